@@ -44,7 +44,7 @@ def declare(name, value):
     if not value.__doc__:
         sys.exit(f"T.{name} has no docstring")
     own_name = value.__qualname__
-    if "<locals>" in own_name:
+    if inspect.isfunction(value) and value.__code__.co_name != own_name:
         paragraphs = inspect.getdoc(value).split("\n\n")
         text = "\n\n".join(textwrap.fill(paragraph, 90) for paragraph in paragraphs)
         return f"def {name}{spell_signature(value)}:\n" + textwrap.indent(f'"""{text}"""', "    ")

@@ -24,6 +24,7 @@ from tile.signature import KernelParam
 from tile.supply import TensorSupplyType
 from tile.target import (
     CPU_DEVICE,
+    DEFAULT_ARCH,
     Target,
     TargetLike,
     TargetObject,
@@ -180,7 +181,7 @@ class JITKernel:
         """The GPU's own instructions for the target's `arch`. It needs ptxas and nvdisasm."""
         from tile.runtime.cuda_sass import disassemble
 
-        return disassemble(self.get_ptx(), self.target.arch or "sm_80")
+        return disassemble(self.get_ptx(), self.target.arch or DEFAULT_ARCH)
 
     kernel_source = property(get_kernel_source)
     host_source = property(get_host_source)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tile import formulas
 from tile.formulas import Formula
-from tile.runtime.tensors import strides_of
+from tile.tensors import strides_of
 from tile.tracing.dtypes import DType
 
 

@@ -15,6 +15,8 @@ _IGNORED = ("host", "keys", "max_num_threads", "max_threads_per_block", "tag", "
 CPU_DEVICE = 1
 CUDA_DEVICE = 2
 
+DEFAULT_ARCH = "sm_80"
+
 
 class Target(NamedTuple):
     """What to compile for. With no `arch` it is sm_80, and with no `cpu` it is portable."""
@@ -37,6 +39,10 @@ class Target(NamedTuple):
         options = {"arch": self.arch, "mcpu": self.cpu}
         return " ".join([self.kind, *(f"-{k}={v}" for k, v in options.items() if v)])
 
+    def with_arch(self) -> "Target":
+        """A GPU target names its architecture, even if that is the default."""
+        return self._replace(arch=self.arch or DEFAULT_ARCH) if self.is_gpu else self
+
 
 class _Kind(str):
     @property
@@ -54,7 +60,8 @@ class TargetObject(Target):
     @property
     def attrs(self) -> dict[str, object]:
         # A kernel means the same on a CPU, so warps have 32 threads there too.
-        return {"thread_warp_size": 32, **({"arch": self.arch or "sm_80"} if self.is_gpu else {})}
+        arch = {"arch": self.arch or DEFAULT_ARCH} if self.is_gpu else {}
+        return {"thread_warp_size": 32, **arch}
 
 
 TargetLike: TypeAlias = Target | str | Mapping[str, object]

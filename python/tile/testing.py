@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from tile import no_gpu
 from tile.unsupported import placeholders
 from tile.utils.device import describe_gpu
 
@@ -42,8 +43,7 @@ def _requires(holds: bool, what: str) -> Decorator:
 def requires_cuda(test: Any) -> Any:
     """Needs a GPU, or the stand-in of `tile run`."""
     torch = importlib.util.find_spec("torch") and importlib.import_module("torch")
-    stands_in = "tile.tools.no_gpu" in sys.modules and sys.modules["tile.tools.no_gpu"].is_active
-    return _requires(bool(stands_in or (torch and torch.cuda.is_available())), "a GPU")(test)
+    return _requires(bool(no_gpu.is_active or (torch and torch.cuda.is_available())), "a GPU")(test)
 
 
 def requires_rocm(test: Any) -> Any:

@@ -1,6 +1,5 @@
 """Tensors as people have them, and the rules of the packed entry that test_call.py leaves."""
 
-import ml_dtypes
 import numpy as np
 import pytest
 from call_kernels import copy
@@ -141,13 +140,15 @@ def test_what_is_given_beside_none_is_still_checked(count, arguments, message):
         count(*arguments)
 
 
-def test_8_bit_floats_accept_their_variants_only():
-    kernel = tile.compile(copy("float8_e4m3"), -1)
-    bits = np.arange(100, dtype=np.uint8)
-    for variant in (ml_dtypes.float8_e4m3, ml_dtypes.float8_e4m3fnuz):
-        np.testing.assert_array_equal(kernel(bits.view(variant)).view(np.uint8), bits)
-    with pytest.raises(TileError, match="but has float8_e5m2fnuz"):
-        kernel(bits.view(ml_dtypes.float8_e5m2fnuz))
+@pytest.mark.parametrize("dtype", ["float8_e4m3", "float8_e5m2"])
+def test_8_bit_floats_refuse_the_formats_with_another_bias(dtype):
+    kernel = tile.compile(copy(dtype), -1)
+    values = np.arange(100) % 8
+    np.testing.assert_array_equal(kernel(values.astype(dtype)).astype(int), values)
+    with pytest.raises(TileError, match=f"but has {dtype}fnuz"):
+        kernel(values.astype(f"{dtype}fnuz"))
+    with pytest.raises(TileError, match=f"'{dtype}fnuz' is not supported"):
+        copy(f"{dtype}fnuz")
 
 
 def test_shapes_are_inferred_as_the_entry_solves_them():

@@ -117,13 +117,12 @@ static SmallVector<int32_t> getAcceptedDtypes(Type element) {
   if (element.isInteger(1))
     return {getDtype(TileDtypeBool, bits), getDtype(TileDtypeInt, bits),
             getDtype(TileDtypeUInt, bits)};
+  // The fnuz formats have another bias, so every value would be read doubled.
   if (isa<Float8E4M3FNType>(element))
     return {getDtype(TileDtypeFloat8E4M3FN, bits),
-            getDtype(TileDtypeFloat8E4M3, bits),
-            getDtype(TileDtypeFloat8E4M3FNUZ, bits)};
+            getDtype(TileDtypeFloat8E4M3, bits)};
   if (isa<Float8E5M2Type>(element))
-    return {getDtype(TileDtypeFloat8E5M2, bits),
-            getDtype(TileDtypeFloat8E5M2FNUZ, bits)};
+    return {getDtype(TileDtypeFloat8E5M2, bits)};
   TileDtypeCode code = element.isUnsignedInteger() ? TileDtypeUInt
                        : element.isInteger()       ? TileDtypeInt
                        : element.isBF16()          ? TileDtypeBFloat

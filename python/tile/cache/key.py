@@ -1,23 +1,16 @@
 """Everything that decides a kernel's machine code, under names that `tile inspect` shows."""
 
 import functools
-import hashlib
-import json
 import os
-from collections.abc import Mapping
 
 from tile import _core, runtime
+from tile.cache.store import digest as digest
 from tile.errors import TileError
 from tile.request import Request
 from tile.target import Target
 
 # Changes with the layout of a `Binary`.
 _FORMAT = 1
-
-
-def digest(value: Mapping[str, object] | str) -> str:
-    """The same in every process."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 @functools.cache

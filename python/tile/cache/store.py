@@ -6,11 +6,13 @@ Entries hold machine code, so only files that no other user could have written a
 """
 
 import hashlib
+import json
 import os
 import re
 import stat
 import time
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +32,11 @@ _STEP = 1 / 16
 
 # For each folder and limit, the bytes that this process may write before it lists the folder.
 _credit: dict[tuple[Path, int], float] = {}
+
+
+def digest(value: Mapping[str, object] | str) -> str:
+    """The same in every process."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 class Entry(NamedTuple):

@@ -25,8 +25,8 @@ from tile.errors import TileError
 from tile.kernel import JITKernel
 from tile.profiler import bench
 from tile.request import Request
+from tile.scripts import prepare, run_script
 from tile.target import Target
-from tile.tools import run
 
 _ASSERTS = re.compile(r"assert_.*(close|equal|similar).*|.*_assert_close")
 _COMPARES = re.compile(r"allclose|equal|array_equal")
@@ -153,9 +153,9 @@ class _Watch:
 
 def _execute(program: Program) -> None:
     if not (program.call or program.keywords):
-        run.run_script(str(program.path), program.args)
+        run_script(str(program.path), program.args)
         return
-    namespace = run.run_script(str(program.path), program.args, program.path.stem)
+    namespace = run_script(str(program.path), program.args, program.path.stem)
     for line in filter(None, program.keywords.splitlines()):
         _override(namespace, line)
     exec(program.call or "main()", namespace)
@@ -181,7 +181,7 @@ def _explain(error: BaseException, watch: _Watch) -> Outcome:
 def run_file(program: Program, target: Target, folder: Path, log: Path, keeps: bool) -> Outcome:
     """Runs a file in `folder`. With `keeps`, it leaves there each program that is compiled."""
     os.chdir(folder)
-    run.prepare(target, without_gpu=True)
+    prepare(target, without_gpu=True)
     sys.meta_path.insert(0, _AbsentFinder(program.absent))
     _hurry()
     watch = _Watch(folder if keeps else None)

@@ -119,8 +119,7 @@ def make_report(
     ir_name: str = IR_FILE,
 ) -> Report:
     """Compiles `request`. `sizes` gives the simulator dynamic sizes and scalar arguments."""
-    if target.is_gpu:
-        target = target._replace(arch=target.arch or "sm_80")
+    target = target.with_arch()
     # Both GPU targets have one mapping, and LLVM's PTX needs no toolkit and has exact lines.
     artifact = CompiledArtifact(request, target._replace(kind="nvvm") if target.is_gpu else target)
     found = json.loads(_core.explain(request.ir, *target, with_passes))

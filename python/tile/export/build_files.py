@@ -75,7 +75,7 @@ def libraries(
 ) -> str:
     """The start of CMakeLists.txt. `embedder` is the file that holds `declare_entries`."""
     if programs[0].target.is_gpu:
-        calls = (f"embed_kernel({p.symbol} {p.target.arch or 'sm_80'})" for p in programs)
+        calls = (f"embed_kernel({p.symbol} {p.target.arch})" for p in programs)
         device = read("cuda.cmake.in", NAME=name, EMBEDDER=embedder, KERNELS="\n".join(calls))
     else:
         device = read("cpu.cmake.in", NAME=name)

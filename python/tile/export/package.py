@@ -12,8 +12,8 @@ from tile.export.interface import SUFFIXES, Interface
 from tile.export.operators import Operator
 from tile.export.program import Program
 from tile.export.syntax import Names, header, listed, quote
+from tile.forms import request_for
 from tile.target import TargetLike
-from tile.tools.inputs import request_for
 
 _GUIDE = """\
 // Operators exported by Tile. operators.json describes their shapes.

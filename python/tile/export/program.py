@@ -67,7 +67,7 @@ def _source_target(target: TargetLike) -> Target:
     parsed = parse_target(target)
     if parsed is None or parsed.kind not in ("c", "cuda"):
         raise TileValueError(f"an export holds source, so its target is c or cuda, not {target}")
-    return parsed._replace(arch=parsed.arch or "sm_80") if parsed.is_gpu else parsed
+    return parsed.with_arch()
 
 
 def find_name(request: Request, target: TargetLike) -> str:

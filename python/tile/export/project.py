@@ -20,9 +20,9 @@ from tile.export.syntax import (
     scalar_type,
     scalar_value,
 )
+from tile.forms import request_for
 from tile.formulas import Formula
 from tile.target import TargetLike
-from tile.tools.inputs import request_for
 
 _EXAMPLE_SIZE = 64
 _EXPONENT_BITS = {"float8_e4m3fn": 4, "float8_e5m2": 5, "float16": 5}

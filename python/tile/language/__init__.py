@@ -241,8 +241,8 @@ from tile.language.votes import (
     syncthreads_or,
     tvm_thread_allreduce,
 )
-from tile.layout import Fragment, Layout
 from tile.tracing.expr import Expr
+from tile.tracing.layouts import Fragment, Layout
 from tile.tracing.macro import Ref
 from tile.tracing.program import PrimFunc
 from tile.unsupported import refuse_name as _refuse_name

@@ -6,18 +6,18 @@ from typing import Any
 from tile.language import fp8 as fp8
 from tile.language.atomics import atomic_load as atomic_load
 from tile.language.atomics import atomic_store as atomic_store
-from tile.language.collectives import GemmWarpPolicy as GemmWarpPolicy
-from tile.language.collectives import async_copy as async_copy
-from tile.language.collectives import clear as clear
-from tile.language.collectives import copy as copy
-from tile.language.collectives import cummax as cummax
-from tile.language.collectives import cumsum as cumsum
-from tile.language.collectives import fill as fill
-from tile.language.collectives import gemm as gemm
-from tile.language.collectives import ptx_commit_group as ptx_commit_group
-from tile.language.collectives import ptx_wait_group as ptx_wait_group
-from tile.language.collectives import reduce as reduce
-from tile.language.collectives import reduce_abssum as reduce_abssum
+from tile.language.collectives.copies import async_copy as async_copy
+from tile.language.collectives.copies import clear as clear
+from tile.language.collectives.copies import copy as copy
+from tile.language.collectives.copies import fill as fill
+from tile.language.collectives.copies import ptx_commit_group as ptx_commit_group
+from tile.language.collectives.copies import ptx_wait_group as ptx_wait_group
+from tile.language.collectives.products import GemmWarpPolicy as GemmWarpPolicy
+from tile.language.collectives.products import gemm as gemm
+from tile.language.collectives.reductions import cummax as cummax
+from tile.language.collectives.reductions import cumsum as cumsum
+from tile.language.collectives.reductions import reduce as reduce
+from tile.language.collectives.reductions import reduce_abssum as reduce_abssum
 from tile.language.composites import all_of as all_of
 from tile.language.composites import any_of as any_of
 from tile.language.composites import dp4a as dp4a
@@ -46,7 +46,10 @@ from tile.language.loops import loop_break as loop_break
 from tile.language.loops import serial as serial
 from tile.language.loops import unroll as unroll
 from tile.language.loops import vectorized as vectorized
+from tile.language.maths import atan2 as atan2
+from tile.language.maths import copysign as copysign
 from tile.language.maths import exp10 as exp10
+from tile.language.maths import fma as fma
 from tile.language.maths import fmod as fmod
 from tile.language.maths import isfinite as isfinite
 from tile.language.maths import isinf as isinf
@@ -121,7 +124,6 @@ from tile.language.threads import thread_binding as thread_binding
 from tile.language.threads import thread_return as thread_return
 from tile.language.votes import all_sync as all_sync
 from tile.language.votes import any_sync as any_sync
-from tile.language.votes import attr as attr
 from tile.language.votes import ballot_sync as ballot_sync
 from tile.language.votes import comm_reducer as comm_reducer
 from tile.language.votes import evaluate as evaluate
@@ -129,10 +131,10 @@ from tile.language.votes import syncthreads_and as syncthreads_and
 from tile.language.votes import syncthreads_count as syncthreads_count
 from tile.language.votes import syncthreads_or as syncthreads_or
 from tile.language.votes import tvm_thread_allreduce as tvm_thread_allreduce
-from tile.layout import Fragment as Fragment
-from tile.layout import Layout as Layout
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Expr as Expr
+from tile.tracing.layouts import Fragment as Fragment
+from tile.tracing.layouts import Layout as Layout
 from tile.tracing.macro import Ref as Ref
 from tile.tracing.program import PrimFunc as PrimFunc
 
@@ -162,25 +164,22 @@ Tensor: TensorAnnotation
 Unroll = unroll
 Vectorized = vectorized
 
-def acos(x: Any, /) -> Expr:
+def acos(x: Any) -> Expr:
     """The inverse cosine."""
 
-def acosh(x: Any, /) -> Expr:
+def acosh(x: Any) -> Expr:
     """The inverse hyperbolic cosine."""
 
-def asin(x: Any, /) -> Expr:
+def asin(x: Any) -> Expr:
     """The inverse sine."""
 
-def asinh(x: Any, /) -> Expr:
+def asinh(x: Any) -> Expr:
     """The inverse hyperbolic sine."""
 
-def atan(x: Any, /) -> Expr:
+def atan(x: Any) -> Expr:
     """The inverse tangent."""
 
-def atan2(y: Any, x: Any, /) -> Expr:
-    """The angle of the point (x, y), given as y and then x."""
-
-def atanh(x: Any, /) -> Expr:
+def atanh(x: Any) -> Expr:
     """The inverse hyperbolic tangent."""
 
 def atomic_add(
@@ -233,6 +232,9 @@ def atomic_or(
     """Sets the bits of `value` in `dst`, indivisibly. Regions pair as in `T.copy`. With
     `return_prev`, gives the element's previous value."""
 
+def attr(node: Any, attr_key: Any, value: Any = None) -> Any:
+    """`with T.attr(T.comm_reducer(...), "reduce_scope", ...)`, around `T.tvm_thread_allreduce`."""
+
 ballot = ballot_sync
 bfloat16: DType
 
@@ -254,28 +256,25 @@ cdiv = ceildiv
 def ceil(x: Any) -> Any:
     """Rounds up. An integer stays as it is."""
 
-def copysign(x: Any, y: Any, /) -> Expr:
-    """The magnitude of the first with the sign of the second."""
-
-def cos(x: Any, /) -> Expr:
+def cos(x: Any) -> Expr:
     """The cosine."""
 
-def cosh(x: Any, /) -> Expr:
+def cosh(x: Any) -> Expr:
     """The hyperbolic cosine."""
 
 double: DType
 dtype = DType
 
-def erf(x: Any, /) -> Expr:
+def erf(x: Any) -> Expr:
     """The error function."""
 
-def exp(x: Any, /) -> Expr:
+def exp(x: Any) -> Expr:
     """e to the power x."""
 
-def exp2(x: Any, /) -> Expr:
+def exp2(x: Any) -> Expr:
     """2 to the power x."""
 
-def expm1(x: Any, /) -> Expr:
+def expm1(x: Any) -> Expr:
     """exp(x) - 1, accurate near zero."""
 
 fabs = abs
@@ -297,9 +296,6 @@ def floordiv(a: Any, b: Any) -> Any:
 def floormod(a: Any, b: Any) -> Any:
     """`a % b`, which has the sign of `b`."""
 
-def fma(a: Any, b: Any, c: Any, /) -> Expr:
-    """a * b + c, rounded once."""
-
 get_warp_idx_sync = get_warp_idx
 half: DType
 handle = ptr
@@ -310,16 +306,16 @@ int4: DType
 int64: DType
 int8: DType
 
-def log(x: Any, /) -> Expr:
+def log(x: Any) -> Expr:
     """The natural logarithm."""
 
-def log10(x: Any, /) -> Expr:
+def log10(x: Any) -> Expr:
     """The logarithm to base 10."""
 
-def log1p(x: Any, /) -> Expr:
+def log1p(x: Any) -> Expr:
     """log(1 + x), accurate near zero."""
 
-def log2(x: Any, /) -> Expr:
+def log2(x: Any) -> Expr:
     """The logarithm to base 2."""
 
 long: DType
@@ -392,7 +388,7 @@ def reduce_sum(
 ) -> Any:
     """The sum along `dim`, in `out`'s dtype. Unless `clear`, `out` joins in."""
 
-def rsqrt(x: Any, /) -> Expr:
+def rsqrt(x: Any) -> Expr:
     """1 / sqrt(x)."""
 
 def shift_left(a: Any, b: Any) -> Any:
@@ -403,21 +399,21 @@ def shift_right(a: Any, b: Any) -> Any:
 
 short: DType
 
-def sin(x: Any, /) -> Expr:
+def sin(x: Any) -> Expr:
     """The sine."""
 
-def sinh(x: Any, /) -> Expr:
+def sinh(x: Any) -> Expr:
     """The hyperbolic sine."""
 
-def sqrt(x: Any, /) -> Expr:
+def sqrt(x: Any) -> Expr:
     """The square root."""
 
 symbolic = dynamic
 
-def tan(x: Any, /) -> Expr:
+def tan(x: Any) -> Expr:
     """The tangent."""
 
-def tanh(x: Any, /) -> Expr:
+def tanh(x: Any) -> Expr:
     """The hyperbolic tangent."""
 
 tfloat32: DType

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tile.language.collectives import copy_elements, needs_loops
+from tile.language.naming import named
 from tile.tracing import control
 from tile.tracing.buffers import Buffer, Element, Region, Variable, as_region, consecutive
 from tile.tracing.builder import current
@@ -47,6 +48,9 @@ def _update_region(combiner: str, dst: object, value: object, order: str) -> Non
 
 
 def _atomic(combiner: str, summary: str) -> Callable[..., Any]:
+    doc = f"{summary}, indivisibly. Regions pair as in `T.copy`."
+
+    @named(f"atomic_{combiner}", f"{doc} With `return_prev`, gives the element's previous value.")
     def atomic(
         dst: object,
         value: object,
@@ -67,10 +71,6 @@ def _atomic(combiner: str, summary: str) -> Callable[..., Any]:
             _update_region(combiner, dst, value, order)
         return None
 
-    atomic.__doc__ = (
-        f"{summary}, indivisibly. Regions pair as in `T.copy`. "
-        "With `return_prev`, gives the element's previous value."
-    )
     return atomic
 
 
@@ -101,13 +101,15 @@ def atomic_store(dst: object, src: object, memory_order: str = "seq_cst") -> Non
 
 
 def _vector_add(count: int) -> Callable[..., None]:
+    doc = f"Adds {count} consecutive elements from `value` on to those from `dst` on."
+
+    @named(f"atomic_addx{count}", doc)
     def add(dst: object, value: object, return_prev: bool = False) -> None:
         if return_prev:
             raise refusal("return_prev is not supported on a vector; use T.atomic_add on each")
         pairs = zip(consecutive(dst, count, "dst"), consecutive(value, count, "value"), strict=True)
         current().evaluate_all(target.update("add", source) for target, source in pairs)
 
-    add.__doc__ = f"Adds {count} consecutive elements from `value` on to those from `dst` on."
     return add
 
 

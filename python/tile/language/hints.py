@@ -6,12 +6,12 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from tile.layout import Fragment, Layout
 from tile.tracing.buffers import Buffer
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_static
 from tile.tracing.diagnostics import refusal
 from tile.tracing.encodings import Padded, Permuted
+from tile.tracing.layouts import Fragment, Layout
 
 
 def use_swizzle(panel_size: object, order: str = "row", enable: bool = True) -> None:

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tile.language.scalars import ceildiv, clamp, index_to_coordinates
-from tile.layout import Fragment
 from tile.tracing import control
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_index, as_python, as_static, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import BOOL
+from tile.tracing.layouts import Fragment
 
 
 def Parallel(

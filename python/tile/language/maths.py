@@ -6,9 +6,9 @@ import builtins
 import contextlib
 import math
 from collections.abc import Callable
-from inspect import Parameter, Signature
 from typing import Any
 
+from tile.language.naming import named
 from tile.tracing.arithmetic import absolute, binary, float_function
 from tile.tracing.conversion import as_expr, as_python, cast, unify
 from tile.tracing.diagnostics import refusal
@@ -17,38 +17,35 @@ from tile.tracing.expr import Const, Expr
 
 # Beyond this, a power by repeated squaring is less accurate than the library's.
 _LARGEST_MULTIPLIED_POWER = 16
-# The one-letter names of the operands, where they are not just x.
-_OPERANDS = {"atan2": "yx", "copysign": "xy", "fma": "abc"}
 
 
 def _function(
-    name: str, summary: str, fold: Callable[..., float] | None = None
-) -> Callable[..., Expr]:
-    """`fold` computes it for constants, so that sizes can be derived with it."""
+    name: str, summary: str, fold: Callable[[float], float] | None = None
+) -> Callable[[object], Expr]:
+    """`fold` computes it for a constant, so that sizes can be derived with it."""
 
-    def apply(*values: object) -> Expr:
-        result = float_function(f"math.{name}", *values)
-        constants = [part.value for part in result.parts if isinstance(part, Const)]
-        if fold and len(constants) == len(values):
+    @named(name, summary)
+    def apply(x: object) -> Expr:
+        result = float_function(f"math.{name}", x)
+        if fold and isinstance(operand := result.parts[0], Const):
             with contextlib.suppress(ValueError, OverflowError):
-                return Const(fold(*constants), result.dtype)
+                return Const(fold(operand.value), result.dtype)
         return result
 
-    apply.__doc__ = summary
-    operands = [
-        Parameter(operand, Parameter.POSITIONAL_ONLY) for operand in _OPERANDS.get(name, "x")
-    ]
-    vars(apply)["__signature__"] = Signature(operands, return_annotation="Expr")
     return apply
 
 
-def _rounding(name: str, summary: str, fold: Callable[[float], float] | None) -> Callable[..., Any]:
-    on_floats = _function(name, summary, fold and (lambda x: math.copysign(fold(x), x)))
+def _rounding(
+    name: str, summary: str, fold: Callable[[float], float] | None, operation: str = ""
+) -> Callable[[object], Any]:
+    on_floats = _function(
+        operation or name, summary, fold and (lambda x: math.copysign(fold(x), x))
+    )
 
+    @named(name, f"{summary} An integer stays as it is.")
     def apply(x: object) -> Any:
         return on_floats(x) if as_expr(x).dtype.is_float else as_python(as_expr(x))
 
-    apply.__doc__ = f"{summary} An integer stays as it is."
     return apply
 
 
@@ -68,20 +65,19 @@ tan = _function("tan", "The tangent.")
 asin = _function("asin", "The inverse sine.")
 acos = _function("acos", "The inverse cosine.")
 atan = _function("atan", "The inverse tangent.")
-atan2 = _function("atan2", "The angle of the point (x, y), given as y and then x.")
 sinh = _function("sinh", "The hyperbolic sine.")
 cosh = _function("cosh", "The hyperbolic cosine.")
 tanh = _function("tanh", "The hyperbolic tangent.")
 asinh = _function("asinh", "The inverse hyperbolic sine.")
 acosh = _function("acosh", "The inverse hyperbolic cosine.")
 atanh = _function("atanh", "The inverse hyperbolic tangent.")
-copysign = _function("copysign", "The magnitude of the first with the sign of the second.")
-fma = _function("fma", "a * b + c, rounded once.")
 
 floor = _rounding("floor", "Rounds down.", math.floor)
 ceil = _rounding("ceil", "Rounds up.", math.ceil)
 trunc = _rounding("trunc", "Rounds toward zero.", math.trunc)
-nearbyint = _rounding("roundeven", "Rounds to nearest, and a tie to even.", builtins.round)
+nearbyint = _rounding(
+    "nearbyint", "Rounds to nearest, and a tie to even.", builtins.round, "roundeven"
+)
 
 _ROUNDINGS = {"ties-to-even": nearbyint, "ties-away-from-zero": _rounding("round", "", None)}
 
@@ -91,6 +87,21 @@ def round(x: object, rounding_mode: str = "ties-to-even") -> Any:
     if rounding_mode not in _ROUNDINGS:
         raise refusal(f"rounding_mode must be one of {', '.join(_ROUNDINGS)}")
     return _ROUNDINGS[rounding_mode](x)
+
+
+def atan2(y: object, x: object) -> Expr:
+    """The angle of the point (x, y)."""
+    return float_function("math.atan2", y, x)
+
+
+def copysign(x: object, y: object) -> Expr:
+    """The magnitude of x with the sign of y."""
+    return float_function("math.copysign", x, y)
+
+
+def fma(a: object, b: object, c: object) -> Expr:
+    """a * b + c, rounded once."""
+    return float_function("math.fma", a, b, c)
 
 
 def _in_float32(compute: Callable[[Expr], Expr], x: object) -> Expr:

@@ -9,7 +9,7 @@ from typing import Any
 from tile.errors import TileError
 from tile.language.storage import alloc_shared, view
 from tile.tracing import control
-from tile.tracing.buffers import Buffer, as_shape
+from tile.tracing.buffers import Buffer
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_index, as_static
 from tile.tracing.diagnostics import refusal
@@ -17,6 +17,7 @@ from tile.tracing.dtypes import INT32, INT64, DType
 from tile.tracing.expr import Symbol
 from tile.tracing.macro import Macro
 from tile.tracing.program import PrimFunc, trace
+from tile.tracing.shapes import as_shape
 from tile.tracing.signature import Parameter, TensorType
 from tile.tracing.source import Source
 

@@ -60,7 +60,8 @@ def rng_init(
     stream.seed.store(seed)
     stream.sequence.store(seq)
     stream.position.store(off)
-    for _, has_spare in stream.spares.values():
+    for spare, has_spare in stream.spares.values():
+        spare.store(0)
         has_spare.store(False)
 
 

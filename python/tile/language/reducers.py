@@ -5,31 +5,23 @@ from __future__ import annotations
 import math
 
 from tile.language.collectives import copy, fill
+from tile.language.collectives.reductions import COMBINERS
 from tile.language.storage import alloc_fragment
 from tile.tracing.buffers import Buffer, Element, as_region
 from tile.tracing.builder import current
 from tile.tracing.diagnostics import refusal
-
-_COMBINERS = {
-    "sum": "add",
-    "max": "max",
-    "min": "min",
-    "bitand": "and",
-    "bitor": "or",
-    "bitxor": "xor",
-}
 
 
 def alloc_reducer(
     shape: object, dtype: object, op: str = "sum", replication: str | None = None
 ) -> Buffer:
     """An uninitialised fragment on which `acc[i] += x` or `acc[i] = T.max(acc[i], x)` is safe."""
-    if op not in _COMBINERS:
-        raise refusal(f"op must be one of {', '.join(_COMBINERS)}, but is {op!r}")
+    if op not in COMBINERS:
+        raise refusal(f"op must be one of {', '.join(COMBINERS)}, but is {op!r}")
     reducer = alloc_fragment(shape, dtype)
     if op.startswith("bit") and reducer.dtype.is_float:
         raise refusal(f"{op} takes only integers, but got {reducer.dtype}")
-    reducer.combiner = _COMBINERS[op]
+    reducer.combiner = COMBINERS[op]
     return reducer
 
 

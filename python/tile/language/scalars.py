@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tile.language.naming import named
 from tile.language.storage import view
 from tile.tracing import arithmetic, conversion
 from tile.tracing.arithmetic import binary
@@ -82,11 +83,11 @@ def Not(condition: object) -> Any:
     return as_python(~cast(condition, BOOL))
 
 
-def _operator(kind: str, summary: str) -> Callable[[object, object], Any]:
+def _operator(name: str, kind: str, summary: str) -> Callable[[object, object], Any]:
+    @named(name, summary)
     def apply(a: object, b: object) -> Any:
         return _like(binary(kind, a, b), a, b)
 
-    apply.__doc__ = summary
     return apply
 
 
@@ -97,17 +98,17 @@ def _like(result: Expr, *operands: object) -> Any:
     return as_python(result)
 
 
-floordiv = _operator("floordiv", "`a // b`, which rounds down.")
-floormod = _operator("mod", "`a % b`, which has the sign of `b`.")
-truncdiv = _operator("truncdiv", "The quotient as in C, rounded toward zero.")
-truncmod = _operator("truncmod", "The remainder as in C, which has the sign of `a`.")
-min = _operator("min", "The lesser of two values. A NaN is ignored.")
-max = _operator("max", "The greater of two values. A NaN is ignored.")
-bitwise_and = _operator("and", "`a & b`.")
-bitwise_or = _operator("or", "`a | b`.")
-bitwise_xor = _operator("xor", "`a ^ b`.")
-shift_left = _operator("shl", "`a << b`.")
-shift_right = _operator("shr", "`a >> b`, which keeps the sign of a signed `a`.")
+floordiv = _operator("floordiv", "floordiv", "`a // b`, which rounds down.")
+floormod = _operator("floormod", "mod", "`a % b`, which has the sign of `b`.")
+truncdiv = _operator("truncdiv", "truncdiv", "The quotient as in C, rounded toward zero.")
+truncmod = _operator("truncmod", "truncmod", "The remainder as in C, which has the sign of `a`.")
+min = _operator("min", "min", "The lesser of two values. A NaN is ignored.")
+max = _operator("max", "max", "The greater of two values. A NaN is ignored.")
+bitwise_and = _operator("bitwise_and", "and", "`a & b`.")
+bitwise_or = _operator("bitwise_or", "or", "`a | b`.")
+bitwise_xor = _operator("bitwise_xor", "xor", "`a ^ b`.")
+shift_left = _operator("shift_left", "shl", "`a << b`.")
+shift_right = _operator("shift_right", "shr", "`a >> b`, which keeps the sign of a signed `a`.")
 
 
 def bitwise_not(x: object) -> Any:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from tile.tracing.buffers import Buffer, Space, Variable, as_shape, format_shape
+from tile.tracing.buffers import Buffer, Space, Variable
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_static
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import DType
 from tile.tracing.encodings import Packed
+from tile.tracing.shapes import as_shape, format_shape
 
 _SPACES: dict[str, Space] = {
     "shared": "shared",

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tile.language.collectives.reductions import COMBINERS
+from tile.language.naming import named
 from tile.tracing import control
 from tile.tracing.arithmetic import binary
 from tile.tracing.builder import current
@@ -14,7 +16,7 @@ from tile.tracing.dtypes import INT32
 from tile.tracing.expr import Effect, Expr
 
 _WARP = 32
-_ALL_LANES = 0xFFFFFFFF
+ALL_LANES = 0xFFFFFFFF
 
 
 def _dimension(dim: object) -> int:
@@ -138,42 +140,42 @@ def _shuffle(kind: str, value: object, lane: object, width: object, mask: object
     return received
 
 
-def shfl_sync(
-    value: object, srcLane: object, width: int = _WARP, mask: object = _ALL_LANES
-) -> Expr:
+def shfl_sync(value: object, srcLane: object, width: int = _WARP, mask: object = ALL_LANES) -> Expr:
     """`value` in the lane `srcLane` of this group of `width` lanes."""
     return _shuffle("index", value, srcLane, width, mask)
 
 
-def shfl_xor(value: object, delta: object, width: int = _WARP, mask: object = _ALL_LANES) -> Expr:
+def shfl_xor(value: object, delta: object, width: int = _WARP, mask: object = ALL_LANES) -> Expr:
     """`value` in the lane whose number is this one's, exclusive-or `delta`."""
     return _shuffle("xor", value, delta, width, mask)
 
 
-def shfl_up(value: object, delta: object, width: int = _WARP, mask: object = _ALL_LANES) -> Expr:
+def shfl_up(value: object, delta: object, width: int = _WARP, mask: object = ALL_LANES) -> Expr:
     """`value` in the lane `delta` below this one, or in this one if there is none."""
     return _shuffle("up", value, delta, width, mask)
 
 
-def shfl_down(value: object, delta: object, width: int = _WARP, mask: object = _ALL_LANES) -> Expr:
+def shfl_down(value: object, delta: object, width: int = _WARP, mask: object = ALL_LANES) -> Expr:
     """`value` in the lane `delta` above this one, or in this one if there is none."""
     return _shuffle("down", value, delta, width, mask)
 
 
 def _warp_reduction(kind: str, summary: str) -> Callable[[object], Expr]:
+    @named(
+        f"warp_reduce_{kind}", f"{summary} of `value` over the warp, given to each of its lanes."
+    )
     def reduction(value: object) -> Expr:
         result = as_expr(value)
         for distance in (16, 8, 4, 2, 1):
-            result = binary(kind, result, shfl_xor(result, distance))
+            result = binary(COMBINERS[kind], result, shfl_xor(result, distance))
         return result
 
-    reduction.__doc__ = f"{summary} of `value` over the warp, given to each of its lanes."
     return reduction
 
 
-warp_reduce_sum = _warp_reduction("add", "The sum")
+warp_reduce_sum = _warp_reduction("sum", "The sum")
 warp_reduce_max = _warp_reduction("max", "The maximum")
 warp_reduce_min = _warp_reduction("min", "The minimum")
-warp_reduce_bitand = _warp_reduction("and", "The bitwise and")
-warp_reduce_bitor = _warp_reduction("or", "The bitwise or")
+warp_reduce_bitand = _warp_reduction("bitand", "The bitwise and")
+warp_reduce_bitor = _warp_reduction("bitor", "The bitwise or")
 get_warp_idx_sync = get_warp_idx

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tile.language.collectives import clear
 from tile.language.scalars import index_to_coordinates
 from tile.language.storage import alloc_shared, alloc_var
-from tile.language.threads import get_lane_idx, shfl_xor, sync_threads, warp_reduce_bitor
+from tile.language.threads import ALL_LANES, get_lane_idx, shfl_xor, sync_threads, warp_reduce_bitor
 from tile.tracing import control
 from tile.tracing.arithmetic import select
 from tile.tracing.buffers import Element
@@ -20,23 +20,21 @@ from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import BOOL, INT32, UINT32, UINT64
 from tile.tracing.expr import Expr
 
-_ALL_LANES = 0xFFFFFFFF
 
-
-def ballot_sync(predicate: object, mask: object = _ALL_LANES) -> Expr:
+def ballot_sync(predicate: object, mask: object = ALL_LANES) -> Expr:
     """A bit for each lane of the warp in which `predicate` holds. All 32 must take part."""
-    if as_static(cast(mask, UINT32), "mask") != _ALL_LANES:
+    if as_static(cast(mask, UINT32), "mask") != ALL_LANES:
         raise refusal("a vote among only some lanes of a warp is not supported")
     bit = cast(cast(predicate, BOOL), UINT32) << cast(get_lane_idx(), UINT32)
     return cast(warp_reduce_bitor(bit), UINT64)
 
 
-def any_sync(predicate: object, mask: object = _ALL_LANES) -> Expr:
+def any_sync(predicate: object, mask: object = ALL_LANES) -> Expr:
     """1 if `predicate` holds in any lane of the warp, and 0 otherwise."""
     return cast(ballot_sync(predicate, mask) != 0, INT32)
 
 
-def all_sync(predicate: object, mask: object = _ALL_LANES) -> Expr:
+def all_sync(predicate: object, mask: object = ALL_LANES) -> Expr:
     """1 if `predicate` holds in every lane of the warp, and 0 otherwise."""
     return 1 - any_sync(~cast(predicate, BOOL), mask)
 

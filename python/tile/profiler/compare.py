@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tile.runtime.tensors import as_array, is_torch
+from tile.tensors import as_array, is_torch
 
 
 def as_list(results: Any) -> list[Any]:

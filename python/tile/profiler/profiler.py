@@ -9,10 +9,10 @@ from tile import env
 from tile.kernel import JITKernel
 from tile.profiler.bench import do_bench
 from tile.profiler.compare import as_list, assert_close
-from tile.runtime.tensors import duplicate
 from tile.signature import KernelParam
 from tile.supply import Supply, TensorSupplyType, wants_torch
 from tile.target import Target, choose_target
+from tile.tensors import duplicate
 
 Function = Callable[..., Any]
 

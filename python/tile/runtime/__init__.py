@@ -3,18 +3,14 @@
 The modules for `c` and for GPUs are imported on demand, because they would slow every start.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tile import _core
+from tile.binary import Binary
 from tile.errors import TileError
 from tile.runtime.tensors import find_allocator
 from tile.target import Target
-
-if TYPE_CHECKING:
-    from tile.binary import Binary
 
 Call = Callable[[tuple[Any, ...]], Any]
 """Takes a program's inputs and returns its outputs."""

@@ -11,8 +11,7 @@ from typing import Any
 
 from tile import _core, cache, env
 from tile.binary import Binary
-from tile.cache.key import digest
-from tile.cache.store import KERNEL
+from tile.cache.store import KERNEL, digest
 from tile.errors import TileError
 from tile.runtime import Call, cuda_nvrtc, cuda_toolkit
 from tile.runtime.cuda_driver import Driver, Program

@@ -1,8 +1,14 @@
 """Builds a shared library that TVM-FFI loads, and that needs nothing of ours."""
 
-from tile.artifact import CompiledArtifact
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from tile.errors import TileError
 from tile.runtime import cc
+
+if TYPE_CHECKING:
+    from tile.artifact import CompiledArtifact
 
 # The entry reports through `TileFail`, which here hands its message to the loader. Every value
 # after the format is a long long.

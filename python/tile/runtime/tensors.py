@@ -1,4 +1,4 @@
-"""Allocates and copies tensors in the library that they came from."""
+"""Allocates a call's outputs in the library that its inputs came from."""
 
 import functools
 import math
@@ -8,12 +8,9 @@ from typing import Any
 
 from tile.errors import TileError
 from tile.target import CPU_DEVICE
+from tile.tensors import as_array, duplicate, is_torch, strides_of
 
-
-def is_torch(value: object) -> bool:
-    # Whoever has a torch tensor has imported torch.
-    torch = sys.modules.get("torch")
-    return torch is not None and isinstance(value, torch.Tensor)
+__all__ = ["as_array", "duplicate", "find_allocator", "is_torch", "strides_of"]
 
 
 def find_allocator(like: Any, shape: tuple[int, ...], dtype: str) -> Callable[[], Any] | None:
@@ -34,43 +31,3 @@ def find_allocator(like: Any, shape: tuple[int, ...], dtype: str) -> Callable[[]
         f"cannot allocate an output on the device of a {type(like).__name__}; "
         "pass outputs as arguments, or use torch tensors"
     )
-
-
-def strides_of(tensor: Any) -> tuple[Any, ...]:
-    """The strides of a NumPy array or a torch tensor, in elements."""
-    if is_torch(tensor):
-        return tuple(tensor.stride())
-    return tuple(stride // tensor.itemsize for stride in tensor.strides)
-
-
-def as_array(tensor: Any) -> Any:
-    """A torch tensor or a NumPy array as it is, and any other library's as a NumPy view."""
-    import numpy as np
-
-    is_foreign = not isinstance(tensor, np.ndarray) and not is_torch(tensor)
-    return np.from_dlpack(tensor) if is_foreign and hasattr(tensor, "__dlpack__") else tensor
-
-
-def duplicate(value: Any) -> Any:
-    """A copy of a tensor with the same strides. Anything else stays as it is."""
-    import numpy as np
-
-    value = as_array(value)
-    if is_torch(value):
-        value = value.detach()
-        storage = value.new_empty(_span(value.shape, value.stride()))
-        storage.copy_(value.as_strided(storage.shape, (1,)))
-        return storage.as_strided(value.shape, value.stride())
-    if not isinstance(value, np.ndarray):
-        return value
-    if value.flags.c_contiguous or min(value.strides) < 0:
-        return value.copy()
-    storage = np.empty(_span(value.shape, value.strides) + value.itemsize, np.uint8)
-    copy = np.ndarray(value.shape, value.dtype, storage, strides=value.strides)
-    copy[...] = value
-    return copy
-
-
-def _span(shape: tuple[int, ...], strides: tuple[int, ...]) -> int:
-    reach = sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
-    return 0 if 0 in shape else reach + 1

@@ -1,41 +1,32 @@
 """The `tile` command."""
 
 import argparse
+import importlib
 import sys
 
-from tile.tools import cache, compile_only, doctor, explain, export, inspect, run
-
-
-def _conform(argv: list[str]) -> int:
-    # It imports the autotuner, which would slow every other command.
-    from tile.tools import conform
-
-    return conform.cli_main(argv)
-
-
+# Each command's module, which is imported only to run it, and what it does.
 _COMMANDS = {
-    "cache": cache.cli_main,
-    "compile": compile_only.cli_main,
-    "conform": _conform,
-    "doctor": doctor.cli_main,
-    "explain": explain.cli_main,
-    "export": export.cli_main,
-    "inspect": inspect.cli_main,
-    "run": run.cli_main,
+    "compile": ("compile_only", "write a kernel's source, with no GPU"),
+    "run": ("run", "run a TileLang script"),
+    "explain": ("explain", "show what the compiler did, and what is slow"),
+    "inspect": ("inspect", "show a kernel's IR, source and cache key"),
+    "export": ("export", "write a C project"),
+    "conform": ("conform", "see how far a folder of TileLang scripts gets"),
+    "cache": ("cache", "list or clear the disk cache"),
+    "doctor": ("doctor", "check this machine"),
 }
 
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    parser = argparse.ArgumentParser(prog="tile", description="Tile, a compiler for tile kernels.")
-    parser.add_argument(
-        "command",
-        choices=_COMMANDS,
-        help="compile: write a kernel's source, with no GPU; inspect: show how a kernel compiles; "
-        "explain: show what the compiler did, and what is slow; doctor: check this machine; "
-        "export: write a C project; "
-        "cache: list or clear the disk cache; run: run a TileLang script; "
-        "conform: see how far a folder of them gets",
+    parser = argparse.ArgumentParser(
+        prog="tile",
+        description="Tile, a compiler for tile kernels.",
+        epilog="\n".join(f"  {name:9}{purpose}" for name, (_, purpose) in _COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument("command", choices=_COMMANDS, help="one of these; each has a --help")
+    module, _ = _COMMANDS[parser.parse_args(argv[:1]).command]
     # Each command parses the rest itself, and reports errors in its own way.
-    return _COMMANDS[parser.parse_args(argv[:1]).command](argv[1:])
+    status: int = importlib.import_module(f"tile.tools.{module}").cli_main(argv[1:])
+    return status

@@ -5,9 +5,7 @@ tile compile --target cuda -D N=4096 -o - kernel.py
 """
 
 import argparse
-import ast
 import sys
-import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -18,7 +16,8 @@ from tile.artifact import CompiledArtifact
 from tile.errors import TileError, TileValueError, TileWarning
 from tile.request import Program, make_request
 from tile.target import Target, TargetLike, parse_target
-from tile.tools.inputs import MODULE_NAME, discover_prim_func, load_example, read_request
+from tile.tools.defines import add_defines, parse_define
+from tile.tools.inputs import describe_error, discover_prim_func, load_example, read_request
 from tile.tools.output import Output
 
 __all__ = [
@@ -32,7 +31,6 @@ __all__ = [
 ]
 
 DEFAULT_TARGET = "c"
-_DEFAULT_ARCH = "sm_80"
 
 _EMITTERS: dict[str, Callable[[CompiledArtifact], str]] = {
     "source": lambda artifact: artifact.kernel_source,
@@ -53,7 +51,7 @@ def _explicit_target(target: TargetLike) -> Target:
     parsed = parse_target(target)
     if parsed is None:
         raise TileValueError("target must be explicit; do not use auto")
-    return parsed._replace(arch=parsed.arch or _DEFAULT_ARCH) if parsed.is_gpu else parsed
+    return parsed.with_arch()
 
 
 def resolve_target(target: TargetLike) -> str | dict[str, str]:
@@ -82,14 +80,7 @@ def _make_parser() -> _Parser:
     add("-o", "--output_file", required=True, help="where to write; - is standard output")
     add("--target", default=DEFAULT_TARGET, help="c (the default), cuda, 'cuda -arch=sm_90', ...")
     add("--kernel", metavar="NAME", help="the kernel to compile; by default the file's first")
-    add(
-        "-D",
-        dest="defines",
-        metavar="NAME=VALUE",
-        action="append",
-        default=[],
-        help="a compile-time argument: a Python literal, or else a string",
-    )
+    add_defines(parser)
     add("--emit", default="source", help=f"one of {', '.join(_EMITTERS)}; by default source")
     add(
         "--no_line_directives",
@@ -99,16 +90,6 @@ def _make_parser() -> _Parser:
         help="leave out the #line directives that map statements to the input",
     )
     return parser
-
-
-def parse_define(define: str, flag: str = "-D") -> tuple[str, object]:
-    name, equals, value = define.partition("=")
-    if not equals or not name.isidentifier():
-        raise TileError(f"{flag} takes NAME=VALUE, but got {define!r}")
-    try:
-        return name, ast.literal_eval(value)
-    except (SyntaxError, ValueError):
-        return name, value
 
 
 def _compile(options: argparse.Namespace) -> str:
@@ -123,19 +104,6 @@ def _compile(options: argparse.Namespace) -> str:
     return _EMITTERS[options.emit](CompiledArtifact(request, target))
 
 
-def explain(error: BaseException) -> str:
-    """The error without its traceback, but with the input's line that led to it."""
-    if isinstance(error, TileError):
-        return str(error)
-    if isinstance(error, SyntaxError) and error.lineno:
-        return f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
-    text = f"{type(error).__name__}: {error}".removesuffix(": ")
-    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        if frame.f_globals.get("__name__") == MODULE_NAME:
-            return f"{frame.f_code.co_filename}:{line}: {text}"
-    return text
-
-
 def cli_main(argv: list[str] | None = None) -> int:
     """Runs the command and returns its exit status."""
     try:
@@ -148,12 +116,14 @@ def cli_main(argv: list[str] | None = None) -> int:
             text = _compile(options)
         output.write(text)
     except (Exception, KeyboardInterrupt) as error:
-        print(f"tile compile-only error: {explain(error)}", file=sys.stderr)
+        print(f"tile compile-only error: {describe_error(error)}", file=sys.stderr)
         return 1
     for warning in caught:
         print(f"tile compile-only warning: {warning.message}", file=sys.stderr)
     return 0
 
+
+explain = describe_error
 
 if __name__ == "__main__":
     sys.exit(cli_main())

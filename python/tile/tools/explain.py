@@ -6,9 +6,10 @@ import warnings
 from contextlib import redirect_stdout
 
 from tile.errors import TileWarning
+from tile.explain import make_report, summarise, write_page
 from tile.target import Target, choose_target
-from tile.tools.compile_only import explain, parse_define
-from tile.tools.inputs import read_kernel
+from tile.tools.defines import add_defines, parse_define
+from tile.tools.inputs import describe_error, read_kernel
 from tile.tools.output import Output
 
 
@@ -20,19 +21,19 @@ def _make_parser() -> argparse.ArgumentParser:
     add("--all", action="store_true", help="print every remark, not only the setbacks")
     add("--target", help="by default the kernel's own, TILE_DEFAULT_TARGET or else cuda")
     add("--kernel", metavar="NAME", help="the kernel to explain; by default the file's first")
-    pairs = {
-        ("-D", "defines"): "a compile-time argument: a Python literal, or else a string",
-        ("--size", "sizes"): "a dynamic size or a scalar argument, for the simulator",
-    }
-    for (flag, name), meaning in pairs.items():
-        add(flag, dest=name, metavar="NAME=VALUE", action="append", default=[], help=meaning)
+    add_defines(parser)
+    add(
+        "--size",
+        dest="sizes",
+        metavar="NAME=VALUE",
+        action="append",
+        default=[],
+        help="a dynamic size or a scalar argument, for the simulator",
+    )
     return parser
 
 
 def _run(options: argparse.Namespace) -> None:
-    # The other commands start faster without it.
-    from tile.explain import make_report, summarise, write_page
-
     file = options.input_file
     page = None if options.output_file is None else Output(options.output_file, [file])
     sizes = dict(parse_define(size, "--size") for size in options.sizes)
@@ -54,7 +55,7 @@ def cli_main(argv: list[str] | None = None) -> int:
             warnings.simplefilter("always", TileWarning)
             _run(options)
     except Exception as error:
-        print(f"tile explain error: {explain(error)}", file=sys.stderr)
+        print(f"tile explain error: {describe_error(error)}", file=sys.stderr)
         return 1
     for warning in caught:
         print(warning.message, file=sys.stderr)

@@ -12,8 +12,8 @@ from pathlib import Path
 from tile.errors import TileError
 from tile.export import Operator, Variant, write_package, write_project
 from tile.export.program import find_name
-from tile.tools.compile_only import explain, parse_define
-from tile.tools.inputs import find_kernels, load_example, read_request
+from tile.tools.defines import add_defines, parse_define
+from tile.tools.inputs import describe_error, find_kernels, load_example, read_request
 
 
 def _make_parser() -> argparse.ArgumentParser:
@@ -34,14 +34,7 @@ def _make_parser() -> argparse.ArgumentParser:
         help="what to export: by default the first kernel, or for a package every Operator, or "
         "every kernel of a file that has none",
     )
-    add(
-        "-D",
-        dest="defines",
-        metavar="NAME=VALUE",
-        action="append",
-        default=[],
-        help="a compile-time argument of each kernel: a Python literal, or else a string",
-    )
+    add_defines(parser, "a compile-time argument of each kernel")
     return parser
 
 
@@ -91,7 +84,7 @@ def cli_main(argv: list[str] | None = None) -> int:
     try:
         functions = _export(options)
     except (Exception, KeyboardInterrupt, SystemExit) as error:
-        print(f"tile export error: {explain(error)}", file=sys.stderr)
+        print(f"tile export error: {describe_error(error)}", file=sys.stderr)
         return 1
     print(f"Wrote {', '.join(functions)} to {options.output}")
     return 0

@@ -1,6 +1,7 @@
 """Finds the kernel that a command is asked about."""
 
 import sys
+import traceback
 from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
@@ -8,6 +9,8 @@ from typing import Any
 
 import tile.compat
 from tile.errors import TileError
+from tile.forms import request_for as request_for
+from tile.forms import request_of, trace_kernel
 from tile.jit import JITImpl
 from tile.kernel import JITKernel
 from tile.request import Program, Request, make_request
@@ -62,33 +65,10 @@ def _find_kernel(module: ModuleType, name: str | None) -> Any:
     raise TileError(f"no kernel named {name} in {module.__file__}; its kernels are: {known}")
 
 
-def _trace(kernel: Any, defines: Mapping[str, object]) -> Any:
-    if isinstance(kernel, PrimFunc | JITKernel | str):
-        if defines:
-            raise TileError(f"the kernel is already traced, so -D cannot set {', '.join(defines)}")
-        return kernel.prim_func if isinstance(kernel, JITKernel) else kernel
-    return kernel.get_tir(**defines) if isinstance(kernel, JITImpl) else kernel(**defines)
-
-
 def discover_prim_func(module: ModuleType) -> PrimFunc:
     """The module's first kernel, traced with its default arguments."""
-    traced: PrimFunc = _trace(_find_kernel(module, None), {})
+    traced: PrimFunc = trace_kernel(_find_kernel(module, None), {})
     return traced
-
-
-def _request(kernel: Any, traced: Program) -> Request:
-    if isinstance(kernel, JITKernel):
-        return kernel.artifact.request
-    if not isinstance(kernel, JITImpl):
-        return make_request(traced)
-    return make_request(traced, kernel.out_idx, kernel.pass_configs, kernel.compile_flags)
-
-
-def request_for(kernel: Any, defines: Mapping[str, object]) -> Request:
-    """What to compile for any form of kernel, with these compile-time arguments."""
-    if isinstance(kernel, Request):
-        return kernel
-    return _request(kernel, _trace(kernel, defines))
 
 
 def read_kernel(
@@ -102,13 +82,26 @@ def read_kernel(
         return ir, make_request(ir), None
     try:
         kernel = _find_kernel(load_example(path), name)
-        traced = _trace(kernel, defines)
+        traced = trace_kernel(kernel, defines)
     except SystemExit as error:
         raise TileError(f"{path} exited before its kernel was read ({error.code})") from None
     target = kernel.target if isinstance(kernel, JITImpl | JITKernel) else None
-    return traced, _request(kernel, traced), target
+    return traced, request_of(kernel, traced), target
 
 
 def read_request(path: str, name: str | None, defines: Mapping[str, object]) -> Request:
     """A file's kernel, with the options that its decorator would compile it with."""
     return read_kernel(path, name, defines)[1]
+
+
+def describe_error(error: BaseException) -> str:
+    """The error without its traceback, but with the input's line that led to it."""
+    if isinstance(error, TileError):
+        return str(error)
+    if isinstance(error, SyntaxError) and error.lineno:
+        return f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
+    text = f"{type(error).__name__}: {error}".removesuffix(": ")
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if frame.f_globals.get("__name__") == MODULE_NAME:
+            return f"{frame.f_code.co_filename}:{line}: {text}"
+    return text

@@ -7,12 +7,11 @@ from contextlib import redirect_stdout
 
 from tile import _core, cache
 from tile.artifact import CompiledArtifact
-from tile.cache.key import digest
-from tile.cache.store import KERNEL
+from tile.cache.store import KERNEL, digest
 from tile.request import Program
 from tile.target import CPU_DEVICE, choose_target, target_for_device
-from tile.tools.compile_only import explain, parse_define
-from tile.tools.inputs import read_kernel
+from tile.tools.defines import add_defines, parse_define
+from tile.tools.inputs import describe_error, read_kernel
 from tile.tools.output import Output
 
 
@@ -73,18 +72,11 @@ def cli_main(argv: list[str] | None = None) -> int:
     add("--target", help="by default, what a call on the CPU would use")
     add("--kernel", metavar="NAME", help="the kernel to show; by default the file's first")
     add("--host", action="store_true", help="show the host source too")
-    add(
-        "-D",
-        dest="defines",
-        metavar="NAME=VALUE",
-        action="append",
-        default=[],
-        help="a compile-time argument: a Python literal, or else a string",
-    )
+    add_defines(parser)
     options = parser.parse_args(argv)
     try:
         Output("-", []).write(_report(options))
     except Exception as error:
-        print(f"tile inspect error: {explain(error)}", file=sys.stderr)
+        print(f"tile inspect error: {describe_error(error)}", file=sys.stderr)
         return 1
     return 0

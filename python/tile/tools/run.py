@@ -5,14 +5,12 @@ import os
 import runpy
 import sys
 import traceback
-from pathlib import Path
-from types import ModuleType
-from typing import Any
 
-import tile.compat
 from tile.errors import TileError
-from tile.target import Target, parse_target, replace_gpu_targets
-from tile.tools import no_gpu
+from tile.scripts import prepare, run_script
+from tile.target import Target, parse_target
+
+_OUR_FRAMES = __name__, run_script.__module__, "runpy"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -33,29 +31,6 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("script", nargs=argparse.REMAINDER, help="a file, and its arguments")
     return parser
-
-
-def prepare(target: Target | None, without_gpu: bool) -> None:
-    """Sets this process up for TileLang code. Without a GPU, a GPU target means the simulator."""
-    tile.compat.install()
-    if target:
-        os.environ["TILE_DEFAULT_TARGET"] = str(target)
-    if target and without_gpu:
-        no_gpu.install()
-        if target.is_gpu:
-            os.environ["TILE_SIMULATE"] = "1"
-        else:
-            replace_gpu_targets(target)
-
-
-def run_script(path: str, arguments: list[str], name: str = "__main__") -> dict[str, Any]:
-    """Runs a file as Python would, and gives its globals."""
-    sys.argv = [path, *arguments]
-    sys.path[0] = str(Path(path).resolve().parent)
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = file = os.path.abspath(path)
-    exec(compile(Path(file).read_bytes(), file, "exec", dont_inherit=True), vars(module))
-    return vars(module)
 
 
 def _choose_target(parser: argparse.ArgumentParser, options: argparse.Namespace) -> Target | None:
@@ -92,7 +67,7 @@ def cli_main(argv: list[str]) -> int:
     except Exception as error:
         # As Python would show it, from the program's own first frame.
         frames = error.__traceback__
-        while frames and frames.tb_frame.f_globals.get("__name__") in (__name__, "runpy"):
+        while frames and frames.tb_frame.f_globals.get("__name__") in _OUR_FRAMES:
             frames = frames.tb_next
         traceback.print_exception(type(error), error, frames)
         return 1

@@ -3,4 +3,7 @@
 `rewrite` turns the body's statements into calls on a `statements.Frame`. Operators and the names
 of `tile.language` build the expression trees of `expr`, which the `builder` writes out when a
 statement uses them. `program` wraps the text in a function.
+
+Nothing here imports the language. An import inside a function closes a loop that operators make:
+`x + y` and `T.float32(x)` are methods of types that the arithmetic is itself built from.
 """

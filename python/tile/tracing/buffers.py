@@ -9,48 +9,43 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from tile.tracing import facts, syntax
-from tile.tracing.arithmetic import binary, widen
+from tile.tracing.arithmetic import widen
 from tile.tracing.builder import Builder, Operation, Scope, current
+from tile.tracing.contributions import find_contribution
 from tile.tracing.conversion import as_expr, as_index, as_size, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import INT32, INT64, UINT8, DType
 from tile.tracing.expr import Access, Effect, Expr
+from tile.tracing.layouts import Fragment
+from tile.tracing.shapes import (
+    Size,
+    as_shape,
+    dynamic_sizes,
+    format_shape,
+    is_one,
+    row_major_strides,
+)
 
 if TYPE_CHECKING:
-    from tile.layout import Fragment
     from tile.tracing.encodings import Encoding
 
-Size = int | Expr
+__all__ = [
+    "Buffer",
+    "Element",
+    "Region",
+    "Space",
+    "Variable",
+    "as_region",
+    "as_shape",
+    "consecutive",
+]
+
 Space = Literal["global", "shared", "fragment", "local"]
 
 _TILELANG_SCOPES = {"shared": "shared.dyn", "fragment": "local.fragment"}
 
 # Assigning to a slice is a short vector store, of which each element is written out.
 _LONGEST_SLICE_STORE = 256
-
-
-def as_shape(shape: Any) -> tuple[Size, ...]:
-    """A shape from one size or from a sequence of them."""
-    is_sequence = hasattr(shape, "__len__") and not isinstance(shape, str)
-    sizes = tuple(as_size(size, "a size") for size in (shape if is_sequence else (shape,)))
-    if any(isinstance(size, int) and size < 0 for size in sizes):
-        raise refusal(f"a shape cannot be negative, but is {format_shape(sizes)}")
-    return sizes
-
-
-def format_shape(shape: Sequence[Size]) -> str:
-    """A shape as messages spell it: `64x32`."""
-    return "x".join(map(str, shape)) or "a scalar"
-
-
-def is_one(size: Size) -> bool:
-    """Whether a size is the constant 1."""
-    return isinstance(size, int) and size == 1
-
-
-def row_major_strides(shape: Sequence[Size]) -> tuple[Size, ...]:
-    """The strides, in elements, of a contiguous tensor."""
-    return tuple(math.prod(shape[dim + 1 :]) for dim in range(len(shape)))
 
 
 class Buffer:
@@ -176,11 +171,6 @@ class Buffer:
         raise refusal(f"cannot iterate over {self!r}; loop over its indices")
 
 
-def dynamic_sizes(sizes: Sequence[Size]) -> list[Expr]:
-    """The sizes that a type shows as `?`."""
-    return [size for size in sizes if isinstance(size, Expr)]
-
-
 def _as_range(key: object, size: Size) -> tuple[Expr, Size]:
     """The start and extent of one subscript."""
     if not isinstance(key, slice):
@@ -242,21 +232,6 @@ class Element(Access):
         previous.is_per_thread |= self.buffer.is_per_thread
         return previous
 
-    def _contribution(self, value: Expr, depth: int = 8) -> Expr | None:
-        """For a reducer's `acc[i] = acc[i] + x`, the `x`."""
-        kind = self.buffer.combiner
-        if depth == 0 or value.kind not in (kind, "sub" if kind == "add" else kind):
-            return None
-        left, right = value.parts
-        pairs = [(left, -right)] if value.kind == "sub" else [(left, right), (right, left)]
-        for old, new in pairs:
-            is_widened = old.kind in ("arith.extf", "resize")
-            if (old.parts[0] if is_widened else old).digest == self.digest:
-                return new
-            if (inner := self._contribution(old, depth - 1)) is not None:
-                return binary(kind, inner, new)
-        return None
-
     def store(self, value: object) -> None:
         """Writes `value`, cast to the buffer's dtype."""
         builder = current()
@@ -264,8 +239,9 @@ class Element(Access):
         if self.encoding:
             self.encoding.store(self.indices, cast(value, self.dtype))
             return
-        if self.buffer.combiner and (part := self._contribution(as_expr(value))) is not None:
-            builder.evaluate(self.update(self.buffer.combiner, part))
+        combiner = self.buffer.combiner
+        if combiner and (part := find_contribution(self, combiner, as_expr(value))) is not None:
+            builder.evaluate(self.update(combiner, part))
             return
         operands = builder.evaluate_all([cast(value, self.dtype), *self.indices])
         template = f"tile.store {{0}}, {self.place(1)} : {self.buffer.type}"

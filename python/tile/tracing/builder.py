@@ -70,6 +70,11 @@ def current() -> Builder:
     return builder
 
 
+def snapshot(expr: Expr) -> Expr:
+    """What `expr` is now, whatever is stored later."""
+    return current().evaluate(expr) if expr.is_volatile else expr
+
+
 class Builder:
     """The state of one trace."""
 

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from tile.tracing import nibbles
 from tile.tracing.arithmetic import logical, select
-from tile.tracing.buffers import Buffer, Element, as_shape, format_shape
+from tile.tracing.buffers import Buffer, Element
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_index, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import INT32
 from tile.tracing.expr import Expr
-
-if TYPE_CHECKING:
-    from tile.layout import Layout
+from tile.tracing.layouts import Layout
+from tile.tracing.shapes import as_shape, format_shape
 
 
 class Encoding:

@@ -8,8 +8,7 @@ from types import MethodType
 from typing import Any
 
 from tile.tracing.buffers import Element, Region, Variable
-from tile.tracing.builder import current
-from tile.tracing.control import snapshot
+from tile.tracing.builder import current, snapshot
 from tile.tracing.diagnostics import refusal
 from tile.tracing.expr import Expr
 from tile.tracing.source import Source

@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tile import _core
 from tile.errors import TileError
 from tile.tracing import syntax
 from tile.tracing.buffers import Buffer
@@ -80,8 +81,6 @@ class PrimFunc:
 
     def script(self) -> str:
         """The program as readable IR, which `tile-opt` reads."""
-        from tile import _core
-
         return str(_core.print_ir(self.mlir()))
 
     __str__ = script

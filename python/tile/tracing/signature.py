@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from tile.tensors import strides_of
 from tile.tracing import syntax
-from tile.tracing.buffers import Buffer, Size, as_shape, dynamic_sizes, format_shape
+from tile.tracing.buffers import Buffer
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_static
 from tile.tracing.diagnostics import Location, refusal
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Symbol, Value
+from tile.tracing.shapes import Size, as_shape, dynamic_sizes, format_shape
 
 
 class TensorType:
@@ -56,9 +58,7 @@ class Measure(NamedTuple):
         """The size, or the stride in elements, of a NumPy array or a torch tensor."""
         if not self.is_stride:
             return int(argument.shape[self.dim]) * self.scale
-        if hasattr(argument, "stride"):
-            return int(argument.stride(self.dim))
-        return int(argument.strides[self.dim] // argument.itemsize)
+        return int(strides_of(argument)[self.dim])
 
 
 class ConstantsFound(BaseException):

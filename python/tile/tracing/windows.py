@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tile.tracing import syntax
-from tile.tracing.buffers import Buffer, Element, Region, Size, as_region, dynamic_sizes, is_one
+from tile.tracing.buffers import Buffer, Element, Region, as_region
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr
 from tile.tracing.diagnostics import refusal
+from tile.tracing.shapes import Size, dynamic_sizes, is_one
 
 # Of the two sides of a copy, the one nearer to the threads decides how much is copied.
 _NEARNESS = {"global": 0, "shared": 1, "fragment": 2, "local": 2}

@@ -80,6 +80,7 @@ def test_random_bits_are_those_of_philox(target):
     assert bits.tolist() == [0xEF1CD11C, 0x86F7E734, 0x1C18DBC6, 0x7A03F744]
 
 
+@pytest.mark.filterwarnings("error::tile.TileWarning")
 def test_random_floats_have_their_distributions(cpu):
     @tile.jit
     def draw():

@@ -1,0 +1,50 @@
+"""Whole-tile operations, which the threads of a block do together, once."""
+
+from tile.language.collectives.copies import (
+    async_copy,
+    clear,
+    copy,
+    copy_elements,
+    fill,
+    needs_loops,
+    ptx_commit_group,
+    ptx_wait_group,
+)
+from tile.language.collectives.products import GemmWarpPolicy, gemm
+from tile.language.collectives.reductions import (
+    cummax,
+    cumsum,
+    reduce,
+    reduce_absmax,
+    reduce_abssum,
+    reduce_bitand,
+    reduce_bitor,
+    reduce_bitxor,
+    reduce_max,
+    reduce_min,
+    reduce_sum,
+)
+
+__all__ = [
+    "GemmWarpPolicy",
+    "async_copy",
+    "clear",
+    "copy",
+    "copy_elements",
+    "cummax",
+    "cumsum",
+    "fill",
+    "gemm",
+    "needs_loops",
+    "ptx_commit_group",
+    "ptx_wait_group",
+    "reduce",
+    "reduce_absmax",
+    "reduce_abssum",
+    "reduce_bitand",
+    "reduce_bitor",
+    "reduce_bitxor",
+    "reduce_max",
+    "reduce_min",
+    "reduce_sum",
+]

@@ -1,0 +1,132 @@
+"""Copies and fills."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from tile.tracing import control
+from tile.tracing.arithmetic import logical, select
+from tile.tracing.buffers import Element, Region, as_region
+from tile.tracing.builder import current
+from tile.tracing.conversion import as_expr, cast
+from tile.tracing.encodings import Packed
+from tile.tracing.expr import Expr
+from tile.tracing.shapes import Size
+from tile.tracing.windows import common_windows, overhanging_dims, pair, window
+
+
+def copy(
+    src: object,
+    dst: object,
+    *,
+    coalesced_width: object = None,
+    disable_tma: bool = False,
+    eviction_policy: object = None,
+    prefer_instruction: object = None,
+    loop_layout: object = None,
+    annotations: object = None,
+) -> None:
+    """Copies between buffers, slices or points, casting each element.
+
+    A point such as `A[i, j]` is the origin of a region with the other side's extents. Elements
+    outside the source read as zero, and those outside the destination are dropped.
+    """
+    if isinstance(src, Element) and isinstance(dst, Element):
+        dst.store(src)
+        return
+    source, dest = pair(src, dst, "T.copy")
+    if _fills_whole_bytes(source, dest):
+        _copy_pairs(source, dest)
+        return
+    if needs_loops(source, dest):
+        copy_elements(source, dest, Element.store)
+        return
+    a, b = common_windows(source, dest)
+    current().emit(f"tile.copy {a.ssa} to {b.ssa} : {a.type} to {b.type}")
+
+
+def async_copy(
+    src: object,
+    dst: object,
+    *,
+    coalesced_width: object = None,
+    annotations: object = None,
+    loop_layout: object = None,
+) -> None:
+    """`T.copy`, which need only be complete after `T.ptx_wait_group`. Here it is so at once."""
+    copy(src, dst)
+
+
+def ptx_commit_group() -> None:
+    """Ends a group of `T.async_copy`s."""
+
+
+def ptx_wait_group(num: object) -> None:
+    """Waits until at most `num` groups of `T.async_copy`s are incomplete, which always holds."""
+
+
+def needs_loops(source: Region, dest: Region) -> bool:
+    """Whether `tile.copy` cannot say what a copy means."""
+    narrows = dest.dtype.is_sub_byte and source.dtype != dest.dtype
+    return narrows or any(side.buffer.encoding or overhanging_dims(side) for side in (source, dest))
+
+
+def _fills_whole_bytes(source: Region, dest: Region) -> bool:
+    """Whether a copy to packed storage writes both halves of each byte, and so needs no atomics."""
+    if not isinstance(dest.buffer.encoding, Packed) or any(map(overhanging_dims, (source, dest))):
+        return False
+    ends = (dest.origin[-1], as_expr(dest.shape[-1]))
+    return all(factor % 2 == 0 for end in ends for factor in end.terms.values())
+
+
+def _copy_pairs(source: Region, dest: Region) -> None:
+    assert isinstance(dest.buffer.encoding, Packed)
+    *rows, last = (source.shape[dim] for dim in source.long_dims)
+    for *row, byte in _points([*rows, last // 2], source, dest):
+        low, high = (cast(source.element([*row, 2 * byte + n]), dest.dtype) for n in (0, 1))
+        dest.buffer.encoding.store_pair(dest.element([*row, 2 * byte]).indices, low, high)
+
+
+def _points(extents: Sequence[Size], *regions: Region) -> Iterator[Sequence[Expr]]:
+    """Loops over a box: each thread by itself if it works on a local tile, or else together."""
+    is_own = any(region.buffer.space == "local" for region in regions)
+    for point in (control.Grid if is_own else control.Parallel)(extents or [1]):
+        yield (point if len(extents) > 1 else [point])[: len(extents)]
+
+
+def copy_elements(source: Region, dest: Region, write: Callable[[Element, Expr], None]) -> None:
+    """A copy spelled out as loops, with the checks that tiles otherwise lack."""
+    for offsets in _points([source.shape[dim] for dim in source.long_dims], source, dest):
+        read, written = source.element(offsets), dest.element(offsets)
+        with control.when(_is_inside(written, dest)):
+            write(written, select(_is_inside(read, source), read, cast(0, read.dtype)))
+
+
+def _is_inside(element: Element, region: Region) -> Expr:
+    inside = as_expr(True)
+    for dim in overhanging_dims(region):
+        index = element.indices[dim]
+        inside = logical("and", inside, (index >= 0) & (index < region.buffer.shape[dim]))
+    return inside
+
+
+def fill(buffer: object, value: object, annotations: object = None) -> None:
+    """Sets every element of a buffer or a slice to `value`."""
+    region = as_region(buffer, "what is filled")
+    if isinstance(buffer, Element):
+        buffer.store(value)
+        return
+    if region.buffer.encoding:
+        held = control.snapshot(cast(value, region.dtype))
+        for offsets in _points([region.shape[dim] for dim in region.long_dims], region):
+            region.element(offsets).store(held)
+        return
+    dest = window(region, None if region.is_whole else region.long_dims or None)
+    builder = current()
+    element = builder.evaluate(cast(value, region.dtype))
+    builder.emit(f"tile.fill {dest.ssa}, {element.ssa} : {dest.type}")
+
+
+def clear(buffer: object, annotations: object = None) -> None:
+    """Sets every element of a buffer or a slice to zero."""
+    fill(buffer, 0)

@@ -1,0 +1,67 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+import enum
+
+from tile.language.collectives.copies import clear
+from tile.language.collectives.reductions import check_accumulator
+from tile.tracing import control
+from tile.tracing.buffers import Region, as_region
+from tile.tracing.builder import current
+from tile.tracing.conversion import cast
+from tile.tracing.diagnostics import refusal
+from tile.tracing.dtypes import BOOL, FLOAT32
+from tile.tracing.expr import Const
+from tile.tracing.windows import window
+
+
+class GemmWarpPolicy(enum.IntEnum):
+    """How the warps of a block divide a product: evenly, by rows or by columns. It is a hint."""
+
+    Square = 0
+    FullRow = 1
+    FullCol = 2
+
+
+_POLICIES = ("", " policy(full_row)", " policy(full_col)")
+
+
+def gemm(
+    A: object,
+    B: object,
+    C: object,
+    transpose_A: bool = False,
+    transpose_B: bool = False,
+    policy: GemmWarpPolicy = GemmWarpPolicy.Square,
+    clear_accum: object = False,
+    k_pack: int = 1,
+    mbar: object = None,
+    annotations: object = None,
+    *,
+    wg_wait: int = 0,
+) -> None:
+    """`C += A @ B`. With `transpose_B`, B is N by K. `clear_accum` zeroes C first."""
+    if mbar is not None:
+        raise refusal("T.gemm with an mbar is not supported")
+    regions = [as_region(A, "A"), as_region(B, "B"), as_region(C, "C")]
+    check_accumulator(regions[2])
+    clears = cast(clear_accum, BOOL)
+    if not isinstance(clears, Const) or clears.value:
+        with control.when(clears):
+            clear(regions[2])
+    a, b, c = (window(region, _matrix_dims(region)) for region in regions)
+    options = " transpose_a" * bool(transpose_A) + " transpose_b" * bool(transpose_B)
+    options += " precision(tf32)" * (regions[0].dtype == FLOAT32)
+    options += _POLICIES[GemmWarpPolicy(policy)]
+    current().emit(f"tile.gemm {a.ssa}, {b.ssa}, {c.ssa}{options} : {a.type}, {b.type}, {c.type}")
+
+
+def _matrix_dims(region: Region) -> list[int] | None:
+    """The two dimensions that hold a matrix, or None for the verifier to refuse."""
+    rank = len(region.shape)
+    if len(region.long_dims) == 2:
+        return region.long_dims
+    if rank >= 2 and all(dim >= rank - 2 for dim in region.long_dims):
+        return [rank - 2, rank - 1]
+    return None

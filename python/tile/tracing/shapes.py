@@ -1,0 +1,42 @@
+"""Shapes, whose sizes are Python ints where they are constant."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from tile.tracing.conversion import as_size
+from tile.tracing.diagnostics import refusal
+from tile.tracing.expr import Expr
+
+Size = int | Expr
+
+
+def as_shape(shape: Any) -> tuple[Size, ...]:
+    """A shape from one size or from a sequence of them."""
+    is_sequence = hasattr(shape, "__len__") and not isinstance(shape, str)
+    sizes = tuple(as_size(size, "a size") for size in (shape if is_sequence else (shape,)))
+    if any(isinstance(size, int) and size < 0 for size in sizes):
+        raise refusal(f"a shape cannot be negative, but is {format_shape(sizes)}")
+    return sizes
+
+
+def format_shape(shape: Sequence[Size]) -> str:
+    """A shape as messages spell it: `64x32`."""
+    return "x".join(map(str, shape)) or "a scalar"
+
+
+def is_one(size: Size) -> bool:
+    """Whether a size is the constant 1."""
+    return isinstance(size, int) and size == 1
+
+
+def row_major_strides(shape: Sequence[Size]) -> tuple[Size, ...]:
+    """The strides, in elements, of a contiguous tensor."""
+    return tuple(math.prod(shape[dim + 1 :]) for dim in range(len(shape)))
+
+
+def dynamic_sizes(sizes: Sequence[Size]) -> list[Expr]:
+    """The sizes that a type shows as `?`."""
+    return [size for size in sizes if isinstance(size, Expr)]
