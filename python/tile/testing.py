@@ -12,7 +12,7 @@ from tile import no_gpu
 from tile.unsupported import placeholders
 from tile.utils.device import describe_gpu
 
-__getattr__ = placeholders(__name__)
+__getattr__ = placeholders(__name__, {"torch_assert_close": "tile.utils.tensor"})
 
 Decorator = Callable[[Any], Any]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn
 
 from tile.errors import TileError
@@ -93,12 +93,17 @@ def find_submodule(module: str, name: str) -> Any:
     return None
 
 
-def placeholders(module: str) -> Callable[[str], Any]:
-    """A `__getattr__` for a module of which Tile has only a part."""
+def placeholders(module: str, borrowed: Mapping[str, str] | None = None) -> Callable[[str], Any]:
+    """A `__getattr__` for a module of which Tile has only a part.
+
+    `borrowed` gives the module that has each of some more names, and is imported on their use.
+    """
 
     def find(name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
+        if borrowed and name in borrowed:
+            return getattr(importlib.import_module(borrowed[name]), name)
         return find_submodule(module, name) or Placeholder(module, name, public_names(module))
 
     return find

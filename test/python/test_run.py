@@ -81,6 +81,8 @@ FAILURES = {
     "import sys; sys.exit(7)": (7, ""),
     "import tilelang.language as T; T.wgmma_gemm": (1, "nearest supported name is T.gemm"),
     "import tilelang; tilelang.compyle": (1, "nearest supported name is tile.compile"),
+    "from tilelang.carver.arch.driver import get_sms\nget_sms()": (1, "driver.get_num_sms"),
+    "import tilelang.language as T; T.Kernel(2, cluster_dims=2)": (1, "are not supported"),
     "import tilelang.nothing": (1, "script.py:1: error: the module tilelang.nothing is not"),
     "from tilelang.carver.template import Matmul\nMatmul()": (1, "script.py:2: error: tile.carver"),
 }
@@ -109,10 +111,13 @@ from tilelang import tvm as same
 from tilelang.carver.arch import driver
 from tilelang.contrib import nvcc
 from tilelang.language.fp8 import determine_fp8_type
-from tilelang.utils.device import get_max_dynamic_shared_memory
+from tilelang.testing import torch_assert_close
+from tilelang.utils.device import IS_MPS, get_max_dynamic_shared_memory
 from tilelang.utils.target import determine_target
 from tvm import DataType, tirx
 
+assert IS_MPS is False and tilelang.utils.torch_assert_close is torch_assert_close
+torch_assert_close([1.0], [1.001])
 print(same is tvm, DataType("int4").bits, tirx.const(300, "uint8"), determine_fp8_type("e5m2"))
 print(nvcc.parse_compute_version(nvcc.get_target_compute_version("cuda -arch=sm_100a")))
 print(driver.get_num_sms(), get_max_dynamic_shared_memory())
@@ -150,6 +155,9 @@ x = torch.randn(4, 4, generator=generator, device=torch.device("cuda")).to("cuda
 y = Double.apply(x.cuda().requires_grad_())
 y.backward(torch.eye(4).to(0).half() @ x.detach())
 torch.cuda.synchronize()
+small = torch.tensor([-0.0, -1.0]).to(torch.float8_e4m3fn)
+tilelang.utils.tensor.fp8_remove_negative_zeros_(small)
+assert small.view(torch.uint8).tolist() == [0, 0xB8]
 print(y.is_cuda, torch.equal(y, 2 * x), torch.equal(x.grad, 2 * x))
 """)
     python = f"{peers}/bin/python" if peers else sys.executable

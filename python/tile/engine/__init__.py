@@ -2,5 +2,7 @@
 
 from tile.compiler import lower
 from tile.engine import param
+from tile.unsupported import placeholders
 
 __all__ = ["lower", "param"]
+__getattr__ = placeholders(__name__)

@@ -46,10 +46,7 @@ from tile.language.loops import loop_break as loop_break
 from tile.language.loops import serial as serial
 from tile.language.loops import unroll as unroll
 from tile.language.loops import vectorized as vectorized
-from tile.language.maths import atan2 as atan2
-from tile.language.maths import copysign as copysign
 from tile.language.maths import exp10 as exp10
-from tile.language.maths import fma as fma
 from tile.language.maths import fmod as fmod
 from tile.language.maths import isfinite as isfinite
 from tile.language.maths import isinf as isinf
@@ -86,10 +83,7 @@ from tile.language.scalars import abs as abs
 from tile.language.scalars import align_up as align_up
 from tile.language.scalars import bitwise_not as bitwise_not
 from tile.language.scalars import cast as cast
-from tile.language.scalars import ceildiv as ceildiv
-from tile.language.scalars import clamp as clamp
 from tile.language.scalars import clz as clz
-from tile.language.scalars import if_then_else as if_then_else
 from tile.language.scalars import index_to_coordinates as index_to_coordinates
 from tile.language.scalars import infinity as infinity
 from tile.language.scalars import max_value as max_value
@@ -156,7 +150,10 @@ def Min(a: Any, b: Any) -> Any:
     """The lesser of two values. A NaN is ignored."""
 
 PrimExpr = Expr
-Select = if_then_else
+
+def Select(cond: Any, t: Any, f: Any) -> Any:
+    """`t if cond else f`. Only the chosen arm is evaluated."""
+
 Serial = serial
 SharedBuffer: TensorAnnotation
 StridedTensor: StridedTensorAnnotation
@@ -178,6 +175,9 @@ def asinh(x: Any) -> Expr:
 
 def atan(x: Any) -> Expr:
     """The inverse tangent."""
+
+def atan2(y: Any, x: Any) -> Expr:
+    """The angle of the point (x, y)."""
 
 def atanh(x: Any) -> Expr:
     """The inverse hyperbolic tangent."""
@@ -251,10 +251,21 @@ bool: DType
 boolean: DType
 break_loop = loop_break
 c2d_im2col = im2col
-cdiv = ceildiv
+
+def cdiv(a: Any, b: Any) -> Any:
+    """`(a + b - 1) // b`."""
 
 def ceil(x: Any) -> Any:
     """Rounds up. An integer stays as it is."""
+
+def ceildiv(a: Any, b: Any) -> Any:
+    """`(a + b - 1) // b`."""
+
+def clamp(x: Any, lo: Any, hi: Any) -> Any:
+    """`T.min(T.max(x, lo), hi)`."""
+
+def copysign(x: Any, y: Any) -> Expr:
+    """The magnitude of x with the sign of y."""
 
 def cos(x: Any) -> Expr:
     """The cosine."""
@@ -296,9 +307,16 @@ def floordiv(a: Any, b: Any) -> Any:
 def floormod(a: Any, b: Any) -> Any:
     """`a % b`, which has the sign of `b`."""
 
+def fma(a: Any, b: Any, c: Any) -> Expr:
+    """a * b + c, rounded once."""
+
 get_warp_idx_sync = get_warp_idx
 half: DType
 handle = ptr
+
+def if_then_else(cond: Any, t: Any, f: Any) -> Any:
+    """`t if cond else f`. Only the chosen arm is evaluated."""
+
 int: DType
 int16: DType
 int32: DType

@@ -104,7 +104,7 @@ class Persistent(control.Loop):
         strips = [ceildiv(last, width), *leading, width]
         for turn in control.Serial(block, math.prod(strips), blocks):
             strip, *point, offset = index_to_coordinates(turn, strips)
-            column = strip * width + offset
+            column = current().evaluate(strip * width + offset)
             with control.when(as_expr(column < last)):
                 yield (*point, column) if point else column
 

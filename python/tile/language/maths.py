@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from tile.language.naming import named
+from tile.language.naming import also_takes, named
 from tile.tracing.arithmetic import absolute, binary, float_function
 from tile.tracing.conversion import as_expr, as_python, cast, unify
 from tile.tracing.diagnostics import refusal
@@ -89,16 +89,19 @@ def round(x: object, rounding_mode: str = "ties-to-even") -> Any:
     return _ROUNDINGS[rounding_mode](x)
 
 
+@also_takes(x1="y", x2="x")
 def atan2(y: object, x: object) -> Expr:
     """The angle of the point (x, y)."""
     return float_function("math.atan2", y, x)
 
 
+@also_takes(x1="x", x2="y")
 def copysign(x: object, y: object) -> Expr:
     """The magnitude of x with the sign of y."""
     return float_function("math.copysign", x, y)
 
 
+@also_takes(x="a", y="b", z="c")
 def fma(a: object, b: object, c: object) -> Expr:
     """a * b + c, rounded once."""
     return float_function("math.fma", a, b, c)

@@ -30,9 +30,19 @@ def _ends_with_dtype(arguments: Sequence[object]) -> bool:
 class TensorAnnotation:
     """`T.Tensor(shape, dtype)` or `T.Tensor[shape, dtype]`: a contiguous row-major tensor."""
 
-    def __call__(self, shape: object, dtype: object = "float32", data: Buffer | None = None) -> Any:
-        """With `data=A.data`, it is `T.view(A, shape, dtype)` instead."""
-        return TensorType(shape, dtype) if data is None else view(data, shape, dtype)
+    def __call__(
+        self,
+        shape: object,
+        dtype: object = "float32",
+        data: Buffer | None = None,
+        *,
+        strides: object = None,
+        scope: str | None = None,
+    ) -> Any:
+        """With `data=A.data`, it is `T.view(A, shape, dtype)` instead. `scope` only documents."""
+        if data is not None and strides is not None:
+            raise refusal("a view with strides of its own is not supported")
+        return TensorType(shape, dtype, strides) if data is None else view(data, shape, dtype)
 
     def __getitem__(self, key: Any) -> Any:
         return self(*key) if isinstance(key, tuple) and _ends_with_dtype(key) else self(key)
@@ -149,7 +159,11 @@ def alloc_buffer(shape: object, dtype: object = "float32", scope: str = "global"
 
 
 def Kernel(
-    *grid: object, threads: object = None, prelude: str | None = None, is_cpu: bool = False
+    *grid: object,
+    threads: object = None,
+    prelude: str | None = None,
+    is_cpu: bool = False,
+    cluster_dims: object = None,
 ) -> control.Kernel:
     """Launches a grid of blocks, of 128 threads each by default: `with T.Kernel(m, n) as (i, j)`.
 
@@ -157,6 +171,8 @@ def Kernel(
     """
     if prelude:
         raise refusal("a prelude of embedded source is not supported")
+    if cluster_dims is not None:
+        raise refusal("clusters of blocks are not supported; leave out cluster_dims")
     if threads is None:
         threads = 1 if is_cpu else 128
     shape = threads if isinstance(threads, Sequence) else [threads]

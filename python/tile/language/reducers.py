@@ -51,6 +51,6 @@ def finalize_reducer(
     reducer: object, dst: object = None, batch: int = 1, annotations: object = None
 ) -> None:
     """Ends a reduction, and copies its result to `dst` if there is one."""
-    _reducer_of(reducer)
+    _reducer_of(reducer).is_final = True
     if dst is not None:
         copy(reducer, dst)

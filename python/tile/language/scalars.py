@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tile.language.naming import named
+from tile.language.naming import also_takes, named
 from tile.language.storage import view
 from tile.tracing import arithmetic, conversion
 from tile.tracing.arithmetic import binary
@@ -58,6 +58,7 @@ def min_value(dtype: object) -> Expr:
     return cast(DType(dtype).limits[0], dtype)
 
 
+@also_takes(condition="cond", true_value="t", false_value="f")
 def if_then_else(cond: object, t: object, f: object) -> Any:
     """`t if cond else f`. Only the chosen arm is evaluated."""
     return as_python(arithmetic.select(cond, t, f))
@@ -84,6 +85,7 @@ def Not(condition: object) -> Any:
 
 
 def _operator(name: str, kind: str, summary: str) -> Callable[[object, object], Any]:
+    @also_takes(x="a", y="b")
     @named(name, summary)
     def apply(a: object, b: object) -> Any:
         return _like(binary(kind, a, b), a, b)
@@ -116,6 +118,7 @@ def bitwise_not(x: object) -> Any:
     return as_python(~as_expr(x))
 
 
+@also_takes(lhs="a", rhs="b")
 def ceildiv(a: Any, b: Any) -> Any:
     """`(a + b - 1) // b`."""
     dividend, divisor = conversion.unify(a, b)
@@ -138,6 +141,7 @@ def index_to_coordinates(index: Any, shape: Sequence[Any]) -> list[Any]:
     return coordinates
 
 
+@also_takes(dst="x", min_val="lo", max_val="hi")
 def clamp(x: object, lo: object, hi: object) -> Any:
     """`T.min(T.max(x, lo), hi)`."""
     return min(max(x, lo), hi)

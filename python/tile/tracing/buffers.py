@@ -15,7 +15,7 @@ from tile.tracing.contributions import find_contribution
 from tile.tracing.conversion import as_expr, as_index, as_size, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import INT32, INT64, UINT8, DType
-from tile.tracing.expr import Access, Effect, Expr
+from tile.tracing.expr import Access, Const, Effect, Expr
 from tile.tracing.layouts import Fragment
 from tile.tracing.shapes import (
     Size,
@@ -73,6 +73,8 @@ class Buffer:
         self.is_per_thread = space == "local" and not current().parallels
         # For a reducer, how the contributions to an element combine.
         self.combiner = ""
+        # Whether it is a reducer whose reduction has ended, and has not been started again.
+        self.is_final = False
         self.layout: Fragment | None = None
         self.encodings: list[Encoding] = []
         self.stored_shape, self.stored_dtype = shape, dtype
@@ -239,13 +241,23 @@ class Element(Access):
         if self.encoding:
             self.encoding.store(self.indices, cast(value, self.dtype))
             return
-        combiner = self.buffer.combiner
-        if combiner and (part := find_contribution(self, combiner, as_expr(value))) is not None:
-            builder.evaluate(self.update(combiner, part))
+        if self.buffer.combiner and self._contribute(as_expr(value)):
             return
         operands = builder.evaluate_all([cast(value, self.dtype), *self.indices])
         template = f"tile.store {{0}}, {self.place(1)} : {self.buffer.type}"
         builder.emit(template.format(*(operand.ssa for operand in operands)))
+
+    def _contribute(self, value: Expr) -> bool:
+        """Makes a store to a reducer an indivisible update, if it is one."""
+        builder, reducer = current(), self.buffer
+        reducer.is_final &= not isinstance(value, Const)
+        # Every thread runs a statement outside T.Parallel, and a result must change only once.
+        if reducer.is_final and not builder.parallels:
+            return False
+        part = find_contribution(self, reducer.combiner, value)
+        if part is not None:
+            builder.evaluate(self.update(reducer.combiner, part))
+        return part is not None
 
     def __repr__(self) -> str:
         return f"an element of {self.buffer!r}"

@@ -4,6 +4,8 @@ import os
 import sys
 from typing import Any, NamedTuple
 
+from tile.unsupported import placeholders
+
 
 class GPU(NamedTuple):
     """A GPU, with the names that torch gives its properties. The defaults are the simulator's."""
@@ -55,3 +57,12 @@ def device_synchronize(device: object = None) -> None:
 
 def get_available_cpu_count() -> int:
     return len(os.sched_getaffinity(0))
+
+
+def __getattr__(name: str) -> Any:
+    """TileLang's constants. They are found when asked for, since torch may be imported later."""
+    if name in ("IS_CUDA", "IS_MPS", "IS_NPU"):
+        return name == "IS_CUDA" and _cuda() is not None
+    if name == "Event":
+        return _cuda().Event if _cuda() else None
+    return placeholders(__name__)(name)

@@ -2,7 +2,10 @@
 
 from tile import env
 from tile.target import Target, TargetLike, TargetObject, choose_target
+from tile.unsupported import placeholders
 from tile.utils.device import get_current_device
+
+__getattr__ = placeholders(__name__)
 
 
 def check_cuda_availability() -> bool:

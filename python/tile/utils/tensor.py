@@ -9,9 +9,13 @@ from tile.profiler.compare import assert_close
 from tile.profiler.profiler import runs_on_gpu
 from tile.supply import Supply, TensorSupplyType
 from tile.tracing.dtypes import DType
+from tile.unsupported import placeholders
+
+__getattr__ = placeholders(__name__)
 
 __all__ = [
     "TensorSupplyType",
+    "fp8_remove_negative_zeros_",
     "get_tensor_supply",
     "is_float8_dtype",
     "map_torch_type",
@@ -20,11 +24,19 @@ __all__ = [
 
 
 def map_torch_type(dtype: object) -> Any:
-    return getattr(importlib.import_module("torch"), DType(dtype))
+    importlib.import_module("torch")
+    return DType(dtype).as_torch()
 
 
 def is_float8_dtype(dtype: object) -> bool:
     return "float8" in str(dtype)
+
+
+def fp8_remove_negative_zeros_(tensor: Any) -> None:
+    """Turns each -0 of a torch tensor of 8-bit floats into +0, in place."""
+    if not is_float8_dtype(tensor.dtype):
+        raise TileValueError(f"expects a tensor of 8-bit floats, but got {tensor.dtype}")
+    tensor.view(map_torch_type("uint8")).masked_fill_(tensor.float() == 0, 0)
 
 
 def get_tensor_supply(

@@ -209,3 +209,9 @@ def test_fp8_arithmetic_saturates(cpu):
     x = np.array([1.5, -3, 256, 448], ml_dtypes.float8_e4m3fn)
     out = apply([lambda v: v * v, lambda v: -v, lambda v: v > 2], T.float32, x)
     np.testing.assert_array_equal(out, [[2.25, 9, 448, 448], [-1.5, 3, -256, -448], [0, 0, 1, 1]])
+
+
+def test_tilelangs_keywords_name_the_same_parameters():
+    assert T.clamp(9, min_val=1, max_val=4) == T.clamp(9, lo=1, hi=4) == 4
+    assert T.ceildiv(lhs=7, rhs=2) == T.shift_left(y=2, x=1) == 4
+    assert T.Select(condition=False, true_value=3, false_value=4) == 4

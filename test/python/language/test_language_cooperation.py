@@ -41,6 +41,29 @@ def test_reducers_gather_what_parallel_iterations_contribute(target):
     np.testing.assert_array_equal(summarise(a), expected)
 
 
+@pytest.mark.parametrize("clears", [True, False])
+def test_a_finished_reducer_is_a_plain_fragment_until_it_starts_again(target, clears):
+    @tile.jit
+    def mean(A):
+        A: T.Tensor((2, 64), T.int32)
+        Out = T.empty((2,), T.int32)
+        with T.Kernel(1, threads=64):
+            total = T.alloc_reducer(1, T.int32, replication="all")
+            for row in [0, 1]:
+                if clears:
+                    T.clear(total)
+                else:
+                    total[0] = 0
+                total[0] += A[row, T.get_thread_binding()]
+                T.finalize_reducer(total)
+                total[0] = total[0] + 5
+                Out[row] = total[0]
+        return Out
+
+    a = rng.integers(0, 100, (2, 64), np.int32)
+    np.testing.assert_array_equal(mean(a), a.sum(1) + 5)
+
+
 def test_persistent_blocks_visit_each_point_once_in_strips(target):
     @tile.jit
     def visit(Count, Owner):

@@ -1,6 +1,9 @@
 """The GPU's sizes, under TileLang's names."""
 
+from tile.unsupported import placeholders
 from tile.utils.device import describe_gpu
+
+__getattr__ = placeholders(__name__)
 
 
 def get_device_name(device_id: int = 0) -> str:

@@ -35,6 +35,7 @@ def copy(
         dst.store(src)
         return
     source, dest = pair(src, dst, "T.copy")
+    dest.buffer.is_final = False
     if _fills_whole_bytes(source, dest):
         _copy_pairs(source, dest)
         return
@@ -113,6 +114,7 @@ def _is_inside(element: Element, region: Region) -> Expr:
 def fill(buffer: object, value: object, annotations: object = None) -> None:
     """Sets every element of a buffer or a slice to `value`."""
     region = as_region(buffer, "what is filled")
+    region.buffer.is_final = False
     if isinstance(buffer, Element):
         buffer.store(value)
         return
