@@ -38,6 +38,7 @@ _DEFERRED = {
     "Profiler": "profiler",
     "torch_op": "torch_ops",
     "DataType": "tvm",
+    "dtypes": "language",
     "Fragment": "layout",
     "Layout": "layout",
 }

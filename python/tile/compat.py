@@ -18,6 +18,7 @@ _RELEASE = "0.1.15"
 
 # TileLang's modules whose contents are elsewhere here. The others have the same name.
 _MOVED = {
+    "autotuner.capture": "tile.autotuner.inputs",
     "backend.target": "tile.utils.target",
     "cuda.language": "tile.language",
     "dtypes": "tile.language.dtypes",
@@ -25,8 +26,9 @@ _MOVED = {
     "language.v2": "tile.language",
     "language.v2.dtypes": "tile.language.dtypes",
     "layout.swizzle": "tile.layout",
-    "tileop": "tile.language",
-    "tileop.base": "tile.language",
+    "primitives": "tile.tileop",
+    "primitives.gemm": "tile.tileop",
+    "primitives.gemm.base": "tile.tileop.base",
     "transform.pass_config": "tile.transform",
     "tvm.tir": "tile.tvm.tirx",
 }

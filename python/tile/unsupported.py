@@ -36,6 +36,10 @@ class UnsupportedName(TileError, AttributeError):
     """Also an `AttributeError`, so that `hasattr(T, name)` answers."""
 
 
+class UnsupportedImport(TileError, ImportError):
+    """For `from module import name`, where Python would replace an `AttributeError`'s message."""
+
+
 def replacement_for_hardware(name: str) -> str | None:
     """For one of the language's names for explicit hardware, what to use instead."""
     return next((ours for ours, starts in HARDWARE_NAMES.items() if name.startswith(starts)), None)
@@ -46,12 +50,17 @@ def refuse_name(owner: str, name: str, supported: Iterable[str]) -> Exception:
     if name.startswith("__") and name.endswith("__"):
         return AttributeError(name)
     import difflib
+    import opcode
 
     nearest = difflib.get_close_matches(name, supported, n=1, cutoff=0)
     if owner == "T" and (replacement := replacement_for_hardware(name)):
         nearest = [replacement]
     advice = f"; the nearest supported name is {owner}.{nearest[0]}" if nearest else ""
-    return refusal(f"{owner}.{name} is not supported{advice}", UnsupportedName)
+    # The frame that asked a module's `__getattr__`.
+    asker = sys._getframe(1).f_back
+    is_import = asker and asker.f_code.co_code[asker.f_lasti] == opcode.opmap["IMPORT_FROM"]
+    kind = UnsupportedImport if is_import else UnsupportedName
+    return refusal(f"{owner}.{name} is not supported{advice}", kind)
 
 
 class Placeholder:
@@ -91,6 +100,15 @@ def find_submodule(module: str, name: str) -> Any:
         if error.name != f"{module}.{name}":
             raise
     return None
+
+
+def refusals(module: str) -> Callable[[str], Any]:
+    """A `__getattr__` for a module whose missing names cannot even be imported."""
+
+    def refuse(name: str) -> NoReturn:
+        raise refuse_name(module, name, public_names(module))
+
+    return refuse
 
 
 def placeholders(module: str, borrowed: Mapping[str, str] | None = None) -> Callable[[str], Any]:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import tile.language as T
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -19,6 +21,11 @@ def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     pages = [page.relative_to(ROOT) for page in (ROOT / "docs").rglob("*.md")]
     assert not [page for page in pages if f"({page})" not in readme]
+
+
+def test_the_page_on_the_language_lists_every_name():
+    code = re.findall(r"`+([^`]+)`+", (ROOT / "docs/language.md").read_text())
+    assert not set(T.__all__) - set(re.findall(r"\w+", " ".join(code)))
 
 
 def test_links_lead_somewhere():

@@ -11,7 +11,7 @@ LAYERS = [
     "env files formulas tracing",
     "target request signature unsupported keys",
     "binary cache language layout sim supply",
-    "compat runtime tvm",
+    "compat runtime tileop tvm",
     "cache.key",
     "artifact",
     "kernel",

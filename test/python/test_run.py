@@ -83,6 +83,7 @@ FAILURES = {
     "import tilelang; tilelang.compyle": (1, "nearest supported name is tile.compile"),
     "from tilelang.carver.arch.driver import get_sms\nget_sms()": (1, "driver.get_num_sms"),
     "import tilelang.language as T; T.Kernel(2, cluster_dims=2)": (1, "are not supported"),
+    "from tilelang.profiler import do_benchmark": (1, "supported name is tile.profiler.do_bench"),
     "import tilelang.nothing": (1, "script.py:1: error: the module tilelang.nothing is not"),
     "from tilelang.carver.template import Matmul\nMatmul()": (1, "script.py:2: error: tile.carver"),
 }
@@ -111,11 +112,13 @@ from tilelang import tvm as same
 from tilelang.carver.arch import driver
 from tilelang.contrib import nvcc
 from tilelang.language.fp8 import determine_fp8_type
+from tilelang.primitives.gemm.base import GemmWarpPolicy
 from tilelang.testing import torch_assert_close
 from tilelang.utils.device import IS_MPS, get_max_dynamic_shared_memory
 from tilelang.utils.target import determine_target
 from tvm import DataType, tirx
 
+assert tilelang.tileop.base.GemmWarpPolicy is GemmWarpPolicy and tilelang.dtypes.half == "float16"
 assert IS_MPS is False and tilelang.utils.torch_assert_close is torch_assert_close
 torch_assert_close([1.0], [1.001])
 print(same is tvm, DataType("int4").bits, tirx.const(300, "uint8"), determine_fp8_type("e5m2"))

@@ -5,6 +5,9 @@ from tile.autotuner.inputs import get_autotune_inputs, set_autotune_inputs
 from tile.autotuner.record import TuningRecord, stored_records
 from tile.autotuner.tuner import AutoTuner, AutotuneResult
 from tile.jit import jit
+from tile.unsupported import refusals
+
+__getattr__ = refusals(__name__)
 
 __all__ = [
     "AutoTuneImpl",

@@ -262,7 +262,7 @@ def ceildiv(a: Any, b: Any) -> Any:
     """`(a + b - 1) // b`."""
 
 def clamp(x: Any, lo: Any, hi: Any) -> Any:
-    """`T.min(T.max(x, lo), hi)`."""
+    """`T.min(T.max(x, lo), hi)`, except that a NaN in any of the three gives NaN."""
 
 def copysign(x: Any, y: Any) -> Expr:
     """The magnitude of x with the sign of y."""

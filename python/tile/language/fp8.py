@@ -4,6 +4,9 @@ from typing import Any
 
 from tile.errors import TileValueError
 from tile.tracing.dtypes import DType
+from tile.unsupported import refusals
+
+__getattr__ = refusals(__name__)
 
 
 def determine_fp8_type(fp8_format: str = "e4m3", device: object = None) -> DType:

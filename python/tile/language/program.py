@@ -40,9 +40,15 @@ class TensorAnnotation:
         scope: str | None = None,
     ) -> Any:
         """With `data=A.data`, it is `T.view(A, shape, dtype)` instead. `scope` only documents."""
-        if data is not None and strides is not None:
-            raise refusal("a view with strides of its own is not supported")
-        return TensorType(shape, dtype, strides) if data is None else view(data, shape, dtype)
+        if data is None:
+            return TensorType(shape, dtype, strides)
+        return view(data, shape, dtype, strides)
+
+    def from_ptr(
+        self, pointer_var: object, shape: object, dtype: object = "float32", strides: object = None
+    ) -> Any:
+        """An older spelling of `T.make_tensor`."""
+        return make_tensor(pointer_var, shape, dtype, strides)
 
     def __getitem__(self, key: Any) -> Any:
         return self(*key) if isinstance(key, tuple) and _ends_with_dtype(key) else self(key)
@@ -149,6 +155,8 @@ def empty(*shape: Any, dtype: object = None) -> Buffer:
 
 def alloc_global(shape: object, dtype: object, scope: str = "global") -> Buffer:
     """An uninitialised tensor that lasts for one call, and that all its launches see."""
+    if scope != "global":
+        raise refusal(f"a tensor of the scope {scope!r} is not supported; use T.alloc_shared")
     buffer = Buffer(as_shape(shape), DType(dtype), "global")
     return buffer.define("tile.empty", home=current().function)
 

@@ -143,8 +143,14 @@ def index_to_coordinates(index: Any, shape: Sequence[Any]) -> list[Any]:
 
 @also_takes(dst="x", min_val="lo", max_val="hi")
 def clamp(x: object, lo: object, hi: object) -> Any:
-    """`T.min(T.max(x, lo), hi)`."""
-    return min(max(x, lo), hi)
+    """`T.min(T.max(x, lo), hi)`, except that a NaN in any of the three gives NaN."""
+    value, least, greatest = conversion.unify(x, lo, hi)
+    if not value.dtype.is_float:
+        return min(max(x, lo), hi)
+    if all(isinstance(part, Const) and not math.isnan(part) for part in (value, least, greatest)):
+        return min(max(value, least), greatest)
+    raised = arithmetic.float_function("arith.maximumf", value, least)
+    return arithmetic.float_function("arith.minimumf", raised, greatest)
 
 
 def abs(x: object) -> Any:

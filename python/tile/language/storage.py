@@ -47,14 +47,20 @@ def alloc_local(shape: object, dtype: object, scope: str = "local") -> Buffer:
 
 def alloc_var(dtype: object, init: object = None, scope: str = "local.var") -> Any:
     """A variable of each thread, which starts at `init` or zero. `=` and `+=` store to it."""
+    if isinstance(init, str):
+        # An older spelling has the scope in second place.
+        return alloc_var(dtype, scope=init)
+    if scope not in ("local.var", "local"):
+        raise refusal(f"a variable of the scope {scope!r} is not supported; use T.alloc_shared")
     variable = Variable(_allocate((), dtype, "local"))
-    # An older spelling has the scope in second place.
-    variable.store(0 if init is None or isinstance(init, str) else init)
+    variable.store(0 if init is None else init)
     return variable
 
 
-def view(src: Buffer, shape: object = None, dtype: object = None) -> Buffer:
+def view(src: Buffer, shape: object = None, dtype: object = None, strides: object = None) -> Buffer:
     """The same contiguous storage under another shape or dtype, of the same size in all."""
+    if strides is not None:
+        raise refusal("a view with strides of its own is not supported")
     if not isinstance(src, Buffer):
         raise refusal(f"expects a whole buffer, but got {src!r}")
     if not src.is_contiguous:

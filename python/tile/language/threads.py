@@ -13,7 +13,7 @@ from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_python, as_static, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import INT32
-from tile.tracing.expr import Effect, Expr
+from tile.tracing.expr import Const, Effect, Expr
 
 _WARP = 32
 ALL_LANES = 0xFFFFFFFF
@@ -112,7 +112,7 @@ def sync_threads(barrier_id: object = None, arrive_count: object = None) -> None
     current().require_kernel("T.sync_threads")
     text = "tile.barrier"
     if arrive_count is not None:
-        number = as_static(barrier_id or 0, "barrier_id")
+        number = as_static(0 if barrier_id is None else barrier_id, "barrier_id")
         text += f" id({number}) threads({as_static(arrive_count, 'arrive_count')})"
     current().emit(text)
 
@@ -130,6 +130,8 @@ def thread_return() -> None:
 
 def _shuffle(kind: str, value: object, lane: object, width: object, mask: object) -> Expr:
     current().require_kernel("a shuffle")
+    for loop in current().parallels:
+        loop.has_shuffle = True
     sent = as_expr(value)
     template = (
         f"tile.shuffle {kind} {{0}}, {{1}} width({as_static(width, 'width')}) mask({{2}}) "
@@ -140,9 +142,16 @@ def _shuffle(kind: str, value: object, lane: object, width: object, mask: object
     return received
 
 
-def shfl_sync(value: object, srcLane: object, width: int = _WARP, mask: object = ALL_LANES) -> Expr:
-    """`value` in the lane `srcLane` of this group of `width` lanes."""
-    return _shuffle("index", value, srcLane, width, mask)
+def shfl_sync(value: object, srcLane: object, width: object = None, mask: object = None) -> Expr:
+    """`value` in the lane `srcLane` of this group of `width` lanes, which is the warp by default.
+
+    The older order `(mask, value, srcLane, width)` works too, with a constant mask.
+    """
+    # A constant is the same in every lane, so nobody shuffles one.
+    if width is not None and isinstance(as_expr(value), Const):
+        mask, value, srcLane, width = value, srcLane, width, mask
+    lanes = ALL_LANES if mask is None else mask
+    return _shuffle("index", value, srcLane, _WARP if width is None else width, lanes)
 
 
 def shfl_xor(value: object, delta: object, width: int = _WARP, mask: object = ALL_LANES) -> Expr:

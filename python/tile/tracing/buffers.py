@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 from tile.tracing import facts, syntax
 from tile.tracing.arithmetic import widen
 from tile.tracing.builder import Builder, Operation, Scope, current
-from tile.tracing.contributions import find_contribution
+from tile.tracing.contributions import find_contribution, is_shared
 from tile.tracing.conversion import as_expr, as_index, as_size, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import INT32, INT64, UINT8, DType
@@ -127,6 +127,10 @@ class Buffer:
         """TileLang's name for where the buffer lives."""
         return _TILELANG_SCOPES.get(self.space, self.space)
 
+    def access_ptr(self, *arguments: object, **keywords: object) -> NoReturn:
+        """TileLang's raw pointer, for embedded CUDA."""
+        raise refusal("access_ptr is not supported; the nearest supported name is T.view")
+
     def define(self, operation: str, source_type: str = "", home: Scope | None = None) -> Buffer:
         """Writes the operation that makes this buffer, in `home` or the innermost region."""
         builder = current()
@@ -219,8 +223,8 @@ class Element(Access):
 
     def check_usable(self, builder: Builder) -> None:
         self.buffer.use()
-        if self.buffer.layout and builder.parallels:
-            builder.parallels[-1].follow(self.buffer.layout, self.indices)
+        if self.buffer.space == "fragment" and builder.parallels:
+            builder.parallels[-1].fragment_uses.append((self.buffer, self.indices))
 
     def update(self, combiner: str, value: object, order: str = "") -> Expr:
         """An indivisible update, as an expression for the previous value."""
@@ -244,6 +248,8 @@ class Element(Access):
         if self.buffer.combiner and self._contribute(as_expr(value)):
             return
         operands = builder.evaluate_all([cast(value, self.dtype), *self.indices])
+        if self.buffer.combiner and builder.parallels and not self.buffer.is_final:
+            self._check_unshared(builder)
         template = f"tile.store {{0}}, {self.place(1)} : {self.buffer.type}"
         builder.emit(template.format(*(operand.ssa for operand in operands)))
 
@@ -258,6 +264,16 @@ class Element(Access):
         if part is not None:
             builder.evaluate(self.update(reducer.combiner, part))
         return part is not None
+
+    def _check_unshared(self, builder: Builder) -> None:
+        """Refuses a plain store to a reducer that was meant as a contribution."""
+        uses = [buffer for buffer, _ in builder.parallels[-1].fragment_uses]
+        point = [index for loop in builder.parallels for index in loop.point]
+        if uses.count(self.buffer) > 1 and is_shared(self.indices, point):
+            raise refusal(
+                f"iterations share this element of the reducer {self.buffer.name}, but the store "
+                f"is no plain '{self.buffer.combiner}' of it; use T.reducer_update(element, value)"
+            )
 
     def __repr__(self) -> str:
         return f"an element of {self.buffer!r}"

@@ -43,6 +43,8 @@ class Scope:
         self.labels: dict[str, str] = {}
         # The `with` statement that opened it, where what stands inside needs to know.
         self.statement: object = None
+        # For an arm of an `if`, what holds in it.
+        self.condition: Expr | None = None
 
     def __str__(self) -> str:
         return "".join(f"{operation}\n" for operation in self.operations)

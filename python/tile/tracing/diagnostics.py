@@ -17,6 +17,7 @@ from tile.errors import TileError
 FRAME_VARIABLE = "_tile_frame"
 
 _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
+_STANDARD_LIBRARY = f"{Path(os.__file__).parent}{os.sep}"
 
 
 class Location(NamedTuple):
@@ -47,13 +48,20 @@ def refusal_for(error: Exception) -> TileError:
     return TileError(_explain(type(error).__name__ + detail, frames))
 
 
+def _is_standard(frame: FrameType) -> bool:
+    """Installed packages may lie in the standard library's folder too."""
+    package = str(frame.f_globals.get("__name__")).partition(".")[0]
+    is_inside = frame.f_code.co_filename.startswith(_STANDARD_LIBRARY)
+    return is_inside and package in sys.stdlib_module_names
+
+
 def _explain(message: str, frames: Iterable[tuple[FrameType, int]]) -> str:
     """Blames the innermost of the author's frames, and notes the kernel lines that led there."""
     reports: dict[Location, str] = {}
     for frame, line in frames:
         code = frame.f_code
         location = Location(code.co_filename, line)
-        if code.co_filename.startswith((_PACKAGE, "<frozen")):
+        if code.co_filename.startswith((_PACKAGE, "<frozen")) or _is_standard(frame):
             continue
         if not reports:
             reports[location] = location.report("error", message)

@@ -168,7 +168,7 @@ def test_rounding_and_special_values(cpu):
         (T.isfinite, np.isfinite(x)),
         (lambda v: T.max(v, 1.0), np.fmax(x, 1)),
         (lambda v: T.min(v, float("nan")), x),
-        (lambda v: T.clamp(v, -1, 2), np.fmin(np.fmax(x, -1), 2)),
+        (lambda v: T.clamp(v, -1, 2), np.clip(x, -1, 2)),
         (lambda v: v != 0.5, x != 0.5),
         (lambda v: T.copysign(3.0, v), np.copysign(3, x)),
         (lambda v: T.pow(v, 2), x * x),
@@ -215,3 +215,11 @@ def test_tilelangs_keywords_name_the_same_parameters():
     assert T.clamp(9, min_val=1, max_val=4) == T.clamp(9, lo=1, hi=4) == 4
     assert T.ceildiv(lhs=7, rhs=2) == T.shift_left(y=2, x=1) == 4
     assert T.Select(condition=False, true_value=3, false_value=4) == 4
+
+
+@pytest.mark.parametrize("dtype", ["float8_e4m3fn", "float16", "bfloat16", "float32", "float64"])
+def test_clamp_keeps_a_nan(target, dtype):
+    x = np.resize([np.nan, -3, 0.5, 4, 1], N)
+    clamps = [lambda v: T.clamp(v, -1, 2), lambda v: T.clamp(1, v, 2), lambda v: T.clamp(1, 0, v)]
+    expected = [np.clip(x, -1, 2), np.clip(1, x, 2), np.clip(1, 0, x)]
+    np.testing.assert_array_equal(apply(clamps, T.float32, x.astype(dtype)), expected)

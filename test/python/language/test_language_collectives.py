@@ -53,7 +53,9 @@ def test_nan_is_ignored_unless_it_should_propagate():
     x = A.copy()
     x[3, 7] = np.nan
     reductions = [T.reduce_max, lambda x, out: T.reduce_max(x, out, nan_propagate=True)]
-    np.testing.assert_array_equal(reduce_each(x, reductions, (16,)), [np.nanmax(x, 1), x.max(1)])
+    reductions.append(lambda x, out: T.reduce_min(x, out, annotations={"nan_propagate": True}))
+    expected = [np.nanmax(x, 1), x.max(1), x.min(1)]
+    np.testing.assert_array_equal(reduce_each(x, reductions, (16,)), expected)
 
 
 def test_scans():

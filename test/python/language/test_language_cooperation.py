@@ -64,6 +64,61 @@ def test_a_finished_reducer_is_a_plain_fragment_until_it_starts_again(target, cl
     np.testing.assert_array_equal(mean(a), a.sum(1) + 5)
 
 
+def test_a_contribution_may_pass_through_conversions(target):
+    @tile.jit
+    def summarise(A):
+        A: T.Tensor((8, 24), T.float16)
+        Out = T.empty((2, 8), T.float32)
+        with T.Kernel(1, threads=64):
+            least = T.alloc_reducer(8, T.bfloat16, op="min")
+            total = T.alloc_reducer(8, T.float16)
+            for i in T.Parallel(8):
+                least[i] = 100
+                total[i] = i
+            for i, j in T.Parallel(8, 24):
+                least[i] = T.min(least[i], A[i, j])
+                total[i] = T.cast(total[i] + A[i, j] * 2.0, T.float16)
+            T.finalize_reducer(least, Out[0, :])
+            T.finalize_reducer(total, Out[1, :])
+        return Out
+
+    a = rng.integers(-20, 20, (8, 24)).astype(np.float16)
+    np.testing.assert_array_equal(summarise(a), [a.min(1), 2 * a.sum(1) + np.arange(8)])
+
+
+@pytest.mark.parametrize("branches", [True, False])
+def test_a_contribution_that_is_not_understood_is_refused(refused, branches):
+    with refused("share this element of the reducer peak.*T.reducer_update"):
+
+        @T.prim_func
+        def greatest(A: T.Tensor((8, 24), T.float32)):
+            with T.Kernel(1):
+                peak = T.alloc_reducer(8, T.float32, op="max")
+                T.reducer_init(peak)
+                for i, j in T.Parallel(8, 24):
+                    x = A[i, j]
+                    if not branches or x > peak[i]:
+                        peak[i] = x if branches or x > peak[i] else peak[i]  # here
+
+
+def test_a_shuffle_takes_its_mask_first_or_last(target):
+    @tile.jit
+    def spread(A):
+        A: T.Tensor((32,), T.int32)
+        Out = T.empty((4, 32), T.int32)
+        with T.Kernel(1, threads=32):
+            lane = T.get_lane_idx()
+            Out[0, lane] = T.shfl_sync(0xFFFFFFFF, A[lane], 16)
+            Out[1, lane] = T.shfl_sync(A[lane], 16)
+            Out[2, lane] = T.shfl_sync(0xFFFFFFFF, A[lane], lane + 1, 8)
+            Out[3, lane] = T.shfl_sync(A[lane], lane + 1, 8, 0xFFFFFFFF)
+        return Out
+
+    a = rng.integers(0, 100, 32, np.int32)
+    turned = np.roll(a.reshape(4, 8), -1, 1).ravel()
+    np.testing.assert_array_equal(spread(a), [[a[16]] * 32] * 2 + [turned] * 2)
+
+
 def test_persistent_blocks_visit_each_point_once_in_strips(target):
     @tile.jit
     def visit(Count, Owner):

@@ -69,6 +69,78 @@ def test_a_fragments_layout_says_which_thread_runs_each_iteration(target, thread
     np.testing.assert_array_equal(sums, np.bincount(expected.ravel(), A.ravel()))
 
 
+@T.macro
+def transposed(held, own: T.Ref):
+    for j, i in T.Parallel(8, 16):
+        own += held[i, j]
+
+
+@T.macro
+def with_a_serial_loop(held, own: T.Ref):
+    for i, half in T.Parallel(16, 2):
+        first = half * 4
+        for step in T.serial(4):
+            own += held[i, first + step]
+
+
+@T.macro
+def nested(held, own: T.Ref):
+    for i in T.Parallel(16):
+        for j in T.Parallel(8):
+            own += held[i, j]
+
+
+@T.macro
+def passed_on(held, own: T.Ref):
+    doubled = T.alloc_fragment((16, 8), T.float32)
+    copied = T.alloc_fragment((16, 8), T.float16)
+    for i, j in T.Parallel(16, 8):
+        doubled[i, j] = 2 * held[i, j]
+    T.copy(doubled, copied)
+    for i, j in T.Parallel(16, 8):
+        own += copied[i, j] / 2
+
+
+@T.macro
+def in_the_second_warp(held, own: T.Ref):
+    if T.get_warp_idx() == 1:
+        transposed(held, own)
+
+
+@pytest.mark.parametrize(
+    "add_up", [transposed, with_a_serial_loop, nested, passed_on, in_the_second_warp]
+)
+def test_a_loop_follows_a_fragment_however_it_indexes_it(target, add_up):
+    @tile.jit
+    def owners(A):
+        A: T.Tensor((16, 8), T.float32)
+        Sums = T.empty((64,), T.float32)
+        with T.Kernel(1, threads=64):
+            held = T.alloc_fragment((16, 8), T.float32)
+            layout = T.Fragment((16, 8), forward_thread_fn=lambda i, j: j // 4 * 16 + 15 - i)
+            T.annotate_layout({held: layout})
+            T.copy(A, held)
+            own = T.alloc_var(T.float32)
+            add_up(held, own)
+            Sums[T.get_thread_binding()] = own
+        return Sums
+
+    expected = np.zeros((2, 32))
+    expected[int(add_up is in_the_second_warp)] = A[::-1].reshape(16, 2, 4).sum(2).T.ravel()
+    np.testing.assert_array_equal(owners(A), expected.ravel())
+
+
+def test_a_shuffle_in_a_loop_that_obeys_a_layout_is_refused(refused):
+    layout = T.Fragment((32,), forward_thread_fn=lambda i: 31 - i)
+    with refused("a shuffle or a vote in a loop that obeys a layout"):
+
+        @T.prim_func
+        def swap(A: T.Tensor((32,), "float32")):
+            with T.Kernel(1, threads=32):
+                for i in T.Parallel(32, loop_layout=layout):  # here
+                    A[i] = T.shfl_xor(A[i], 1)
+
+
 def test_only_a_layout_of_digits_is_passed_to_the_mapping():
     digits, skewed = (T.Fragment((16, 8), forward_thread_fn=f) for f in THREADS.values())
     assert digits.attributes(32) == "{tile.layout = #tile.layout<8 x d0 * 1, 4 x d1 * 2>}"

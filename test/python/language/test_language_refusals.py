@@ -41,6 +41,12 @@ MISTAKES = {
     "inside a loop": lambda A, n: T.loop_break(),
     "not supported; the nearest supported name is T.reduce_sum": lambda A, n: T.reduce_summ,
     "T.tma_copy is not supported": lambda A, n: T.tma_copy(A, A),
+    "access_ptr is not supported.*T.view": lambda A, n: A.access_ptr("r"),
+    "variable of the scope 'shared'": lambda A, n: T.alloc_var(T.int32, "shared"),
+    "tensor of the scope 'shared'": lambda A, n: T.alloc_global(4, T.int32, "shared"),
+    "view with strides": lambda A, n: T.view(A, (8,), strides=(2,)),
+    "barrier_id must be known": lambda A, n: T.sync_threads(n, 32),
+    "AttributeError: .*Free": lambda A, n: T.GemmWarpPolicy.Free,
     "TypeError: .*argument": lambda A, n: T.copy(A),
 }
 
@@ -55,6 +61,12 @@ def test_mistakes_in_expressions(message):
 
 def test_hasattr_still_answers():
     assert not hasattr(T, "tma_copy")
+
+
+def test_an_import_names_the_nearest_too(refused):
+    with refused("nearest supported name is T.copy") as caught:
+        from tile.language import tma_copy  # here  # noqa: F401
+    assert isinstance(caught.value, ImportError)
 
 
 def test_a_python_exception_is_chained(refused):

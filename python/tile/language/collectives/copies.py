@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tile.tracing import control
 from tile.tracing.arithmetic import logical, select
-from tile.tracing.buffers import Element, Region, as_region
+from tile.tracing.buffers import Buffer, Element, Region, as_region
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, cast
 from tile.tracing.encodings import Packed
@@ -36,6 +36,8 @@ def copy(
         return
     source, dest = pair(src, dst, "T.copy")
     dest.buffer.is_final = False
+    if isinstance(src, Buffer) and isinstance(dst, Buffer) and dst.space == "fragment":
+        dst.layout = dst.layout or src.layout
     if _fills_whole_bytes(source, dest):
         _copy_pairs(source, dest)
         return

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from tile.language.naming import named
 from tile.tracing.buffers import Region, as_region
@@ -60,6 +60,8 @@ def reduce(
     a = window(source)
     b = window(dest, dims_for(dest, shapes[0]) if shapes else None)
     combiner = _REDUCTIONS[reduce_type]
+    if isinstance(annotations, Mapping):
+        nan_propagate = annotations.get("nan_propagate", nan_propagate)
     if nan_propagate and dest.dtype.is_float:
         combiner = _PROPAGATING.get(combiner, combiner)
     flags = " abs" * reduce_type.startswith("abs") + " accumulate" * (not clear)
@@ -98,7 +100,7 @@ def _extreme(kind: str, summary: str) -> Callable[..., None]:
         nan_propagate: bool = False,
         annotations: object = None,
     ) -> None:
-        reduce(buffer, out, kind, dim, clear, nan_propagate=nan_propagate)
+        reduce(buffer, out, kind, dim, clear, batch, nan_propagate, annotations)
 
     return reduction
 

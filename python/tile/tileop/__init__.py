@@ -1,0 +1,8 @@
+"""TileLang's package of tile operations, of which kernels use only the policy of a product."""
+
+from tile.tileop import base
+from tile.tileop.base import GemmWarpPolicy
+from tile.unsupported import placeholders
+
+__all__ = ["GemmWarpPolicy", "base"]
+__getattr__ = placeholders(__name__)
