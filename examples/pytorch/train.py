@@ -1,6 +1,6 @@
 """Trains a small transformer on tile kernels, and checks its losses against plain torch's.
 
-python examples/pytorch/train.py [--processes 2] [--compile] [--steps 30]
+python examples/pytorch/train.py [--processes 2] [--compile] [--steps 30] [--device cuda]
 """
 
 import argparse
@@ -49,12 +49,12 @@ class Layer(nn.Module):
         return x + self.mlp(x)
 
 
-def make_model(on_tile):
+def make_model(on_tile, device):
     torch.manual_seed(0)
     layers = (Layer(on_tile) for _ in range(LAYERS))
     return nn.Sequential(
         nn.Embedding(VOCABULARY, WIDTH), *layers, Norm(on_tile), nn.Linear(WIDTH, VOCABULARY)
-    )
+    ).to(device)
 
 
 class TileAdamW(torch.optim.Optimizer):
@@ -80,6 +80,7 @@ def train(model, optimizer, steps, rank=0, processes=1):
         start = torch.randint(VOCABULARY, (BATCH, 1), generator=random)
         stride = torch.randint(1, 3, (BATCH, 1), generator=random)
         tokens = ((start + stride * torch.arange(LENGTH + 1)) % VOCABULARY)[rank::processes]
+        tokens = tokens.to(next(model.parameters()).device)
         loss = F.cross_entropy(model(tokens[:, :-1]).flatten(0, 1), tokens[:, 1:].flatten())
         optimizer.zero_grad()
         loss.backward()
@@ -89,7 +90,7 @@ def train(model, optimizer, steps, rank=0, processes=1):
 
 
 def compare(losses):
-    model = make_model(on_tile=False)
+    model = make_model(on_tile=False, device=losses.device)
     optimizer = torch.optim.AdamW(
         model.parameters(), RATE, kernels.BETAS, kernels.ADAM_EPS, kernels.DECAY
     )
@@ -104,7 +105,7 @@ def compare(losses):
 
 
 def run(rank, options, meeting_place):
-    model = make_model(on_tile=True)
+    model = make_model(on_tile=True, device=options.device)
     optimizer = TileAdamW(model.parameters(), RATE)
     if options.processes > 1:
         os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
@@ -127,6 +128,7 @@ def main(argv=None):
     parser.add_argument("--processes", type=int, default=1, choices=(1, 2, 4, 8))
     parser.add_argument("--compile", action="store_true", help="use torch.compile")
     parser.add_argument("--steps", type=int, default=30)
+    parser.add_argument("--device", default="cpu", choices=("cpu", "cuda"))
     options = parser.parse_args(argv)
     if options.processes == 1:
         return run(0, options, None)

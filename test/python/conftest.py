@@ -1,12 +1,42 @@
-"""Keeps tests out of the user's cache, and holds `scripts/test --all` to its promise."""
+"""Keeps tests out of the user's cache, and serves `scripts/test`'s `--all` and `--gpu`."""
 
 import os
 import re
 
 import pytest
+import real_gpu
 
 # The reasons for a skip that no installation can remove.
 HARDWARE = re.compile(r"\bGPU\b|this machine lacks")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="repeat each simulated call on a real GPU")
+
+
+def pytest_configure(config):
+    if config.getoption("--gpu"):
+        real_gpu.install()
+
+
+@pytest.fixture(autouse=True)
+def note_agreement(record_property):
+    """A test decides what is right. This only records whether the GPU had the simulator's bytes."""
+    real_gpu.agreements.clear()
+    yield
+    if real_gpu.agreements:
+        record_property("same_bytes", all(real_gpu.agreements))
+
+
+def pytest_terminal_summary(terminalreporter):
+    reports = (report for each in terminalreporter.stats.values() for report in each)
+    notes = {r.nodeid: dict(r.user_properties) for r in reports if hasattr(r, "user_properties")}
+    compared = {name: note["same_bytes"] for name, note in notes.items() if "same_bytes" in note}
+    if compared:
+        same = sum(compared.values())
+        terminalreporter.section(f"the GPU had the simulator's bytes in {same} of {len(compared)}")
+        for name in sorted(name for name, is_same in compared.items() if not is_same):
+            terminalreporter.line(f"other bytes: {name}")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,5 +1,8 @@
 """Spellings of targets."""
 
+import sys
+from types import SimpleNamespace
+
 import pytest
 
 from tile import TileError
@@ -40,6 +43,24 @@ def test_spellings(spelling, expected):
 def test_bad_spellings(spelling, message):
     with pytest.raises(TileError, match=message):
         parse_target(spelling)
+
+
+@pytest.mark.parametrize(
+    ("gpus", "expected"),
+    [([(9, 0)], "sm_90"), ([(12, 0), (8, 6)], "sm_86"), ([(11, 0)], ""), ([], "")],
+)
+def test_code_that_will_run_is_for_the_oldest_gpu(monkeypatch, gpus, expected):
+    cuda = SimpleNamespace(
+        is_available=lambda: bool(gpus),
+        device_count=lambda: len(gpus),
+        get_device_capability=gpus.__getitem__,
+    )
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=cuda))
+    monkeypatch.delenv("TILE_SIMULATE", raising=False)
+    assert Target("cuda").for_this_machine() == Target("cuda", expected)
+    assert Target("nvvm", "sm_89").for_this_machine() == Target("nvvm", "sm_89")
+    monkeypatch.setenv("TILE_SIMULATE", "1")
+    assert Target("cuda").for_this_machine() == Target("cuda")
 
 
 def test_the_environment_applies_only_where_no_target_is_named(monkeypatch):

@@ -1,4 +1,4 @@
-"""Runs one file without a GPU, and watches what it traces, calls and checks.
+"""Runs one file, and watches what it traces, calls and checks.
 
 This changes the process for good, so it belongs in a forked one.
 """
@@ -27,6 +27,7 @@ from tile.profiler import bench
 from tile.request import Request
 from tile.scripts import prepare, run_script
 from tile.target import Target
+from tile.utils.device import device_synchronize
 
 _ASSERTS = re.compile(r"assert_.*(close|equal|similar).*|.*_assert_close")
 _COMPARES = re.compile(r"allclose|equal|array_equal")
@@ -124,6 +125,7 @@ class _Watch:
             if any(isinstance(value, _Absent) for value in inputs):
                 raise ValueError("an input comes from an absent package")
             outputs = call(kernel, *inputs)
+            device_synchronize()  # A fault is then put down to the call that made it.
             if not self.has_run:
                 self.has_run = True
                 sys.setprofile(self._look_for_check)
@@ -178,10 +180,12 @@ def _explain(error: BaseException, watch: _Watch) -> Outcome:
     return Outcome(stage, f"{type(error).__name__}: {error}", has_check=watch.has_check)
 
 
-def run_file(program: Program, target: Target, folder: Path, log: Path, keeps: bool) -> Outcome:
+def run_file(
+    program: Program, target: Target, folder: Path, log: Path, keeps: bool, on_gpu: bool = False
+) -> Outcome:
     """Runs a file in `folder`. With `keeps`, it leaves there each program that is compiled."""
     os.chdir(folder)
-    prepare(target, without_gpu=True)
+    prepare(target, without_gpu=not on_gpu)
     sys.meta_path.insert(0, _AbsentFinder(program.absent))
     _hurry()
     watch = _Watch(folder if keeps else None)

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -87,9 +87,12 @@ class SimulatedCall:
 
             def lend(tensors: list[tuple[Any, ...]]) -> list[int]:
                 buffers = [Buffer.strided(*tensor) for tensor in tensors]
-                return loans.enter_context(on_device(buffers))
+                return loans.enter_context(self.lend(buffers))
 
             return self._entry.call_on_device(inputs, ctypes.addressof(self._context), lend)
+
+    def lend(self, buffers: list[Buffer]) -> AbstractContextManager[list[int]]:
+        return on_device(buffers)
 
 
 class GpuCall:
@@ -104,11 +107,12 @@ class GpuCall:
 
     def __call__(self, inputs: tuple[Any, ...]) -> Any:
         device, stream = _find_device_and_stream(inputs)
-        program = self._programs.get(device) or self._build(device)
-        context = program.context(device, stream)
+        context = self.program_for(device).context(device, stream)
         return self._entry.call_on_device(inputs, ctypes.addressof(context))
 
-    def _build(self, device: int) -> Program:
+    def program_for(self, device: int) -> Program:
+        if program := self._programs.get(device):
+            return program
         code, arch = self._binary.device_code, self._driver.arch(device)
         if self._target.kind == "cuda":
             build = functools.partial(cuda_nvrtc.compile_to_cubin, code, arch)

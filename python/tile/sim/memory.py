@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tile.sim.library import last_error, library
 
-_ALLOCATION_ALIGNMENT = 256
+ALLOCATION_ALIGNMENT = 256
 _OUTPUT_ALIGNMENT = 64
 
 
@@ -61,7 +61,7 @@ def _allocation(array: Any) -> int | None:
     return first if is_output else start
 
 
-def _overlapping_groups(buffers: Sequence[Buffer]) -> list[list[Buffer]]:
+def overlapping_groups(buffers: Sequence[Buffer]) -> list[list[Buffer]]:
     groups: list[list[Buffer]] = []
     for buffer in sorted(buffers, key=lambda buffer: (buffer.begin, buffer.end)):
         if groups and buffer.begin < max(other.end for other in groups[-1]):
@@ -79,12 +79,12 @@ def on_device(buffers: Sequence[Buffer]) -> Iterator[list[int]]:
     """
     addresses: dict[Buffer, int] = {}
     with ExitStack() as cleanup:
-        for group in _overlapping_groups(buffers):
+        for group in overlapping_groups(buffers):
             begin = group[0].begin
             base = library().TileSimRegister(
                 begin,
                 max(buffer.end for buffer in group) - begin,
-                (begin - group[0].allocation) % _ALLOCATION_ALIGNMENT,
+                (begin - group[0].allocation) % ALLOCATION_ALIGNMENT,
                 any(buffer.writable for buffer in group),
                 " and ".join(buffer.name for buffer in group).encode(),
             )

@@ -27,7 +27,9 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("folder", type=Path)
     add("--target", action="append", metavar="T", help="repeatable; llvm and cuda by default")
-    add("--simulate", action="store_true", help="also run GPU targets, on the simulator")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--simulate", action="store_true", help="also run GPU targets, on the simulator")
+    where("--gpu", action="store_true", help="also run GPU targets, on this machine's GPU")
     add("--until", choices=("lowers", "compiles"), default="compiles", help="for other GPU targets")
     add("--plan", type=Path, metavar="FILE", help="smaller sizes and other settings for each file")
     add("--only", action="append", metavar="GLOB", help="repeatable; the files to try")
@@ -58,9 +60,10 @@ class _Trial:
             if is_first:
                 for stale in (*self._programs(), *self._folder.glob("*.json")):
                     stale.unlink()
-            return script.run_file(self._program, target, self._folder, log, keeps=is_first)
+            return script.run_file(self._program, target, self._folder, log, is_first, on_gpu)
 
-        return self._step(f"run {target}", work, Stage.none)
+        on_gpu = self._options.gpu and target.is_gpu
+        return self._step(f"run {target}{' on a GPU' * on_gpu}", work, Stage.none)
 
     def _build(self, target: Target, until: Stage) -> Outcome:
         def work(log: Path) -> Outcome:
@@ -69,12 +72,13 @@ class _Trial:
         return self._step(f"{until.name} {target}", work, Stage.traces)
 
     def run(self, targets: list[Target]) -> dict[str, Outcome]:
-        # The programs that a file traces are found by running it once, on a CPU.
-        first = next((target for target in targets if not target.is_gpu), Target("llvm"))
+        # The programs that a file traces are found by running it once, and not on the simulator.
+        quick = (target for target in targets if self._options.gpu or not target.is_gpu)
+        first = next(quick, Target("llvm"))
         traced = self._run(first, True)
         outcomes = {}
         for target in targets:
-            runs = self._options.simulate or not target.is_gpu
+            runs = self._options.simulate or self._options.gpu or not target.is_gpu
             outcome = traced
             if traced.stage and runs and target != first:
                 outcome = self._run(target, False)
@@ -109,7 +113,11 @@ def _conform(options: argparse.Namespace, root: Path) -> int:
     sys.path.append(str(options.folder.resolve().parent))
     # Compiling references would take longer than everything else, and show nothing about Tile.
     os.environ.setdefault("TORCHDYNAMO_DISABLE", "1")
-    os.environ.setdefault("TRITON_INTERPRET", "1")
+    if options.gpu:
+        # Asking CUDA whether there is a GPU would spoil it for the forked processes.
+        os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
+    else:
+        os.environ.setdefault("TRITON_INTERPRET", "1")
     if any(b"torch" in program.path.read_bytes() for program in programs):
         for module in _SLOW_IMPORTS:
             with contextlib.suppress(ImportError):
@@ -121,6 +129,8 @@ def _conform(options: argparse.Namespace, root: Path) -> int:
             print(report.format_row(program.name, results[program.name]), flush=True)
     excluded = {program.name: program.excluded for program in programs if program.excluded}
     print(report.summarise(results, list(map(str, targets)), excluded))
+    if options.again:
+        print("Steps that passed before were not repeated, so these counts may span builds.")
     outcomes = (outcome for each in results.values() for outcome in each.values())
     return int(any(outcome.failure and not outcome.lacks for outcome in outcomes))
 

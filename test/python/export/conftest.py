@@ -12,17 +12,19 @@ ROOT = Path(__file__).parents[3]
 
 
 class User:
-    """Runs commands as someone outside the checkout would, with the simulator as CUDA's driver."""
+    """Runs commands as someone outside the checkout would, on the GPU or else the simulator."""
 
     examples = ROOT / "examples"
     strict = "-DCMAKE_C_FLAGS=-Wall -Wextra -Werror"
 
-    def __init__(self, home: Path) -> None:
-        self.home = home
-        (home / "libcuda.so.1").symlink_to(library_path())
+    def __init__(self, home: Path, has_gpu: bool) -> None:
+        self.home, self.variables = home, {}
+        if not has_gpu:
+            (home / "libcuda.so.1").symlink_to(library_path())
+            self.variables["LD_LIBRARY_PATH"] = str(home)
 
     def run(self, *command, status=0, **variables):
-        environment = {**os.environ, "LD_LIBRARY_PATH": str(self.home), **variables}
+        environment = {**os.environ, **self.variables, **variables}
         done = subprocess.run(
             list(map(str, command)), cwd=self.home, env=environment, capture_output=True, text=True
         )
@@ -41,8 +43,8 @@ class User:
 
 
 @pytest.fixture(scope="session")
-def user(tmp_path_factory):
-    return User(tmp_path_factory.mktemp("home"))
+def user(tmp_path_factory, pytestconfig):
+    return User(tmp_path_factory.mktemp("home"), pytestconfig.getoption("--gpu"))
 
 
 @pytest.fixture(scope="session", params=["c", "cuda"])

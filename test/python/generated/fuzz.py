@@ -9,6 +9,7 @@ A program that fails is shrunk, and printed.
 import argparse
 import contextlib
 import copy
+import importlib
 import multiprocessing
 import os
 import runpy
@@ -26,6 +27,7 @@ from thread_programs import ThreadProgram
 from tile_programs import TileProgram
 
 import tile
+import tile.runtime.cuda
 
 SCALARS = (3, 0)
 
@@ -57,7 +59,7 @@ def kernel_text(program, tensors):
 
 def make_tensors(program):
     rng = np.random.default_rng(0)
-    tensors = {name: np.zeros(shape, np.int32) for name, shape in program.outputs.items()}
+    tensors = {name: np.zeros(*output) for name, output in program.outputs.items()}
     for name, (shape, dtype) in program.inputs.items():
         tensors[name] = rng.integers(-20, 21, shape).astype(dtype)
     return tensors
@@ -77,7 +79,7 @@ def check(program, targets):
             tensors = {name: tensor.copy() for name, tensor in start.items()}
             kernel(*tensors.values(), n)
             for name, tensor in tensors.items():
-                assert np.array_equal(tensor.astype(np.int64), expected[n][name]), (
+                assert np.array_equal(tensor.astype(np.float64), expected[n][name]), (
                     f"{name} is wrong on {target}, for n={n}"
                 )
 
@@ -132,7 +134,11 @@ def main():
     parser.add_argument("--targets", nargs="+", default=["llvm"])
     parser.add_argument("--seeds", nargs=2, type=int, default=[0, 100], metavar=("FIRST", "LIMIT"))
     parser.add_argument("--no-shrink", action="store_true", help="only list the failures")
+    parser.add_argument("--gpu", action="store_true", help="repeat simulated calls on a real GPU")
     args = parser.parse_args()
+    sys.path.append(str(Path(__file__).parents[1]))
+    if args.gpu:
+        tile.runtime.cuda.SimulatedCall = importlib.import_module("real_gpu").BothCall
     os.environ["TILE_NUM_THREADS"] = "1"
     tile.disable_cache()
     worker, seeds, failures = Worker(args.targets), range(*args.seeds), 0

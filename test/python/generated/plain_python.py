@@ -1,6 +1,7 @@
 """Runs the text of a random program as plain Python, with a generator for each thread."""
 
 import itertools
+import operator
 import re
 from functools import partialmethod
 from types import SimpleNamespace
@@ -22,13 +23,19 @@ class Buffer:
     """Whole numbers under the bounds rule."""
 
     def __init__(self, data):
-        self.data = data.astype(np.int64)
+        self.data = np.asarray(data, np.int64)
 
     def holds(self, at):
-        return all(0 <= index < size for index, size in zip(at, self.data.shape, strict=True))
+        return min(at) >= 0 and all(map(operator.lt, at, self.data.shape))
 
     def __getitem__(self, at):
-        return Element(self, at if isinstance(at, tuple) else (at,))
+        at = at if isinstance(at, tuple) else (at,)
+        return self.window(at) if isinstance(at[0], slice) else Element(self, at)
+
+    def window(self, slices):
+        """It shares this buffer's elements, unless it reaches past them and so is only read."""
+        beyond = [(0, max(0, s.stop - n)) for s, n in zip(slices, self.data.shape, strict=True)]
+        return Buffer((np.pad(self.data, beyond) if np.any(beyond) else self.data)[slices])
 
     def __setitem__(self, at, value):
         if self.holds(at if isinstance(at, tuple) else (at,)):
@@ -38,7 +45,7 @@ class Buffer:
 class Thread:
     """The language, as one thread sees it. The first thread alone does what a block does once."""
 
-    int32, min, max, serial = int, min, max, range
+    int32, min, max, abs, serial = int, min, max, abs, range
     GemmWarpPolicy = SimpleNamespace(Square=0, FullRow=1, FullCol=2)
 
     def __init__(self, index, block):
@@ -46,6 +53,15 @@ class Thread:
 
     def get_thread_binding(self):
         return self.index
+
+    def cast(self, value, dtype):
+        return int(value)
+
+    def clamp(self, value, low, high):
+        return min(max(value, low), high)
+
+    def if_then_else(self, condition, value, otherwise):
+        return value if condition else otherwise
 
     def alloc_var(self, dtype, init):
         return init
@@ -73,17 +89,25 @@ class Thread:
         tile.data[...] = value
 
     def copy(self, source, dest):
-        def locate(side, at):
-            if isinstance(side, Buffer):
-                return side, at
-            return side.buffer, tuple(np.add(side.at, (0,) * (len(side.at) - len(at)) + at))
+        shape = (dest if isinstance(dest, Buffer) else source).data.shape
 
-        for at in np.ndindex((dest if isinstance(dest, Buffer) else source).data.shape):
-            buffer, place = locate(dest, at)
-            buffer[place] = Element(*locate(source, at))
+        def locate(side):
+            """The array, and the index of each element that is in it, with a mask of those."""
+            data, origin = (
+                (side.data, ()) if isinstance(side, Buffer) else (side.buffer.data, side.at)
+            )
+            steps = [0] * (data.ndim - len(shape)) + list(np.indices(shape))
+            at = np.array(np.broadcast_arrays(*steps)).T + (origin or 0)
+            inside = ((at >= 0) & (at < data.shape)).all(axis=-1)
+            return data, tuple(at[inside].T), inside
+
+        (data, at, inside), values = locate(source), np.zeros(shape[::-1], np.int64)
+        values[inside] = data[at]
+        data, at, inside = locate(dest)
+        data[at] = values[inside]
 
     def reshape(self, tile, shape):
-        return Buffer(tile.data.reshape(shape))
+        return Buffer(tile.data.reshape(shape).copy())
 
     def reduce(self, prepare, combine, source, out, dim, clear):
         result = combine.reduce(prepare(source.data), axis=dim)
@@ -115,7 +139,7 @@ def run(program, tensors, n):
     """The contents of `tensors` after the program."""
     text = "\n    ".join(["def thread(T, bx):", *program.lines, "yield"])
     text = re.sub(r"= T\.shfl_(\w+)\(", r"= yield from T.shuffle('\1', ", text)
-    buffers = {name: Buffer(tensor) for name, tensor in tensors.items()}
+    buffers = {name: Buffer(tensor.astype(np.int64)) for name, tensor in tensors.items()}
     scope = {**buffers, "n": n, "among": lambda first, last: True}
     exec(text, scope)
     for bx in range(BLOCKS):

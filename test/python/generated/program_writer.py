@@ -7,7 +7,8 @@ marks where all threads are in step. The compiler never sees those, and must fin
 import random
 from contextlib import contextmanager
 
-DTYPES = ["int32", "int32", "float32", "float32", "int8", "int16", "int64", "float16", "float64"]
+WIDE_DTYPES = ["int32", "int32", "float32", "float32", "int64", "float64"]
+DTYPES = [*WIDE_DTYPES, "int8", "int16", "float16", "float16", "bfloat16"]
 BLOCKS = 2
 
 
@@ -64,3 +65,11 @@ class Writer:
 
     def small(self, leaf):
         return f"{self.expression(leaf)} % 41 - 20"
+
+    def small_in(self, dtype, element):
+        """Arithmetic in `dtype` on small elements. No step leaves what int8 holds."""
+        a, b, c = (f"T.cast({element()}, '{dtype}')" for _ in range(3))
+        two, twenty = (f"T.cast({number}, '{dtype}')" for number in (2, 20))
+        forms = [f"{a} + {b} - {c}", f"{a} * {two} + {b}", f"T.abs({a}) - T.max({b}, {c})"]
+        forms += [f"T.if_then_else({a} < {b}, {c}, -{a})", f"T.clamp({a}, -{two}, {two}) * {b}"]
+        return f"T.clamp({self.pick(*forms)}, -{twenty}, {twenty})"

@@ -2,11 +2,17 @@
 
 import fuzz
 import pytest
+from plant_bugs import BUGS, SEEDS
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_generated_program(seed, monkeypatch):
     monkeypatch.setenv("TILE_SIMULATE", "1")
     # The outside compilers are slow, and their targets share a mapping with the others.
     targets = ["llvm", "nvvm", ["llvm cpu=generic", "c", "cuda", "c cpu=generic"][seed % 4]]
     fuzz.check(fuzz.generate(seed), targets)
+
+
+@pytest.mark.parametrize("bug", BUGS, ids=lambda bug: bug.file)
+def test_a_bug_can_still_be_planted(bug):
+    assert bug.path.read_text().count(bug.right) == 1

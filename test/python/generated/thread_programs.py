@@ -1,6 +1,6 @@
 """Random kernels in which each thread has its own code."""
 
-from program_writer import BLOCKS, DTYPES, Writer
+from program_writer import BLOCKS, DTYPES, WIDE_DTYPES, Writer
 
 
 class ThreadProgram(Writer):
@@ -12,7 +12,10 @@ class ThreadProgram(Writer):
         self.uniform_names = ["bx", "n", "u"]
         self.names = ["tx", "tx", "a", "b"]
         self.inputs = {"A": ((2 * threads - 3,), self.pick(*DTYPES))}
-        self.outputs = {"Out": (BLOCKS, 4, threads), "Count": (4,)}
+        self.outputs = {
+            "Out": ((BLOCKS, 4, threads), self.pick(*DTYPES)),
+            "Count": ((4,), self.pick(*WIDE_DTYPES)),
+        }
 
         self.emit("tx = T.get_thread_binding()")
         for name in ("s", "t"):

@@ -1,6 +1,6 @@
 """Random kernels of parallel loops and tile operations."""
 
-from program_writer import BLOCKS, DTYPES, Writer
+from program_writer import BLOCKS, DTYPES, WIDE_DTYPES, Writer
 
 FACTORS = [
     ("float32", "float32"),
@@ -8,6 +8,8 @@ FACTORS = [
     ("bfloat16", "float32"),
     ("int8", "int32"),
 ]
+#: The tiles whose values fit every dtype.
+SMALL = ("x", "y", "z")
 
 
 class TileProgram(Writer):
@@ -28,15 +30,20 @@ class TileProgram(Writer):
         self.tiles |= {"row": (rows,), "column": (columns,), "square": (rows, rows)}
         shape = (BLOCKS * rows - self.pick(0, 1), columns + self.pick(0, 3))
         self.inputs = {"A": (shape, self.pick(*DTYPES))}
-        self.outputs = {name.upper(): (BLOCKS, *shape) for name, shape in self.tiles.items()}
-        self.outputs["G"] = (BLOCKS, rows, max(1, columns - self.pick(0, 2)))
+        self.outputs = {
+            name.upper(): ((BLOCKS, *shape), self.pick(*DTYPES if name in SMALL else WIDE_DTYPES))
+            for name, shape in self.tiles.items()
+        }
+        self.outputs["G"] = (BLOCKS, rows, max(1, columns - self.pick(0, 2))), self.pick(*DTYPES)
+        self.outputs["Sums"] = (rows, columns + self.pick(0, 1)), self.pick(*WIDE_DTYPES)
+        self.dtypes = {"G": self.outputs["G"][1]}
 
         factors, sums = self.pick(*FACTORS)
         self.factors = factors
         self.inputs["F"] = ((self.pick(64, 100), self.pick(64, 128, 72, 68, 67)), factors)
         for name, shape in self.tiles.items():
             dtype = {"x": factors, "y": factors, "z": self.pick(*DTYPES)}.get(name, sums)
-            scope = self.pick("shared", "fragment", "fragment")
+            self.dtypes[name], scope = dtype, self.pick("shared", "fragment", "fragment")
             self.emit(f"{name} = T.alloc_{scope}({shape}, '{dtype}')")
         self.emit(f"T.copy(A[bx * {rows}, 0], x)", "T.copy(A[bx, 1], y)")
         self.emit(*(f"T.fill({name}, 1)" for name in list(self.tiles)[2:]))
@@ -51,7 +58,8 @@ class TileProgram(Writer):
             kinds = (
                 [self.parallel] * 4
                 + [self.collective] * 3
-                + [self.vector, self.regroup, self.groups]
+                + [self.vector, self.regroup, self.groups, self.arithmetic, self.arithmetic]
+                + [self.part, self.accumulate]
             )
             nests = [self.serial, self.serial, self.product, self.product, self.some_threads]
             self.pick(*kinds, *nests * (self.depth < 2))()
@@ -95,6 +103,38 @@ class TileProgram(Writer):
                     f"T.gemm({a}, {b}, wide, {flips[0]}, {flips[1]}, T.GemmWarpPolicy.{policy})"
                 )
             self.counters.pop()
+
+    def arithmetic(self):
+        """A loop in the tiles' own types, which is what packs into pairs and vectors."""
+        name = self.pick(*SMALL, "G")
+        own = f"{name}[{'bx, ' * (name == 'G')}i, j]"
+        others = [f"{tile}[i, j]" for tile in SMALL] + [f"A[bx * {self.rows} + i, j]"]
+        dtype = self.pick(self.dtypes[name], self.dtypes["x"], "float32")
+        store = f"{own} = {self.small_in(dtype, lambda: self.pick(own, *others))}"
+        with self.block(f"for i, j in T.Parallel({self.rows}, {self.columns})"):
+            test = self.pick(True, True, f"{self.pick(*others)} > 0", "row[i] > 0", "j > i + n")
+            with self.block(f"if {test}"):
+                self.emit(store)
+
+    def part(self):
+        """Copies a rectangle from one place to another."""
+        sizes = [self.pick(size, self.random.randint(1, size)) for size in self.tiles["x"]]
+
+        def somewhere(name):
+            starts = (
+                self.random.randint(0, a - b) for a, b in zip(self.tiles["x"], sizes, strict=True)
+            )
+            slices = (f"{start}:{start + size}" for start, size in zip(starts, sizes, strict=True))
+            return f"{name}[{', '.join(slices)}]"
+
+        source, dest = self.random.sample(SMALL, 2)
+        self.emit(f"T.copy({somewhere(self.pick(source, source, 'A'))}, {somewhere(dest)})")
+
+    def accumulate(self):
+        """Both blocks add to one tensor."""
+        at = self.pick("i, j", "i, j", "i, j + 1", "0, j", "i, j // 2")
+        with self.block(f"for i, j in T.Parallel({self.rows}, {self.columns})"):
+            self.emit(f"T.atomic_add(Sums[{at}], {self.pick(*SMALL)}[i, j])")
 
     def groups(self):
         """Reduces runs of columns, as block-wise quantisation does."""

@@ -1,30 +1,25 @@
 """The `gpu` fixture: a real GPU where there is one, and the simulator otherwise."""
 
-import ctypes
 import functools
 from contextlib import ExitStack
-from ctypes import byref, c_int32, c_int64, c_size_t, c_uint64, c_void_p
+from ctypes import byref, c_int32, c_int64, c_void_p
 
 import numpy as np
 import pytest
+import real_gpu
 
 from tile import TileError, env
 from tile.runtime import cuda_driver, cuda_nvrtc, cuda_toolkit
 from tile.sim.library import library_path
 
 
-class Gpu:
+class Gpu(real_gpu.Memory):
     """Launches kernels as generated host code does, with memory from the driver."""
 
     def __init__(self, library):
         self.simulated = library is not None
         self.driver = cuda_driver.Driver(library)
-        self.api = ctypes.CDLL(str(library or "libcuda.so.1"))
-        self.context = c_void_p()
-        self.call("cuDevicePrimaryCtxRetain", byref(self.context), 0)
-
-    def call(self, name, *args):
-        assert getattr(self.api, name)(*args) == 0, name
+        super().__init__(library or "libcuda.so.1")
 
     @functools.cache  # noqa: B019 (the object lasts for the session)
     def compile(self, source, arch="sm_80"):
@@ -53,21 +48,12 @@ class Gpu:
                 raise TileError(cuda_driver.last_error())
             self.call("cuStreamSynchronize", None)
 
-    def enter(self, cleanup):
-        self.call("cuCtxPushCurrent_v2", self.context)
-        cleanup.callback(self.call, "cuCtxPopCurrent_v2", byref(c_void_p()))
-
     def lend(self, arg, cleanup):
         """A parameter's value. An array stays on the device until `cleanup` copies it back."""
         if not isinstance(arg, np.ndarray):
             return np.array(arg)
         assert arg.flags.c_contiguous
-        address, host, size = c_uint64(), c_void_p(arg.ctypes.data), c_size_t(arg.nbytes)
-        self.call("cuMemAlloc_v2", byref(address), size)
-        cleanup.callback(self.call, "cuMemFree_v2", address)
-        self.call("cuMemcpyHtoD_v2", address, host, size)
-        cleanup.callback(self.call, "cuMemcpyDtoH_v2", host, address, size)
-        return np.array(address.value, np.uint64)
+        return np.array(self.mirror(arg.ctypes.data, arg.nbytes, cleanup), np.uint64)
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Runs single ops of tile IR over arrays, on each kind of CPU code."""
+"""Runs single ops of tile IR over arrays, on each kind of code."""
 
 import ml_dtypes
 import numpy as np
@@ -19,14 +19,19 @@ TYPES = {
 NAMES = {np.dtype(dtype): name for name, dtype in TYPES.items()}
 
 # A block of one element gives scalar code.
-on_every_cpu = pytest.mark.parametrize(
-    "machine",
-    [
-        pytest.param((f"{target} cpu={cpu}", block), id=f"{target}-{cpu}-{block}")
-        for target in ("llvm", "c")
-        for cpu, block in (("native", 256), ("generic", 256), ("generic", 1))
-    ],
-)
+CPUS = [
+    pytest.param((f"{target} cpu={cpu}", block), id=f"{target}-{cpu}-{block}")
+    for target in ("llvm", "c")
+    for cpu, block in (("native", 256), ("generic", 256), ("generic", 1))
+]
+# sm_89 converts 8-bit floats in hardware.
+GPUS = [
+    pytest.param((f"{target} arch={arch}", 256), id=f"{target}-{arch}")
+    for target in ("nvvm", "cuda")
+    for arch in ("sm_80", "sm_89")
+]
+on_every_cpu = pytest.mark.parametrize("machine", CPUS)
+on_every_machine = pytest.mark.parametrize("machine", CPUS + GPUS)
 
 
 def evaluate(machine, inputs, ops, attributes=""):
@@ -56,7 +61,7 @@ def evaluate(machine, inputs, ops, attributes=""):
     lines = "\n".join(body)
     program = f"""
         func.func @apply({", ".join(buffers)}) attributes {{{attributes}}} {{
-          tile.kernel (%b) in ({-(-size // block)}) threads({block}) {{
+          tile.kernel (%b) in ({-(-size // block)}) threads({min(block, 32)}) {{
             tile.parallel (%lane) in ({block}) {{
               %block = arith.constant {block} : i32
               %start = arith.muli %b, %block overflow<nsw> : i32
@@ -66,7 +71,9 @@ def evaluate(machine, inputs, ops, attributes=""):
           }}
           return
         }}"""
-    tile.compile(program, target=target)(*inputs, *outputs.values())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TILE_SIMULATE", "1")
+        tile.compile(program, target=target)(*inputs, *outputs.values())
     return outputs
 
 

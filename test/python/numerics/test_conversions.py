@@ -12,7 +12,7 @@ from elementwise import (
     all_values,
     assert_same,
     evaluate,
-    on_every_cpu,
+    on_every_machine,
     random_bits,
 )
 
@@ -49,7 +49,7 @@ def with_neighbours(x):
     return np.concatenate([x, np.nextafter(x, np.inf), np.nextafter(x, -np.inf)])
 
 
-@on_every_cpu
+@on_every_machine
 @pytest.mark.parametrize("t", NARROW)
 def test_every_narrow_value_widens(machine, t):
     x = all_values(t)
@@ -58,7 +58,7 @@ def test_every_narrow_value_widens(machine, t):
         assert_same(wide, result, x.astype(np.float32), x)
 
 
-@on_every_cpu
+@on_every_machine
 def test_float32_narrows_at_every_value_and_tie(machine):
     parts = [all_values(t).astype(np.float32) for t in NARROW]
     parts += [with_neighbours(ties(t).astype(np.float32)) for t in NARROW]
@@ -69,7 +69,7 @@ def test_float32_narrows_at_every_value_and_tie(machine):
         assert_same(t, result, narrowed(x, t), x)
 
 
-@on_every_cpu
+@on_every_machine
 def test_float64_rounds_once(machine):
     rng = np.random.default_rng(2)
     finite = np.concatenate([with_neighbours(rng.choice(ties(t), 300)) for t in NARROW])
@@ -81,7 +81,7 @@ def test_float64_rounds_once(machine):
         assert_same(t, result, narrowed(exact, t), x)
 
 
-@on_every_cpu
+@on_every_machine
 @pytest.mark.parametrize("bits", [8, 32, 64])
 def test_integers_round_once(machine, bits):
     middles = [int(tie) for t in NARROW[:2] for tie in ties(t)[::23] if 1 < abs(tie) < 2**bits]
@@ -94,7 +94,7 @@ def test_integers_round_once(machine, bits):
         assert_same(f"{sign}itofp to {t}", result, narrowed(exact, t), sources[sign])
 
 
-@on_every_cpu
+@on_every_machine
 @pytest.mark.parametrize("t", ["f16", "f32", "f64"])
 def test_floats_saturate_to_integers(machine, t):
     sizes = np.array([0, 0.5, 1.5, np.inf, np.nan, *2.0 ** np.arange(66)]).astype(TYPES[t])
@@ -107,7 +107,7 @@ def test_floats_saturate_to_integers(machine, t):
         assert_same(f"fpto{sign}i to i{bits}", result, np.array(expected, info.dtype), x)
 
 
-@on_every_cpu
+@on_every_machine
 @pytest.mark.parametrize("t", NARROW)
 def test_each_narrow_op_rounds(machine, t):
     x, y = all_pairs(np.random.default_rng(3).permutation(all_values(t))[:256])

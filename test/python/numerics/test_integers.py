@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 import pytest
-from elementwise import all_pairs, assert_same, evaluate, on_every_cpu, random_bits
+from elementwise import CPUS, GPUS, all_pairs, assert_same, evaluate, on_every_machine, random_bits
 
 every_width = pytest.mark.parametrize("bits", [8, 16, 32, 64])
 
@@ -45,7 +45,7 @@ def assert_matches(name, result, function, *inputs, where=slice(None)):
     assert_same(name, result[where], expected, *inputs)
 
 
-@on_every_cpu
+@on_every_machine
 @every_width
 def test_division(machine, bits):
     x, y = all_pairs(samples(bits))
@@ -54,7 +54,7 @@ def test_division(machine, bits):
         assert_matches(name, result, DIVISIONS[name], x, y, where=y != 0)
 
 
-@on_every_cpu
+@pytest.mark.parametrize("machine", CPUS + GPUS[:1])
 @pytest.mark.parametrize("bits", [8, 32, 64])
 def test_division_by_constants(machine, bits):
     x, t = samples(bits), f"i{bits}"
@@ -67,7 +67,7 @@ def test_division_by_constants(machine, bits):
         assert_matches(name, result, DIVISIONS[name], x, np.full_like(x, divisor))
 
 
-@on_every_cpu
+@on_every_machine
 @every_width
 def test_shifts_counts_and_powers(machine, bits):
     (x, y), t, modulus = all_pairs(samples(bits)), f"i{bits}", 2**bits
@@ -96,7 +96,7 @@ def test_shifts_counts_and_powers(machine, bits):
     assert_matches("pow", results["math.ipowi"], power, x, y)
 
 
-@on_every_cpu
+@on_every_machine
 def test_booleans(machine):
     x, y = all_pairs(np.array([False, True] * 9))
     logic = {"addi": x ^ y, "subi": x ^ y, "muli": x & y, "maxui": x | y, "maxsi": x & y}

@@ -4,7 +4,15 @@ import math
 
 import numpy as np
 import pytest
-from elementwise import TYPES, all_pairs, assert_same, evaluate, on_every_cpu, random_bits
+from elementwise import (
+    TYPES,
+    all_pairs,
+    assert_same,
+    evaluate,
+    on_every_cpu,
+    on_every_machine,
+    random_bits,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -110,7 +118,7 @@ def test_fast_exponentials(machine):
     assert_within("exp", results["exp"][near], np.exp(wide[near]), 12, x[near])
 
 
-@on_every_cpu
+@on_every_machine
 @pytest.mark.parametrize("t", ["f32", "f64"])
 def test_exact_functions(machine, t):
     x = sweep(t, 5000)

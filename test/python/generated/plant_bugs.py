@@ -1,0 +1,94 @@
+"""Shows that the random programs can fail, by putting one bug at a time into the compiler.
+
+    python test/python/generated/plant_bugs.py
+
+It edits this checkout and rebuilds it, and undoes both. Run nothing else there meanwhile.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parents[3]
+#: As many as the test suite runs.
+SEEDS = 60
+
+
+class Bug(NamedTuple):
+    name: str
+    target: str
+    file: str
+    right: str
+    wrong: str
+
+    @property
+    def path(self):
+        return ROOT / "lib/Tile" / self.file
+
+
+BUGS = [
+    Bug(
+        "the vectoriser stores the lanes that are masked off",
+        "llvm",
+        "CPU/Vectorize.cpp",
+        "buildWrite(b, value, buffer, offset, mask);",
+        "buildWrite(b, value, buffer, offset, Value());",
+    ),
+    Bug(
+        "barrier placement forgets a loop's previous trip",
+        "nvvm",
+        "Transforms/InsertBarriers.cpp",
+        "if (isa<scf::IfOp>(op))\n    return;",
+        "if (isa<scf::IfOp, scf::ForOp>(op))\n    return;",
+    ),
+    Bug(
+        "the pipeliner leaves one more copy in flight",
+        "nvvm",
+        "GPU/Pipeline.cpp",
+        "AsyncWaitOp::create(b, stages - 2);",
+        "AsyncWaitOp::create(b, stages - 1);",
+    ),
+]
+
+
+def build():
+    subprocess.run(["ninja", "--quiet", "-C", ROOT / "build", "_core"], check=True)
+
+
+def failures(target):
+    """The first line of each."""
+    command = [sys.executable, Path(__file__).with_name("fuzz.py"), "--no-shrink"]
+    command += ["--targets", target, "--seeds", "0", str(SEEDS)]
+    environment = {**os.environ, "TILE_SIMULATE": "1"}
+    output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True).stdout
+    return [line for line in output.splitlines() if line.startswith("seed ")]
+
+
+def is_found(bug):
+    source = bug.path.read_text()
+    try:
+        bug.path.write_text(source.replace(bug.right, bug.wrong))
+        build()
+        found = failures(bug.target)
+    finally:
+        bug.path.write_text(source)
+    print(
+        f"{bug.name}: {len(found)} of {SEEDS} programs fail", *found[:1], sep="\n    ", flush=True
+    )
+    return bool(found)
+
+
+def main():
+    build()
+    if any(map(failures, {bug.target for bug in BUGS})):
+        sys.exit("programs fail before any bug is planted")
+    try:
+        return int(not all([is_found(bug) for bug in BUGS]))  # noqa: C419 (each must run)
+    finally:
+        build()
+
+
+if __name__ == "__main__":
+    sys.exit(main())
