@@ -1,5 +1,7 @@
 """What Tile raises and warns with."""
 
+from collections.abc import Sequence
+
 
 class TileError(RuntimeError):
     """A refusal, at compile time or call time.
@@ -10,6 +12,12 @@ class TileError(RuntimeError):
 
 class TileValueError(TileError, ValueError):
     """A refusal that TileLang raises as a `ValueError`, such as a wrong count of arguments."""
+
+
+class MissingValues(TileError):
+    """A function cannot be traced without the compile-time values that `names` lists."""
+
+    names: Sequence[str] = ()
 
 
 class TileWarning(UserWarning):

@@ -16,9 +16,10 @@ from tile._core import call_key, find_device
 from tile.compiler import JITKernel
 from tile.dispatch import Shortcut, Shortcuts
 from tile.env import DEFAULT_TARGET
+from tile.errors import MissingValues, TileError
 from tile.keys import Surroundings, cannot_change, freeze
 from tile.language.program import run_time_parameters
-from tile.tracing.diagnostics import refusal
+from tile.tracing.diagnostics import missing_values, refusal
 from tile.tracing.program import PrimFunc, trace
 from tile.tracing.signature import Constants, Measure
 from tile.tracing.source import Source
@@ -211,13 +212,18 @@ class JITImpl:
         return Built(JITKernel(program, **self.options, device=device), program, measures)
 
     def _trace(self, call: Call) -> tuple[PrimFunc, list[Measure]]:
-        for name, value in call.compile_time.items():
-            if value is MISSING:
-                raise self._refusal(f"is missing the argument '{name}'")
+        if names := [name for name, value in call.compile_time.items() if value is MISSING]:
+            raise missing_values(f"{self._source.name} is missing the argument '{names[0]}'", names)
         if self.mode == "lazy":
             return self._build_lazily(call), []
         constants = Constants(call.constants, call.run_time)
-        program = trace(self._source, self._annotations, call.compile_time, constants)
+        try:
+            program = trace(self._source, self._annotations, call.compile_time, constants)
+        except TileError as error:
+            # With no tensor to read them from, the missing constants are the first fault.
+            if not (call.run_time or isinstance(error, MissingValues)):
+                constants.check_found()
+            raise
         for name in call.constants.keys() - constants.asked:
             raise self._refusal(f"has no parameter or T.const named '{name}'")
         return program, constants.measures

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple, TypeAlias
 from tile.errors import TileError, TileValueError
 from tile.tracing.program import PrimFunc
 
+# The file of ops whose IR gives them no location.
+IR_FILE = "<ir>"
+
 Program: TypeAlias = PrimFunc | str
 OutIdx: TypeAlias = int | Sequence[int] | None
 PassConfigs: TypeAlias = Mapping[Any, Any] | None

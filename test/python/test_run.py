@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 import subprocess
 import sys
 
@@ -95,7 +96,36 @@ def test_a_script_fails_as_under_python(tmp_path, text):
     result = tile_command("run", tmp_path / "script.py")
     status, message = FAILURES[text]
     assert result.returncode == status and message in result.stderr
-    assert "run.py" not in result.stderr
+    assert not re.search(r'File ".*/tile/', result.stderr)
+
+
+def test_the_command_lists_its_uses_and_its_version():
+    assert "check this machine" in tile_command().stderr
+    assert re.fullmatch(r"Tile \S+ \(build \w+\)\n", tile_command("--version").stdout)
+
+
+@pytest.mark.parametrize("command", ["explain", "inspect", "compile -o -"])
+def test_an_error_in_ir_names_its_file(tmp_path, command):
+    (tmp_path / "bad.mlir").write_text("func.func @f() {\n  tile.barrier\n  return\n}\n")
+    assert "bad.mlir:2:3: error" in tile_command(*command.split(), tmp_path / "bad.mlir").stderr
+
+
+SIZED = {
+    "lazy": "def sized(M, N, block=4): ...",
+    "eager": """def sized(A):
+    M, N = T.const("M, N")
+    A: T.Tensor((M, N), "float32")
+    scale = math.sqrt(N)""",
+}
+
+
+@pytest.mark.parametrize("form", SIZED)
+def test_a_command_asks_for_the_values_that_it_lacks(tmp_path, form):
+    header = "import math, tile, tile.language as T\n@tile.jit\n"
+    (tmp_path / "sized.py").write_text(header + SIZED[form])
+    first, last = tile_command("explain", tmp_path / "sized.py").stderr.splitlines()
+    assert re.match("tile explain error: (sized is missing|the T.const M has no value)", first)
+    assert last == "note: add -D M=... -D N=..."
 
 
 @pytest.mark.parametrize("arguments", ["", "missing.py", "--no-gpu --target cuda -m this"])

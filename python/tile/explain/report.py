@@ -13,11 +13,8 @@ from tile.artifact import CompiledArtifact
 from tile.errors import TileError
 from tile.explain import listing, resources, traffic
 from tile.explain.listing import Listing, Place, Remark
-from tile.request import Request
+from tile.request import IR_FILE, Request
 from tile.target import Target
-
-# The file of ops whose IR gives them no location.
-IR_FILE = "<ir>"
 
 
 @dataclass

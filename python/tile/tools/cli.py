@@ -17,6 +17,16 @@ _COMMANDS = {
 }
 
 
+class _Version(argparse.Action):
+    """Reading the package's metadata would slow every other command."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from tile.tools.doctor import describe_version
+
+        print(describe_version())
+        parser.exit()
+
+
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
@@ -26,6 +36,10 @@ def main(argv: list[str] | None = None) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("command", choices=_COMMANDS, help="one of these; each has a --help")
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
+    if not argv:
+        parser.print_help(sys.stderr)
+        return 2
     module, _ = _COMMANDS[parser.parse_args(argv[:1]).command]
     # Each command parses the rest itself, and reports errors in its own way.
     status: int = importlib.import_module(f"tile.tools.{module}").cli_main(argv[1:])

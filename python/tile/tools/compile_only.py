@@ -106,9 +106,11 @@ def _compile(options: argparse.Namespace) -> str:
 
 def cli_main(argv: list[str] | None = None) -> int:
     """Runs the command and returns its exit status."""
+    file = ""
     try:
         options, unknown = _make_parser().parse_known_args(argv)
-        output = Output(options.output_file, [options.input_file, *unknown])
+        file = options.input_file
+        output = Output(options.output_file, [file, *unknown])
         if unknown:
             raise TileError(f"unrecognized arguments: {' '.join(unknown)}")
         with warnings.catch_warnings(record=True) as caught:
@@ -116,7 +118,7 @@ def cli_main(argv: list[str] | None = None) -> int:
             text = _compile(options)
         output.write(text)
     except (Exception, KeyboardInterrupt) as error:
-        print(f"tile compile-only error: {describe_error(error)}", file=sys.stderr)
+        print(f"tile compile-only error: {describe_error(error, file)}", file=sys.stderr)
         return 1
     for warning in caught:
         print(f"tile compile-only warning: {warning.message}", file=sys.stderr)

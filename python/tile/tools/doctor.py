@@ -5,6 +5,7 @@ import os
 import platform
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import metadata
 
 import tile
 import tile.language as T
@@ -97,10 +98,16 @@ def _examine() -> Iterator[tuple[str, bool, str]]:
     yield "the disk cache", *_attempt(_check_cache)
 
 
+def describe_version() -> str:
+    """The release, and the hash that tells this build of the compiler from others."""
+    release = next((found.version for found in metadata.distributions(name="tile-mlir")), "source")
+    return f"Tile {release} (build {_core.build_id()[:12]})"
+
+
 def cli_main(argv: list[str] | None = None) -> int:
     """Fails only if `llvm`, which needs nothing but Tile, does not run."""
     argparse.ArgumentParser(prog="tile doctor", description=__doc__).parse_args(argv)
-    print(f"Tile {_core.build_id()[:12]}, Python {platform.python_version()}, {platform.machine()}")
+    print(f"{describe_version()}, Python {platform.python_version()}, {platform.machine()}")
     print("Reading C and CUDA with `tile compile` needs none of what follows.\n")
     # A cached kernel would hide a compiler that no longer works.
     tile.disable_cache()

@@ -55,7 +55,7 @@ def cli_main(argv: list[str] | None = None) -> int:
             warnings.simplefilter("always", TileWarning)
             _run(options)
     except Exception as error:
-        print(f"tile explain error: {describe_error(error)}", file=sys.stderr)
+        print(f"tile explain error: {describe_error(error, options.input_file)}", file=sys.stderr)
         return 1
     for warning in caught:
         print(warning.message, file=sys.stderr)

@@ -8,12 +8,12 @@ from types import ModuleType
 from typing import Any
 
 import tile.compat
-from tile.errors import TileError
+from tile.errors import MissingValues, TileError
 from tile.forms import request_for as request_for
 from tile.forms import request_of, trace_kernel
 from tile.jit import JITImpl
 from tile.kernel import JITKernel
-from tile.request import Program, Request, make_request
+from tile.request import IR_FILE, Program, Request, make_request
 from tile.target import TargetLike
 from tile.tracing.program import PrimFunc
 
@@ -57,7 +57,10 @@ def _find_kernel(module: ModuleType, name: str | None) -> Any:
     kernels = find_kernels(module)
     if name is None:
         if not kernels:
-            raise TileError(f"no @tilelang.jit kernel or PrimFunc found in {module.__file__}")
+            raise TileError(
+                f"no @tilelang.jit kernel or PrimFunc found in {module.__file__}; "
+                "--kernel can name a function that returns one"
+            )
         return next(iter(kernels.values()))
     if name in kernels or callable(vars(module).get(name)):
         return vars(module)[name]
@@ -71,6 +74,14 @@ def discover_prim_func(module: ModuleType) -> PrimFunc:
     return traced
 
 
+def _trace(kernel: Any, defines: Mapping[str, object]) -> Any:
+    try:
+        return trace_kernel(kernel, defines)
+    except MissingValues as error:
+        flags = " ".join(f"-D {name}=..." for name in error.names)
+        raise TileError(f"{error}\nnote: add {flags}") from None
+
+
 def read_kernel(
     path: str, name: str | None, defines: Mapping[str, object]
 ) -> tuple[Program, Request, TargetLike | None]:
@@ -82,7 +93,7 @@ def read_kernel(
         return ir, make_request(ir), None
     try:
         kernel = _find_kernel(load_example(path), name)
-        traced = trace_kernel(kernel, defines)
+        traced = _trace(kernel, defines)
     except SystemExit as error:
         raise TileError(f"{path} exited before its kernel was read ({error.code})") from None
     target = kernel.target if isinstance(kernel, JITImpl | JITKernel) else None
@@ -94,10 +105,11 @@ def read_request(path: str, name: str | None, defines: Mapping[str, object]) -> 
     return read_kernel(path, name, defines)[1]
 
 
-def describe_error(error: BaseException) -> str:
-    """The error without its traceback, but with the input's line that led to it."""
+def describe_error(error: BaseException, file: str = "") -> str:
+    """The error without its traceback, but with the line of the input, `file`, that led to it."""
     if isinstance(error, TileError):
-        return str(error)
+        text = str(error)
+        return text.replace(f"{IR_FILE}:", f"{file}:") if file.endswith(".mlir") else text
     if isinstance(error, SyntaxError) and error.lineno:
         return f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
     text = f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -77,6 +77,6 @@ def cli_main(argv: list[str] | None = None) -> int:
     try:
         Output("-", []).write(_report(options))
     except Exception as error:
-        print(f"tile inspect error: {describe_error(error)}", file=sys.stderr)
+        print(f"tile inspect error: {describe_error(error, options.input_file)}", file=sys.stderr)
         return 1
     return 0

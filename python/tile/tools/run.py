@@ -45,6 +45,20 @@ def _choose_target(parser: argparse.ArgumentParser, options: argparse.Namespace)
     return target or Target("cuda" if options.simulate else "llvm")
 
 
+def _print_error(error: Exception) -> None:
+    """As Python would, from the program's first frame. A refusal is shown without Tile's frames."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__name__") in _OUR_FRAMES:
+        frames = frames.tb_next
+    report = traceback.TracebackException(type(error), error, frames)
+    if isinstance(error, TileError):
+        package = os.path.dirname(os.path.dirname(__file__)) + os.sep
+        report.stack[:] = [
+            entry for entry in report.stack if not entry.filename.startswith(package)
+        ]
+    sys.stderr.writelines(report.format())
+
+
 def cli_main(argv: list[str]) -> int:
     """Returns 1 if the program raises. Its own `SystemExit` passes through."""
     parser = _parser()
@@ -65,10 +79,6 @@ def cli_main(argv: list[str]) -> int:
             module = f"tile{dot}{inner}" if package == "tilelang" else command[0]
             runpy.run_module(module, run_name="__main__", alter_sys=True)
     except Exception as error:
-        # As Python would show it, from the program's own first frame.
-        frames = error.__traceback__
-        while frames and frames.tb_frame.f_globals.get("__name__") in _OUR_FRAMES:
-            frames = frames.tb_next
-        traceback.print_exception(type(error), error, frames)
+        _print_error(error)
         return 1
     return 0

@@ -6,12 +6,12 @@ import linecache
 import os
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import FrameType
 from typing import NamedTuple
 
-from tile.errors import TileError
+from tile.errors import MissingValues, TileError
 
 # The variable through which rewritten code reaches the tracer. It also marks that code's frames.
 FRAME_VARIABLE = "_tile_frame"
@@ -41,6 +41,13 @@ def refusal(message: str, kind: type[TileError] = TileError) -> TileError:
     return kind(_explain(message, traceback.walk_stack(sys._getframe())))
 
 
+def missing_values(message: str, names: Sequence[str]) -> TileError:
+    """A refusal for want of compile-time values, which a command can ask for by name."""
+    error = MissingValues(str(refusal(message)))
+    error.names = names
+    return error
+
+
 def refusal_for(error: Exception) -> TileError:
     """An ordinary exception from a kernel's body, as an error at the line that raised it."""
     frames = reversed(list(traceback.walk_tb(error.__traceback__)))
@@ -61,6 +68,8 @@ def _explain(message: str, frames: Iterable[tuple[FrameType, int]]) -> str:
     for frame, line in frames:
         code = frame.f_code
         location = Location(code.co_filename, line)
+        if code.co_filename.startswith(f"{_PACKAGE}tools{os.sep}"):
+            break  # What started one of Tile's commands is not the author's.
         if code.co_filename.startswith((_PACKAGE, "<frozen")) or _is_standard(frame):
             continue
         if not reports:

@@ -10,7 +10,7 @@ from tile.tracing import syntax
 from tile.tracing.buffers import Buffer
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_static
-from tile.tracing.diagnostics import Location, refusal
+from tile.tracing.diagnostics import Location, missing_values, refusal
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Symbol, Value
 from tile.tracing.shapes import Size, as_shape, dynamic_sizes, format_shape
@@ -102,6 +102,16 @@ class Constants:
         if not self.unknown:
             raise ConstantsFound
 
+    def check_found(self) -> None:
+        """Refuses if one still has no value."""
+        if self.unknown:
+            names = [symbol.name for symbol in self.unknown]
+            raise missing_values(
+                f"the T.const {names[0]} has no value: it must stand alone as a size or stride "
+                f"of a tensor argument, or be passed as {names[0]}=...",
+                names,
+            )
+
 
 class Signature:
     """What a function takes and returns."""
@@ -144,12 +154,8 @@ class Signature:
 
     def check_constants_found(self) -> None:
         """Refuses to go on while a `T.const` has no value."""
-        if self.constants and self.constants.unknown:
-            name = self.constants.unknown[0].name
-            raise refusal(
-                f"the T.const {name} has no value: it must stand alone as a size or stride of a "
-                f"tensor argument, or be passed as {name}=..."
-            )
+        if self.constants:
+            self.constants.check_found()
 
     def results(self, returned: Any) -> list[Buffer]:
         """Checks that a body returned its `T.empty` tensors, each once, and nothing else."""
