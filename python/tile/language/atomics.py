@@ -6,9 +6,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from tile.language.collectives import copy_elements, needs_loops
+from tile.language.collectives import copy_elements, needs_loops, points
 from tile.language.naming import named
-from tile.tracing import control
 from tile.tracing.buffers import Buffer, Element, Region, Variable, as_region, consecutive
 from tile.tracing.builder import current
 from tile.tracing.diagnostics import refusal
@@ -35,9 +34,8 @@ def _update_region(combiner: str, dst: object, value: object, order: str) -> Non
 
     if isinstance(value, Variable) or not isinstance(value, Buffer | Region | Element):
         dest = as_region(dst, "dst")
-        extents = [dest.shape[dim] for dim in dest.long_dims]
-        for point in control.Parallel(extents):
-            write(dest.element(point if len(extents) > 1 else [point]), value)
+        for point in points([dest.shape[dim] for dim in dest.long_dims], dest):
+            write(dest.element(point), value)
         return
     source, dest = pair(value, dst, f"T.atomic_{combiner}")
     if order or needs_loops(source, dest):

@@ -8,7 +8,7 @@ import math
 import operator
 from typing import Any
 
-from tile.tracing import control
+from tile.language.collectives import points
 from tile.tracing.buffers import Region, as_region, consecutive
 from tile.tracing.conversion import as_static, cast
 from tile.tracing.diagnostics import refusal
@@ -50,7 +50,7 @@ def im2col(
     rows, columns = (
         (n + 2 * pad - (kernel - 1) * dilation - 1) // stride + 1 for n in (height, width)
     )
-    for i, j in control.Parallel(tile.shape[-2:]):
+    for i, j in points(tile.shape[-2:], tile):
         pixel, tap = nhw_step * tile.shape[-2] + i, c_step * tile.shape[-1] + j
         y = pixel // columns % rows * stride + tap // channels // kernel * dilation - pad
         x = pixel % columns * stride + tap // channels % kernel * dilation - pad
@@ -64,7 +64,7 @@ def transpose(src: object, dst: object, annotations: object = None) -> None:
     (source, before), (dest, after) = _matrix(src, "src"), _matrix(dst, "dst")
     if source.shape[-2:] != dest.shape[:-3:-1]:
         raise refusal(f"{dest!r} is not the shape of the transpose of {source!r}")
-    for i, j in control.Parallel(source.shape[-2:]):
+    for i, j in points(source.shape[-2:], source, dest):
         dest[(*after, j, i)] = source[(*before, i, j)]
 
 

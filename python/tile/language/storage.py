@@ -77,6 +77,8 @@ def view(src: Buffer, shape: object = None, dtype: object = None, strides: objec
     elif result.dtype.is_sub_byte and not result.encoding:
         result.pack()
     result.is_per_thread = src.is_per_thread
+    if result.dtype == src.dtype:
+        result.combiner, result.is_final = src.combiner, src.is_final
     return result.define(f"tile.view {src.ssa}", src.type)
 
 

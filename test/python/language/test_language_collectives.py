@@ -117,3 +117,22 @@ def test_thread_indices_shuffles_and_early_exit():
         me % 3 != 0,
     ]
     np.testing.assert_array_equal(out, expected)
+
+
+def test_each_thread_works_on_all_of_its_own_local_tile(target):
+    @tile.jit
+    def patches(Image):
+        Image: T.Tensor((32, 1, 2, 3), T.int32)
+        Out = T.empty((32, 3, 2), T.int32)
+        with T.Kernel(1, threads=32):
+            thread = T.get_thread_binding()
+            pixels, turned = T.alloc_local((2, 3), T.int32), T.alloc_local((3, 2), T.int32)
+            T.im2col(Image, pixels, thread, 0, kernel=1, stride=1, dilation=1, pad=0)
+            T.transpose(pixels, turned)
+            T.atomic_add(turned, thread)
+            T.copy(turned, Out[thread, :, :])
+        return Out
+
+    image = np.arange(32 * 6, dtype=np.int32).reshape(32, 1, 2, 3)
+    expected = image[:, 0].swapaxes(1, 2) + np.arange(32)[:, None, None]
+    np.testing.assert_array_equal(patches(image), expected)

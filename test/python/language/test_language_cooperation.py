@@ -64,7 +64,7 @@ def test_a_finished_reducer_is_a_plain_fragment_until_it_starts_again(target, cl
     np.testing.assert_array_equal(mean(a), a.sum(1) + 5)
 
 
-def test_a_contribution_may_pass_through_conversions(target):
+def test_a_contribution_may_pass_through_conversions_and_views(target):
     @tile.jit
     def summarise(A):
         A: T.Tensor((8, 24), T.float16)
@@ -75,8 +75,9 @@ def test_a_contribution_may_pass_through_conversions(target):
             for i in T.Parallel(8):
                 least[i] = 100
                 total[i] = i
+            square = T.reshape(least, (2, 4))
             for i, j in T.Parallel(8, 24):
-                least[i] = T.min(least[i], A[i, j])
+                square[i // 4, i % 4] = T.min(square[i // 4, i % 4], A[i, j])
                 total[i] = T.cast(total[i] + A[i, j] * 2.0, T.float16)
             T.finalize_reducer(least, Out[0, :])
             T.finalize_reducer(total, Out[1, :])

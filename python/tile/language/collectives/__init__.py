@@ -7,6 +7,7 @@ from tile.language.collectives.copies import (
     copy_elements,
     fill,
     needs_loops,
+    points,
     ptx_commit_group,
     ptx_wait_group,
 )
@@ -36,6 +37,7 @@ __all__ = [
     "fill",
     "gemm",
     "needs_loops",
+    "points",
     "ptx_commit_group",
     "ptx_wait_group",
     "reduce",

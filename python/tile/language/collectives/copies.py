@@ -85,12 +85,12 @@ def _fills_whole_bytes(source: Region, dest: Region) -> bool:
 def _copy_pairs(source: Region, dest: Region) -> None:
     assert isinstance(dest.buffer.encoding, Packed)
     *rows, last = (source.shape[dim] for dim in source.long_dims)
-    for *row, byte in _points([*rows, last // 2], source, dest):
+    for *row, byte in points([*rows, last // 2], source, dest):
         low, high = (cast(source.element([*row, 2 * byte + n]), dest.dtype) for n in (0, 1))
         dest.buffer.encoding.store_pair(dest.element([*row, 2 * byte]).indices, low, high)
 
 
-def _points(extents: Sequence[Size], *regions: Region) -> Iterator[Sequence[Expr]]:
+def points(extents: Sequence[Size], *regions: Region) -> Iterator[Sequence[Expr]]:
     """Loops over a box: each thread by itself if it works on a local tile, or else together."""
     is_own = any(region.buffer.space == "local" for region in regions)
     for point in (control.Grid if is_own else control.Parallel)(extents or [1]):
@@ -99,7 +99,7 @@ def _points(extents: Sequence[Size], *regions: Region) -> Iterator[Sequence[Expr
 
 def copy_elements(source: Region, dest: Region, write: Callable[[Element, Expr], None]) -> None:
     """A copy spelled out as loops, with the checks that tiles otherwise lack."""
-    for offsets in _points([source.shape[dim] for dim in source.long_dims], source, dest):
+    for offsets in points([source.shape[dim] for dim in source.long_dims], source, dest):
         read, written = source.element(offsets), dest.element(offsets)
         with control.when(_is_inside(written, dest)):
             write(written, select(_is_inside(read, source), read, cast(0, read.dtype)))
@@ -122,7 +122,7 @@ def fill(buffer: object, value: object, annotations: object = None) -> None:
         return
     if region.buffer.encoding:
         held = control.snapshot(cast(value, region.dtype))
-        for offsets in _points([region.shape[dim] for dim in region.long_dims], region):
+        for offsets in points([region.shape[dim] for dim in region.long_dims], region):
             region.element(offsets).store(held)
         return
     dest = window(region, None if region.is_whole else region.long_dims or None)
