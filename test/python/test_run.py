@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -108,6 +109,16 @@ def test_the_command_lists_its_uses_and_its_version():
 def test_an_error_in_ir_names_its_file(tmp_path, command):
     (tmp_path / "bad.mlir").write_text("func.func @f() {\n  tile.barrier\n  return\n}\n")
     assert "bad.mlir:2:3: error" in tile_command(*command.split(), tmp_path / "bad.mlir").stderr
+
+
+def test_a_script_that_fails_after_its_kernel_is_still_explained(tmp_path):
+    kernel = (Path(__file__).parents[2] / "examples/add.py").read_text()
+    failure = "raise RuntimeError('no driver')\n"
+    for text, status in [(kernel + failure, 0), (failure + kernel, 1)]:
+        (tmp_path / "script.py").write_text(text)
+        result = tile_command("explain", "--target", "llvm", tmp_path / "script.py")
+        assert result.returncode == status and "RuntimeError: no driver" in result.stderr
+        assert ("for llvm" in result.stdout) == (status == 0)
 
 
 SIZED = {

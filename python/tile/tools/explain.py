@@ -39,7 +39,7 @@ def _run(options: argparse.Namespace) -> None:
     sizes = dict(parse_define(size, "--size") for size in options.sizes)
     defines = dict(map(parse_define, options.defines))
     with redirect_stdout(sys.stderr):
-        _, request, own_target = read_kernel(file, options.kernel, defines)
+        _, request, own_target = read_kernel(file, options.kernel, defines, is_lenient=True)
     target = choose_target(options.target or own_target) or Target("cuda")
     report = make_report(request, target.for_this_machine(), sizes, page is not None, file)
     if page:

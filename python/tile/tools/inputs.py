@@ -2,13 +2,14 @@
 
 import sys
 import traceback
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import tile.compat
-from tile.errors import MissingValues, TileError
+from tile.errors import MissingValues, TileError, TileWarning
 from tile.forms import request_for as request_for
 from tile.forms import request_of, trace_kernel
 from tile.jit import JITImpl
@@ -43,6 +44,20 @@ def load_example(path: str | Path) -> ModuleType:
     finally:
         sys.argv = arguments
     return module
+
+
+def _load_definitions(path: str, name: str | None) -> ModuleType:
+    """A file as far as it runs, if that defines the kernel. Scripts go on to use a GPU."""
+    sys.modules.pop(MODULE_NAME, None)
+    try:
+        return load_example(path)
+    except Exception as error:
+        module = sys.modules.get(MODULE_NAME)
+        if module is None or not (name in vars(module) if name else find_kernels(module)):
+            raise
+        message = f"warning: the file was read only as far as {describe_error(error)}"
+        warnings.warn(message, TileWarning, stacklevel=1)
+        return module
 
 
 def find_kernels(module: ModuleType) -> dict[str, Any]:
@@ -83,16 +98,20 @@ def _trace(kernel: Any, defines: Mapping[str, object]) -> Any:
 
 
 def read_kernel(
-    path: str, name: str | None, defines: Mapping[str, object]
+    path: str, name: str | None, defines: Mapping[str, object], *, is_lenient: bool = False
 ) -> tuple[Program, Request, TargetLike | None]:
-    """A file's kernel, what its decorator would ask the compiler for, and its own target."""
+    """A file's kernel, what its decorator would ask the compiler for, and its own target.
+
+    With `is_lenient`, an error after the kernel's definition is only a warning.
+    """
     if path.endswith(".mlir"):
         if name or defines:
             raise TileError("--kernel and -D apply to Python files only")
         ir = _read(Path(path)).decode()
         return ir, make_request(ir), None
     try:
-        kernel = _find_kernel(load_example(path), name)
+        module = _load_definitions(path, name) if is_lenient else load_example(path)
+        kernel = _find_kernel(module, name)
         traced = _trace(kernel, defines)
     except SystemExit as error:
         raise TileError(f"{path} exited before its kernel was read ({error.code})") from None
