@@ -197,6 +197,11 @@ CASES = {
         __syncthreads();""",
         r"deadlock.*\n  /mine.py:1 .*threads 0-15 .*\n  /mine.py:2 .*threads 16-63 ",
     ),
+    "shuffles of two kinds": (
+        """if (t % 2) out[t] = __shfl_up_sync(~0u, t, 1);
+        else out[t] = <<__shfl_down_sync|__shfl_up_sync>>(~0u, atomicAdd(out + 99, 1), 1);""",
+        r"deadlock.*\n  /mine.py:. .*shfl.sync.(up|down).*\n  /mine.py:. .*shfl.sync.(?!\1)",
+    ),
     "a mask that leaves out its own lane": (
         "out[t] = __ballot_sync(<<0xffff|~0u>>, t);",
         r"wrong member mask in thread 16 ",
@@ -246,6 +251,24 @@ def test_threads_may_return_before_a_barrier(simulate):
         out[t] = s[63 - t];"""
     simulate(body, out)
     assert out[:20].tolist() == list(range(63, 43, -1))
+
+
+@pytest.mark.parametrize(
+    ("instruction", "expected"),
+    [
+        ("shfl.sync.bfly.b32 %0, %1, 1, 31, -1;", lambda values: values[np.arange(32) ^ 1]),
+        ("redux.sync.add.s32 %0, %1, -1;", np.sum),
+        ("match.any.sync.b32 %0, %1, -1;", lambda values: np.int32(1) << np.arange(32, dtype="i")),
+        ("{.reg .pred p; setp.lt.s32 p, %1, 9; vote.sync.ballot.b32 %0, p, -1;}", lambda _: 0xAA),
+    ],
+)
+def test_lanes_meet_at_two_copies_of_an_instruction(simulate, instruction, expected):
+    out, t = np.zeros(32, np.int32), np.arange(32)
+    # The comments keep the compiler from merging the two.
+    body = f"""if (t % 2) asm volatile("{instruction} // odd" : "=r"(out[t]) : "r"(t));
+        else asm volatile("{instruction} // even" : "=r"(out[t]) : "r"(t + 100));"""
+    simulate(body, out, block=32)
+    assert (out == expected(np.where(t % 2, t, t + 100))).all()
 
 
 def test_each_thread_may_read_a_value_that_all_store(simulate):

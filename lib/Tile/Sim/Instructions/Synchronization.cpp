@@ -7,8 +7,12 @@ namespace tile::sim {
 
 static Action warpBarrier(Decoder &in) {
   in.expectOneOf("sync");
+  in.onMeeting([](Warp &warp, LaneMask lanes, LaneMask group) {
+    if (lanes & laneBit(firstLane(group)))
+      warp.ordering.acquire(group, warp.ordering.release(group));
+  });
   return [members = in.source(0, types::b32)](Warp &warp, LaneMask lanes) {
-    warp.synchronize(lanes, warp[members]);
+    warp.meet(lanes, warp[members]);
   };
 }
 

@@ -1,7 +1,7 @@
 //===- WarpLevel.cpp - Shuffles, votes and reductions ---------------------===//
 //
-// Each action reads all its inputs before it writes, since a destination may
-// be a source too.
+// Each lane offers its value when it arrives, and gets its result when the last
+// of its member mask has.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,6 +10,14 @@
 namespace tile::sim {
 
 using types::b32;
+
+static Action offer(Slot value, Slot members) {
+  return [=](Warp &warp, LaneMask lanes) {
+    for (unsigned lane : EachLane{lanes})
+      warp.offers[lane] = warp[value][lane];
+    warp.meet(lanes, warp[members]);
+  };
+}
 
 static Action shuffle(Decoder &in) {
   enum Mode { Up, Down, Butterfly, Index };
@@ -22,10 +30,9 @@ static Action shuffle(Decoder &in) {
   Type type = in.type("b32");
   std::pair<Slot, Slot> to = in.destinationAndPredicate(0, type);
   Slot value = in.source(1, type), selector = in.source(2, b32),
-       limits = in.source(3, b32), members = in.gatherMembers(4);
+       limits = in.source(3, b32), members = in.source(4, b32);
 
-  return [=](Warp &warp, LaneMask lanes) {
-    const Warp::Register values = warp[value];
+  in.onMeeting([=](Warp &warp, LaneMask lanes, LaneMask group) {
     for (int lane : EachLane{lanes}) {
       int operand = int(warp[selector][lane] & 31);
       int segment = int(warp[limits][lane] >> 8 & 31);
@@ -38,11 +45,12 @@ static Action shuffle(Decoder &in) {
       if (!inRange)
         from = lane;
       // A lane that takes no part supplies an unspecified value: here a NaN.
-      bool present = lanes & warp[members][lane] & laneBit(from);
-      warp[to.first][lane] = present ? values[from] : ~uint64_t(0);
+      bool present = group & laneBit(from);
+      warp[to.first][lane] = present ? warp.offers[from] : ~uint64_t(0);
       warp[to.second][lane] = inRange;
     }
-  };
+  });
+  return offer(value, members);
 }
 
 static Action vote(Decoder &in) {
@@ -55,17 +63,23 @@ static Action vote(Decoder &in) {
                               : Ballot;
   Slot to = in.destination(0, in.type(mode == Ballot ? "b32" : "pred"));
   Predicate condition = in.predicate(1);
-  Slot members = in.gatherMembers(2);
+  Slot members = in.source(2, b32);
 
+  in.onMeeting([=](Warp &warp, LaneMask lanes, LaneMask group) {
+    LaneMask yes = 0;
+    for (unsigned lane : EachLane{group})
+      yes |= warp.offers[lane] ? laneBit(lane) : 0;
+    for (unsigned lane : EachLane{lanes})
+      warp[to][lane] = mode == All       ? yes == group
+                       : mode == Any     ? yes != 0
+                       : mode == Uniform ? yes == group || yes == 0
+                                         : yes;
+  });
   return [=](Warp &warp, LaneMask lanes) {
     LaneMask votes = warp.whereTrue(condition);
-    for (unsigned lane : EachLane{lanes}) {
-      LaneMask voters = lanes & warp[members][lane], yes = votes & voters;
-      warp[to][lane] = mode == All       ? yes == voters
-                       : mode == Any     ? yes != 0
-                       : mode == Uniform ? yes == voters || yes == 0
-                                         : yes;
-    }
+    for (unsigned lane : EachLane{lanes})
+      warp.offers[lane] = votes & laneBit(lane);
+    warp.meet(lanes, warp[members]);
   };
 }
 
@@ -74,19 +88,19 @@ static Action match(Decoder &in) {
   bool needsAll = in.expectOneOf("any all") == "all";
   Type type = in.type("b32 b64");
   std::pair<Slot, Slot> to = in.destinationAndPredicate(0, b32);
-  Slot value = in.source(1, type), members = in.gatherMembers(2);
+  Slot value = in.source(1, type), members = in.source(2, b32);
 
-  return [=](Warp &warp, LaneMask lanes) {
-    const Warp::Register values = warp[value];
+  in.onMeeting([=](Warp &warp, LaneMask lanes, LaneMask group) {
     for (unsigned lane : EachLane{lanes}) {
-      LaneMask group = lanes & warp[members][lane], same = 0;
+      LaneMask same = 0;
       for (unsigned other : EachLane{group})
-        if (type.extend(values[other]) == type.extend(values[lane]))
+        if (type.extend(warp.offers[other]) == type.extend(warp.offers[lane]))
           same |= laneBit(other);
       warp[to.first][lane] = needsAll && same != group ? 0 : same;
       warp[to.second][lane] = same == group;
     }
-  };
+  });
+  return offer(value, members);
 }
 
 static Action reduce(Decoder &in) {
@@ -107,18 +121,16 @@ static Action reduce(Decoder &in) {
   else if (name == "xor")
     combine = [](Type, U a, U b) { return a ^ b; };
   Slot to = in.destination(0, type), value = in.source(1, type),
-       members = in.gatherMembers(2);
+       members = in.source(2, b32);
 
-  return [=](Warp &warp, LaneMask lanes) {
-    const Warp::Register values = warp[value];
-    for (unsigned lane : EachLane{lanes}) {
-      U result = type.extend(values[lane]);
-      for (unsigned other :
-           EachLane{LaneMask(lanes & warp[members][lane] & ~laneBit(lane))})
-        result = combine(type, result, type.extend(values[other]));
+  in.onMeeting([=](Warp &warp, LaneMask lanes, LaneMask group) {
+    U result = type.extend(warp.offers[firstLane(group)]);
+    for (unsigned other : EachLane{LaneMask(group & (group - 1))})
+      result = combine(type, result, type.extend(warp.offers[other]));
+    for (unsigned lane : EachLane{lanes})
       warp[to][lane] = result;
-    }
-  };
+  });
+  return offer(value, members);
 }
 
 static Action activeMask(Decoder &in) {

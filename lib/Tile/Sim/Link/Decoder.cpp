@@ -254,11 +254,6 @@ Address Decoder::address(unsigned index, Space space) {
 
 //===--- Control ----------------------------------------------------------===//
 
-Slot Decoder::gatherMembers(unsigned maskIndex) {
-  instruction.gathers = Instruction::Members;
-  return instruction.memberMask = source(maskIndex, types::b32);
-}
-
 void Decoder::jumpsTo(const std::vector<Pc> &targets) {
   mayTransfer();
   std::vector<Pc> &successors = instruction.successors;

@@ -57,9 +57,12 @@ public:
 
   //===--- Control --------------------------------------------------------===//
 
-  /// Lanes execute once the lanes in the mask operand have all come.
-  Slot gatherMembers(unsigned maskIndex);
-  void gatherWarp() { instruction.gathers = Instruction::WholeWarp; }
+  /// The action brings the lanes to a meeting, which `finish` ends.
+  void onMeeting(MeetingAction finish) {
+    mayTransfer();
+    instruction.onMeeting = std::move(finish);
+  }
+  void gatherWarp() { instruction.gathersWarp = true; }
   /// The action may move, park or end the lanes that it is given.
   void mayTransfer() { instruction.transfers = true; }
   /// The action sends every lane to one of `targets`, or out of the function.

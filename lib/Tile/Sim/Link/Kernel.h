@@ -39,17 +39,20 @@ struct Address {
 /// Executes an instruction for some lanes of a warp, at least one.
 using Action = std::function<void(Warp &, LaneMask)>;
 
-struct Instruction {
-  /// Which other lanes must have reached the instruction before a lane may
-  /// execute it. Lanes that have exited are never waited for.
-  enum Gathers : uint8_t { Nobody, Members, WholeWarp };
+/// Ends an instruction for `lanes`, once the whole `group` that their member
+/// mask names has come. The rest of it may be at other instructions.
+using MeetingAction =
+    std::function<void(Warp &, LaneMask lanes, LaneMask group)>;
 
+struct Instruction {
   Action action;
   /// For a call: what is left to do once the callee has returned.
   Action onReturn;
+  /// For an instruction with a member mask.
+  MeetingAction onMeeting;
   std::optional<Predicate> guard;
-  Gathers gathers = Nobody;
-  Slot memberMask = 0;
+  /// No lane executes it until all that have not exited have reached it.
+  bool gathersWarp = false;
 
   /// Lanes may jump, wait or exit, so the warp must choose again who runs.
   bool transfers = false;

@@ -193,7 +193,7 @@ void Linker::decode(const ptx::Function &function) {
     const Instruction &instruction = kernel.code[pc];
     for (Pc next : instruction.successors)
       kernel.code[next].joins |= instruction.transfers;
-    kernel.code[pc].joins |= instruction.gathers != Instruction::Nobody;
+    kernel.code[pc].joins |= instruction.gathersWarp || instruction.onMeeting;
   }
   kernel.rankFrom(start);
 }

@@ -76,13 +76,9 @@ unsigned Warp::runUntilJoin(LaneMask active) {
     if (instruction.guard)
       enabled &= whereTrue(*instruction.guard);
 
-    if (instruction.gathers != Instruction::Nobody) {
-      LaneMask ready = gathered(instruction, active, enabled);
-      stalled |= active & ~ready;
-      active = ready;
-      enabled &= ready;
-      if (!active)
-        return executed - 1;
+    if (instruction.gathersWarp && !hasGathered(active, enabled)) {
+      stalled |= active;
+      return executed - 1;
     }
 
     bool last = instruction.transfers || kernel.code[current + 1].joins;
@@ -96,30 +92,12 @@ unsigned Warp::runUntilJoin(LaneMask active) {
   }
 }
 
-/// Those of the `active` lanes that need not wait for others.
-LaneMask Warp::gathered(const Instruction &instruction, LaneMask active,
-                        LaneMask enabled) const {
-  if (instruction.gathers == Instruction::WholeWarp) {
-    if (enabled && enabled != active)
-      fail(Result::IllegalInstruction, active & ~enabled,
-           "divergent warp instruction",
-           "the guard is false there, but true elsewhere in the warp");
-    return !enabled || active == live ? active : 0;
-  }
-
-  LaneMask ready = active;
-  for (unsigned lane : EachLane{enabled})
-    if (membersOf(registers[instruction.memberMask], lane) & live & ~enabled)
-      ready &= ~laneBit(lane);
-  return ready;
-}
-
-LaneMask Warp::membersOf(const Register &masks, unsigned lane) const {
-  LaneMask members = masks[lane];
-  if (!(members & laneBit(lane)))
-    fail(Result::IllegalInstruction, laneBit(lane), "wrong member mask",
-         format("0x%08x leaves out its own lane", members));
-  return members;
+bool Warp::hasGathered(LaneMask active, LaneMask enabled) const {
+  if (enabled && enabled != active)
+    fail(Result::IllegalInstruction, active & ~enabled,
+         "divergent warp instruction",
+         "the guard is false there, but true elsewhere in the warp");
+  return !enabled || active == live;
 }
 
 LaneMask Warp::whereTrue(Predicate predicate) const {
@@ -154,29 +132,51 @@ void Warp::notePoll(LaneMask lanes, bool global) {
 void Warp::exit(LaneMask lanes) {
   live &= ~lanes;
   stalled = 0;
-  finishSynchronizing();
+  finishMeetings();
   block.barriers.noteExit(*this, lanes);
 }
 
-void Warp::synchronize(LaneMask lanes, const Register &members) {
-  for (unsigned lane : EachLane{lanes})
-    partners[lane] = membersOf(members, lane);
+void Warp::meet(LaneMask lanes, const Register &members) {
+  for (unsigned lane : EachLane{lanes}) {
+    partners[lane] = members[lane];
+    if (!(partners[lane] & laneBit(lane)))
+      fail(Result::IllegalInstruction, laneBit(lane), "wrong member mask",
+           format("0x%08x leaves out its own lane", partners[lane]));
+  }
   park(lanes);
-  synchronizing |= lanes;
-  finishSynchronizing();
+  meeting |= lanes;
+  finishMeetings();
 }
 
-void Warp::finishSynchronizing() {
-  for (LaneMask rest = synchronizing; rest;) {
-    LaneMask members = partners[firstLane(rest)], arrived = 0;
-    for (unsigned lane : EachLane{rest})
-      arrived |= partners[lane] == members ? laneBit(lane) : 0;
-    rest &= ~arrived;
-    if (arrived == (members & live)) {
-      ordering.acquire(arrived, ordering.release(arrived));
-      synchronizing &= ~arrived;
-      wake(arrived);
+/// The lanes that have come to the same meeting as `lane`.
+LaneMask Warp::findAlike(unsigned lane) const {
+  const ptx::Statement &own = *kernel.code[position(lane)].statement;
+  LaneMask alike = 0;
+  for (unsigned other : EachLane{meeting}) {
+    const ptx::Statement &theirs = *kernel.code[position(other)].statement;
+    if (partners[other] == partners[lane] &&
+        (&theirs == &own || theirs.mnemonic() == own.mnemonic()))
+      alike |= laneBit(other);
+  }
+  return alike;
+}
+
+void Warp::finishMeetings() {
+  for (LaneMask rest = meeting; rest;) {
+    LaneMask group = findAlike(firstLane(rest));
+    rest &= ~group;
+    if (group != (partners[firstLane(group)] & live))
+      continue;
+    for (LaneMask unfinished = group; unfinished;) {
+      Pc place = position(firstLane(unfinished));
+      LaneMask there = 0;
+      for (unsigned lane : EachLane{unfinished})
+        there |= position(lane) == place ? laneBit(lane) : 0;
+      kernel.code[place].onMeeting(*this, there, group);
+      unfinished &= ~there;
     }
+    meeting &= ~group;
+    wake(group);
   }
 }
 

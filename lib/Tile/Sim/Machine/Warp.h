@@ -57,8 +57,9 @@ public:
   void exit(LaneMask lanes);
   void park(LaneMask lanes) { parked |= lanes; }
   void wake(LaneMask lanes) { parked &= ~lanes; }
-  /// Parks `lanes` until their `members` have come to a `bar.warp.sync` too.
-  void synchronize(LaneMask lanes, const Register &members);
+  /// Parks `lanes` until their `members` have come, with the same mask, to any
+  /// instruction with the same mnemonic. NVRTC relies on that to copy shuffles.
+  void meet(LaneMask lanes, const Register &members);
   /// Notes that `lanes` may be waiting in a loop for another thread's write,
   /// and so should give way when they next jump back.
   void notePoll(LaneMask lanes, bool global);
@@ -80,6 +81,8 @@ public:
 
   /// The lanes that exist and have not exited.
   LaneMask live = 0;
+  /// The value that each lane brought to its meeting.
+  Register offers{};
   Ordering ordering;
   std::vector<PendingCopy> pendingCopies;
   std::array<uint64_t, warpSize> committedGroups{};
@@ -90,10 +93,9 @@ private:
   LaneMask select();
   void moveTo(LaneMask lanes, Pc target);
   unsigned runUntilJoin(LaneMask active);
-  LaneMask gathered(const Instruction &instruction, LaneMask active,
-                    LaneMask enabled) const;
-  LaneMask membersOf(const Register &masks, unsigned lane) const;
-  void finishSynchronizing();
+  bool hasGathered(LaneMask active, LaneMask enabled) const;
+  LaneMask findAlike(unsigned lane) const;
+  void finishMeetings();
 
   std::vector<Register> registers;
   std::vector<uint8_t> locals;
@@ -107,8 +109,8 @@ private:
   LaneMask pollingShared = 0, pollingGlobal = 0;
   /// Has given way for the rest of this turn.
   LaneMask yielded = 0;
-  /// Parked at a `bar.warp.sync`, and for whom.
-  LaneMask synchronizing = 0;
+  /// Parked at a meeting, and for whom.
+  LaneMask meeting = 0;
   std::array<LaneMask, warpSize> partners{};
 };
 
