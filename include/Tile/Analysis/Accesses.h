@@ -4,6 +4,7 @@
 #define TILE_ANALYSIS_ACCESSES_H
 
 #include "Tile/Analysis/IndexAnalysis.h"
+#include "Tile/Analysis/Inputs.h"
 #include "Tile/IR/Buffers.h"
 
 namespace mlir::tile {
@@ -53,9 +54,6 @@ bool areDisjoint(IndexAnalysis &analysis, const Access &lhs, const Access &rhs,
 /// the same element only within one of its iterations.
 bool staysInIteration(IndexAnalysis &analysis, const Access &lhs,
                       const Access &rhs, Operation *loop);
-
-/// Whether `value` is defined outside `op`'s regions.
-bool isDefinedOutside(Value value, Operation *op);
 
 } // namespace mlir::tile
 

@@ -19,6 +19,7 @@
 
 #include "Tile/Analysis/LinearExpr.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile {
 
@@ -77,6 +78,9 @@ struct CounterBounds {
 
 /// The bounds of `value` if it is a coordinate or a loop counter.
 std::optional<CounterBounds> getCounterBounds(Value value);
+
+/// Nothing unless the loop's bounds and step are constants.
+std::optional<int64_t> getTripCount(scf::ForOp loop);
 
 /// How many low bits of `value` are always zero, taking `origin` as zero.
 /// `8 * x + 16` has three; an unknown value has none.

@@ -17,6 +17,9 @@ Scope getScope(Value region);
 /// argument that no `tile.bind` describes.
 SmallVector<OpFoldResult> getSizes(Value region);
 
+/// The bytes that a tile, or a slice of static shape, holds.
+int64_t getTileBytes(Value tile);
+
 /// The strides in a buffer's layout. Empty if it is row-major.
 SmallVector<OpFoldResult> getDeclaredStrides(Value buffer);
 

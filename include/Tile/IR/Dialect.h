@@ -23,6 +23,7 @@ namespace mlir::tile {
 namespace attr {
 inline constexpr StringLiteral align = "tile.align";
 inline constexpr StringLiteral async = "tile.async";
+inline constexpr StringLiteral exported = "tile.exported";
 inline constexpr StringLiteral fastMath = "tile.fast_math";
 inline constexpr StringLiteral helper = "tile.helper";
 inline constexpr StringLiteral host = "tile.host";
@@ -33,9 +34,11 @@ inline constexpr StringLiteral name = "tile.name";
 inline constexpr StringLiteral noalias = "tile.noalias";
 inline constexpr StringLiteral offset = "tile.offset";
 inline constexpr StringLiteral packed = "tile.packed";
+inline constexpr StringLiteral packedEntry = "tile.packed_entry";
 inline constexpr StringLiteral panel = "tile.panel";
 inline constexpr StringLiteral program = "tile.program";
 inline constexpr StringLiteral result = "tile.result";
+inline constexpr StringLiteral shapesEntry = "tile.shapes_entry";
 inline constexpr StringLiteral size = "tile.size";
 inline constexpr StringLiteral swizzle = "tile.swizzle";
 inline constexpr StringLiteral target = "tile.target";

@@ -41,6 +41,7 @@ def Tile_Dialect : Dialect {
     |---|---|---|
     | `tile.program` | function | A program, even if it launches nothing |
     | `tile.fast_math` | function | Approximate maths is allowed |
+    | `tile.exported` | function | A program that gets entries to check a call and to give its outputs' shapes, without running |
     | `tile.name` | argument | The author's name, where the location has none |
     | `tile.unsigned` | argument | An unsigned scalar |
     | `tile.packed` | argument | Bytes that each hold two 4-bit elements, for which any dtype of 8 bits will do |
@@ -54,6 +55,7 @@ def Tile_Dialect : Dialect {
     |---|---|---|
     | `tile.target` | module | The `#tile.target` being compiled for |
     | `tile.host` | function | Host code; every other function belongs to the kernel source |
+    | `tile.packed_entry`, `tile.shapes_entry` | function | The names of a program's packed entry, and of the one that gives its outputs' shapes |
     | `tile.helper` | function | A small function that is always inlined |
     | `tile.workspace` | argument | A tensor that the caller allocates and discards |
     | `tile.size` | argument | A dynamic size or stride, which the packed entry solves |

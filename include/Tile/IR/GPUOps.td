@@ -11,8 +11,9 @@ def Tile_MmaOp : Tile_Op<"mma"> {
     rows `g` and `g + 8` of A and C, and column `g` of B. Each row of A, and the
     column of B, is one or two consecutive 32-bit words in order of depth; each
     row of C is two consecutive elements. The second row lies `pitch` elements
-    after the first. `types` are those of A's and B's elements, where `tf32`
-    stands for `f32` storage.
+    after the first. Where A's pitch is one word, the words of its two rows take
+    turns instead, as `tile.load_matrix` leaves them. `types` are those of A's and
+    B's elements, where `tf32` stands for `f32` storage.
 
     ```mlir
     tile.mma %a[%i] pitch(4), %b[%j], %c[%k] pitch(16) depth(16) types(f16, f16)

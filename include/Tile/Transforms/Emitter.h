@@ -85,6 +85,8 @@ public:
   /// `element` is a buffer's element type, which says whether it is unsigned.
   Value combine(Combiner combiner, Type element, Value lhs, Value rhs);
   Value identity(Combiner combiner, Type element);
+  /// Of two integers or two floats.
+  Value product(Value lhs, Value rhs);
 
   Value alloc(ArrayRef<int64_t> shape, Type element, Scope scope,
               const Twine &name);
@@ -97,8 +99,14 @@ public:
                   function_ref<void(Value)> body);
   ParallelOp parallel(ArrayRef<OpFoldResult> extents,
                       function_ref<void(ValueRange)> body);
+  /// The same, where no extents make a loop of one iteration.
+  ParallelOp forEach(ArrayRef<OpFoldResult> extents,
+                     function_ref<void(ValueRange)> body);
   /// Emits only the body if the condition is null.
   void when(Value condition, function_ref<void()> body);
+
+  /// Waits for the whole block.
+  void barrier();
 
   /// Gives `value` a name for the generated source, unless it has one.
   Value named(Value value, const Twine &name);

@@ -7,16 +7,12 @@
 
 namespace mlir::tile {
 
-/// The parallel loops under `root` that are inside no other.
-SmallVector<ParallelOp> getOutermostLoops(Operation *root);
-
-/// Joins `loop` with the parallel loops that end its body, where it can, and
-/// makes any others inside it serial. Returns the one loop that is left.
-ParallelOp flattenNest(ParallelOp loop);
-
 /// Gives iteration `n` to thread `n % threads`, for a loop that can tell.
 void dealIterations(ParallelOp loop, Value self, int64_t threads);
 void dealIterations(ParallelOp loop, Value self, OpFoldResult threads);
+
+/// Whether values pass into or out of the regions of `op`.
+bool carriesValues(Operation *op);
 
 /// Keeps the results of an `if`, or what a `for` carries, in variables. Fails,
 /// with a diagnostic, on a `while`.

@@ -48,9 +48,7 @@ static std::pair<int64_t, int64_t> getPlace(Value tile) {
       alloc ? alloc->getAttrOfType<IntegerAttr>(attr::offset) : nullptr;
   if (!offset)
     return {};
-  return {offset.getInt(),
-          offset.getInt() + alloc.getType().getNumElements() *
-                                getElementBytes(alloc.getType())};
+  return {offset.getInt(), offset.getInt() + getTileBytes(alloc)};
 }
 
 bool tile::mayAlias(Value lhs, Value rhs) {
@@ -72,10 +70,6 @@ bool tile::mayConflict(ArrayRef<Access> lhs, ArrayRef<Access> rhs) {
     return llvm::any_of(
         rhs, [&](const Access &second) { return mayConflict(first, second); });
   });
-}
-
-bool tile::isDefinedOutside(Value value, Operation *op) {
-  return !op->isAncestor(value.getParentBlock()->getParentOp());
 }
 
 namespace {

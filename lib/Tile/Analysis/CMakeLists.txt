@@ -1,6 +1,9 @@
 add_tile_library(TileAnalysis
   Accesses.cpp
+  Hazards.cpp
+  InPlace.cpp
   IndexAnalysis.cpp
+  Inputs.cpp
   Lanes.cpp
   LinearExpr.cpp
   Ranges.cpp
@@ -9,4 +12,5 @@ add_tile_library(TileAnalysis
 
   LINK
   TileIR
+  MLIRTransformUtils
   )

@@ -31,6 +31,14 @@ std::optional<CounterBounds> tile::getCounterBounds(Value value) {
   return std::nullopt;
 }
 
+std::optional<int64_t> tile::getTripCount(scf::ForOp loop) {
+  std::optional<APInt> trips = loop.getStaticTripCount();
+  if (!trips || !getConstantIntValue(loop.getLowerBound()) ||
+      !trips->isIntN(62))
+    return std::nullopt;
+  return trips->getZExtValue();
+}
+
 /// The linear form of an op's result if its type had no limits.
 std::optional<LinearExpr> IndexAnalysis::getUnwrappedExpr(Operation *op) {
   auto operand = [&](unsigned i) { return getExpr(op->getOperand(i)); };

@@ -2,6 +2,7 @@
 
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/IR/Walk.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -30,12 +31,7 @@ bool Uniformity::isPerThread(Operation *op) const {
 }
 
 bool Uniformity::containsPerThread(Operation *op) const {
-  return op
-      ->walk([&](Operation *inner) {
-        return isPerThread(inner) ? WalkResult::interrupt()
-                                  : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return contains(op, [&](Operation *inner) { return isPerThread(inner); });
 }
 
 void Uniformity::visit(Operation *op) {

@@ -3,8 +3,10 @@ add_tile_library(TileCPU
   ElideTiles.cpp
   FuseLoops.cpp
   GemmPacking.cpp
+  GemmPlan.cpp
   GemmPrefetch.cpp
   LaneCost.cpp
+  LanePlan.cpp
   LaneRemarks.cpp
   LaneWindows.cpp
   LowerGemm.cpp
@@ -19,5 +21,7 @@ add_tile_library(TileCPU
   Vectorize.cpp
 
   LINK
+  TileAnalysis
+  TileIR
   TileTransforms
   )

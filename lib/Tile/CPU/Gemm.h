@@ -14,8 +14,6 @@
 
 namespace mlir::tile {
 
-constexpr int64_t cacheLine = 64;
-
 /// How a product maps onto the target's registers.
 struct GemmPlan {
   GemmPlan(GemmOp op, TargetAttr target);

@@ -9,13 +9,10 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Lanes.h"
 #include "Tile/IR/Names.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::tile;
-
-static Type getElement(Value region) {
-  return cast<ShapedType>(region.getType()).getElementType();
-}
 
 StoreOp tile::findWholeStore(Value tile, Operation *user) {
   auto type = dyn_cast<MemRefType>(tile.getType());
@@ -67,11 +64,7 @@ static WordLoader getLoader(Value matrix, Operation *user) {
     IRMapping at;
     at.map(copy->getRegion(0).getArguments(), ValueRange{i, j});
     return LoadOp::create(b, load.getBuffer(),
-                          llvm::map_to_vector(load.getIndices(),
-                                              [&](Value index) {
-                                                return recompute(b, index, copy,
-                                                                 at);
-                                              }),
+                          recomputeAll(b, load.getIndices(), copy, at),
                           /*inBounds=*/true);
   };
 }
@@ -129,7 +122,7 @@ Value Factor::loadFactor(Value line, Value k) {
   Value at = isPadded ? b.min(k, b.number(plan.k - 1)) : k;
   Value value =
       b.convert(isLineMajor ? loader(b, line, at) : loader(b, at, line),
-                getElement(matrix), plan.factor);
+                getElementTypeOrSelf(matrix), plan.factor);
   return isPadded ? b.select(b.less(k, b.number(plan.k)), value,
                              b.constant(value.getType(), 0))
                   : value;

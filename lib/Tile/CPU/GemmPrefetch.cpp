@@ -1,6 +1,7 @@
 //===- GemmPrefetch.cpp - Fetch the next tiles during a product -----------===//
 
 #include "Gemm.h"
+#include "Machine.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Lanes.h"
 
@@ -26,19 +27,14 @@ TripPrefetcher::TripPrefetcher(GemmOp op) {
 /// `loops` and what is outside it.
 static bool arePredictable(ValueRange values, Operation *scope,
                            ArrayRef<Operation *> loops) {
-  SetVector<Value> needed(llvm::from_range, values);
-  for (size_t next = 0; next < needed.size(); ++next) {
-    Value value = needed[next];
-    Operation *op = value.getDefiningOp();
-    if (isDefinedOutside(value, scope) ||
-        (!op && getCounterBounds(value) &&
-         llvm::is_contained(loops, value.getParentBlock()->getParentOp())))
-      continue;
-    if (!op || !isMemoryEffectFree(op) || op->getNumRegions() != 0)
-      return false;
-    needed.insert_range(op->getOperands());
-  }
-  return true;
+  SmallVector<Value> counters;
+  for (Operation *loop : loops)
+    llvm::copy_if(
+        loop->getRegion(0).getArguments(), std::back_inserter(counters),
+        [](Value value) { return getCounterBounds(value).has_value(); });
+  return llvm::all_of(values, [&](Value value) {
+    return canRecompute(value, scope, counters);
+  });
 }
 
 void TripPrefetcher::add(Emitter &b, LoadOp load, ParallelOp copy,
@@ -74,10 +70,8 @@ void TripPrefetcher::add(Emitter &b, LoadOp load, ParallelOp copy,
     IRMapping next = after;
     for (auto [dim, at] : llvm::enumerate(copy.getCoordinates()))
       next.map(at, b.constant(at.getType(), dim == 0 ? row : 0));
-    Value offset = buildOffset(
-        b, tensor, llvm::map_to_vector(load.getIndices(), [&](Value index) {
-          return recompute(b, index, scope, next);
-        }));
+    Value offset =
+        buildOffset(b, tensor, recomputeAll(b, load.getIndices(), scope, next));
     return b.mul(b.resize(offset, b.getI64Type()), b.number(bytes));
   };
   Value start = b.named(getRowStart(0), "next");

@@ -14,6 +14,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Gemm.h"
+#include "Machine.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/CPU/Passes.h"
 #include "Tile/IR/Names.h"
@@ -30,59 +31,6 @@ using namespace mlir::tile;
 constexpr int64_t firstLevelShare = 32 << 10;
 constexpr int64_t secondLevelShare = 128 << 10;
 constexpr int64_t panelLead = 512;
-
-static int64_t getBytes(Value tile) {
-  return cast<ShapedType>(tile.getType()).getNumElements() *
-         getElementBytes(tile.getType());
-}
-
-static void chooseArithmetic(GemmPlan &plan, GemmOp op, TargetAttr target) {
-  Builder b(op);
-  Type lhs = op.getA().getType().getElementType();
-  Type rhs = op.getB().getType().getElementType();
-  Type result = op.getC().getType().getElementType();
-  auto useDot = [&](DotKind kind, Type factor, Type sum) {
-    plan.dot = kind;
-    plan.factor = factor;
-    plan.group = 4 / getElementBytes(factor);
-    plan.word = b.getI32Type();
-    plan.sum = sum;
-  };
-  bool isNarrowSum = getElementBytes(result) <= 4;
-  if (lhs.isBF16() && isNarrowSum && target.hasFeature("avx512bf16"))
-    return useDot(DotKind::BFloat16Pairs, lhs, b.getF32Type());
-  // Sums of bytes are exact in 32 bits for any K that fits a tile.
-  if (lhs.isInteger(8) && rhs.isInteger(8) && isNarrowSum &&
-      result.isInteger()) {
-    if (!rhs.isUnsignedInteger() && target.hasFeature("avx512vnni")) {
-      plan.isBiased = !lhs.isUnsignedInteger();
-      return useDot(DotKind::ByteQuads, b.getI8Type(), b.getI32Type());
-    }
-    if (target.hasFeature("avx2"))
-      return useDot(DotKind::Int16Pairs, b.getI16Type(), b.getI32Type());
-  }
-  bool isWide = !isNarrowSum || getElementBytes(lhs) == 8;
-  if (isa<FloatType>(result))
-    plan.sum = isWide ? Type(b.getF64Type()) : b.getF32Type();
-  else
-    plan.sum = b.getIntegerType(isWide ? 64 : 32);
-  plan.factor = plan.word = plan.sum;
-}
-
-GemmPlan::GemmPlan(GemmOp op, TargetAttr target)
-    : m(op.getC().getType().getDimSize(0)),
-      n(op.getC().getType().getDimSize(1)),
-      k(op.getA().getType().getDimSize(op.getTransposeA() ? 0 : 1)) {
-  chooseArithmetic(*this, op, target);
-  int64_t registers = target.getVectorBytes() == 64 ? 32 : 16;
-  lanes = target.getVectorBytes() / getElementBytes(sum);
-  // With few rows, a wider panel keeps enough sums in flight.
-  int64_t widest = (registers / 8) * (m <= 2 ? 2 : 1);
-  panelVectors = std::min(llvm::divideCeilSigned(n, lanes), widest);
-  // The rest hold the panel's vectors, a word of A and a product.
-  maxRows =
-      std::min<int64_t>((registers - panelVectors - 2) / panelVectors, 12);
-}
 
 namespace {
 
@@ -159,8 +107,7 @@ SmallVector<Band> GemmLowering::getBands() const {
 Value GemmLowering::multiplyAdd(Value lhs, Value rhs, Value sum) {
   if (plan.dot)
     return DotOp::create(b, *plan.dot, lhs, rhs, sum);
-  Value product = isa<FloatType>(plan.sum) ? b.binary<arith::MulFOp>(lhs, rhs)
-                                           : b.mul(lhs, rhs);
+  Value product = b.product(lhs, rhs);
   return b.combine(Combiner::Add, plan.sum, sum, product);
 }
 
@@ -201,7 +148,7 @@ GemmLowering::sumOverDepth(Value panel, int64_t vectors, int64_t rows,
   Value k = b.named(b.mul(step, b.number(unroll)), "k");
   for (int64_t part = 0; part < unroll; ++part) {
     Value depth = b.add(k, b.number(part));
-    if (getBytes(panels) / plan.getPanelCount() > firstLevelShare)
+    if (getTileBytes(panels) / plan.getPanelCount() > firstLevelShare)
       for (int64_t vector = 0; vector < vectors;
            vector += cacheLine / vectorBytes)
         prefetch(panels, getPanelOffset(panel, depth, vector), panelLead);
@@ -265,7 +212,7 @@ void GemmLowering::emitMicroKernel(Value row, int64_t rows, Value panel,
                                    std::optional<Share> share) {
   int64_t vectors = llvm::divideCeilSigned(columns, plan.lanes);
   SmallVector<Value> starts;
-  if (getBytes(op.getC()) > secondLevelShare)
+  if (getTileBytes(op.getC()) > secondLevelShare)
     for (int64_t below = 0; below < rows; ++below) {
       auto [buffer, indices] =
           locate(b, op.getC(),

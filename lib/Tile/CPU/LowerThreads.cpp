@@ -245,8 +245,7 @@ Value ThreadLowering::provide(Value value, Block *section) {
             ? b.delinearize(thread, extents)[extents.size() - 1 - id.getDim()]
             : b.i32(0);
     b.named(result, getName(value));
-  } else if (isMemoryEffectFree(op) && op->getNumRegions() == 0 &&
-             !isa<FloatType>(value.getType())) {
+  } else if (isPlainComputation(op) && !isa<FloatType>(value.getType())) {
     IRMapping operands;
     for (Value operand : op->getOperands()) {
       // Its thread indices may already have become its own section's thread.

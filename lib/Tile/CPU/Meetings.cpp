@@ -79,8 +79,7 @@ Weaver::Weaver(KernelOp kernel) {
 
 /// Whether `op` may run in threads that would have skipped it.
 static bool isHarmless(Operation *op) {
-  return isa<AllocOp>(op) ||
-         (op->getNumRegions() == 0 && isMemoryEffectFree(op));
+  return isa<AllocOp>(op) || isPlainComputation(op);
 }
 
 static void emitGuarded(Emitter &b, Operation *op, const Role &role) {
@@ -107,7 +106,7 @@ static bool isSame(Value lhs, Value rhs) {
   Operation *second = rhs.getDefiningOp();
   return lhs == rhs ||
          (first && second && first->getNumResults() == 1 &&
-          first->getNumRegions() == 0 && isMemoryEffectFree(first) &&
+          isPlainComputation(first) &&
           OperationEquivalence::isEquivalentTo(
               first, second,
               [](Value a, Value b) { return success(isSame(a, b)); }, nullptr,
@@ -129,7 +128,7 @@ bool Weaver::meet(Emitter &b, ArrayRef<Role> roles, BarrierOp barrier) {
     meetings.remove(arrival);
     arrival.erase();
   }
-  BarrierOp::create(b, false, IntegerAttr(), IntegerAttr());
+  b.barrier();
   return true;
 }
 
@@ -247,10 +246,10 @@ std::optional<bool> Weaver::weaveFrom(scf::IfOp first, BarrierOp barrier) {
     isHarmless(op) ? op->moveBefore(first) : hoistTests(op, roles, first);
   // These two stand in for the barriers that lay between the branches.
   Emitter b(first);
-  BarrierOp::create(b, false, IntegerAttr(), IntegerAttr());
+  b.barrier();
   if (!weave(b, roles))
     return false;
-  BarrierOp::create(b, false, IntegerAttr(), IntegerAttr());
+  b.barrier();
   for (Operation *op : woven)
     if (isa<scf::IfOp, BarrierOp>(op))
       op->erase();

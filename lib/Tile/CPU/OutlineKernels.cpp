@@ -10,7 +10,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "LaneCost.h"
+#include "Machine.h"
 #include "Tile/CPU/Passes.h"
+#include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Outline.h"
 
@@ -22,7 +24,6 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-constexpr int64_t cacheLine = 64;
 /// Tiles this small may end up in registers, so they go on the stack.
 constexpr int64_t maxStackTile = 1024;
 constexpr int64_t maxStack = 32 * 1024;
@@ -65,8 +66,7 @@ private:
 void Outliner::placeTiles() {
   int64_t stackBytes = 0;
   for (AllocOp alloc : collect<AllocOp>(kernel)) {
-    int64_t bytes =
-        alloc.getType().getNumElements() * getElementBytes(alloc.getType());
+    int64_t bytes = getTileBytes(alloc);
     if (bytes > 0 && bytes <= maxStackTile && stackBytes + bytes <= maxStack) {
       stackBytes += bytes;
       allocateOnStack(alloc,

@@ -63,19 +63,18 @@ static void prefetchNextRow(LoadOp load, ParallelOp reader, ParallelOp pass) {
   Value counter =
       isa<ParallelOp>(outer) ? body.getArguments().back() : body.getArgument(0);
 
-  SetVector<Value> needed(llvm::from_range, load.getIndices());
-  for (size_t next = 0; next < needed.size(); ++next) {
-    Operation *op = needed[next].getDefiningOp();
-    if (!op && !isDefinedOutside(needed[next], reader) &&
-        !llvm::is_contained(reader.getCoordinates(), needed[next]))
-      return;
-    if (!op || isDefinedOutside(needed[next], outer))
-      continue;
-    if (!isMemoryEffectFree(op) || op->getNumRegions() != 0)
-      return;
-    needed.insert_range(op->getOperands());
-  }
-  if (!needed.contains(counter))
+  bool movesWithCounter = false;
+  bool isPredictable =
+      walkInputs(load.getIndices(), [&](Value input) -> WalkResult {
+        movesWithCounter |= input == counter;
+        if (isDefinedOutside(input, outer))
+          return WalkResult::skip();
+        if (Operation *op = input.getDefiningOp())
+          return success(isPlainComputation(op));
+        return success(isDefinedOutside(input, reader) ||
+                       llvm::is_contained(reader.getCoordinates(), input));
+      });
+  if (!isPredictable || !movesWithCounter)
     return;
 
   Emitter b(load);
@@ -87,10 +86,8 @@ static void prefetchNextRow(LoadOp load, ParallelOp reader, ParallelOp pass) {
                      ? b.resize(pass.getCoordinates().back(), at.getType())
                      : b.constant(at.getType(), 0));
   Value tensor = load.getBuffer();
-  Value offset = buildOffset(
-      b, tensor, llvm::map_to_vector(load.getIndices(), [&](Value index) {
-        return recompute(b, index, outer, next);
-      }));
+  Value offset =
+      buildOffset(b, tensor, recomputeAll(b, load.getIndices(), outer, next));
   PrefetchOp::create(b, tensor,
                      b.mul(b.resize(offset, b.getI64Type()),
                            b.number(getElementBytes(tensor.getType()))),

@@ -34,7 +34,7 @@ static void dealAmongPresent(ParallelOp loop) {
   b.store(b.i32(0), present);
   // A loop over threads that uses an atomic's result runs serially.
   Value rank = b.named(b.atomic(Combiner::Add, b.i32(1), present), "rank");
-  BarrierOp::create(b, false, IntegerAttr(), IntegerAttr());
+  b.barrier();
   dealIterations(loop, rank, OpFoldResult(b.load(present)));
 }
 
@@ -71,7 +71,7 @@ static void expandShuffle(ShuffleOp op, Value self, KernelOp kernel) {
                            op.getType(), Scope::Shared, "exchange");
   b.setInsertionPoint(op);
   b.store(op.getValue(), exchange, self);
-  BarrierOp::create(b, false, IntegerAttr(), IntegerAttr());
+  b.barrier();
   op.replaceAllUsesWith(
       b.named(b.load(exchange, buildSource(b, op, self)), getName(op)));
   op.erase();
@@ -81,10 +81,8 @@ static LogicalResult demoteAllResults(KernelOp kernel) {
   Uniformity uniformity(kernel);
   SmallVector<Operation *> demoted;
   kernel.walk([&](Operation *op) {
-    bool carries = op->getNumResults() != 0 ||
-                   (isa<scf::WhileOp>(op) && op->getNumOperands() != 0);
-    if (op->getNumRegions() == 0 || !carries ||
-        op->getParentOfType<ParallelOp>() || !uniformity.containsPerThread(op))
+    if (!carriesValues(op) || op->getParentOfType<ParallelOp>() ||
+        !uniformity.containsPerThread(op))
       return;
     auto varies = [&](Value value) { return uniformity.isVarying(value); };
     // A `while` keeps what it carries, as long as that is uniform.

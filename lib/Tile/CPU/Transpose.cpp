@@ -99,9 +99,7 @@ static void transposeLoop(ParallelOp loop) {
     for (auto [coordinate, value] : llvm::zip(loop.getCoordinates(), corner))
       at.map(coordinate, b.resize(value, coordinate.getType()));
     return buildOffset(b, op.getBuffer(),
-                       llvm::map_to_vector(op.getIndices(), [&](Value index) {
-                         return recompute(b, index, loop, at);
-                       }));
+                       recomputeAll(b, op.getIndices(), loop, at));
   };
   b.loop(b.number(0), b.number(extents[0] / side), "i", [&](Value i) {
     b.loop(b.number(0), b.number(extents[1] / side), "j", [&](Value j) {

@@ -8,9 +8,12 @@ add_tile_library(TileDriver
   Session.cpp
 
   LINK
+  TileGPU
+  TileIR
   TilePipelines
   TileRuntime
   TileTargetLLVM
   TileTargetSource
+  TileTransforms
   MLIRParser
   )

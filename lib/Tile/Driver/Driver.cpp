@@ -34,7 +34,7 @@ std::string driver::prepareExport(const std::string &ir,
   program.setPublic();
   program.setName(symbol);
   program->setAttr(attr::program, b.getStringAttr(name));
-  program->setAttr("tile.exported", b.getUnitAttr());
+  program->setAttr(attr::exported, b.getUnitAttr());
   return printModule(*module, /*locations=*/true);
 }
 

@@ -115,8 +115,8 @@ public:
   void runAfterPass(Pass *, Operation *) override {
     if (!program)
       return;
-    signature->packedEntry = getText(program, "tile.packed_entry");
-    signature->shapesEntry = getText(program, "tile.shapes_entry");
+    signature->packedEntry = getText(program, attr::packedEntry);
+    signature->shapesEntry = getText(program, attr::shapesEntry);
     program = {};
   }
 

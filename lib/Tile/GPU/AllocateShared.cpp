@@ -1,7 +1,7 @@
 //===- AllocateShared.cpp - Place shared tiles, reusing dead ones' bytes --===//
 
+#include "Lifetimes.h"
 #include "Machine.h"
-#include "SharedMemory.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"

@@ -11,7 +11,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "LayoutCode.h"
 #include "LayoutSolver.h"
+#include "Preconditions.h"
 #include "Reductions.h"
 #include "Staging.h"
 #include "Tile/GPU/Passes.h"

@@ -14,16 +14,18 @@ add_tile_library(TileGPU
   KeepFactors.cpp
   LayoutCode.cpp
   LayoutSolver.cpp
+  Lifetimes.cpp
   LoopAddresses.cpp
   LowerScans.cpp
   NameBarriers.cpp
   OrderBlocks.cpp
   OutlineKernels.cpp
   Pipeline.cpp
+  Preconditions.cpp
   PrepareProducts.cpp
   Products.cpp
+  Proposals.cpp
   Reductions.cpp
-  SharedMemory.cpp
   Sites.cpp
   SplitLiveRanges.cpp
   Staging.cpp
@@ -34,6 +36,8 @@ add_tile_library(TileGPU
   WidthRemarks.cpp
 
   LINK
+  TileAnalysis
+  TileIR
   TileTransforms
   MLIRGPUDialect
   )

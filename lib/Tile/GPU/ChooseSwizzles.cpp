@@ -6,11 +6,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "LayoutCode.h"
 #include "Machine.h"
-#include "Sites.h"
-#include "Staging.h"
+#include "Preconditions.h"
+#include "TensorCores.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/Transforms/Utils.h"
+#include "Traffic.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::tile {

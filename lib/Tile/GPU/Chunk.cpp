@@ -1,7 +1,6 @@
 //===- Chunk.cpp - The accesses of a short loop that can be wide ----------===//
 
 #include "Chunk.h"
-#include "FragmentUse.h"
 #include "Machine.h"
 #include "Tile/IR/Instructions.h"
 #include "Tile/Transforms/Utils.h"

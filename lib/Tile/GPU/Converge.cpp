@@ -184,10 +184,8 @@ static LogicalResult prepare(KernelOp kernel) {
     if (!before.parts(root) || !contains(root, isMeeting))
       return WalkResult::advance();
     root->walk([&](Operation *op) {
-      bool carries = op->getNumResults() != 0 ||
-                     (isa<scf::WhileOp>(op) && op->getNumOperands() != 0);
-      if (op->getNumRegions() != 0 && carries &&
-          !op->getParentOfType<ParallelOp>() && !wouldOpBeTriviallyDead(op))
+      if (carriesValues(op) && !op->getParentOfType<ParallelOp>() &&
+          !wouldOpBeTriviallyDead(op))
         demoted.push_back(op);
     });
     return WalkResult::skip();

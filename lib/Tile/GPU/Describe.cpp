@@ -1,8 +1,8 @@
 //===- Describe.cpp - Where a kernel's tiles lie, as JSON -----------------===//
 
 #include "Tile/GPU/Describe.h"
+#include "Lifetimes.h"
 #include "Machine.h"
-#include "SharedMemory.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Utils.h"

@@ -16,12 +16,14 @@
 #include "Exchange.h"
 #include "LayoutCode.h"
 #include "Machine.h"
+#include "Preconditions.h"
 #include "Products.h"
-#include "Sites.h"
-#include "Staging.h"
+#include "Reductions.h"
+#include "Teams.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Threads.h"
+#include "Traffic.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_DISTRIBUTE
@@ -35,10 +37,6 @@ using namespace mlir::tile;
 constexpr int64_t maxUnrolledChunks = 16;
 /// So many elements spill to memory whether or not their loop is unrolled.
 constexpr int64_t maxUnrolledIterations = 512;
-
-static Layout getFragmentLayout(Value fragment) {
-  return getLayout(fragment.getDefiningOp()).getValue();
-}
 
 namespace {
 
@@ -94,8 +92,7 @@ LoopDistributor::LoopDistributor(ParallelOp loop, const IRMapping &locals,
        llvm::zip(loop.getCoordinates(), loop.getExtents()))
     walks.emplace_back(coordinate, extent);
   for (const Access &access : accesses) {
-    Scope scope = getScope(access.storage);
-    if (scope != Scope::Global && scope != Scope::Shared)
+    if (!isInMemory(access))
       continue;
     if (std::optional<int> dim = Stream(access, loop).getContiguousDim()) {
       // Where one thread has the whole dimension, that is its run.
@@ -194,61 +191,6 @@ void LoopDistributor::redirect(AccessOpInterface access) {
   access.getBufferMutable().set(locals.lookup(access.getBuffer()));
 }
 
-/// Replaces each element of a thread's local tile.
-static void updateEach(Emitter &b, Value local,
-                       function_ref<Value(Value)> update,
-                       SmallVector<Value> at = {}) {
-  ArrayRef<int64_t> shape = cast<MemRefType>(local.getType()).getShape();
-  if (at.size() == shape.size())
-    return b.store(update(b.load(local, at)), local, at);
-  unrolled(b, shape[at.size()], "r", [&](Value index) {
-    SmallVector<Value> longer(at);
-    longer.push_back(index);
-    updateEach(b, local, update, longer);
-  });
-}
-
-/// Makes the lanes that hold parts of the same results merge them after `loop`.
-static void shareResults(ParallelOp loop, AtomicOp atomic, Value local,
-                         Value rank) {
-  auto movesAt = [](const Layout &layout, int64_t lane) {
-    return llvm::any_of(layout.getDigits(), [&](const Digit &digit) {
-      return !digit.isReplicated() &&
-             layout.getThreadOffset(digit.dim, lane) != 0;
-    });
-  };
-  Layout layout = getLayout(loop).getValue();
-  int64_t lanes = 0;
-  for (int64_t bit = 1;
-       bit < warpSize && layout.getThreadCount() % (2 * bit) == 0; bit *= 2)
-    if (movesAt(layout, bit) &&
-        !movesAt(getFragmentLayout(atomic.getBuffer()), bit))
-      lanes |= bit;
-  if (lanes == 0)
-    return;
-
-  Emitter b(loop);
-  Combiner combiner = atomic.getCombiner();
-  Type element = getElementTypeOrSelf(local);
-  // The old value must count once, where that makes a difference.
-  if (combiner == Combiner::Add || combiner == Combiner::Xor) {
-    Value isFirst =
-        b.equal(b.binary<arith::AndIOp>(rank, b.number(lanes)), b.number(0));
-    updateEach(b, local, [&](Value old) {
-      return b.select(isFirst, old, b.identity(combiner, element));
-    });
-  }
-  b.setInsertionPointAfter(loop);
-  updateEach(b, local, [&](Value part) {
-    for (int64_t bit = 1; bit < warpSize; bit *= 2)
-      if ((lanes & bit) != 0)
-        part = b.combine(combiner, element, part,
-                         ShuffleOp::create(b, ShuffleKind::Xor, part,
-                                           b.i32(bit), warpSize, b.i32(-1)));
-    return part;
-  });
-}
-
 /// Whether running `op` twice would show anywhere but in registers.
 static bool isVisible(Operation *op) {
   if (op->getNumRegions() != 0 || op->hasTrait<OpTrait::IsTerminator>() ||
@@ -265,7 +207,7 @@ void LoopDistributor::run() {
     holdsFragments = true;
     writesFragments |= access.writes;
     if (auto atomic = dyn_cast<AtomicOp>(access.op))
-      shareResults(loop, atomic, locals.lookup(access.storage), rank);
+      reduceAcrossLanes(loop, atomic, locals.lookup(access.storage), rank);
   }
   double chunks = 1;
   double lanes = 1;

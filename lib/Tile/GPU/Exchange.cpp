@@ -2,7 +2,6 @@
 
 #include "Exchange.h"
 #include "LayoutCode.h"
-#include "Staging.h"
 
 using namespace mlir;
 using namespace mlir::tile;

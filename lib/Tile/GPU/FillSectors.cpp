@@ -10,12 +10,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "Exchange.h"
+#include "FragmentUse.h"
+#include "LayoutCode.h"
 #include "Machine.h"
-#include "Sites.h"
-#include "Staging.h"
+#include "Preconditions.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Threads.h"
+#include "Traffic.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::tile {
@@ -43,18 +45,12 @@ static int64_t getRunBytes(const Layout &layout, MemRefType type) {
 /// After a trade, a thread no longer holds the other fragments' elements for
 /// the iterations that it runs.
 static bool comesFromFragment(Value value, ParallelOp loop) {
-  SetVector<Value> needed;
-  needed.insert(value);
-  for (size_t next = 0; next < needed.size(); ++next) {
-    Operation *op = needed[next].getDefiningOp();
+  return !walkInputs(value, [&](Value input) {
+    Operation *op = input.getDefiningOp();
     if (!op || !loop->isAncestor(op))
-      continue;
-    if (llvm::any_of(getAccesses(op), isFragment))
-      return true;
-    needed.insert_range(op->getOperands());
-    getUsedValuesDefinedAbove(op->getRegions(), needed);
-  }
-  return false;
+      return WalkResult::skip();
+    return WalkResult(failure(llvm::any_of(getAccesses(op), isFragment)));
+  });
 }
 
 static bool canDetach(const Access &write, ParallelOp loop) {
@@ -129,10 +125,7 @@ static void detach(StoreOp store, ParallelOp loop) {
                      mapping.map(from, b.resize(to, from.getType()));
                    openBranches(b, store, loop, mapping);
                    b.store(b.load(results, at), store.getBuffer(),
-                           llvm::map_to_vector(
-                               store.getIndices(), [&](Value index) {
-                                 return recompute(b, index, loop, mapping);
-                               }));
+                           recomputeAll(b, store.getIndices(), loop, mapping));
                  }),
       layout);
   store.erase();

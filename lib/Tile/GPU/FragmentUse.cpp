@@ -8,38 +8,23 @@ using namespace mlir::tile;
 /// Registers have no addresses, so loops that index them are unrolled.
 constexpr int64_t maxUnrolledTrips = 32;
 
-std::optional<int64_t> tile::getTripCount(scf::ForOp loop) {
-  std::optional<APInt> trips = loop.getStaticTripCount();
-  if (!trips || !getConstantIntValue(loop.getLowerBound()) ||
-      !trips->isIntN(62))
-    return std::nullopt;
-  return trips->getZExtValue();
-}
-
-static SetVector<Value> getSlice(Value value) {
-  SetVector<Value> slice;
-  slice.insert(value);
-  for (size_t next = 0; next < slice.size(); ++next)
-    if (Operation *op = slice[next].getDefiningOp())
-      slice.insert_range(op->getOperands());
-  return slice;
-}
-
 SetVector<scf::ForOp> tile::getCountersBehind(Value value) {
   SetVector<scf::ForOp> loops;
-  for (Value part : getSlice(value))
-    if (scf::ForOp loop = scf::getForInductionVarOwner(part))
+  walkInputs(value, [&](Value input) {
+    if (scf::ForOp loop = scf::getForInductionVarOwner(input))
       loops.insert(loop);
+    return WalkResult::advance();
+  });
   return loops;
 }
 
 static bool isConstantOnceUnrolled(Value value) {
-  return llvm::all_of(getSlice(value), [](Value part) {
-    if (Operation *op = part.getDefiningOp())
-      return op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
-             !op->hasTrait<PerThread>();
-    scf::ForOp loop = scf::getForInductionVarOwner(part);
-    return loop && getTripCount(loop).value_or(INT64_MAX) <= maxUnrolledTrips;
+  return walkInputs(value, [](Value input) -> WalkResult {
+    if (Operation *op = input.getDefiningOp())
+      return success(isPlainComputation(op) && !op->hasTrait<PerThread>());
+    scf::ForOp loop = scf::getForInductionVarOwner(input);
+    return success(loop &&
+                   getTripCount(loop).value_or(INT64_MAX) <= maxUnrolledTrips);
   });
 }
 

@@ -79,9 +79,6 @@ inline bool isFragment(const Access &access) {
 /// The counters of serial loops that `value` depends on.
 SetVector<scf::ForOp> getCountersBehind(Value value);
 
-/// Nothing unless the loop's bounds and step are constants.
-std::optional<int64_t> getTripCount(scf::ForOp loop);
-
 } // namespace mlir::tile
 
 #endif // TILE_LIB_GPU_FRAGMENTUSE_H

@@ -5,9 +5,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "LayoutCode.h"
 #include "Machine.h"
-#include "Sites.h"
+#include "Preconditions.h"
 #include "Staging.h"
+#include "Teams.h"
+#include "TensorCores.h"
+#include "Tile/Analysis/Accesses.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Utils.h"
@@ -46,8 +50,8 @@ static void keepFactor(GemmOp op, Operand factor, Operation *loop) {
       return;
     if (getScope(access.storage) == Scope::Fragment &&
         counted.insert(access.storage).second)
-      registers += countRegisters(
-          access.storage, getLayout(access.storage.getDefiningOp()).getValue());
+      registers +=
+          countRegisters(access.storage, getFragmentLayout(access.storage));
   }
   if (registers >
       std::min(maxRegisters,

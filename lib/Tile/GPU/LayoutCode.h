@@ -7,6 +7,20 @@
 
 namespace mlir::tile {
 
+/// Null if `op` has none.
+inline LayoutAttr getLayout(Operation *op) {
+  return op->getAttrOfType<LayoutAttr>(attr::layout);
+}
+
+inline void setLayout(Operation *op, const Layout &layout) {
+  op->setAttr(attr::layout,
+              LayoutAttr::get(op->getContext(), layout.getDigits()));
+}
+
+inline Layout getFragmentLayout(Value fragment) {
+  return getLayout(fragment.getDefiningOp()).getValue();
+}
+
 /// `Layout::getThreadOffset` of the thread numbered `rank`.
 Value buildThreadOffset(Emitter &b, const Layout &layout, int dim, Value rank);
 

@@ -1,8 +1,9 @@
 //===- LayoutSolver.cpp - Choose layouts by cost --------------------------===//
 
 #include "LayoutSolver.h"
+#include "LayoutCode.h"
 #include "Machine.h"
-#include "Staging.h"
+#include "Proposals.h"
 
 using namespace mlir;
 using namespace mlir::tile;

@@ -30,17 +30,12 @@ static bool isUnrolledCounter(Value value) {
 }
 
 static bool changesEachTrip(Value value, scf::ForOp loop) {
-  SetVector<Value> inputs;
-  inputs.insert(value);
-  for (size_t next = 0; next < inputs.size(); ++next) {
-    if (isDefinedOutside(inputs[next], loop) || isUnrolledCounter(inputs[next]))
-      continue;
-    Operation *op = inputs[next].getDefiningOp();
-    if (!op || op->getNumRegions() != 0 || !isMemoryEffectFree(op))
-      return true;
-    inputs.insert_range(op->getOperands());
-  }
-  return false;
+  return !walkInputs(value, [&](Value input) -> WalkResult {
+    if (isDefinedOutside(input, loop) || isUnrolledCounter(input))
+      return WalkResult::skip();
+    Operation *op = input.getDefiningOp();
+    return success(op && isPlainComputation(op));
+  });
 }
 
 namespace {

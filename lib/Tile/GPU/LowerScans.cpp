@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "LayoutCode.h"
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
@@ -93,10 +94,7 @@ static void lower(ScanOp op) {
     Value(row[op.getDim()]).setLoc(withName(b.getLoc(), "lane"));
     scanRow(b, op, tile, row);
   });
-  rows->setAttr(
-      attr::layout,
-      LayoutAttr::get(b.getContext(),
-                      Digit{warpSize, static_cast<int>(op.getDim()), 1}));
+  setLayout(rows, Layout(Digit{warpSize, static_cast<int>(op.getDim()), 1}));
   if (op.getDest() != tile)
     CopyOp::create(b, tile, op.getDest(), CombinerAttr());
   op.erase();

@@ -16,10 +16,8 @@ inline constexpr int64_t bankBytes = 4;
 
 /// 89 for sm_89. A module with no GPU target counts as sm_80.
 inline unsigned getArchNumber(TargetAttr target) {
-  unsigned number = 80;
-  if (StringRef arch = target.getArch(); arch.consume_front("sm_"))
-    arch.consumeInteger(10, number);
-  return number;
+  unsigned capability = target.getComputeCapability();
+  return capability == 0 ? 80 : capability;
 }
 
 /// The most shared memory that one block can have.
@@ -28,11 +26,6 @@ inline int64_t getSharedLimit(TargetAttr target) {
   if (arch == 80 || arch == 87)
     return 163 << 10;
   return arch >= 90 && arch < 120 ? 227 << 10 : 99 << 10;
-}
-
-inline int64_t getTileBytes(Value tile) {
-  return cast<ShapedType>(tile.getType()).getNumElements() *
-         getElementBytes(tile.getType());
 }
 
 /// The largest power of two that divides `number`, up to `limit`.

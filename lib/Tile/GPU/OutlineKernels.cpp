@@ -3,6 +3,7 @@
 #include "LoopAddresses.h"
 #include "OrderBlocks.h"
 #include "Tile/GPU/Passes.h"
+#include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Outline.h"
 
@@ -60,10 +61,8 @@ static gpu::GPUFuncOp outline(KernelOp kernel, const Twine &name,
 static int32_t getSharedBytes(KernelOp kernel) {
   int64_t end = 0;
   kernel.walk([&](AllocOp alloc) {
-    MemRefType type = alloc.getType();
     if (auto offset = alloc->getAttrOfType<IntegerAttr>(attr::offset))
-      end = std::max(end, offset.getInt() +
-                              (type.getNumElements() * getElementBytes(type)));
+      end = std::max(end, offset.getInt() + getTileBytes(alloc));
   });
   return static_cast<int32_t>(end);
 }

@@ -13,8 +13,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Lifetimes.h"
 #include "Machine.h"
-#include "SharedMemory.h"
 #include "Teams.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Uniformity.h"
@@ -281,7 +281,7 @@ static void pipeline(PipelinedOp loop, MutableArrayRef<Producer> producers,
         name);
   };
   AsyncWaitOp::create(b, stages - 2);
-  BarrierOp::create(b, false, IntegerAttr(), IntegerAttr());
+  b.barrier();
   issue(b, loop, producers, b.less(trip, b.sub(limit, b.number(stages - 1))),
         [&] {
           Value ahead = b.named(b.add(trip, b.number(stages - 1)), "ahead");

@@ -70,8 +70,7 @@ static void multiplyAdd(Emitter &b, GemmOp op, ValueRange at, Value k) {
   };
   Value lhs = load(Operand::A, at[0]);
   Value rhs = load(Operand::B, at[1]);
-  Value product =
-      isa<FloatType>(sum) ? b.binary<arith::MulFOp>(lhs, rhs) : b.mul(lhs, rhs);
+  Value product = b.product(lhs, rhs);
   auto [buffer, indices] = locate(b, op.getC(), at);
   b.store(b.combine(Combiner::Add, sum, b.load(buffer, indices), product),
           buffer, indices);

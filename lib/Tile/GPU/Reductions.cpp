@@ -1,6 +1,7 @@
 //===- Reductions.cpp - Combine partial results across threads ------------===//
 
 #include "Reductions.h"
+#include "LayoutCode.h"
 #include "Machine.h"
 #include "Staging.h"
 #include "Tile/Analysis/Uniformity.h"
@@ -16,7 +17,7 @@ static Value buildPartial(Emitter &b, AtomicOp atomic, ArrayRef<int64_t> shape,
   Type element = getElementTypeOrSelf(atomic.getBuffer());
   Value partial = b.alloc(shape, element, Scope::Fragment,
                           describe(atomic.getBuffer(), "sum") + "_part");
-  ParallelOp loop = buildForEach(b, partial, [&](ValueRange at) {
+  ParallelOp loop = b.forEach(getSizes(partial), [&](ValueRange at) {
     b.store(b.identity(atomic.getCombiner(), element), partial, at);
   });
   if (fill)
@@ -77,7 +78,7 @@ static void gather(AtomicOp atomic, ParallelOp loop, ArrayRef<int> kept,
   Value partial = buildPartial(b, atomic, shape);
   atomic.getIndicesMutable().assign(coordinates);
   b.setInsertionPointAfter(loop);
-  buildForEach(b, partial, [&](ValueRange at) {
+  b.forEach(getSizes(partial), [&](ValueRange at) {
     IRMapping mapping;
     for (auto [from, to] : llvm::zip(coordinates, at))
       mapping.map(from, b.resize(to, from.getType()));
@@ -115,7 +116,7 @@ void tile::gatherReductions(KernelOp kernel, DenseSet<Operation *> &done) {
 /// dimension `groupDim` of `parts`.
 static void buildMerge(Emitter &b, Combiner combiner, Value parts,
                        unsigned groupDim, Value dest) {
-  ParallelOp merge = buildForEach(b, dest, [&](ValueRange at) {
+  ParallelOp merge = b.forEach(getSizes(dest), [&](ValueRange at) {
     scf::ForOp groups = b.loop(
         b.number(0), getSizes(parts)[groupDim], "group", [&](Value group) {
           SmallVector<Value> place(at);
@@ -199,4 +200,58 @@ void tile::reduceAcrossWarps(ParallelOp loop, const FragmentUse &use) {
                         buildCopy(b, partial, parts).getOperation()})
     setLayout(op, layout);
   buildMerge(b, atomic.getCombiner(), parts, groupDim, dest);
+}
+
+/// Replaces each element of a thread's local tile.
+static void updateEach(Emitter &b, Value local,
+                       function_ref<Value(Value)> update,
+                       SmallVector<Value> at = {}) {
+  ArrayRef<int64_t> shape = cast<MemRefType>(local.getType()).getShape();
+  if (at.size() == shape.size())
+    return b.store(update(b.load(local, at)), local, at);
+  unrolled(b, shape[at.size()], "r", [&](Value index) {
+    SmallVector<Value> longer(at);
+    longer.push_back(index);
+    updateEach(b, local, update, longer);
+  });
+}
+
+void tile::reduceAcrossLanes(ParallelOp loop, AtomicOp atomic, Value local,
+                             Value rank) {
+  auto movesAt = [](const Layout &layout, int64_t lane) {
+    return llvm::any_of(layout.getDigits(), [&](const Digit &digit) {
+      return !digit.isReplicated() &&
+             layout.getThreadOffset(digit.dim, lane) != 0;
+    });
+  };
+  Layout layout = getLayout(loop).getValue();
+  int64_t lanes = 0;
+  for (int64_t bit = 1;
+       bit < warpSize && layout.getThreadCount() % (2 * bit) == 0; bit *= 2)
+    if (movesAt(layout, bit) &&
+        !movesAt(getFragmentLayout(atomic.getBuffer()), bit))
+      lanes |= bit;
+  if (lanes == 0)
+    return;
+
+  Emitter b(loop);
+  Combiner combiner = atomic.getCombiner();
+  Type element = getElementTypeOrSelf(local);
+  // The old value must count once, where that makes a difference.
+  if (combiner == Combiner::Add || combiner == Combiner::Xor) {
+    Value isFirst =
+        b.equal(b.binary<arith::AndIOp>(rank, b.number(lanes)), b.number(0));
+    updateEach(b, local, [&](Value old) {
+      return b.select(isFirst, old, b.identity(combiner, element));
+    });
+  }
+  b.setInsertionPointAfter(loop);
+  updateEach(b, local, [&](Value part) {
+    for (int64_t bit = 1; bit < warpSize; bit *= 2)
+      if ((lanes & bit) != 0)
+        part = b.combine(combiner, element, part,
+                         ShuffleOp::create(b, ShuffleKind::Xor, part,
+                                           b.i32(bit), warpSize, b.i32(-1)));
+    return part;
+  });
 }

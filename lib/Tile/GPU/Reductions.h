@@ -21,6 +21,11 @@ void gatherReductions(KernelOp kernel, DenseSet<Operation *> &done);
 /// its own, and adds loops that combine them. Layouts must be assigned.
 void reduceAcrossWarps(ParallelOp loop, const FragmentUse &use);
 
+/// Makes the lanes that hold parts of the same results merge them after `loop`.
+/// `local` is this thread's part of the atomic's fragment.
+void reduceAcrossLanes(ParallelOp loop, AtomicOp atomic, Value local,
+                       Value rank);
+
 } // namespace mlir::tile
 
 #endif // TILE_LIB_GPU_REDUCTIONS_H

@@ -43,25 +43,6 @@ struct Site {
 /// In program order. Loops whose iterations go to fixed threads are left out.
 SmallVector<Site, 0> findSites(KernelOp kernel, Teams &teams);
 
-/// Fails, with a diagnostic, if a product is not as tensor cores need it.
-LogicalResult requirePrepared(KernelOp kernel);
-
-/// The same, or if a fragment or loop lacks a layout that fits it.
-LogicalResult requireLayouts(KernelOp kernel);
-
-/// Spreads `layout` over `threads`, a multiple of its own.
-Layout completeLayout(const Layout &layout, int64_t threads,
-                      ArrayRef<int64_t> extents);
-
-/// Layouts worth trying for a loop that finds memory contiguous along these.
-SmallVector<Layout> proposeLayouts(const Site &site,
-                                   ArrayRef<int> contiguousDims);
-
-/// Ways to spend the replicated digits of `layout` on the dimensions that it
-/// does not spread.
-SmallVector<Layout> proposeExtensions(const Site &site, const Layout &layout,
-                                      ArrayRef<int> freeDims);
-
 } // namespace mlir::tile
 
 #endif // TILE_LIB_GPU_SITES_H

@@ -9,21 +9,13 @@ using namespace mlir;
 using namespace mlir::tile;
 
 ParallelOp tile::buildCopy(Emitter &b, Value source, Value dest) {
-  return buildForEach(b, dest, [&](ValueRange at) {
+  return b.forEach(getSizes(dest), [&](ValueRange at) {
     auto [from, fromIndices] = locate(b, source, at);
     auto [to, toIndices] = locate(b, dest, at);
     b.store(b.convert(b.load(from, fromIndices), getElementTypeOrSelf(source),
                       getElementTypeOrSelf(dest)),
             to, toIndices);
   });
-}
-
-ParallelOp tile::buildForEach(Emitter &b, Value region,
-                              function_ref<void(ValueRange)> body) {
-  SmallVector<OpFoldResult> extents = getSizes(region);
-  if (!extents.empty())
-    return b.parallel(extents, body);
-  return b.parallel(b.number(1), [&](ValueRange) { body({}); });
 }
 
 Value tile::stage(Operation *anchor, Value region, Type element, Scope scope,

@@ -7,10 +7,6 @@
 
 namespace mlir::tile {
 
-/// A parallel loop over the elements of a region.
-ParallelOp buildForEach(Emitter &b, Value region,
-                        function_ref<void(ValueRange)> body);
-
 /// A parallel loop that copies between regions of one static shape.
 ParallelOp buildCopy(Emitter &b, Value source, Value dest);
 
@@ -24,16 +20,6 @@ void stageOperand(OpOperand &operand, Type element, Scope scope);
 
 /// Changes the scope of a tile and of its views.
 void setScope(Value tile, Scope scope);
-
-/// Null if `op` has none.
-inline LayoutAttr getLayout(Operation *op) {
-  return op->getAttrOfType<LayoutAttr>(attr::layout);
-}
-
-inline void setLayout(Operation *op, const Layout &layout) {
-  op->setAttr(attr::layout,
-              LayoutAttr::get(op->getContext(), layout.getDigits()));
-}
 
 } // namespace mlir::tile
 

@@ -1,8 +1,8 @@
 //===- TensorCores.cpp - Matrix instructions and their layouts ------------===//
 
 #include "TensorCores.h"
+#include "LayoutCode.h"
 #include "Machine.h"
-#include "Staging.h"
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/Transforms/Utils.h"
@@ -131,7 +131,7 @@ std::optional<WarpSplit> tile::findWarpSplit(GemmOp op, const Layout &layout) {
 }
 
 WarpSplit tile::getWarpSplit(GemmOp op) {
-  return *findWarpSplit(op, getLayout(op.getC().getDefiningOp()).getValue());
+  return *findWarpSplit(op, getFragmentLayout(op.getC()));
 }
 
 Layout tile::getOperandLayout(GemmOp op, Operand operand, WarpSplit split) {

@@ -1,7 +1,6 @@
 //===- Traffic.cpp - What a loop's accesses cost under a layout -----------===//
 
 #include "Traffic.h"
-#include "FragmentUse.h"
 #include "Machine.h"
 #include "Tile/IR/Instructions.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -149,6 +148,15 @@ Stream::getLaneOffsets(const Layout &layout, ArrayRef<int64_t> extents) const {
   return offsets;
 }
 
+/// How many aligned blocks of `blockBytes` the lanes' pieces touch.
+static int64_t countBlocks(ArrayRef<int64_t> byteOffsets, int64_t blockBytes) {
+  SmallVector<int64_t, warpSize> blocks;
+  for (int64_t offset : byteOffsets)
+    blocks.push_back(offset / blockBytes);
+  llvm::sort(blocks);
+  return llvm::unique(blocks) - blocks.begin();
+}
+
 double Stream::getCost(const Layout &layout, ArrayRef<int64_t> extents) const {
   int64_t piece = getPiece(layout, extents);
   SmallVector<int64_t, warpSize> offsets = getLaneOffsets(layout, extents);
@@ -173,14 +181,6 @@ double Stream::getCost(const Layout &layout, ArrayRef<int64_t> extents) const {
   double each = isGlobal ? 4 + blocks(sectorBytes) + blocks(lineBytes) / 2
                          : 2 + 2 * turns;
   return each * static_cast<double>(countInstructions(layout, extents, piece));
-}
-
-int64_t tile::countBlocks(ArrayRef<int64_t> byteOffsets, int64_t blockBytes) {
-  SmallVector<int64_t, warpSize> blocks;
-  for (int64_t offset : byteOffsets)
-    blocks.push_back(offset / blockBytes);
-  llvm::sort(blocks);
-  return llvm::unique(blocks) - blocks.begin();
 }
 
 int64_t tile::countWavefronts(ArrayRef<int64_t> byteOffsets,

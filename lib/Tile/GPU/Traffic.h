@@ -11,13 +11,16 @@
 
 namespace mlir::tile {
 
+/// Whether it touches a tensor or a shared tile, rather than registers.
+inline bool isInMemory(const Access &access) {
+  Scope scope = getScope(access.storage);
+  return scope == Scope::Global || scope == Scope::Shared;
+}
+
 /// How an access to a tensor or a shared tile moves with its loop.
 class Stream {
 public:
   Stream(const Access &access, ParallelOp loop);
-
-  /// Whether stepping along `dim` moves the access at all.
-  bool movesWith(int dim) const { return steps[dim].stride != 0; }
 
   /// The loop's dimension along which memory is contiguous, if any.
   std::optional<int> getContiguousDim() const;
@@ -54,9 +57,6 @@ private:
   /// For a factor of a product, the swizzle that `ldmatrix` will insist on.
   std::optional<Swizzle> swizzle;
 };
-
-/// How many aligned blocks of `blockBytes` the lanes' pieces touch.
-int64_t countBlocks(ArrayRef<int64_t> byteOffsets, int64_t blockBytes);
 
 /// How many turns shared memory needs for one warp's pieces.
 int64_t countWavefronts(ArrayRef<int64_t> byteOffsets, int64_t pieceBytes);

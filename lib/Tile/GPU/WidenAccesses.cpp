@@ -142,9 +142,7 @@ Value Widener::buildStart(const Run &run, int64_t element, Value condition,
   OperandRange indices = run.access.getElement().getIndices();
   return computeWhere(condition, indices, mapping, [&](IRMapping &scoped) {
     return buildOffset(b, run.access.region,
-                       llvm::map_to_vector(indices, [&](Value index) {
-                         return recompute(b, index, chunk.getRoot(), scoped);
-                       }));
+                       recomputeAll(b, indices, chunk.getRoot(), scoped));
   });
 }
 

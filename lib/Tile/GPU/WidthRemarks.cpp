@@ -1,7 +1,6 @@
 //===- WidthRemarks.cpp - How wide each access is, and why ----------------===//
 
 #include "WidthRemarks.h"
-#include "FragmentUse.h"
 #include "Machine.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Remarks.h"

@@ -52,6 +52,11 @@ SmallVector<OpFoldResult> tile::getSizes(Value region) {
   return mix(region.getContext(), type.getShape(), sizes);
 }
 
+int64_t tile::getTileBytes(Value tile) {
+  return cast<ShapedType>(tile.getType()).getNumElements() *
+         getElementBytes(tile.getType());
+}
+
 SmallVector<OpFoldResult> tile::getDeclaredStrides(Value buffer) {
   auto layout = dyn_cast<StridedLayoutAttr>(
       cast<MemRefType>(buffer.getType()).getLayout());

@@ -10,7 +10,10 @@ add_tile_library(TileIR
   Names.cpp
   Ops.cpp
   ScalarOps.cpp
+  Target.cpp
   ThreadOps.cpp
+  Types.cpp
+  Walk.cpp
 
   LINK
   MLIRArithDialect

@@ -4,6 +4,7 @@ add_tile_library(TileLinalg
   Nest.cpp
 
   LINK
+  TileIR
   TileTransforms
   MLIRLinalgDialect
   )

@@ -9,12 +9,15 @@ add_tile_library(TileNumerics
   FloatFormats.cpp
   FormFMA.cpp
   Helpers.cpp
+  NarrowFloats.cpp
   PackPairs.cpp
   Rounding.cpp
   Term.cpp
   WidenFloats.cpp
 
   LINK
+  TileAnalysis
+  TileIR
   TileTransforms
   MLIRGPUDialect
   MLIRMathDialect

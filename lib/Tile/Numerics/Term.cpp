@@ -11,8 +11,7 @@ using FloatOrder = arith::CmpFPredicate;
 using IntegerOrder = arith::CmpIPredicate;
 
 Type Term::withElement(Type element) const {
-  auto vector = dyn_cast<VectorType>(getType());
-  return vector ? vector.clone(element) : element;
+  return tile::withElement(getType(), element);
 }
 
 Term Term::named(const Twine &name) const {

@@ -122,8 +122,7 @@ void WrapperWriter::callEntry(StringRef attribute, ValueRange operands) {
 
 /// Every dimension of `outputs`, or null if all are static.
 Value WrapperWriter::computeShapes(ArrayRef<BlockArgument> outputs) {
-  constexpr StringLiteral shapesEntry = "tile.shapes_entry";
-  if (!entry->hasAttr(shapesEntry))
+  if (!entry->hasAttr(attr::shapesEntry))
     return {};
   int64_t count = 0;
   for (Value output : outputs)
@@ -132,7 +131,7 @@ Value WrapperWriter::computeShapes(ArrayRef<BlockArgument> outputs) {
       memref::AllocaOp::create(b, MemRefType::get(count, b.getI64Type()));
   SmallVector<Value> padded = cells;
   padded.append(2 * outputs.size(), b.i64(0));
-  callEntry(shapesEntry,
+  callEntry(attr::shapesEntry,
             {toPointer(spill(padded)), b.i32(int64_t(padded.size() / 2)),
              toPointer(getAddress(dims))});
   return dims;
@@ -176,9 +175,9 @@ void WrapperWriter::run() {
       workspace.push_back(tensor);
   }
 
-  callEntry("tile.packed_entry", {toPointer(b.i64(0)), toPointer(spill(cells)),
-                                  b.i32(int64_t(cells.size() / 2)),
-                                  toPointer(spill({b.i64(0), b.i64(0)}))});
+  callEntry(attr::packedEntry, {toPointer(b.i64(0)), toPointer(spill(cells)),
+                                b.i32(int64_t(cells.size() / 2)),
+                                toPointer(spill({b.i64(0), b.i64(0)}))});
   for (Value tensor : workspace)
     memref::DeallocOp::create(b, tensor);
   func::ReturnOp::create(b, results);

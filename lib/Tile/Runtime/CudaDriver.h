@@ -4,7 +4,7 @@
 #define TILE_RUNTIME_CUDADRIVER_H
 
 #include "Tile/Runtime/Cuda.h"
-#include "Tile/Sim/Driver.h"
+#include "Tile/Runtime/CudaAPI.h"
 
 #include <array>
 #include <map>

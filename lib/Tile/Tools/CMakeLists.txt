@@ -5,7 +5,11 @@ add_tile_library(TileTools
   Translate.cpp
 
   LINK
+  TileIR
   TilePipelines
+  TileTargetLLVM
+  TileTargetSource
+  TileTransforms
   MLIRLspServerLib
   MLIROptLib
   MLIRReduceLib

@@ -39,6 +39,8 @@ private:
   void checkKind(BlockArgument tensor);
   void checkLayout(BlockArgument tensor);
   void checkOverlap(BlockArgument written, BlockArgument other);
+
+  // Defined in ArgumentSizes.cpp.
   bool isKnown(Value value);
   bool solve(Value expr, function_ref<Value()> actual, bool isDirect,
              const Twine &source);

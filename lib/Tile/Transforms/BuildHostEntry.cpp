@@ -38,7 +38,7 @@ static LogicalResult buildPackedEntry(SymbolTable &symbols,
                                  {"args", handle},
                                  {"num_args", b.getI32Type()},
                                  {"result", handle}});
-  program->setAttr("tile.packed_entry", entry.getNameAttr());
+  program->setAttr(attr::packedEntry, entry.getNameAttr());
 
   ArgumentChecker checker(b, program, entry.getArgument(1),
                           entry.getArgument(2));
@@ -77,7 +77,7 @@ static void buildShapesEntry(SymbolTable &symbols, func::FuncOp program,
       {{"args", HandleType::get(b.getContext())},
        {"num_args", b.getI32Type()},
        {"dims", MemRefType::get({ShapedType::kDynamic}, b.getI64Type())}});
-  program->setAttr("tile.shapes_entry", entry.getNameAttr());
+  program->setAttr(attr::shapesEntry, entry.getNameAttr());
 
   ArgumentChecker checker(b, program, entry.getArgument(0),
                           entry.getArgument(1));
@@ -123,7 +123,7 @@ static LogicalResult buildEntries(SymbolTable &symbols, func::FuncOp program) {
   }
   if (failed(buildPackedEntry(symbols, program, stem)))
     return failure();
-  bool isExported = program->hasAttr("tile.exported");
+  bool isExported = program->hasAttr(attr::exported);
   if (hasDynamicOutput || isExported)
     buildShapesEntry(symbols, program, stem);
   if (isExported)
@@ -141,7 +141,7 @@ struct BuildHostEntryPass : tile::impl::BuildHostEntryBase<BuildHostEntryPass> {
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
     for (func::FuncOp program : getPrograms(getOperation()))
-      if (!program->hasAttr("tile.packed_entry") &&
+      if (!program->hasAttr(attr::packedEntry) &&
           failed(buildEntries(symbols, program)))
         return signalPassFailure();
     for (auto function : getOperation().getOps<func::FuncOp>())

@@ -1,5 +1,7 @@
 add_tile_library(TileTransforms
+  Addressing.cpp
   ArgumentChecker.cpp
+  ArgumentSizes.cpp
   BuildHostEntry.cpp
   CheckBarriers.cpp
   CheckBounds.cpp
@@ -7,18 +9,23 @@ add_tile_library(TileTransforms
   CheckMapped.cpp
   CheckOps.cpp
   CheckRaces.cpp
+  DLPack.cpp
   Emitter.cpp
   ExpandCollectives.cpp
   FlattenAccesses.cpp
   GuardAccesses.cpp
+  Guards.cpp
   InlineCalls.cpp
   InsertBarriers.cpp
   Interior.cpp
   LimitUnrolling.cpp
+  Loops.cpp
   LowerEarlyExits.cpp
   MarkNoWrap.cpp
   MarkParameters.cpp
   Outline.cpp
+  Programs.cpp
+  Recompute.cpp
   Remarks.cpp
   ResolveSignature.cpp
   SerializePipelines.cpp
@@ -27,11 +34,11 @@ add_tile_library(TileTransforms
   SplitKernels.cpp
   Swizzle.cpp
   Threads.cpp
-  Utils.cpp
   WidenCounters.cpp
 
   LINK
   TileAnalysis
+  TileIR
   MLIRControlFlowDialect
   MLIRGPUDialect
   MLIRMathDialect

@@ -11,12 +11,6 @@ using namespace mlir::tile;
 Emitter::Emitter(Operation *op)
     : ImplicitLocOpBuilder(withoutName(op->getLoc()), op) {}
 
-/// `element`, in as many lanes as `like` has.
-static Type getLike(Type like, Type element) {
-  auto vector = dyn_cast<VectorType>(like);
-  return vector ? vector.clone(element) : element;
-}
-
 static unsigned getWidth(Type type) {
   return getElementTypeOrSelf(type).getIntOrFloatBitWidth();
 }
@@ -43,7 +37,7 @@ Value Emitter::resize(OpFoldResult mixed, Type element) {
   if (isa<Attribute>(mixed))
     return constant(element, *getConstantIntValue(mixed));
   auto value = cast<Value>(mixed);
-  Type type = getLike(value.getType(), element);
+  Type type = withElement(value.getType(), element);
   if (getWidth(type) > getWidth(value.getType()))
     return createOrFold<arith::ExtSIOp>(type, value);
   if (getWidth(type) < getWidth(value.getType()))
@@ -103,7 +97,7 @@ SmallVector<Value> Emitter::delinearize(Value index,
 
 Value Emitter::convert(Value value, Type from, Type to) {
   Type source = value.getType();
-  Type dest = getLike(source, getValueType(to));
+  Type dest = withElement(source, getValueType(to));
   if (source == dest)
     return value;
   if (to.isInteger(1)) {
@@ -196,6 +190,12 @@ Value Emitter::identity(Combiner combiner, Type element) {
   return arith::ConstantOp::create(*this, getFloatAttr(element, value));
 }
 
+Value Emitter::product(Value lhs, Value rhs) {
+  return isa<FloatType>(getElementTypeOrSelf(lhs))
+             ? binary<arith::MulFOp>(lhs, rhs)
+             : mul(lhs, rhs);
+}
+
 Value Emitter::alloc(ArrayRef<int64_t> shape, Type element, Scope scope,
                      const Twine &name) {
   return AllocOp::create(*this, withName(getLoc(), name),
@@ -240,6 +240,13 @@ ParallelOp Emitter::parallel(ArrayRef<OpFoldResult> extents,
   return op;
 }
 
+ParallelOp Emitter::forEach(ArrayRef<OpFoldResult> extents,
+                            function_ref<void(ValueRange)> body) {
+  if (!extents.empty())
+    return parallel(extents, body);
+  return parallel(number(1), [&](ValueRange) { body({}); });
+}
+
 void Emitter::when(Value condition, function_ref<void()> body) {
   if (!condition)
     return body();
@@ -247,6 +254,10 @@ void Emitter::when(Value condition, function_ref<void()> body) {
   InsertionGuard guard(*this);
   setInsertionPointToStart(op.thenBlock());
   body();
+}
+
+void Emitter::barrier() {
+  BarrierOp::create(*this, /*warp=*/false, IntegerAttr(), IntegerAttr());
 }
 
 Value Emitter::named(Value value, const Twine &name) {

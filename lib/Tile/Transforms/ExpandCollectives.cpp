@@ -4,6 +4,7 @@
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_EXPANDCOLLECTIVES
@@ -15,10 +16,6 @@ using namespace mlir::tile;
 
 static ShapedType getType(Value region) {
   return cast<ShapedType>(region.getType());
-}
-
-static Type getElement(Value region) {
-  return getType(region).getElementType();
 }
 
 namespace {
@@ -50,7 +47,8 @@ private:
   template <typename Op, typename... Leading>
   Op access(Value region, ValueRange at, Leading... leading);
   Value load(Value region, ValueRange at, Type as) {
-    return b.convert(access<LoadOp>(region, at), getElement(region), as);
+    return b.convert(access<LoadOp>(region, at), getElementTypeOrSelf(region),
+                     as);
   }
 
   Value allocLike(Value region, Type element);
@@ -72,11 +70,7 @@ void Expander::forEach(ArrayRef<OpFoldResult> extents,
                        function_ref<void(ValueRange)> body) {
   if (isPerThread && extents.empty())
     return body({});
-  if (extents.empty()) {
-    b.parallel(b.number(1), [&](ValueRange) { body({}); });
-    return;
-  }
-  ParallelOp loop = b.parallel(extents, body);
+  ParallelOp loop = b.forEach(extents, body);
   if (isPerThread)
     serialize(loop);
 }
@@ -114,7 +108,7 @@ void Expander::fill(Value dest, Value value) {
 void Expander::copy(Value source, Value dest, std::optional<Combiner> atomic) {
   forEach(getSizes(getType(dest).hasStaticShape() ? dest : source),
           [&](ValueRange at) {
-            Value value = load(source, at, getElement(dest));
+            Value value = load(source, at, getElementTypeOrSelf(dest));
             if (atomic)
               access<AtomicOp>(dest, at, *atomic, value);
             else
@@ -170,7 +164,7 @@ Value Expander::detach(Value source, Value dest) {
     return source;
   }
   Value staged =
-      b.alloc(shape, getElement(source),
+      b.alloc(shape, getElementTypeOrSelf(source),
               isPerThread ? Scope::Local : Scope::Fragment, "staged");
   if (!getType(source).hasStaticShape())
     staged = SliceOp::create(
@@ -188,7 +182,7 @@ void Expander::expand(CopyOp op) {
 void Expander::expand(ReduceOp op) {
   Value source = op.getSource();
   Value dest = op.getDest();
-  Type element = getElement(dest);
+  Type element = getElementTypeOrSelf(dest);
   if ((getScope(dest) == Scope::Global ||
        getStorage(source) == getStorage(dest)) &&
       getType(dest).hasStaticShape()) {
@@ -220,7 +214,7 @@ void Expander::expand(ReduceOp op) {
 
 void Expander::expand(ScanOp op) {
   Value source = detach(op.getSource(), op.getDest());
-  Type element = getElement(op.getDest());
+  Type element = getElementTypeOrSelf(op.getDest());
   SmallVector<OpFoldResult> others = getSizes(source);
   OpFoldResult length = others[op.getDim()];
   others.erase(others.begin() + op.getDim());
@@ -267,7 +261,7 @@ bool Expander::isInsideTile(Value region) {
 
 /// The plain loops, for one thread's product.
 void Expander::multiply(GemmOp op) {
-  Type element = getElement(op.getC());
+  Type element = getElementTypeOrSelf(op.getC());
   OpFoldResult depth = getSizes(op.getA())[op.getTransposeA() ? 0 : 1];
   forEach(getSizes(op.getC()), [&](ValueRange at) {
     b.loop(b.number(0), depth, "k", [&](Value k) {
@@ -277,9 +271,7 @@ void Expander::multiply(GemmOp op) {
       };
       Value lhs = factor(op.getA(), at[0], k, op.getTransposeA());
       Value rhs = factor(op.getB(), k, at[1], op.getTransposeB());
-      Value product = isa<FloatType>(element)
-                          ? b.binary<arith::MulFOp>(lhs, rhs)
-                          : b.mul(lhs, rhs);
+      Value product = b.product(lhs, rhs);
       Value sum = b.combine(Combiner::Add, element,
                             load(op.getC(), at, element), product);
       access<StoreOp>(op.getC(), at, sum);
@@ -294,7 +286,7 @@ void Expander::expand(GemmOp op) {
   auto stage = [&](Value region, bool isNeeded) {
     if (!isNeeded && isInsideTile(region))
       return region;
-    Value tile = allocLike(region, getElement(region));
+    Value tile = allocLike(region, getElementTypeOrSelf(region));
     copy(region, tile);
     return tile;
   };

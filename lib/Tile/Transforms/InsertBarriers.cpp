@@ -10,8 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Tile/Analysis/Accesses.h"
-#include "Tile/Analysis/Uniformity.h"
+#include "Tile/Analysis/Hazards.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Remarks.h"
@@ -27,42 +26,32 @@ using namespace mlir::tile;
 
 namespace {
 
-/// An access since the last barrier.
-struct Pending {
-  Access access;
-  /// The loop in an earlier trip of which it happened, if any.
-  Operation *loop = nullptr;
-};
-
 class BarrierPlacer {
 public:
-  explicit BarrierPlacer(KernelOp kernel)
-      : kernel(kernel), threadIds(gatherThreadIds(kernel)), uniformity(kernel),
+  BarrierPlacer(KernelOp kernel, ArrayRef<Value> threadIds)
+      : kernel(kernel), uniformity(kernel), hazards(uniformity, threadIds),
         isGPU(TargetAttr::lookup(kernel).isGPU()) {}
 
   void run() {
-    SmallVector<Pending> pending;
+    SmallVector<PendingAccess> pending;
     if (isGPU || uniformity.containsPerThread(kernel))
       visit(kernel.getBody(), pending);
   }
 
 private:
-  static SmallVector<Value> gatherThreadIds(KernelOp kernel);
-  bool isHazard(const Pending &earlier, const Access &later);
-  void visit(Block *block, SmallVector<Pending> &pending);
-  void visitRegions(Operation *op, SmallVector<Pending> &pending);
+  void visit(Block *block, SmallVector<PendingAccess> &pending);
+  void visitRegions(Operation *op, SmallVector<PendingAccess> &pending);
 
   KernelOp kernel;
-  SmallVector<Value> threadIds;
   Uniformity uniformity;
-  IndexAnalysis analysis;
+  Hazards hazards;
   bool isGPU;
 };
 
 } // namespace
 
 /// One id for each dimension, so that indices can be compared.
-SmallVector<Value> BarrierPlacer::gatherThreadIds(KernelOp kernel) {
+static SmallVector<Value> gatherThreadIds(KernelOp kernel) {
   SmallVector<ThreadIdOp> uses = collect<ThreadIdOp>(kernel);
   SmallVector<Value> ids;
   if (uses.empty())
@@ -81,49 +70,13 @@ SmallVector<Value> BarrierPlacer::gatherThreadIds(KernelOp kernel) {
   return ids;
 }
 
-static bool isAsync(const Access &access) {
-  auto copy = access.op->getParentOfType<ParallelOp>();
-  return access.writes && copy && copy->hasAttr(attr::async);
-}
-
-bool BarrierPlacer::isHazard(const Pending &earlier, const Access &later) {
-  const Access &first = earlier.access;
-  if (!mayConflict(first, later) || (first.isAtomic() && later.isAtomic() &&
-                                     !first.op->getParentOfType<ParallelOp>() &&
-                                     !later.op->getParentOfType<ParallelOp>()))
-    return false;
-  // A pipeline orders its own copies, but not one run of itself after another.
-  if (first.storage == later.storage && (isAsync(first) || isAsync(later)))
-    return earlier.loop && !isDefinedOutside(first.storage, earlier.loop);
-  auto isShared = [&](Value atom) {
-    Region *home = atom.getParentRegion();
-    return !uniformity.isVarying(atom) &&
-           home->isAncestor(first.op->getParentRegion()) &&
-           home->isAncestor(later.op->getParentRegion()) &&
-           (!earlier.loop || isDefinedOutside(atom, earlier.loop));
-  };
-  if (areDisjoint(analysis, first, later, isShared))
-    return false;
-  if (threadIds.empty() || first.op->getParentOfType<ParallelOp>() ||
-      later.op->getParentOfType<ParallelOp>() || !first.getElement() ||
-      !later.getElement())
-    return true;
-  return !llvm::all_of(threadIds, [&](Value id) {
-    auto isFirstThread = [&](const Access &access) {
-      return analysis.isNonNegative(LinearExpr(id) * BigInt(-1),
-                                    access.op->getBlock());
-    };
-    return (isFirstThread(first) && isFirstThread(later)) ||
-           haveSameOwner(analysis, first, id, later, id, isShared);
-  });
-}
-
 static bool isFullBarrier(Operation *op) {
   auto barrier = dyn_cast<BarrierOp>(op);
   return barrier && !barrier.getWarp() && !barrier.getThreads();
 }
 
-static void report(Operation *op, const Pending &earlier, const Access &later) {
+static void report(Operation *op, const PendingAccess &earlier,
+                   const Access &later) {
   if (!wantsRemarks(op))
     return;
   auto spell = [&](const Access &access) {
@@ -139,7 +92,7 @@ static void report(Operation *op, const Pending &earlier, const Access &later) {
                    (sharesBytes ? "; they may be the same memory" : ""));
 }
 
-void BarrierPlacer::visit(Block *block, SmallVector<Pending> &pending) {
+void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
   for (Operation &op : *block) {
     if (isFullBarrier(&op)) {
       pending.clear();
@@ -150,9 +103,9 @@ void BarrierPlacer::visit(Block *block, SmallVector<Pending> &pending) {
       Scope scope = getScope(access.storage);
       return scope == Scope::Local || (isGPU && scope == Scope::Fragment);
     });
-    bool hasHazard = llvm::any_of(pending, [&](const Pending &earlier) {
+    bool hasHazard = llvm::any_of(pending, [&](const PendingAccess &earlier) {
       return llvm::any_of(accesses, [&](const Access &later) {
-        if (!isHazard(earlier, later))
+        if (!hazards.isHazard(earlier, later))
           return false;
         report(&op, earlier, later);
         return true;
@@ -160,7 +113,7 @@ void BarrierPlacer::visit(Block *block, SmallVector<Pending> &pending) {
     });
     if (hasHazard) {
       Emitter b(&op);
-      BarrierOp::create(b, false, IntegerAttr(), IntegerAttr());
+      b.barrier();
       pending.clear();
     }
     bool canWaitInside = op.getNumRegions() != 0 && !isa<ParallelOp>(op);
@@ -175,8 +128,9 @@ void BarrierPlacer::visit(Block *block, SmallVector<Pending> &pending) {
 }
 
 /// Nothing in `pending` clashes with `op`, so its regions start afresh.
-void BarrierPlacer::visitRegions(Operation *op, SmallVector<Pending> &pending) {
-  SmallVector<Pending> inside;
+void BarrierPlacer::visitRegions(Operation *op,
+                                 SmallVector<PendingAccess> &pending) {
+  SmallVector<PendingAccess> inside;
   auto visitAll = [&] {
     for (Region &region : op->getRegions())
       for (Block &block : region) {
@@ -190,7 +144,7 @@ void BarrierPlacer::visitRegions(Operation *op, SmallVector<Pending> &pending) {
   visitAll();
   if (isa<scf::IfOp>(op))
     return;
-  for (Pending &earlier : inside)
+  for (PendingAccess &earlier : inside)
     earlier.loop = op;
   size_t known = pending.size();
   visitAll();
@@ -202,7 +156,7 @@ namespace {
 struct InsertBarriersPass : tile::impl::InsertBarriersBase<InsertBarriersPass> {
   void runOnOperation() override {
     for (KernelOp kernel : collect<KernelOp>(getOperation()))
-      BarrierPlacer(kernel).run();
+      BarrierPlacer(kernel, gatherThreadIds(kernel)).run();
   }
 };
 

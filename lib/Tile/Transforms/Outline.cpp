@@ -9,16 +9,12 @@ using namespace mlir;
 using namespace mlir::tile;
 
 SmallVector<Value> tile::getParametersBehind(ArrayRef<Value> values) {
-  SetVector<Value> needed(llvm::from_range, values);
   SmallVector<Value> parameters;
-  for (size_t next = 0; next < needed.size(); ++next) {
-    if (Operation *op = needed[next].getDefiningOp()) {
-      needed.insert_range(op->getOperands());
-      getUsedValuesDefinedAbove(op->getRegions(), needed);
-    } else {
-      parameters.push_back(needed[next]);
-    }
-  }
+  walkInputs(values, [&](Value input) {
+    if (isa<BlockArgument>(input))
+      parameters.push_back(input);
+    return WalkResult::advance();
+  });
   llvm::sort(parameters, [](Value lhs, Value rhs) {
     auto key = [](Value value) {
       return std::pair(!isa<MemRefType>(value.getType()),

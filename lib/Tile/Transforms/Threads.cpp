@@ -1,66 +1,10 @@
 //===- Threads.cpp - Rewrites of per-thread code for any target -----------===//
 
 #include "Tile/Transforms/Threads.h"
-#include "Tile/Analysis/Accesses.h"
 #include "Tile/IR/Names.h"
 
 using namespace mlir;
 using namespace mlir::tile;
-
-SmallVector<ParallelOp> tile::getOutermostLoops(Operation *root) {
-  SmallVector<ParallelOp> loops;
-  root->walk<WalkOrder::PreOrder>([&](ParallelOp loop) {
-    loops.push_back(loop);
-    return WalkResult::skip();
-  });
-  return loops;
-}
-
-/// The loop that ends `loop`, if each of its iterations can repeat the rest.
-static ParallelOp getJoinable(ParallelOp loop) {
-  auto inner = loop.getBody()->empty()
-                   ? ParallelOp()
-                   : dyn_cast<ParallelOp>(loop.getBody()->back());
-  if (!inner || !llvm::all_of(inner.getDynamicExtents(), [&](Value extent) {
-        return isDefinedOutside(extent, loop);
-      }))
-    return {};
-  SmallVector<Access> accesses = getAccesses(inner);
-  for (Operation &op : llvm::drop_end(*loop.getBody()))
-    if (isa<AllocOp>(op) || !wouldOpBeTriviallyDead(&op) ||
-        mayConflict(getAccesses(&op), accesses))
-      return {};
-  return inner;
-}
-
-static ParallelOp join(ParallelOp loop, ParallelOp inner) {
-  Emitter b(loop);
-  SmallVector<OpFoldResult> extents = loop.getExtents();
-  llvm::append_range(extents, inner.getExtents());
-  SmallVector<Value> old(loop.getCoordinates());
-  llvm::append_range(old, inner.getCoordinates());
-  ParallelOp joined = b.parallel(extents, [&](ValueRange coordinates) {
-    for (auto [from, to] : llvm::zip(old, coordinates)) {
-      Value(to).setLoc(from.getLoc());
-      from.replaceAllUsesWith(b.resize(to, from.getType()));
-    }
-    b.take(loop.getBody());
-    b.take(inner.getBody());
-  });
-  inner.erase();
-  loop.erase();
-  return joined;
-}
-
-ParallelOp tile::flattenNest(ParallelOp loop) {
-  while (ParallelOp inner =
-             loop->hasAttr(attr::layout) ? ParallelOp() : getJoinable(loop))
-    loop = join(loop, inner);
-  for (ParallelOp inner : collect<ParallelOp>(loop))
-    if (inner != loop)
-      serialize(inner);
-  return loop;
-}
 
 void tile::dealIterations(ParallelOp loop, Value self, int64_t threads) {
   dealIterations(loop, self, Emitter(loop).number(threads));
@@ -83,6 +27,12 @@ void tile::dealIterations(ParallelOp loop, Value self, OpFoldResult threads) {
     });
   });
   loop.erase();
+}
+
+bool tile::carriesValues(Operation *op) {
+  return op->getNumRegions() != 0 &&
+         (op->getNumResults() != 0 ||
+          (isa<scf::WhileOp>(op) && op->getNumOperands() != 0));
 }
 
 LogicalResult tile::demoteResults(Operation *op) {

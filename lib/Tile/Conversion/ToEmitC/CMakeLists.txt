@@ -23,6 +23,7 @@ add_tile_library(TileToEmitC
   Vectors.cpp
 
   LINK
+  TileIR
   TileTargetSource
   MLIRGPUDialect
   MLIRMathDialect

@@ -300,6 +300,13 @@ LogicalResult Emitter::emitCall(func::CallOp op) {
   return success();
 }
 
+void Emitter::enterUnless(Value condition) {
+  auto check =
+      emitc::IfOp::create(b, negate(get(condition)), /*withElseRegion=*/false);
+  b.setInsertionPointToStart(&check.getThenRegion().front());
+  b.setInsertionPoint(emitc::YieldOp::create(b));
+}
+
 void Emitter::emitReturn(Operation *op) {
   if (op->getNumOperands() == 0) {
     emitc::ReturnOp::create(b, Value());

@@ -50,6 +50,8 @@ private:
   LogicalResult emitIf(scf::IfOp op);
   LogicalResult emitCall(func::CallOp op);
   void emitReturn(Operation *op);
+  /// Starts `if (!condition)`, and inserts inside it.
+  void enterUnless(Value condition);
   void declare(Value value);
   void assignAll(ValueRange targets, ValueRange sources);
   /// Records `emitted` as the conversion of `value`.

@@ -22,11 +22,8 @@ Value Emitter::emitArgument(ArgumentOp op) {
 }
 
 void Emitter::emitRequire(RequireOp op) {
-  auto check = emitc::IfOp::create(b, negate(get(op.getCondition())),
-                                   /*withElseRegion=*/false);
   OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(&check.getThenRegion().front());
-  b.setInsertionPoint(emitc::YieldOp::create(b));
+  enterUnless(op.getCondition());
   Value status = emitInteger(-1, int32);
   if (std::optional<StringRef> message = op.getMessage()) {
     SmallVector<Value> operands{emitString(*message)};

@@ -51,7 +51,6 @@ public:
   /// The inverses of `getType`.
   CType describe(Type type) const { return pointees.at(type).type; }
   Pointee describePointee(Type type) const { return pointees.at(type); }
-  bool isNumber(Type type) const { return pointees.contains(type); }
   std::string spell(CType type);
   /// The type through which a scalar may be accessed in any memory.
   std::string spellAliasing(CType type);

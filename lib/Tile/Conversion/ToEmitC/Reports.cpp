@@ -36,11 +36,8 @@ void Emitter::emitPrint(PrintOp op) {
 }
 
 void Emitter::emitAssert(AssertOp op) {
-  auto check = emitc::IfOp::create(b, negate(get(op.getCondition())),
-                                   /*withElseRegion=*/false);
   OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(&check.getThenRegion().front());
-  b.setInsertionPoint(emitc::YieldOp::create(b));
+  enterUnless(op.getCondition());
   if (!p.isDevice()) {
     emitc::VerbatimOp::create(b, "return;");
     return;

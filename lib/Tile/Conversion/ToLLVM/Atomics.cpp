@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../../Numerics/FloatFormats.h"
 #include "Lowering.h"
+#include "Tile/Numerics/NarrowFloats.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -153,12 +153,11 @@ private:
       return op.getValue();
     if (isGPU)
       return combine(b, op.getCombiner(), old, op.getValue());
-    numerics::Emitter emitter{b, op.getLoc(), target};
-    Value lhs = numerics::decodeFloat({emitter, old});
-    Value rhs = numerics::decodeFloat({emitter, op.getValue()});
-    return numerics::encodeFloat(
-        {emitter, combine(b, op.getCombiner(), lhs, rhs)},
-        cast<FloatType>(op.getType()));
+    Value lhs = buildDecodedFloat(b, op.getLoc(), target, old);
+    Value rhs = buildDecodedFloat(b, op.getLoc(), target, op.getValue());
+    return buildEncodedFloat(b, op.getLoc(), target,
+                             combine(b, op.getCombiner(), lhs, rhs),
+                             cast<FloatType>(op.getType()));
   }
 
   /// Returns what was there.

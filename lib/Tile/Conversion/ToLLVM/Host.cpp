@@ -8,7 +8,6 @@
 #include "Lowering.h"
 #include "Tile/Runtime/ABI.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -80,14 +79,11 @@ public:
   /// Calls a function of the runtime, which returns a status.
   FailureOr<Value> callRuntime(StringRef name, ValueRange arguments,
                                std::optional<ValueRange> variadic = {}) {
-    FailureOr<LLVM::LLVMFuncOp> callee = LLVM::lookupOrCreateFn(
-        *this, module, name, llvm::to_vector(arguments.getTypes()),
-        getI32Type(), variadic.has_value(), /*isReserved=*/true);
-    if (failed(callee))
+    FailureOr<LLVM::CallOp> call = buildExternalCall(
+        *this, getLoc(), module, name, getI32Type(), arguments, variadic);
+    if (failed(call))
       return failure();
-    SmallVector<Value> operands(arguments);
-    llvm::append_range(operands, variadic.value_or(ValueRange()));
-    return LLVM::CallOp::create(*this, *callee, operands).getResult();
+    return call->getResult();
   }
 
   /// Adds a function to the module. `buildBody` gets its arguments and returns

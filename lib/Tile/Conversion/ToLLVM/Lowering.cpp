@@ -7,11 +7,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lowering.h"
+#include "Tile/IR/Buffers.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -60,9 +62,8 @@ static LogicalResult lowerAllocas(FunctionOpInterface function) {
     if (!type.hasStaticShape() || !type.getLayout().isIdentity())
       return op.emitOpError("must have a static, row-major shape");
     rewriter.setInsertionPointToStart(&function.front());
-    Value bytes =
-        LLVM::ConstantOp::create(rewriter, op.getLoc(), rewriter.getI64Type(),
-                                 type.getNumElements() * getElementBytes(type));
+    Value bytes = LLVM::ConstantOp::create(
+        rewriter, op.getLoc(), rewriter.getI64Type(), getTileBytes(op));
     rewriter.replaceOpWithNewOp<LLVM::AllocaOp>(
         op, rewriter.getType<LLVM::LLVMPointerType>(), rewriter.getI8Type(),
         bytes, op.getAlignment().value_or(vectorBytes));
@@ -133,6 +134,20 @@ LogicalResult tile::lowerTypes(FunctionOpInterface function,
     return failure();
   replaceTypes(function, isHeldAsBits);
   return success();
+}
+
+FailureOr<LLVM::CallOp>
+tile::buildExternalCall(OpBuilder &builder, Location loc, Operation *module,
+                        StringRef name, Type result, ValueRange arguments,
+                        std::optional<ValueRange> variadic) {
+  FailureOr<LLVM::LLVMFuncOp> callee = LLVM::lookupOrCreateFn(
+      builder, module, name, llvm::to_vector(arguments.getTypes()), result,
+      variadic.has_value(), /*isReserved=*/true);
+  if (failed(callee))
+    return failure();
+  SmallVector<Value> operands(arguments);
+  llvm::append_range(operands, variadic.value_or(ValueRange()));
+  return LLVM::CallOp::create(builder, loc, *callee, operands);
 }
 
 LogicalResult tile::applyLowering(Operation *root,

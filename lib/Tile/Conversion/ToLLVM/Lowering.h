@@ -32,6 +32,13 @@ void lowerHardwareOps(FunctionOpInterface function);
 /// add blocks and symbols, which is simpler outside a dialect conversion.
 LogicalResult lowerHostOps(FunctionOpInterface function);
 
+/// Calls the external function `name`, which is declared in `module` if it is
+/// new. With `variadic`, even an empty one, it takes `...` after `arguments`.
+FailureOr<LLVM::CallOp> buildExternalCall(OpBuilder &builder, Location loc,
+                                          Operation *module, StringRef name,
+                                          Type result, ValueRange arguments,
+                                          std::optional<ValueRange> variadic);
+
 /// Converts `root` with `patterns` and those that both machines need.
 LogicalResult applyLowering(Operation *root, const LLVMTypeConverter &converter,
                             const ConversionTarget &target,

@@ -7,7 +7,6 @@
 
 #include "Lowering.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -70,15 +69,7 @@ public:
 
   LogicalResult call(StringRef name, Type result, ValueRange arguments,
                      std::optional<ValueRange> variadic = {}) {
-    FailureOr<LLVM::LLVMFuncOp> callee = LLVM::lookupOrCreateFn(
-        b, module, name, llvm::to_vector(arguments.getTypes()), result,
-        variadic.has_value(), /*isReserved=*/true);
-    if (failed(callee))
-      return failure();
-    SmallVector<Value> operands(arguments);
-    llvm::append_range(operands, variadic.value_or(ValueRange()));
-    LLVM::CallOp::create(b, loc, *callee, operands);
-    return success();
+    return buildExternalCall(b, loc, module, name, result, arguments, variadic);
   }
 
 private:

@@ -1,6 +1,6 @@
-//===- SharedMemory.cpp - When shared tiles are alive ---------------------===//
+//===- Lifetimes.cpp - When shared tiles are alive ------------------------===//
 
-#include "SharedMemory.h"
+#include "Lifetimes.h"
 #include "Teams.h"
 #include "Tile/Analysis/Accesses.h"
 

@@ -1,7 +1,7 @@
-//===- SharedMemory.h - When shared tiles are alive -------------*- C++ -*-===//
+//===- Lifetimes.h - When shared tiles are alive ----------------*- C++ -*-===//
 
-#ifndef TILE_LIB_GPU_SHAREDMEMORY_H
-#define TILE_LIB_GPU_SHAREDMEMORY_H
+#ifndef TILE_LIB_GPU_LIFETIMES_H
+#define TILE_LIB_GPU_LIFETIMES_H
 
 #include "Tile/IR/Ops.h"
 
@@ -39,4 +39,4 @@ private:
 
 } // namespace mlir::tile
 
-#endif // TILE_LIB_GPU_SHAREDMEMORY_H
+#endif // TILE_LIB_GPU_LIFETIMES_H

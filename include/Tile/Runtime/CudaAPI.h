@@ -1,0 +1,101 @@
+//===- CudaAPI.h - The part of the CUDA driver API that Tile uses ---------===//
+//
+// The runtime calls these functions and the simulator implements them. They
+// are declared here, not taken from cuda.h, so that Tile builds with no CUDA
+// toolkit. A unit test compares the two where a toolkit is installed.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_RUNTIME_CUDAAPI_H
+#define TILE_RUNTIME_CUDAAPI_H
+
+#include <cstddef>
+
+namespace tile::cuda {
+
+enum class Result {
+  Success = 0,
+  InvalidValue = 1,
+  OutOfMemory = 2,
+  NotInitialized = 3,
+  InvalidDevice = 101,
+  InvalidContext = 201,
+  InvalidPtx = 218,
+  InvalidHandle = 400,
+  NotFound = 500,
+  IllegalAddress = 700,
+  LaunchTimeout = 702,
+  Assert = 710,
+  IllegalInstruction = 715,
+  MisalignedAddress = 716,
+  LaunchFailed = 719,
+  NotSupported = 801,
+};
+
+enum class DeviceAttribute {
+  MaxThreadsPerBlock = 1,
+  MaxBlockX = 2,
+  MaxBlockY = 3,
+  MaxBlockZ = 4,
+  MaxGridX = 5,
+  MaxGridY = 6,
+  MaxGridZ = 7,
+  MaxSharedBytes = 8,
+  Multiprocessors = 16,
+  CapabilityMajor = 75,
+  CapabilityMinor = 76,
+  MaxSharedBytesOptIn = 97,
+};
+
+enum class FunctionAttribute {
+  StaticSharedBytes = 1,
+  MaxDynamicSharedBytes = 8,
+};
+
+enum class JitOption { ErrorLog = 5, ErrorLogBytes = 6 };
+
+using Device = int;
+using DevicePointer = unsigned long long;
+using Context = struct OpaqueContext *;
+using Module = struct OpaqueModule *;
+using Function = struct OpaqueFunction *;
+using Stream = struct OpaqueStream *;
+
+} // namespace tile::cuda
+
+/// Calls X(symbol, parameters) for each function. All return a Result. Expand
+/// it where the names of tile::cuda are visible.
+// clang-format off
+#define TILE_CUDA_DRIVER_FUNCTIONS(X)                                          \
+  X(cuInit, (unsigned flags))                                                  \
+  X(cuGetErrorName, (Result error, const char **name))                         \
+  X(cuDeviceGetCount, (int *count))                                            \
+  X(cuDeviceGet, (Device *device, int ordinal))                                \
+  X(cuDeviceGetAttribute,                                                      \
+    (int *value, DeviceAttribute attribute, Device device))                    \
+  X(cuDevicePrimaryCtxRetain, (Context *context, Device device))               \
+  X(cuDevicePrimaryCtxRelease_v2, (Device device))                             \
+  X(cuCtxPushCurrent_v2, (Context context))                                    \
+  X(cuCtxPopCurrent_v2, (Context *context))                                    \
+  X(cuStreamSynchronize, (Stream stream))                                      \
+  X(cuMemAlloc_v2, (DevicePointer *address, size_t bytes))                     \
+  X(cuMemFree_v2, (DevicePointer address))                                     \
+  X(cuMemcpyHtoD_v2, (DevicePointer to, const void *from, size_t bytes))       \
+  X(cuMemcpyDtoH_v2, (void *to, DevicePointer from, size_t bytes))             \
+  X(cuModuleLoadDataEx,                                                        \
+    (Module *module, const void *image, unsigned optionCount,                  \
+     JitOption *options, void **optionValues))                                 \
+  X(cuModuleUnload, (Module module))                                           \
+  X(cuModuleGetFunction,                                                       \
+    (Function *function, Module module, const char *name))                     \
+  X(cuFuncGetAttribute,                                                        \
+    (int *value, FunctionAttribute attribute, Function function))              \
+  X(cuFuncSetAttribute,                                                        \
+    (Function function, FunctionAttribute attribute, int value))               \
+  X(cuLaunchKernel,                                                            \
+    (Function function, unsigned gridX, unsigned gridY, unsigned gridZ,        \
+     unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,  \
+     Stream stream, void **parameters, void **extra))
+// clang-format on
+
+#endif // TILE_RUNTIME_CUDAAPI_H

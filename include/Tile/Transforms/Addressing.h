@@ -1,0 +1,39 @@
+//===- Addressing.h - From indices to offsets in memory ---------*- C++ -*-===//
+
+#ifndef TILE_TRANSFORMS_ADDRESSING_H
+#define TILE_TRANSFORMS_ADDRESSING_H
+
+#include "Tile/Transforms/Emitter.h"
+
+namespace mlir::tile {
+
+/// Fails, with a diagnostic, if nothing says how large the accessed buffer is.
+LogicalResult requireSizes(AccessOpInterface access);
+
+/// The indices into its buffer of the element `at` of a buffer or slice.
+std::pair<Value, SmallVector<Value>> locate(Emitter &b, Value region,
+                                            ValueRange at);
+
+/// Whether the last dimension of a tile, or of a slice of one, is contiguous.
+bool hasContiguousRows(Value matrix);
+
+/// Has the host entry check that `tensor` starts at a multiple of `bytes`.
+void requireAlignment(BlockArgument tensor, int64_t bytes);
+
+/// The strides of a buffer, in elements.
+SmallVector<OpFoldResult> buildStrides(Emitter &b, Value buffer);
+
+/// The flat offset of an element, in 32 bits where every element's fits.
+/// Indices may be vectors.
+Value buildOffset(Emitter &b, Value buffer, ValueRange indices);
+
+/// `tile.read` and `tile.write` of an element of `buffer`, which may be a view.
+/// They hold a bool in a byte. With `lanes`, the value is a vector.
+Value buildRead(Emitter &b, Value buffer, Value offset, int64_t lanes = 0,
+                Value mask = {});
+void buildWrite(Emitter &b, Value value, Value buffer, Value offset,
+                Value mask = {});
+
+} // namespace mlir::tile
+
+#endif // TILE_TRANSFORMS_ADDRESSING_H
