@@ -229,6 +229,7 @@ class JITImpl:
         return program, constants.measures
 
     def _build_lazily(self, call: Call) -> PrimFunc:
+        self._source.refuse_generator()
         bound = inspect.BoundArguments(self.signature, call.compile_time)
         program = self.func(*bound.args, **bound.kwargs)
         if not isinstance(program, PrimFunc):

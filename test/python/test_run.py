@@ -65,6 +65,22 @@ def test_a_cuda_script_runs_on_the_cpu_however_it_was_saved(tmp_path, content):
     assert result.stdout == "[3 4 5 6] llvm ['--simulate', 'a b']\n", result.stderr
 
 
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_the_compiler_names_the_line_however_it_was_saved(tmp_path, content):
+    script = tmp_path / "我的 核 (1).py"
+    script.write_bytes(content.replace(b"] = ", b"* 0] += "))
+    line = 1 + content[: content.index(b"] = ")].count(b"\n")
+    result = tile_command("run", "--no-gpu", script)
+    assert re.search(rf"我的 核 \(1\).py:{line}:\d+: error: data race.* of 输出", result.stderr)
+
+
+def test_ir_saved_on_windows(tmp_path):
+    text = "// 注释\r\nfunc.func @f() {\r\n\ttile.kernel (%b) in (1) threads(1) {}\r\n\treturn\r\n}"
+    (tmp_path / "我的 核.MLIR").write_bytes(text.encode("utf-8-sig"))
+    result = tile_command("compile", "--target", "c", "-o", "-", tmp_path / "我的 核.MLIR")
+    assert "f_kernel(" in result.stdout, result.stderr
+
+
 def test_it_runs_on_the_simulator(tmp_path):
     (tmp_path / "kernel.py").write_text(KERNEL.replace('"cuda"', "None"))
     result = tile_command("run", "--simulate", "--target", "nvvm", "-m", "kernel", cwd=tmp_path)

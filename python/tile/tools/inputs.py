@@ -104,10 +104,10 @@ def read_kernel(
 
     With `is_lenient`, an error after the kernel's definition is only a warning.
     """
-    if path.endswith(".mlir"):
+    if path.lower().endswith(".mlir"):
         if name or defines:
             raise TileError("--kernel and -D apply to Python files only")
-        ir = _read(Path(path)).decode()
+        ir = _read(Path(path)).decode("utf-8-sig", errors="replace")
         return ir, make_request(ir), None
     try:
         module = _load_definitions(path, name) if is_lenient else load_example(path)

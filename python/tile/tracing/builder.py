@@ -11,6 +11,7 @@ from tile.tracing import syntax
 from tile.tracing.diagnostics import Location, refusal
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Access, Choice, Const, Expr, Op, Symbol, Value
+from tile.tracing.limits import MOST_OPERATIONS
 
 if TYPE_CHECKING:
     from tile.tracing.control import Kernel, Parallel
@@ -98,6 +99,7 @@ class Builder:
         self._hoisted: dict[int, Value] = {}
         self._symbol_names: set[str] = set()
         self._names = 0
+        self._operations = 0
 
     @contextmanager
     def activate(self) -> Iterator[None]:
@@ -155,6 +157,12 @@ class Builder:
         """Appends an operation to `scope`, which is the innermost by default."""
         if self.conditional_depth:
             raise refusal("a statement cannot be part of a run-time 'and', 'or' or ternary")
+        self._operations += 1
+        if self._operations > MOST_OPERATIONS:
+            raise refusal(
+                f"a program can have at most {MOST_OPERATIONS:,} operations; a loop over Python "
+                "values is unrolled, so use T.serial inside T.Kernel"
+            )
         operation = Operation(text, self.location)
         (scope or self.scope).operations.append(operation)
         return operation

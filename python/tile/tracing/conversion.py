@@ -124,6 +124,8 @@ def as_index(value: object, what: str = "an index") -> Expr:
     index = as_expr(value)
     if index.dtype.is_float:
         raise refusal(f"{what} must be an integer, but is {index.dtype}")
+    if isinstance(index, Const) and not INT64.holds(index.value):
+        raise refusal(f"{what} must fit int64, but is {index}")
     if index.dtype == INT64:
         return index
     return cast(index, INT32 if INT32.holds(index.bounds[1]) else INT64)

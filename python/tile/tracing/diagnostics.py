@@ -12,6 +12,7 @@ from types import FrameType
 from typing import NamedTuple
 
 from tile.errors import MissingValues, TileError
+from tile.tracing.mistakes import restate
 
 # The variable through which rewritten code reaches the tracer. It also marks that code's frames.
 FRAME_VARIABLE = "_tile_frame"
@@ -50,9 +51,15 @@ def missing_values(message: str, names: Sequence[str]) -> TileError:
 
 def refusal_for(error: Exception) -> TileError:
     """An ordinary exception from a kernel's body, as an error at the line that raised it."""
-    frames = reversed(list(traceback.walk_tb(error.__traceback__)))
-    detail = f": {error}" if str(error) else ""
-    return TileError(_explain(type(error).__name__ + detail, frames))
+    frames = list(traceback.walk_tb(error.__traceback__))
+    at = max((n for n, (frame, _) in enumerate(frames) if _is_authors(frame)), default=0)
+    message = restate(error, *frames[at], [frame.f_code for frame, _ in frames[at + 1 :]])
+    callers = traceback.walk_stack(sys._getframe())
+    return TileError(_explain(message, reversed(frames) if _is_authors(frames[at][0]) else callers))
+
+
+def _is_authors(frame: FrameType) -> bool:
+    return not (frame.f_code.co_filename.startswith((_PACKAGE, "<frozen")) or _is_standard(frame))
 
 
 def _is_standard(frame: FrameType) -> bool:
@@ -70,7 +77,7 @@ def _explain(message: str, frames: Iterable[tuple[FrameType, int]]) -> str:
         location = Location(code.co_filename, line)
         if code.co_filename.startswith(f"{_PACKAGE}tools{os.sep}"):
             break  # What started one of Tile's commands is not the author's.
-        if code.co_filename.startswith((_PACKAGE, "<frozen")) or _is_standard(frame):
+        if not _is_authors(frame):
             continue
         if not reports:
             reports[location] = location.report("error", message)

@@ -115,6 +115,7 @@ def trace(
     constants: Constants | None = None,
 ) -> PrimFunc:
     """Traces a body whose run-time parameters have `annotations`, and the rest these values."""
+    source.refuse_generator()
     while True:
         builder = Builder(source.location, Signature(constants))
         try:

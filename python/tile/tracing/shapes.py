@@ -9,6 +9,7 @@ from typing import Any
 from tile.tracing.conversion import as_size
 from tile.tracing.diagnostics import refusal
 from tile.tracing.expr import Expr
+from tile.tracing.limits import MOST_DIMENSIONS
 
 Size = int | Expr
 
@@ -16,6 +17,8 @@ Size = int | Expr
 def as_shape(shape: Any) -> tuple[Size, ...]:
     """A shape from one size or from a sequence of them."""
     is_sequence = hasattr(shape, "__len__") and not isinstance(shape, str)
+    if is_sequence and len(shape) > MOST_DIMENSIONS:
+        raise refusal(f"a shape can have at most {MOST_DIMENSIONS} dimensions, not {len(shape)}")
     sizes = tuple(as_size(size, "a size") for size in (shape if is_sequence else (shape,)))
     if any(isinstance(size, int) and size < 0 for size in sizes):
         raise refusal(f"a shape cannot be negative, but is {format_shape(sizes)}")

@@ -67,7 +67,14 @@ class Source:
             else:
                 pending += ast.iter_child_nodes(node)
 
-    def locate(self, node: ast.stmt | ast.arg) -> Location:
+    def refuse_generator(self) -> None:
+        """A program's body runs once, and nothing takes what it yields."""
+        if inspect.isgeneratorfunction(self.function):
+            node = next(n for n in self.own_nodes() if isinstance(n, ast.Yield | ast.YieldFrom))
+            message = "a kernel cannot yield; store its results in a tensor"
+            raise TileError(self.locate(node).report("error", message))
+
+    def locate(self, node: ast.stmt | ast.expr | ast.arg) -> Location:
         """Where a part of the function stands."""
         return Location(self.file, node.lineno, node.col_offset + 1)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from types import GeneratorType
 from typing import Any
 
 from tile.errors import TileWarning
@@ -14,10 +15,8 @@ from tile.tracing.conversion import as_number, as_python, cast
 from tile.tracing.diagnostics import Location, refusal
 from tile.tracing.dtypes import BOOL, DType
 from tile.tracing.expr import Const, Expr, Symbol, Value
+from tile.tracing.limits import MOST_UNROLLED_TRIPS
 from tile.tracing.signature import Parameter, TensorType
-
-# A `while` on Python values is unrolled, and taken to be endless after this many trips.
-_MOST_UNROLLED_TRIPS = 10_000
 
 
 def is_run_time(value: object) -> bool:
@@ -161,7 +160,7 @@ class Frame:
 
     def discard(self, value: object) -> None:
         """An expression that stands alone."""
-        if isinstance(value, control.Loop | control.Kernel):
+        if isinstance(value, control.Loop | control.Kernel | GeneratorType):
             raise refusal("this does nothing alone; it belongs in a `for` or a `with`")
         if isinstance(value, Expr) and value.is_risky:
             self._builder.evaluate(value)
@@ -245,7 +244,7 @@ def _name(value: Buffer | Value, name: str) -> None:
 
 def _python_trips(first: object, condition: Callable[[], Any]) -> Iterator[None]:
     holds = first
-    for _ in range(_MOST_UNROLLED_TRIPS):
+    for _ in range(MOST_UNROLLED_TRIPS):
         if is_run_time(holds):
             raise refusal("this while loop's condition became a run-time value; use T.alloc_var")
         if not holds:

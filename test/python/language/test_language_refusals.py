@@ -47,7 +47,15 @@ MISTAKES = {
     "view with strides": lambda A, n: T.view(A, (8,), strides=(2,)),
     "barrier_id must be known": lambda A, n: T.sync_threads(n, 32),
     "AttributeError: .*Free": lambda A, n: T.GemmWarpPolicy.Free,
-    "TypeError: .*argument": lambda A, n: T.copy(A),
+    r"T.copy\(src, dst, ...\) is missing 'dst'": lambda A, n: T.copy(A),
+    r"T.max\(a, b\) is missing 'b'": lambda A, n: T.max(n),
+    r"T.exp\(x\) got too many arguments": lambda A, n: T.exp(n, n),
+    r"T.float32\(...\) got too many arguments": lambda A, n: T.float32(n, n),
+    r"T.abs\(x\) got an unexpected keyword argument 'dim'": lambda A, n: T.abs(n, dim=0),
+    "T.index_to_coordinates.* cannot take these": lambda A, n: T.index_to_coordinates(n, 4),
+    "error: a buffer is not callable": lambda A, n: A(0),
+    "error: a scalar is not subscriptable": lambda A, n: n[0],
+    "an index must fit int64": lambda A, n: A[2**64 - 1],
 }
 
 
@@ -77,6 +85,39 @@ def test_a_python_exception_is_chained(refused):
     with refused("KeyError: 'missing'") as caught:
         trace(body)
     assert isinstance(caught.value.__cause__, KeyError)
+
+
+def test_yield(refused):
+    def main(A: Vector):
+        with T.Kernel(1):
+            yield A[0]  # here
+
+    for decorate in (T.prim_func, lambda function: tile.jit(function).get_tir()):
+        with refused("a kernel cannot yield"):
+            decorate(main)
+
+
+def test_a_generator_that_nothing_runs(refused):
+    @T.macro
+    def steps(A):
+        A[0] = 1
+        yield
+
+    @T.macro
+    def body(A, n):
+        steps(A)  # here
+
+    with refused("does nothing alone"):
+        trace(body)
+
+
+def test_endless_recursion(refused):
+    @T.macro
+    def body(A, n):
+        body(A, n)  # here
+
+    with refused("recurses too deeply"):
+        trace(body)
 
 
 def test_a_number_bound_under_a_run_time_if(refused):

@@ -15,7 +15,7 @@ class IndexSpace:
 
     def __init__(self, builder: Builder, kind: ScopeKind, extents: Sequence[Expr]) -> None:
         self._extents = [
-            str(extent) if isinstance(extent, Const) else builder.evaluate(extent).ssa
+            str(max(extent.value, 0)) if isinstance(extent, Const) else builder.evaluate(extent).ssa
             for extent in extents
         ]
         self.scope = builder.open(kind)
