@@ -75,7 +75,8 @@ def test_the_compiler_names_the_line_however_it_was_saved(tmp_path, content):
 
 
 def test_ir_saved_on_windows(tmp_path):
-    text = "// 注释\r\nfunc.func @f() {\r\n\ttile.kernel (%b) in (1) threads(1) {}\r\n\treturn\r\n}"
+    lines = ["// 注释", "func.func @f(%A: memref<1xi32>) {", "tile.kernel (%b) in (1) threads(1) {"]
+    text = "\r\n\t".join([*lines, "tile.store %b, %A[%b] : memref<1xi32>", "}", "return", "}"])
     (tmp_path / "我的 核.MLIR").write_bytes(text.encode("utf-8-sig"))
     result = tile_command("compile", "--target", "c", "-o", "-", tmp_path / "我的 核.MLIR")
     assert "f_kernel(" in result.stdout, result.stderr

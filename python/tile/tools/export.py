@@ -42,7 +42,7 @@ def _find_operators(
     path: str, options: argparse.Namespace, defines: Mapping[str, object]
 ) -> dict[str, Operator]:
     """What a file offers, under the names that --kernel takes."""
-    if path.endswith(".mlir"):
+    if path.lower().endswith(".mlir"):
         request = read_request(path, None, defines)
         name = find_name(request, options.target)
         return {name: Operator(name, request)}

@@ -128,7 +128,7 @@ def describe_error(error: BaseException, file: str = "") -> str:
     """The error without its traceback, but with the line of the input, `file`, that led to it."""
     if isinstance(error, TileError):
         text = str(error)
-        return text.replace(f"{IR_FILE}:", f"{file}:") if file.endswith(".mlir") else text
+        return text.replace(f"{IR_FILE}:", f"{file}:") if file.lower().endswith(".mlir") else text
     if isinstance(error, SyntaxError) and error.lineno:
         return f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
     text = f"{type(error).__name__}: {error}".removesuffix(": ")
