@@ -80,3 +80,51 @@ func.func @scatter(%X: memref<4xi32>, %To: memref<4xi32>) {
   }
   return
 }
+
+// -----
+
+func.func @two_maxima(%A: memref<4x4xf32>, %X: memref<4xf32>) {
+  tile.kernel (%bx) in (1) threads(64) {
+    // expected-note @below {{the loop starts here}}
+    tile.parallel (%i, %j) in (4, 4) {
+      %x = tile.load %X[%i] : memref<4xf32>
+      %a = tile.load %A[%i, %j] : memref<4x4xf32>
+      %greater = arith.maxnumf %x, %a : f32
+      // expected-error @below {{iterations (i=0, j=0) and (i=0, j=1) of this parallel loop both update the same element of X}}
+      tile.store %greater, %X[%i] : memref<4xf32>
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @one_maximum(%A: memref<4xf32>, %X: memref<4xf32>) {
+  tile.kernel (%bx) in (1) threads(64) {
+    tile.parallel (%i, %j) in (4, 4) {
+      %x = tile.load %X[%i] : memref<4xf32>
+      %a = tile.load %A[%i] : memref<4xf32>
+      %greater = arith.maxnumf %x, %a : f32
+      tile.store %greater, %X[%i] : memref<4xf32>
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @fragment_as_a_variable() {
+  tile.kernel (%bx) in (1) threads(64) {
+    %own = tile.alloc : memref<64xi32, #tile.scope<fragment>>
+    %thread = tile.thread_id 0
+    tile.store %bx, %own[%bx] : memref<64xi32, #tile.scope<fragment>>
+    tile.store %thread, %own[%thread] : memref<64xi32, #tile.scope<fragment>>
+    %first = arith.cmpi eq, %thread, %bx : i32
+    scf.if %first {
+      tile.store %thread, %own[%bx] : memref<64xi32, #tile.scope<fragment>>
+    }
+    // expected-warning @below {{threads may store different values in this element of own}}
+    tile.store %thread, %own[%bx] : memref<64xi32, #tile.scope<fragment>>
+  }
+  return
+}

@@ -4,10 +4,13 @@
 // this follows a sample of iterations and looks for two that clash. Conditions
 // that depend on data, and tile contents that may be equal, prove nothing.
 //
+// It also warns of a fragment that is used as if each thread had its own.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Sample.h"
+#include "Tile/Analysis/Uniformity.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils.h"
@@ -38,6 +41,8 @@ struct Touch {
   bool isFree = false;
   /// Whether the value is the old one, changed.
   bool isUpdate = false;
+  /// Whether it is the greater or the lesser of the old one and another.
+  bool isExtreme = false;
 };
 
 struct Element {
@@ -89,14 +94,24 @@ static SmallVector<LoadOp> getSources(Sample &sample, Value value) {
   return loads;
 }
 
-/// Whether applying `value`'s last operation twice differs from doing it once.
-static bool accumulates(Value value) {
+static Operation *getLastOperation(Value value) {
   Operation *op = value.getDefiningOp();
   while (isa_and_present<CastOpInterface>(op))
     op = op->getOperand(0).getDefiningOp();
+  return op;
+}
+
+/// Whether applying `value`'s last operation twice differs from doing it once.
+static bool accumulates(Value value) {
   return isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp,
                          arith::XOrIOp, arith::AddFOp, arith::SubFOp,
-                         arith::MulFOp, arith::DivFOp>(op);
+                         arith::MulFOp, arith::DivFOp>(getLastOperation(value));
+}
+
+static bool isExtreme(Value value) {
+  return isa_and_present<arith::MaxSIOp, arith::MaxUIOp, arith::MaxNumFOp,
+                         arith::MinSIOp, arith::MinUIOp, arith::MinNumFOp>(
+      getLastOperation(value));
 }
 
 LogicalResult RaceFinder::report(const Touch &first, const Touch &second,
@@ -141,7 +156,9 @@ LogicalResult RaceFinder::record(uint64_t id, const Touch &touch,
   if (isStore) {
     for (const Touch &other :
          llvm::make_filter_range(element.stores, coincides)) {
-      if (touch.isUpdate && other.isUpdate)
+      bool compete =
+          touch.isExtreme && other.isExtreme && touch.value != other.value;
+      if (compete || (touch.isUpdate && other.isUpdate))
         return report(other, touch, "both update",
                       "use an atomic, a reduction or a serial loop");
       if (touch.isFree && other.isFree && touch.value != other.value)
@@ -182,8 +199,11 @@ LogicalResult RaceFinder::follow(const Point &point) {
       touch.isFree &= !isOwn && getScope(load.getBuffer()) == Scope::Global;
       if (!source || isOwn || isDefinedOutside(load, loop))
         continue;
-      if (source == element)
+      if (source == element) {
         touch.isUpdate = accumulates(store.getValue());
+        touch.isExtreme =
+            value && !fresh.isAmbiguous() && isExtreme(store.getValue());
+      }
       reads.push_back(
           {*source, {point, load, *reached, sample.evaluate(load)}});
     }
@@ -223,6 +243,27 @@ static bool isProvenSafe(IndexAnalysis &analysis, ParallelOp loop) {
   });
 }
 
+/// TileLang copies a small fragment to each thread, so such code works there.
+static void warnOfPrivateFragments(KernelOp kernel) {
+  std::optional<Uniformity> uniformity;
+  DenseSet<Value> reported;
+  for (StoreOp store : collect<StoreOp>(kernel)) {
+    if (getScope(store.getBuffer()) != Scope::Fragment ||
+        store->getParentOfType<ParallelOp>())
+      continue;
+    if (!uniformity)
+      uniformity.emplace(kernel);
+    auto varies = [&](Value value) { return uniformity->isVarying(value); };
+    if (varies(store.getValue()) && llvm::none_of(store.getIndices(), varies) &&
+        !uniformity->isDivergent(store->getBlock()) &&
+        reported.insert(store.getBuffer()).second)
+      emitWarning(store.getLoc())
+          << "threads may store different values in this element of "
+          << describe(store.getBuffer(), "a fragment")
+          << ", which they share; T.alloc_local gives each its own";
+  }
+}
+
 namespace {
 
 struct CheckRacesPass : tile::impl::CheckRacesBase<CheckRacesPass> {
@@ -231,6 +272,7 @@ struct CheckRacesPass : tile::impl::CheckRacesBase<CheckRacesPass> {
     for (ParallelOp loop : collect<ParallelOp>(getOperation()))
       if (!isProvenSafe(analysis, loop) && failed(RaceFinder(loop).run()))
         return signalPassFailure();
+    llvm::for_each(collect<KernelOp>(getOperation()), warnOfPrivateFragments);
     markAllAnalysesPreserved();
   }
 };
