@@ -43,8 +43,9 @@ void tile::reportVectorLoop(ParallelOp loop, unsigned dim, int64_t width) {
   std::string limit =
       ShapedType::isStatic(extent) && extent <= width
           ? "it has only " + std::to_string(extent)
-          : llvm::formatv("a vector of {0} bytes holds that many of {1}", bytes,
-                          bytes / width)
+          : llvm::formatv(
+                "a vector of {0} bytes holds that many elements of {1} bytes",
+                bytes, bytes / width)
                 .str();
   reportChoice(loop.getLoc(), "width",
                "this loop runs " + Twine(width) + " iterations" +

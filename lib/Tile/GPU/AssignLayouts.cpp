@@ -57,7 +57,9 @@ static void report(const Clash &clash, const LayoutSolver &solver) {
   if (clash.site->team != solver.getTeam(clash.use->fragment))
     cause = "other threads hold it";
   else if (!clash.use->isRegular)
-    cause = "which element is meant is known only at run time";
+    cause =
+        "the index is known only at run time, or does not rise with one loop "
+        "index";
   else if (!clash.site->isLoop() && !clash.site->isProduct())
     cause = "every thread needs this element";
   reportSetback(clash.use->op->getLoc(), "layout",

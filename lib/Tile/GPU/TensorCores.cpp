@@ -92,7 +92,7 @@ std::optional<MatrixInstruction> tile::chooseInstruction(GemmOp op,
   if (shallowest != 0)
     return refuse("K is " + Twine(depth) + ", not a multiple of " +
                   Twine(shallowest));
-  return refuse(target.getArch() + " has none for " +
+  return refuse("on " + target.getArch() + " Tile uses none for " +
                 (lhs.isF32() ? "exact " : "") +
                 getDtypeName(getMatrixType(op, Operand::A).getElementType()));
 }
