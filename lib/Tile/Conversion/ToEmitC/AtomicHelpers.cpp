@@ -70,9 +70,17 @@ return old;)",
               {p.spell(type), spellNext(p, combiner, type), model});
 }
 
+static bool hasGPUInstruction(Prelude &p, Combiner combiner, CType type) {
+  if (type.isInteger())
+    return type.bits >= 32;
+  // Before sm_90, CUDA adds bfloat16 in a loop that starts with a plain read.
+  return combiner == Combiner::Add &&
+         (type.kind != CType::Kind::BFloat || p.getComputeCapability() >= 90);
+}
+
 /// Statements that update `*address` and leave its old value in `old`.
 static std::string spellGPUUpdate(Prelude &p, Combiner combiner, CType type) {
-  if (type.isInteger() ? type.bits >= 32 : combiner == Combiner::Add) {
+  if (hasGPUInstruction(p, combiner, type)) {
     // CUDA has 64-bit atomics on `long long` alone, and most only unsigned.
     std::string operand = p.spell(type);
     if (type.isInteger() && type.bits == 64)

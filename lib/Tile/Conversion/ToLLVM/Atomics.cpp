@@ -1,6 +1,6 @@
 //===- Atomics.cpp - Lower tile.update to LLVM ----------------------------===//
 //
-// Most updates are one `atomicrmw`. Floats with no such instruction get our own
+// Most updates are one `atomicrmw`. Types with no such instruction get our own
 // compare-and-swap loop, because LLVM's calls compiler-rt on a CPU, and on a
 // GPU starts with a racing load and touches the neighbour of a 16-bit element.
 //
@@ -78,6 +78,30 @@ static Value combine(ImplicitLocOpBuilder &b, Combiner combiner, Value lhs,
   }
 }
 
+static Value combineIntegers(ImplicitLocOpBuilder &b, LLVM::AtomicBinOp kind,
+                             Value lhs, Value rhs) {
+  using Kind = LLVM::AtomicBinOp;
+  switch (kind) {
+  case Kind::min:
+    return arith::MinSIOp::create(b, lhs, rhs);
+  case Kind::umin:
+    return arith::MinUIOp::create(b, lhs, rhs);
+  case Kind::max:
+    return arith::MaxSIOp::create(b, lhs, rhs);
+  case Kind::umax:
+    return arith::MaxUIOp::create(b, lhs, rhs);
+  case Kind::_and:
+    return arith::AndIOp::create(b, lhs, rhs);
+  case Kind::_or:
+    return arith::OrIOp::create(b, lhs, rhs);
+  case Kind::_xor:
+    return arith::XOrIOp::create(b, lhs, rhs);
+  default:
+    assert(kind == Kind::add && "an exchange combines nothing");
+    return arith::AddIOp::create(b, lhs, rhs);
+  }
+}
+
 namespace {
 
 class UpdateLowering {
@@ -116,9 +140,14 @@ private:
     Type type = op.getType();
     if (!isGPU)
       return type.isF16() || type.isBF16();
-    return isa<FloatType>(type) &&
-           (op.getCombiner() != Combiner::Add ||
-            (type.isBF16() && target.getComputeCapability() < 90));
+    if (isa<FloatType>(type))
+      return op.getCombiner() != Combiner::Add ||
+             (type.isBF16() && target.getComputeCapability() < 90);
+    // LLVM widens a byte's bitwise update to one instruction on its word.
+    return type.isInteger(16) ||
+           (type.isInteger(8) &&
+            !llvm::is_contained({Combiner::And, Combiner::Or, Combiner::Xor},
+                                op.getCombiner()));
   }
 
   Value update() {
@@ -126,7 +155,46 @@ private:
       return LLVM::AtomicRMWOp::create(b, convertCombiner(op), address,
                                        op.getValue(), order, scope);
 
+    if (op.getType().isInteger(8))
+      return updateByte();
     Type bits = getBitsType();
+    auto bitcast = [&](Value value, Type type) {
+      return b.createOrFold<arith::BitcastOp>(type, value);
+    };
+    auto getNext = [&](Value old) {
+      return bitcast(getNewValue(bitcast(old, op.getType())), bits);
+    };
+    return bitcast(swapUntilDone(bits, getNext), op.getType());
+  }
+
+  /// A GPU swaps no single byte, so this swaps the word around it.
+  Value updateByte() {
+    Type word = b.getI32Type();
+    auto number = [&](int value) -> Value {
+      return arith::ConstantIntOp::create(b, word, value);
+    };
+    Value offset = arith::AndIOp::create(
+        b, LLVM::PtrToIntOp::create(b, word, address), number(3));
+    Value back = arith::SubIOp::create(b, number(0), offset);
+    address = LLVM::GEPOp::create(b, address.getType(), op.getType(), address,
+                                  ValueRange(back));
+    Value shift = arith::ShLIOp::create(b, offset, number(3));
+    auto getByte = [&](Value whole) -> Value {
+      return arith::TruncIOp::create(b, op.getType(),
+                                     arith::ShRUIOp::create(b, whole, shift));
+    };
+    auto getNext = [&](Value whole) -> Value {
+      Value old = getByte(whole);
+      Value change = arith::ExtUIOp::create(
+          b, word, arith::XOrIOp::create(b, old, getNewValue(old)));
+      return arith::XOrIOp::create(b, whole,
+                                   arith::ShLIOp::create(b, change, shift));
+    };
+    return getByte(swapUntilDone(word, getNext));
+  }
+
+  /// Replaces the `bits` at `address` by `getNext` of them, and returns them.
+  Value swapUntilDone(Type bits, function_ref<Value(Value)> getNext) {
     auto first = LLVM::LoadOp::create(b, bits, address, getElementBytes(bits));
     first.setOrdering(Ordering::monotonic);
     if (isGPU)
@@ -134,9 +202,7 @@ private:
     auto attempt = [&](OpBuilder &body, Location, ValueRange expected) {
       OpBuilder::InsertionGuard guard(b);
       b.setInsertionPointToEnd(body.getInsertionBlock());
-      Value old = arith::BitcastOp::create(b, op.getType(), expected[0]);
-      Value seen = compareAndSwap(
-          expected[0], arith::BitcastOp::create(b, bits, getNewValue(old)));
+      Value seen = compareAndSwap(expected[0], getNext(expected[0]));
       Value lost =
           arith::CmpIOp::create(b, arith::CmpIPredicate::ne, seen, expected[0]);
       scf::ConditionOp::create(b, lost, seen);
@@ -145,12 +211,14 @@ private:
       scf::YieldOp::create(body, loc, seen);
     };
     auto loop = scf::WhileOp::create(b, bits, first.getRes(), attempt, retry);
-    return arith::BitcastOp::create(b, op.getType(), loop.getResult(0));
+    return loop.getResult(0);
   }
 
   Value getNewValue(Value old) {
     if (op.getCombiner() == Combiner::Exchange)
       return op.getValue();
+    if (isa<IntegerType>(op.getType()))
+      return combineIntegers(b, convertCombiner(op), old, op.getValue());
     if (isGPU)
       return combine(b, op.getCombiner(), old, op.getValue());
     Value lhs = buildDecodedFloat(b, op.getLoc(), target, old);
