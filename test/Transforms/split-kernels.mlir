@@ -36,6 +36,38 @@ func.func @unused_before(%B: memref<8xf32>) {
   return
 }
 
+// CHECK-LABEL: func @in_short_loop
+// CHECK-NOT: scf.for
+// CHECK-COUNT-3: tile.kernel
+// CHECK-NOT: tile.kernel
+func.func @in_short_loop(%A: memref<8xi32>) {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  tile.kernel (%bx) in (4) threads(32) {
+    scf.for %i = %zero to %two step %one : i32 {
+      tile.store %i, %A[%bx] : memref<8xi32>
+      tile.grid_barrier
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @in_long_loop() {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %end = arith.constant 65 : i32
+  tile.kernel (%bx) in (4) threads(32) {
+    scf.for %i = %zero to %end step %one : i32 {
+      // expected-error @+1 {{in loops that pass over 64 of them}}
+      tile.grid_barrier
+    }
+  }
+  return
+}
+
 // -----
 
 func.func @in_branch(%wait: i1) {

@@ -52,6 +52,7 @@ def SplitKernels : Tile_Pass<"tile-split-kernels"> {
   let description = [{
     Tiles and values that are needed on both sides pass through workspace. So
     the blocks need not all be running at once, as they never are on a CPU.
+    Loops of constant length around a barrier are unrolled first.
   }];
 }
 
@@ -100,6 +101,8 @@ def CheckRaces : Tile_Pass<"tile-check-races"> {
   let description = [{
     A loop is refused only with two iterations to show: they store different
     values in one element, both update it, or one reads what the other changes.
+    Threads that may store different values in one element of a fragment draw a
+    warning.
   }];
 }
 

@@ -6,6 +6,8 @@
 //   tile.kernel { tile.fill %a; tile.copy %a to %kept[%bx] }
 //   tile.kernel { tile.copy %kept[%bx] to %a; tile.copy %a to %B }
 //
+// A loop of constant length around a barrier is unrolled first.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Uniformity.h"
@@ -21,6 +23,9 @@ namespace mlir::tile {
 
 using namespace mlir;
 using namespace mlir::tile;
+
+/// Unrolling stops short of giving a kernel more grid barriers than this.
+constexpr size_t maxGridBarriers = 64;
 
 namespace {
 
@@ -151,16 +156,51 @@ void Splitter::run() {
   barrier.erase();
 }
 
+static void unroll(scf::ForOp loop, uint64_t trips) {
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  Value index = loop.getLowerBound();
+  for (uint64_t trip = 0; trip < trips; ++trip) {
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(), index);
+    for (Operation &op : loop.getBody()->without_terminator())
+      b.clone(op, mapping);
+    index = b.createOrFold<arith::AddIOp>(index, loop.getStep());
+  }
+  loop.erase();
+}
+
+/// Unrolls one loop that keeps a barrier from standing directly in `kernel`.
+static bool unrollAroundBarrier(KernelOp kernel) {
+  size_t total = collect<GridBarrierOp>(kernel).size();
+  if (total == 0 || total > maxGridBarriers)
+    return false;
+  for (auto loop : kernel.getBody()->getOps<scf::ForOp>()) {
+    size_t inside = collect<GridBarrierOp>(loop).size();
+    std::optional<APInt> trips = loop.getStaticTripCount();
+    if (inside && trips && loop.getNumResults() == 0 &&
+        trips->ule((maxGridBarriers - total) / inside + 1)) {
+      unroll(loop, trips->getZExtValue());
+      return true;
+    }
+  }
+  return false;
+}
+
 namespace {
 
 struct SplitKernelsPass : tile::impl::SplitKernelsBase<SplitKernelsPass> {
   void runOnOperation() override {
+    for (KernelOp kernel : collect<KernelOp>(getOperation()))
+      while (unrollAroundBarrier(kernel)) {
+      }
     for (GridBarrierOp barrier : collect<GridBarrierOp>(getOperation())) {
       auto kernel = dyn_cast<KernelOp>(barrier->getParentOp());
       if (!kernel) {
         barrier.emitError(
             "a barrier for the whole grid is not supported inside a run-time "
-            "loop or branch, or where threads leave early");
+            "loop or branch, where threads leave early, or in loops that pass "
+            "over ")
+            << maxGridBarriers << " of them";
         return signalPassFailure();
       }
       Splitter(kernel, barrier).run();

@@ -1,5 +1,6 @@
 """Reducers, persistent blocks, grid barriers, votes and the rarer atomics."""
 
+import ml_dtypes  # noqa: F401 (gives NumPy bfloat16)
 import numpy as np
 import pytest
 
@@ -166,6 +167,25 @@ def test_a_grid_barrier_shows_the_writes_of_others_and_keeps_a_blocks_own_state(
     np.testing.assert_array_equal(a, before)
 
 
+def test_grid_barriers_in_loops_of_constant_length(target):
+    @tile.jit
+    def rotate(A):
+        A: T.Tensor((7,), T.int32)
+        with T.Kernel(7, threads=2) as block:
+            total = T.alloc_var(T.int32)
+            for step in range(1, 5, 2):
+                for _ in range(2):
+                    other = A[(block + step) % 7]
+                    total += step
+                    T.sync_grid()
+                    A[block] = other + total
+                    T.sync_grid()
+
+    a = np.arange(7, dtype=np.int32)
+    rotate(a)
+    np.testing.assert_array_equal(a, np.roll(np.arange(7), -8) + 1 + 2 + 5 + 8)
+
+
 def test_a_grid_barrier_in_a_loop_is_refused(refused):
     @T.prim_func
     def steps(n: T.int32):
@@ -195,6 +215,24 @@ def test_loads_stores_and_vector_adds(target, dtype):
     a, total = rng.integers(-9, 9, (32, 4)).astype(dtype), np.zeros(6, dtype)
     np.testing.assert_array_equal(exchange(a, total), a[::-1, 1])
     np.testing.assert_array_equal(total, a.sum(0)[[0, 1, 2, 3, 2, 3]])
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "bfloat16"])
+def test_atomics_that_no_one_instruction_does(target, dtype):
+    @tile.jit
+    def update(A, Out):
+        A: T.Tensor((64,), dtype)
+        Out: T.Tensor((8,), dtype)
+        with T.Kernel(2, threads=32) as block:
+            x = A[block * 32 + T.get_thread_binding()]
+            T.atomic_max(Out[0], x)
+            T.atomic_min(Out[1], x)
+            T.atomic_add(Out[2], 1)
+            T.atomic_store(Out[7], T.atomic_load(Out[5]) + 1)
+
+    a, out = rng.integers(-100, 100, 64).astype(dtype), np.full(8, 3).astype(dtype)
+    update(a, out)
+    assert out.tolist() == [max(*a, 3), min(*a, 3), 67, 3, 3, 3, 3, 4]
 
 
 def test_votes_and_reductions_over_threads(target):
