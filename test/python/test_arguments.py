@@ -1,5 +1,6 @@
 """Tensors as people have them, and the rules of the packed entry that test_call.py leaves."""
 
+import ml_dtypes  # noqa: F401 (it teaches NumPy the names of the 8-bit floats)
 import numpy as np
 import pytest
 from call_kernels import copy
