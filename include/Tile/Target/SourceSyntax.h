@@ -28,6 +28,8 @@ inline constexpr StringLiteral reads = "c.reads";
 inline constexpr StringLiteral implicit = "c.implicit";
 /// On a `for`: the `#pragma` that precedes it.
 inline constexpr StringLiteral pragma = "c.pragma";
+/// On a loop: a macro that precedes it.
+inline constexpr StringLiteral prefix = "c.prefix";
 /// On a `variable` or a parameter: its alignment or `restrict`.
 inline constexpr StringLiteral specifier = "c.specifier";
 } // namespace attr

@@ -205,3 +205,21 @@ def test_comparisons_of_indices_that_wrap():
     for start in np.int32([2**31 - 12, -(2**31), -12]):
         second = np.where(start + i * 3 < 5, 1, (start + i).astype(np.uint32))
         assert_same(kernel(int(start)), [np.where(start + i >= 0, start + i, 7), second])
+
+
+@pytest.mark.also_c
+@pytest.mark.parametrize("loop", [T.Parallel, T.serial])
+@pytest.mark.parametrize(
+    "wrap", [lambda j: j % 64, lambda j: j & 63, lambda j: T.int32(T.uint8(j * 4)) // 4]
+)
+def test_an_index_that_wraps_around_in_a_row(loop, wrap):
+    @tile.jit
+    def kernel(Out: T.Tensor((17, 64), T.float32), shift: T.int32):
+        with T.Kernel(1):
+            for i in T.serial(16):
+                for j in loop(64):
+                    Out[i, wrap(j + shift)] = 5
+
+    out = np.zeros((17, 64), np.float32)
+    kernel(out, 3)
+    assert (out[:16] == 5).all() and not out[16].any()

@@ -18,11 +18,13 @@ add_tile_library(TileToEmitC
   Packed.cpp
   Prelude.cpp
   Reports.cpp
+  ScalarLoops.cpp
   Values.cpp
   Variables.cpp
   Vectors.cpp
 
   LINK
+  TileAnalysis
   TileIR
   TileTargetSource
   MLIRGPUDialect

@@ -2,6 +2,7 @@
 
 #include "Emitter.h"
 #include "File.h"
+#include "ScalarLoops.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Target/SourceSyntax.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -201,6 +202,7 @@ LogicalResult Emitter::emitFor(scf::ForOp op) {
   if (op->hasAttr(attr::unroll))
     loop->setAttr(syntax::attr::pragma,
                   b.getStringAttr(getUnrollPragma(op, p.isDevice())));
+  keepScalarIfAtRisk(p, op, loop);
   converted[op.getInductionVar()] = loop.getInductionVar();
 
   OpBuilder::InsertionGuard guard(b);
@@ -226,6 +228,7 @@ LogicalResult Emitter::emitWhile(scf::WhileOp op) {
 
   // emitc has only `do`, so this one repeats until a `break`.
   auto loop = emitc::DoOp::create(b);
+  keepScalarIfAtRisk(p, op, loop);
   OpBuilder::InsertionGuard guard(b);
   b.createBlock(&loop.getConditionRegion());
   auto forever = emitc::ExpressionOp::create(b, b.getI1Type(), ValueRange());

@@ -97,6 +97,8 @@ void FilePrinter::require(emitc::FuncOp function) {
       else if (auto call = dyn_cast<emitc::CallOpaqueOp>(op))
         callee = call.getCallee();
       collectWords(callee, globals);
+      if (auto macro = op->getAttrOfType<StringAttr>(syntax::attr::prefix))
+        collectWords(macro, globals);
       if (!isHelper(function))
         called.insert(callee.split('<').first);
       if (auto literal = dyn_cast<emitc::LiteralOp>(op);

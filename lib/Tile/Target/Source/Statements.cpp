@@ -242,6 +242,15 @@ void FunctionPrinter::printAssignment(emitc::AssignOp op) {
   printAssignment(op, op.getVar(), getExpression(op.getValue()));
 }
 
+static void printHints(Operation *loop, Writer &writer) {
+  if (StringRef macro = getString(loop->getAttr(syntax::attr::prefix));
+      !macro.empty())
+    writer.writeLine(macro.str());
+  if (StringRef pragma = getString(loop->getAttr(syntax::attr::pragma));
+      !pragma.empty())
+    writer.writeLine("#pragma " + pragma.str());
+}
+
 void FunctionPrinter::printFor(emitc::ForOp op) {
   std::string first = getExpression(op.getLowerBound()).text;
   std::string limit = getExpression(op.getUpperBound()).bind(Precedence::Shift);
@@ -253,8 +262,7 @@ void FunctionPrinter::printFor(emitc::ForOp op) {
       wanted = usual;
   std::string i = declareName(op.getInductionVar(), wanted);
 
-  if (StringRef pragma = getString(op->getAttr(attr::pragma)); !pragma.empty())
-    writer.writeLine("#pragma " + pragma.str());
+  printHints(op, writer);
   printLine(op, std::string("for (") + groupStart +
                     declare(op.getInductionVar().getType(), i) + " = " + first +
                     ";" + softSpace + i + " < " + limit + ";" + softSpace +
@@ -321,6 +329,7 @@ void FunctionPrinter::printLoop(emitc::DoOp op) {
     condition = getExpression(test.getCondition()).text;
     body.erase(body.begin());
   }
+  printHints(op, writer);
   printLine(op, "while (" + condition + ") {");
   printBlock(body);
   writer.writeLine("}");
