@@ -20,6 +20,38 @@ func.func @lowered_op() {
 
 // -----
 
+func.func @two_results(%x: f32) attributes {tile.program} {
+  // expected-error @below {{'math.sincos' op cannot appear in a tile program}}
+  %sin, %cos = math.sincos %x : f32
+  return
+}
+
+// -----
+
+func.func @wide_product(%n: i32) attributes {tile.program} {
+  // expected-error @below {{'arith.mului_extended' op cannot appear in a tile program}}
+  %low, %high = arith.mului_extended %n, %n : i32
+  return
+}
+
+// -----
+
+func.func @scaled(%x: f16) attributes {tile.program} {
+  // expected-error @below {{'arith.scaling_extf' op cannot appear in a tile program}}
+  %y = arith.scaling_extf %x, %x : f16, f16 to f32
+  return
+}
+
+// -----
+
+func.func @other_rounding(%x: f32) attributes {tile.program} {
+  // expected-error @below {{can only round to nearest even}}
+  %y = arith.truncf %x downward : f32 to f16
+  return
+}
+
+// -----
+
 func.func @loop_on_the_host(%n: i32) attributes {tile.program} {
   // expected-error @below {{must be inside a 'tile.kernel'}}
   scf.for %i = %n to %n step %n : i32 {}

@@ -49,6 +49,8 @@ public:
   /// Whether two symbols that this gave could stand for one value, as those of
   /// `(n + 1) / 16` and `(n + 2) / 16` can.
   bool isAmbiguous() const { return ambiguous; }
+  /// The same, among those that `value` was evaluated from.
+  bool isAmbiguous(Value value) const { return ambiguities.contains(value); }
 
 private:
   std::optional<Term> compute(Value value);
@@ -57,6 +59,7 @@ private:
 
   std::optional<int64_t> thread;
   bool ambiguous = false;
+  DenseSet<Value> ambiguities;
   DenseMap<Value, std::optional<Term>> terms;
 };
 

@@ -176,34 +176,45 @@ static bool isUnsigned(Predicate predicate) {
       predicate);
 }
 
-void IndexAnalysis::addCondition(Value condition, bool holds, Block *block,
-                                 Facts &facts) {
+/// Booleans, each with the value that it is known to have.
+using Conditions = SetVector<std::pair<Value, unsigned>>;
+
+/// Adds `condition` and what follows from it, each once however often it is
+/// used.
+static void gatherConditions(Value condition, bool holds, Conditions &known) {
+  if (!known.insert({condition, holds}))
+    return;
   Operation *op = condition.getDefiningOp();
   if (holds ? isa_and_present<arith::AndIOp>(op)
-            : isa_and_present<arith::OrIOp>(op)) {
+            : isa_and_present<arith::OrIOp>(op))
     for (Value operand : op->getOperands())
-      addCondition(operand, holds, block, facts);
-    return;
-  }
+      gatherConditions(operand, holds, known);
   if (isa_and_present<arith::XOrIOp>(op) &&
       matchPattern(op->getOperand(1), m_One()))
-    return addCondition(op->getOperand(0), !holds, block, facts);
+    gatherConditions(op->getOperand(0), !holds, known);
+}
 
-  auto comparison = dyn_cast_if_present<arith::CmpIOp>(op);
-  if (!comparison)
-    return;
-  Predicate predicate = holds
-                            ? comparison.getPredicate()
-                            : arith::invertPredicate(comparison.getPredicate());
-  LinearExpr lhs = getExpr(comparison.getLhs());
-  LinearExpr rhs = getExpr(comparison.getRhs());
-  if (predicate == Predicate::ne ||
-      (isUnsigned(predicate) &&
-       !(isNonNegative(lhs, block) && isNonNegative(rhs, block))))
-    return;
-  facts.push_back(getMargin(predicate, lhs, rhs).reduceInequality());
-  if (predicate == Predicate::eq)
-    facts.push_back(rhs - lhs);
+void IndexAnalysis::addCondition(Value condition, bool holds, Block *block,
+                                 Facts &facts) {
+  Conditions conditions;
+  gatherConditions(condition, holds, conditions);
+  for (auto [part, isTrue] : conditions) {
+    auto comparison = part.getDefiningOp<arith::CmpIOp>();
+    if (!comparison)
+      continue;
+    Predicate predicate =
+        isTrue ? comparison.getPredicate()
+               : arith::invertPredicate(comparison.getPredicate());
+    LinearExpr lhs = getExpr(comparison.getLhs());
+    LinearExpr rhs = getExpr(comparison.getRhs());
+    if (predicate == Predicate::ne ||
+        (isUnsigned(predicate) &&
+         !(isNonNegative(lhs, block) && isNonNegative(rhs, block))))
+      continue;
+    facts.push_back(getMargin(predicate, lhs, rhs).reduceInequality());
+    if (predicate == Predicate::eq)
+      facts.push_back(rhs - lhs);
+  }
 }
 
 IndexAnalysis::Facts IndexAnalysis::getFacts(Block *block) {

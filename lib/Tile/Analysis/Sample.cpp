@@ -20,9 +20,15 @@ static Term getSymbol(const Parts &...parts) {
 static Term getConstant(int64_t value) { return {0, value}; }
 
 std::optional<Term> Sample::evaluate(Value value) {
-  if (auto known = terms.find(value); known != terms.end())
+  if (auto known = terms.find(value); known != terms.end()) {
+    ambiguous |= isAmbiguous(value);
     return known->second;
+  }
+  bool wasAmbiguous = std::exchange(ambiguous, false);
   std::optional<Term> term = compute(value);
+  if (ambiguous)
+    ambiguities.insert(value);
+  ambiguous |= wasAmbiguous;
   terms[value] = term;
   return term;
 }

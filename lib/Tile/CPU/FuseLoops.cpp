@@ -83,8 +83,6 @@ static size_t getDepth(ParallelOp first, ParallelOp second, Level level) {
 static bool shouldFuse(ParallelOp first, ParallelOp second, size_t depth) {
   SmallVector<Access> before = getAccesses(first);
   SmallVector<Access> after = getAccesses(second);
-  if (before.size() + after.size() > maxFusedAccesses)
-    return false;
   IndexAnalysis analysis;
   auto isShared = [&](Value atom) {
     return isDefinedOutside(atom, first) && isDefinedOutside(atom, second);
@@ -144,7 +142,10 @@ static ParallelOp fuseUpwards(ParallelOp second, Level level) {
        op = op->getPrevNode()) {
     auto first = dyn_cast<ParallelOp>(op);
     distance += op->getNumRegions();
-    size_t depth = first ? getDepth(first, second, level) : 0;
+    if (!first || getAccesses(first).size() + getAccesses(second).size() >
+                      maxFusedAccesses)
+      continue;
+    size_t depth = getDepth(first, second, level);
     if (depth == 0 || !shouldFuse(first, second, depth) ||
         !bringTogether(first, second))
       continue;

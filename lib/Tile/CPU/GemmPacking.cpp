@@ -36,6 +36,24 @@ StoreOp tile::findWholeStore(Value tile, Operation *user) {
   return {};
 }
 
+static bool isWrittenIn(Value buffer, KernelOp kernel) {
+  return llvm::any_of(buffer.getUsers(), [&](Operation *user) {
+    if (isa<SliceOp, ViewOp>(user))
+      return isWrittenIn(user->getResult(0), kernel);
+    return hasEffect<MemoryEffects::Write>(user, buffer) &&
+           kernel->isAncestor(user);
+  });
+}
+
+/// Follows uses, since a walk of the kernel for each product would be
+/// quadratic.
+static bool mayBeWritten(Value tensor, KernelOp kernel) {
+  return isWrittenIn(tensor, kernel) ||
+         llvm::any_of(kernel->getBlock()->getArguments(), [&](Value other) {
+           return mayAlias(tensor, other) && isWrittenIn(other, kernel);
+         });
+}
+
 /// Loads `matrix[i, j]`. If the tile was just copied from inside a tensor that
 /// nothing writes, it loads from the tensor instead.
 static WordLoader getLoader(Value matrix, Operation *user) {
@@ -44,11 +62,11 @@ static WordLoader getLoader(Value matrix, Operation *user) {
   Operation *copy = store ? store->getParentOp() : nullptr;
   auto isSafe = [&] {
     IndexAnalysis analysis;
-    Access read = getAccesses(load)[0];
     auto type = load.getBuffer().getType();
     return getScope(type) == Scope::Global && type.isLastDimUnitStride() &&
            load->getParentOp() == copy &&
-           !mayConflict(read, getAccesses(user->getParentOfType<KernelOp>())) &&
+           !mayBeWritten(getStorage(load.getBuffer()),
+                         user->getParentOfType<KernelOp>()) &&
            llvm::all_of(load.getIndices(),
                         [&](Value i) { return canRecompute(i, copy); }) &&
            Lanes(cast<ParallelOp>(copy).getCoordinates()[1], Lanes::unaligned)

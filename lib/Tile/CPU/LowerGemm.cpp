@@ -18,6 +18,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/CPU/Passes.h"
 #include "Tile/IR/Names.h"
+#include "Tile/Transforms/Preconditions.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_LOWERGEMM
@@ -288,6 +289,10 @@ namespace {
 
 struct LowerGemmPass : tile::impl::LowerGemmBase<LowerGemmPass> {
   void runOnOperation() override {
+    for (KernelOp kernel : collect<KernelOp>(getOperation()))
+      if (contains(kernel, llvm::IsaPred<GemmOp>) &&
+          failed(requireShapes(kernel)))
+        return signalPassFailure();
     // Each product's prefetches end at the one before, so find them all first.
     SmallVector<std::pair<GemmOp, TripPrefetcher>> products;
     for (GemmOp op : collect<GemmOp>(getOperation())) {

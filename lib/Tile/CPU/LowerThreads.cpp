@@ -16,6 +16,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/CPU/Passes.h"
 #include "Tile/IR/Names.h"
+#include "Tile/Transforms/Preconditions.h"
 #include "Tile/Transforms/Utils.h"
 
 namespace mlir::tile {
@@ -337,7 +338,7 @@ namespace {
 struct LowerThreadsPass : tile::impl::LowerThreadsBase<LowerThreadsPass> {
   static LogicalResult lowerKernel(KernelOp kernel) {
     if (Uniformity(kernel).containsPerThread(kernel)) {
-      if (failed(requireExpanded(kernel)))
+      if (failed(requireExpanded(kernel)) || failed(requireIndexed(kernel)))
         return failure();
       FailureOr<Value> self = prepareThreads(kernel);
       if (failed(self))

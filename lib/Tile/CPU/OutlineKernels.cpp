@@ -230,6 +230,14 @@ void Outliner::run() {
   kernel.erase();
 }
 
+/// Reports an op that needs its tiles to keep their scope.
+static bool isForGPU(Operation *op) {
+  if (!isa<MmaOp, LoadMatrixOp, AsyncCopyOp>(op))
+    return false;
+  op->emitOpError("cannot run on a CPU");
+  return true;
+}
+
 namespace {
 
 struct OutlineCPUKernelsPass
@@ -237,7 +245,8 @@ struct OutlineCPUKernelsPass
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
     for (func::FuncOp program : getPrograms(getOperation())) {
-      if (failed(beginOutlining(program, llvm::IsaPred<AllocOp>)))
+      if (contains(program, isForGPU) ||
+          failed(beginOutlining(program, llvm::IsaPred<AllocOp>)))
         return signalPassFailure();
       for (auto [number, kernel] : llvm::enumerate(collect<KernelOp>(program)))
         Outliner(kernel, number, symbols).run();

@@ -8,6 +8,7 @@
 #include "BugReporter.h"
 #include "Tile/Driver/Driver.h"
 #include "Tile/IR/Dialect.h"
+#include "Tile/IR/Limits.h"
 #include "Tile/Pipelines/Reproducer.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassInstrumentation.h"
@@ -70,9 +71,14 @@ static bool isSilent(StringRef errors) {
   return errors.ends_with("without saying why");
 }
 
-static bool isValid(ModuleOp module) {
-  ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) {});
-  return succeeded(mlir::verify(module));
+/// A pass that refuses a program may leave it invalid, but then the errors are
+/// the pass's own.
+static bool isFromVerifier(StringRef errors, ModuleOp module) {
+  bool isRepeated = false;
+  ScopedDiagnosticHandler compare(module.getContext(), [&](Diagnostic &error) {
+    isRepeated |= errors.contains(error.str());
+  });
+  return failed(mlir::verify(module)) && isRepeated;
 }
 
 /// What follows `--tile-to-` for a target.
@@ -87,14 +93,16 @@ BugReporter::attempt(function_ref<LogicalResult()> step) {
   if (hasCrashed)
     throw Error(lastReport);
   CrashHandlers handlers;
-  llvm::CrashRecoveryContext recovery;
   LogicalResult result = failure();
-  if (!recovery.RunSafely([&] { result = step(); })) {
-    hasCrashed = true;
+  int signal = 0;
+  limits::runWithStackFor(ir, [&] {
+    llvm::CrashRecoveryContext recovery;
+    hasCrashed = !recovery.RunSafely([&] { result = step(); });
     // The code is a shell's: 128 more than the signal.
-    return std::string("the compiler crashed: ") +
-           strsignal(recovery.RetCode - 128);
-  }
+    signal = hasCrashed ? recovery.RetCode - 128 : 0;
+  });
+  if (hasCrashed)
+    return std::string("the compiler crashed: ") + strsignal(signal);
   try {
     session.check(result);
     return std::nullopt;
@@ -114,7 +122,7 @@ void BugReporter::runPasses(PassManager &pm, OwningOpRef<ModuleOp> &module,
   if (hasCrashed)
     module.release();
   if (hasCrashed || isSilent(*errors) || progress.pass == contractCheck ||
-      (isChecked && speaksOfOps(*errors)) || !isValid(*module))
+      (isChecked && speaksOfOps(*errors)) || isFromVerifier(*errors, *module))
     report(*errors, "in --" + progress.pass, target);
   throw Error(*errors);
 }

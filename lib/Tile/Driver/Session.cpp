@@ -9,6 +9,7 @@
 
 #include "Session.h"
 #include "Tile/Driver/Driver.h"
+#include "Tile/IR/Limits.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Pipelines/Pipelines.h"
 #include "mlir/Parser/Parser.h"
@@ -32,6 +33,10 @@ Session::Session() : context(MLIRContext::Threading::DISABLED) {
 }
 
 OwningOpRef<ModuleOp> Session::parse(const std::string &ir) {
+  std::string refusal;
+  if (llvm::raw_string_ostream os(refusal);
+      failed(limits::checkBrackets({ir, irFileName}, os)))
+    throw Error(StringRef(refusal).rtrim().str());
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(ir, irFileName), SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);

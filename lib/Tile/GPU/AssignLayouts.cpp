@@ -18,6 +18,7 @@
 #include "Staging.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Names.h"
+#include "Tile/Transforms/Preconditions.h"
 #include "Tile/Transforms/Remarks.h"
 #include "Tile/Transforms/Utils.h"
 #include "llvm/ADT/MapVector.h"
@@ -184,7 +185,7 @@ namespace {
 struct AssignLayoutsPass : tile::impl::AssignLayoutsBase<AssignLayoutsPass> {
   void runOnOperation() override {
     for (KernelOp kernel : collect<KernelOp>(getOperation()))
-      if (failed(assignLayouts(kernel)))
+      if (failed(requireIndexed(kernel)) || failed(assignLayouts(kernel)))
         return signalPassFailure();
   }
 };

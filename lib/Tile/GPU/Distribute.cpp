@@ -33,8 +33,9 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// A loop that touches no fragment stays rolled beyond this.
+/// A loop that touches no fragment stays rolled beyond either.
 constexpr int64_t maxUnrolledChunks = 16;
+constexpr int64_t maxUnrolledOps = 16384;
 /// So many elements spill to memory whether or not their loop is unrolled.
 constexpr int64_t maxUnrolledIterations = 512;
 
@@ -223,10 +224,12 @@ void LoopDistributor::run() {
   Value isOriginal = buildIsOriginal(b, layout, rank);
   if (!writesFragments)
     enter(isOriginal);
+  auto ops = static_cast<double>(collect<Operation *>(loop).size());
+  bool isUnrolled = holdsFragments ? chunks * lanes <= maxUnrolledIterations
+                                   : chunks <= maxUnrolledChunks &&
+                                         chunks * lanes * ops <= maxUnrolledOps;
   for (auto [dim, walk] : llvm::enumerate(walks)) {
-    openChunks(walk, static_cast<int>(dim),
-               holdsFragments ? chunks * lanes <= maxUnrolledIterations
-                              : chunks <= maxUnrolledChunks);
+    openChunks(walk, static_cast<int>(dim), isUnrolled);
     mask(walk, static_cast<int>(dim), /*isInsideChunk=*/false);
   }
   llvm::for_each(walks, [&](Walk &walk) { openLanes(walk); });

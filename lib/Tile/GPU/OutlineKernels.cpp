@@ -4,6 +4,7 @@
 #include "OrderBlocks.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
+#include "Tile/IR/Limits.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Outline.h"
 
@@ -74,6 +75,19 @@ static bool canOutline(Operation *op) {
   return isa<ThreadIdOp, BarrierOp, ShuffleOp>(op);
 }
 
+/// Reports a tile that is larger than a thread's memory.
+static bool isTooLarge(Operation *op) {
+  auto alloc = dyn_cast<AllocOp>(op);
+  if (!alloc || getScope(alloc.getType()) != Scope::Local ||
+      getTileBytes(alloc) <= limits::gpuLocalBytes)
+    return false;
+  emitError(op->getLoc()) << describe(alloc, "this tile") << " takes "
+                          << getTileBytes(alloc)
+                          << " bytes in each thread, but a GPU allows at most "
+                          << limits::gpuLocalBytes;
+  return true;
+}
+
 static void launch(KernelOp kernel, unsigned number, gpu::GPUModuleOp device) {
   auto program = kernel->getParentOfType<func::FuncOp>();
   simplifyLoopAddresses(kernel);
@@ -114,7 +128,8 @@ struct OutlineGPUKernelsPass
     SymbolTable(getOperation()).insert(device, programs.front()->getIterator());
 
     for (func::FuncOp program : programs) {
-      if (failed(beginOutlining(program, canOutline)))
+      if (contains(program, isTooLarge) ||
+          failed(beginOutlining(program, canOutline)))
         return signalPassFailure();
       (void)program.insertArgument(program.getNumArguments(),
                                    HandleType::get(&getContext()),

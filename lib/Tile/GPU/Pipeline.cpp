@@ -303,7 +303,7 @@ struct PipelinePass : tile::impl::PipelineBase<PipelinePass> {
   void runOnOperation() override {
     for (PipelinedOp loop : collect<PipelinedOp>(getOperation())) {
       SmallVector<Producer> producers;
-      if (loop.getStages() > 1)
+      if (loop.getStages() > 1 && loop->getParentOfType<KernelOp>())
         producers = findProducers(loop);
       if (int64_t stages =
               producers.empty() ? 1 : chooseStages(loop, producers);

@@ -72,6 +72,11 @@ std::optional<MatrixInstruction> tile::chooseInstruction(GemmOp op,
       result.getDimSize(1) % MatrixInstruction::columns != 0)
     return refuse("C is " + formatShape(result.getShape()) +
                   ", not a multiple of 16x8");
+  // Their code is unrolled, and such a sum is in local memory anyway.
+  constexpr int64_t maxSumsPerThread = 2048;
+  if (result.getNumElements() >
+      maxSumsPerThread * op->getParentOfType<KernelOp>().getThreadCount())
+    return refuse("C is far larger than the block's registers");
   if (getElementBytes(result) > 4 ||
       result.getElementType().isInteger() != sum.isInteger())
     return refuse("they do not sum " +

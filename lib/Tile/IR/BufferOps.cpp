@@ -1,6 +1,7 @@
 //===- BufferOps.cpp - Storage and element access -------------------------===//
 
 #include "Tile/IR/Buffers.h"
+#include "Tile/IR/Limits.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Ops.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -9,9 +10,6 @@
 
 using namespace mlir;
 using namespace mlir::tile;
-
-/// Far above any cache, and low enough that offsets in a tile fit 32 bits.
-constexpr int64_t maxTileBytes = int64_t(1) << 30;
 
 static LogicalResult verifyInFunction(Operation *op) {
   if (isa<func::FuncOp>(op->getParentOp()))
@@ -74,7 +72,7 @@ LogicalResult AllocOp::verify() {
     return emitOpError("expects a row-major shared, fragment or local tile of "
                        "static shape, but got ")
            << type;
-  if (getByteCount(type).value_or(INT64_MAX) > maxTileBytes)
+  if (getByteCount(type).value_or(INT64_MAX) > limits::tileBytes)
     return emitOpError("expects a tile of at most 1 GiB, but ")
            << describe(*this, "it") << " is " << formatShape(type.getShape());
   return success();

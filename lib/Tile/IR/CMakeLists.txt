@@ -6,6 +6,7 @@ add_tile_library(TileIR
   Dialect.cpp
   GPUOps.cpp
   Layout.cpp
+  Limits.cpp
   LoweredOps.cpp
   Names.cpp
   Ops.cpp

@@ -9,6 +9,7 @@
 
 #include "PassIncludes.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace mlir::tile {
@@ -61,13 +62,22 @@ namespace {
 
 struct EraseFloat8Pass : tile::impl::EraseFloat8Base<EraseFloat8Pass> {
   void runOnOperation() override {
+    bool hasChanged = false;
+    bool hasAtomic = false;
     getOperation().walk([&](Operation *op) {
       if (isa<tile::UpdateOp>(op) && op->getResult(0).getType().isFloat(8)) {
         emitError(op->getLoc(), "atomics do not support 8-bit floats");
-        signalPassFailure();
+        hasAtomic = true;
       }
+      auto changes = [](Type type) { return erase(type) != type; };
+      hasChanged |= llvm::any_of(op->getResultTypes(), changes);
+      for (Region &region : op->getRegions())
+        hasChanged |= llvm::any_of(region.getArgumentTypes(), changes);
       retype(op);
     });
+    // Run too early, it leaves ops that still compute with such values.
+    if (hasAtomic || (hasChanged && failed(verify(getOperation()))))
+      signalPassFailure();
   }
 };
 

@@ -3,6 +3,7 @@
 #include "Expand.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
@@ -17,11 +18,19 @@ static TargetAttr getTarget(Operation *op) {
   return target;
 }
 
+static bool isNumbers(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  bool isFlat = vector && vector.getRank() == 1 && !vector.isScalable();
+  return isScalarType(isFlat ? vector.getElementType() : type);
+}
+
+/// Other dialects may prescribe the ops in their regions, as linalg does.
 static bool isArithmetic(Operation *op) {
   return op->hasTrait<OpTrait::Elementwise>() && op->getNumResults() == 1 &&
-         llvm::none_of(op->getOperandTypes(), [](Type type) {
-           return !getElementTypeOrSelf(type).isIntOrFloat();
-         });
+         llvm::all_of(op->getOperandTypes(), isNumbers) &&
+         isNumbers(op->getResultTypes()[0]) &&
+         isa_and_present<TileDialect, func::FuncDialect, gpu::GPUDialect,
+                         scf::SCFDialect>(op->getParentOp()->getDialect());
 }
 
 /// Erases what expansions looked through, which leaves calls that no later
@@ -36,7 +45,7 @@ static void eraseDeadOps(ModuleOp module, DenseSet<Operation *> &fresh) {
   module.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     if (auto call = dyn_cast<func::CallOp>(op))
       called.insert(call.getCallee());
-    else if (op->hasAttr(attr::helper) &&
+    else if (isa<func::FuncOp>(op) && op->hasAttr(attr::helper) &&
              !called.contains(SymbolTable::getSymbolName(op)))
       op->erase();
   });

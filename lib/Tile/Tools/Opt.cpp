@@ -1,5 +1,6 @@
 //===- Opt.cpp - tile-opt -------------------------------------------------===//
 
+#include "Tile/IR/Limits.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Pipelines/Pipelines.h"
 #include "Tile/Tools/Main.h"
@@ -49,6 +50,8 @@ int tile::runOpt(int argc, char **argv) {
     llvm::errs() << error << '\n';
     return EXIT_FAILURE;
   }
+  if (failed(limits::checkBrackets(*input, llvm::errs())))
+    return EXIT_FAILURE;
   MlirOptMainConfig config = requested;
   config.setPassPipelineSetupFn([&](PassManager &pm) {
     pm.addPass(std::make_unique<NameValues>(*input));
@@ -58,8 +61,11 @@ int tile::runOpt(int argc, char **argv) {
   // The output is opened last, so that a failure leaves the old one whole.
   std::string text;
   llvm::raw_string_ostream stream(text);
-  LogicalResult result = MlirOptMain(
-      stream, llvm::MemoryBuffer::getMemBuffer(*input), registry, config);
+  LogicalResult result = failure();
+  limits::runWithStackFor(input->getBuffer(), [&] {
+    result = MlirOptMain(stream, llvm::MemoryBuffer::getMemBuffer(*input),
+                         registry, config);
+  });
   if (failed(result) && outputName != "-")
     return EXIT_FAILURE;
   std::unique_ptr<llvm::ToolOutputFile> output =

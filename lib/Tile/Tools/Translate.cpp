@@ -1,5 +1,6 @@
 //===- Translate.cpp - tile-translate -------------------------------------===//
 
+#include "Tile/IR/Limits.h"
 #include "Tile/Pipelines/Pipelines.h"
 #include "Tile/Target/LLVM.h"
 #include "Tile/Target/Source.h"
@@ -84,6 +85,9 @@ int tile::runTranslate(int argc, char **argv) {
     llvm::errs() << error << '\n';
     return EXIT_FAILURE;
   }
+  if (failed(limits::checkBrackets(*input, llvm::errs())))
+    return EXIT_FAILURE;
+  StringRef ir = input->getBuffer();
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
@@ -98,7 +102,11 @@ int tile::runTranslate(int argc, char **argv) {
   // The output is written last, so that a failure leaves the old one whole.
   std::string text;
   llvm::raw_string_ostream stream(text);
-  if (!module || failed(translate(findLowered(*module), options, stream)))
+  LogicalResult result = failure();
+  if (module)
+    limits::runWithStackFor(
+        ir, [&] { result = translate(findLowered(*module), options, stream); });
+  if (failed(result))
     return EXIT_FAILURE;
   if (llvm::Error failure =
           llvm::writeToOutput(options.output, [&](raw_ostream &os) {

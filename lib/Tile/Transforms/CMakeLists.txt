@@ -6,6 +6,7 @@ add_tile_library(TileTransforms
   CheckBarriers.cpp
   CheckBounds.cpp
   CheckInitialized.cpp
+  CheckLimits.cpp
   CheckMapped.cpp
   CheckOps.cpp
   CheckRaces.cpp
@@ -24,6 +25,7 @@ add_tile_library(TileTransforms
   MarkNoWrap.cpp
   MarkParameters.cpp
   Outline.cpp
+  Preconditions.cpp
   Programs.cpp
   Recompute.cpp
   Remarks.cpp

@@ -1,5 +1,6 @@
 //===- CheckOps.cpp - Refuse what programs cannot hold --------------------===//
 
+#include "ProgramRules.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils.h"
 
@@ -17,10 +18,17 @@ static bool isLowered(Operation *op) {
              AsyncCopyOp, AsyncCommitOp, AsyncWaitOp, VoteOp>(op);
 }
 
+/// The ops of `arith` and `math` that no exit converts.
+static bool isUnsupported(Operation *op) {
+  return isa<arith::AddUIExtendedOp, arith::MulSIExtendedOp,
+             arith::MulUIExtendedOp, arith::ScalingExtFOp,
+             arith::ScalingTruncFOp, math::SincosOp>(op);
+}
+
 static bool isKnown(Operation *op) {
   return (isa_and_present<TileDialect, arith::ArithDialect, math::MathDialect>(
               op->getDialect()) &&
-          !isLowered(op)) ||
+          !isLowered(op) && !isUnsupported(op)) ||
          isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp,
              scf::ConditionOp, memref::DimOp, func::ReturnOp>(op);
 }
@@ -40,6 +48,10 @@ static LogicalResult checkOp(Operation *op) {
     if (loop.getUnsignedCmp() ||
         getConstantIntValue(loop.getStep()).value_or(1) <= 0)
       return op->emitOpError("expects signed bounds and a positive step");
+  if (auto narrow = dyn_cast<arith::TruncFOp>(op);
+      narrow && narrow.getRoundingmode() &&
+      narrow.getRoundingmode() != arith::RoundingMode::to_nearest_even)
+    return op->emitOpError("can only round to nearest even in a tile program");
   // Every access must show which buffer it touches.
   if (!isa<TileDialect>(op->getDialect()))
     for (Type type : op->getResultTypes())
@@ -70,16 +82,20 @@ static LogicalResult checkSignature(func::FuncOp program) {
   return success();
 }
 
+LogicalResult tile::checkOps(func::FuncOp program) {
+  return failure(failed(checkSignature(program)) ||
+                 program.getBody()
+                     .walk<WalkOrder::PreOrder>(
+                         [](Operation *op) { return WalkResult(checkOp(op)); })
+                     .wasInterrupted());
+}
+
 namespace {
 
 struct CheckOpsPass : tile::impl::CheckOpsBase<CheckOpsPass> {
   void runOnOperation() override {
     for (func::FuncOp program : getPrograms(getOperation()))
-      if (failed(checkSignature(program)) ||
-          program.getBody()
-              .walk<WalkOrder::PreOrder>(
-                  [](Operation *op) { return WalkResult(checkOp(op)); })
-              .wasInterrupted())
+      if (failed(checkOps(program)) || failed(checkLimits(program)))
         return signalPassFailure();
     markAllAnalysesPreserved();
   }

@@ -25,6 +25,8 @@ using namespace mlir::tile;
 
 /// How far along each axis iterations are sampled.
 constexpr int64_t maxSamplesPerAxis = 257;
+/// How many values back a store is followed, which keeps a long loop linear.
+constexpr size_t maxInputs = 64;
 
 namespace {
 
@@ -68,12 +70,15 @@ private:
 
 } // namespace
 
-/// The loads that `value` is certainly computed from.
-static SmallVector<LoadOp> getSources(Sample &sample, Value value) {
-  SmallVector<LoadOp> loads;
+/// Adds loads that `value` is certainly computed from. False if there may be
+/// more.
+static bool findSources(Sample &sample, Value value,
+                        SmallVector<LoadOp> &loads) {
   SetVector<Value> values;
   values.insert(value);
   for (size_t next = 0; next < values.size(); ++next) {
+    if (next == maxInputs)
+      return false;
     Operation *op = values[next].getDefiningOp();
     if (auto load = dyn_cast_if_present<LoadOp>(op)) {
       loads.push_back(load);
@@ -91,7 +96,7 @@ static SmallVector<LoadOp> getSources(Sample &sample, Value value) {
       values.insert_range(op->getOperands());
     }
   }
-  return loads;
+  return true;
 }
 
 static Operation *getLastOperation(Value value) {
@@ -174,10 +179,9 @@ LogicalResult RaceFinder::record(uint64_t id, const Touch &touch,
 }
 
 LogicalResult RaceFinder::follow(const Point &point) {
-  Sample start;
+  Sample sample;
   for (auto [coordinate, at] : llvm::zip(loop.getCoordinates(), point))
-    start.set(coordinate, {0, at});
-  Sample sample = start;
+    sample.set(coordinate, {0, at});
 
   // An iteration's last store to an element is the one that counts.
   llvm::MapVector<uint64_t, Touch> stores;
@@ -190,10 +194,12 @@ LogicalResult RaceFinder::follow(const Point &point) {
     std::optional<uint64_t> element = sample.locate(store);
     if (!element || !reached || *reached == Term())
       continue;
-    Sample fresh = start;
-    std::optional<Term> value = fresh.evaluate(store.getValue());
-    Touch touch{point, store, *reached, value, value && !fresh.isAmbiguous()};
-    for (LoadOp load : getSources(sample, store.getValue())) {
+    std::optional<Term> value = sample.evaluate(store.getValue());
+    SmallVector<LoadOp> sources;
+    bool isFree = findSources(sample, store.getValue(), sources) && value &&
+                  !sample.isAmbiguous(store.getValue());
+    Touch touch{point, store, *reached, value, isFree};
+    for (LoadOp load : sources) {
       std::optional<uint64_t> source = sample.locate(load);
       bool isOwn = source && stores.contains(*source);
       touch.isFree &= !isOwn && getScope(load.getBuffer()) == Scope::Global;
@@ -201,8 +207,8 @@ LogicalResult RaceFinder::follow(const Point &point) {
         continue;
       if (source == element) {
         touch.isUpdate = accumulates(store.getValue());
-        touch.isExtreme =
-            value && !fresh.isAmbiguous() && isExtreme(store.getValue());
+        touch.isExtreme = value && !sample.isAmbiguous(store.getValue()) &&
+                          isExtreme(store.getValue());
       }
       reads.push_back(
           {*source, {point, load, *reached, sample.evaluate(load)}});

@@ -3,6 +3,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Passes.h"
+#include "Tile/Transforms/Preconditions.h"
 #include "Tile/Transforms/Utils.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -305,6 +306,11 @@ namespace {
 struct ExpandCollectivesPass
     : tile::impl::ExpandCollectivesBase<ExpandCollectivesPass> {
   void runOnOperation() override {
+    if (contains(getOperation(), [](Operation *op) {
+          return isa<CopyOp, FillOp, ReduceOp, ScanOp, GemmOp>(op) &&
+                 failed(requireShapes(op));
+        }))
+      return signalPassFailure();
     getOperation().walk([&](Operation *op) {
       llvm::TypeSwitch<Operation *>(op)
           .Case<CopyOp, FillOp, ReduceOp, ScanOp, GemmOp>([&](auto collective) {

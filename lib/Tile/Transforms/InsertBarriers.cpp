@@ -40,12 +40,14 @@ public:
 
 private:
   void visit(Block *block, SmallVector<PendingAccess> &pending);
-  void visitRegions(Operation *op, SmallVector<PendingAccess> &pending);
+  SmallVector<PendingAccess> visitRegions(Operation *op);
 
   KernelOp kernel;
   Uniformity uniformity;
   Hazards hazards;
   bool isGPU;
+  /// How often the regions of an op were visited, and what they left pending.
+  DenseMap<Operation *, std::pair<int, SmallVector<PendingAccess>>> visited;
 };
 
 } // namespace
@@ -117,8 +119,15 @@ void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
       pending.clear();
     }
     bool canWaitInside = op.getNumRegions() != 0 && !isa<ParallelOp>(op);
-    if (canWaitInside)
-      visitRegions(&op, pending);
+    if (canWaitInside) {
+      // The second visit sees the barriers of the first. More would change
+      // nothing, and double the work with each level of loops.
+      if (++visited[&op].first <= 2) {
+        SmallVector<PendingAccess> left = visitRegions(&op);
+        visited[&op].second = std::move(left);
+      }
+      llvm::append_range(pending, visited[&op].second);
+    }
     // The threads that stayed outside have waited for nothing.
     if (!canWaitInside ||
         (isGPU && uniformity.isDivergent(&op.getRegion(0).front())))
@@ -127,9 +136,10 @@ void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
   }
 }
 
-/// Nothing in `pending` clashes with `op`, so its regions start afresh.
-void BarrierPlacer::visitRegions(Operation *op,
-                                 SmallVector<PendingAccess> &pending) {
+/// Nothing before `op` clashes with it, so its regions start afresh. Returns
+/// what they leave pending.
+SmallVector<PendingAccess> BarrierPlacer::visitRegions(Operation *op) {
+  SmallVector<PendingAccess> pending;
   SmallVector<PendingAccess> inside;
   auto visitAll = [&] {
     for (Region &region : op->getRegions())
@@ -143,12 +153,13 @@ void BarrierPlacer::visitRegions(Operation *op,
   };
   visitAll();
   if (isa<scf::IfOp>(op))
-    return;
+    return pending;
   for (PendingAccess &earlier : inside)
     earlier.loop = op;
   size_t known = pending.size();
   visitAll();
   pending.truncate(known);
+  return pending;
 }
 
 namespace {

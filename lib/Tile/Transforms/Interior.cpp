@@ -14,13 +14,24 @@ static bool isGuard(scf::IfOp branch) {
                       llvm::IsaPred<arith::ConstantOp>);
 }
 
+/// Adds `condition` and what it joins with `and`, each once.
+static void gatherTerms(Value condition, SetVector<Value> &terms) {
+  if (auto both = condition.getDefiningOp<arith::AndIOp>();
+      terms.insert(condition) && both)
+    for (Value operand : both->getOperands())
+      gatherTerms(operand, terms);
+}
+
 Interior::Interior(ParallelOp loop) : loop(loop) {
   Lanes lanes(loop.getCoordinates()[0], Lanes::unaligned);
   loop.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (auto branch = dyn_cast<scf::IfOp>(op))
-      consider(lanes, branch.getCondition(), isGuard(branch));
-    else if (auto select = dyn_cast<arith::SelectOp>(op))
-      consider(lanes, select.getCondition(), false);
+    if (!isa<scf::IfOp, arith::SelectOp>(op))
+      return;
+    auto branch = dyn_cast<scf::IfOp>(op);
+    SetVector<Value> conditions;
+    gatherTerms(op->getOperand(0), conditions);
+    for (Value condition : conditions)
+      consider(lanes, condition, branch && isGuard(branch));
   });
 }
 
@@ -48,11 +59,6 @@ static Predicate mirror(Predicate predicate) {
 }
 
 void Interior::consider(const Lanes &lanes, Value condition, bool isGuard) {
-  if (auto both = condition.getDefiningOp<arith::AndIOp>()) {
-    consider(lanes, both.getLhs(), isGuard);
-    consider(lanes, both.getRhs(), isGuard);
-    return;
-  }
   auto comparison = condition.getDefiningOp<arith::CmpIOp>();
   if (!comparison || !isOrdering(comparison.getPredicate()) ||
       !canRecompute(condition, loop) ||

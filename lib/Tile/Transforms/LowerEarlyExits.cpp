@@ -23,9 +23,9 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static bool mayLeave(Operation *root, Value label) {
-  return llvm::any_of(label.getUsers(), [&](Operation *leave) {
-    return root->isAncestor(leave);
+static size_t countExits(Operation *root, Value label) {
+  return llvm::count_if(collect<LeaveOp>(root), [&](LeaveOp leave) {
+    return leave.getLabel() == label;
   });
 }
 
@@ -46,9 +46,7 @@ static Block *foldIntoElse(Operation *op, Value label) {
   if (!branch || branch.elseBlock())
     return nullptr;
   auto leave = dyn_cast_if_present<LeaveOp>(branch.thenYield()->getPrevNode());
-  auto isInside = [&](Operation *user) { return branch->isAncestor(user); };
-  if (!leave || leave.getLabel() != label ||
-      llvm::count_if(label.getUsers(), isInside) != 1)
+  if (!leave || leave.getLabel() != label || countExits(branch, label) != 1)
     return nullptr;
   leave.erase();
   OpBuilder b(op);
@@ -88,8 +86,9 @@ private:
 
   /// `isTail` says that the end of `block` is the end of the `tile.block`.
   void lower(Block *block, bool isTail) {
-    auto first = llvm::find_if(
-        *block, [&](Operation &inner) { return mayLeave(&inner, label); });
+    auto first = llvm::find_if(*block, [&](Operation &inner) {
+      return countExits(&inner, label) != 0;
+    });
     if (first == block->end())
       return;
     if (Block *rest = isTail ? foldIntoElse(&*first, label) : nullptr)

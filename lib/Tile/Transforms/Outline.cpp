@@ -77,9 +77,13 @@ void tile::allocateOnStack(AllocOp alloc, unsigned alignment) {
 LogicalResult tile::beginOutlining(func::FuncOp program,
                                    function_ref<bool(Operation *)> allowed) {
   if (program->hasAttr(attr::host) || program.getNumResults() != 0 ||
+      !program.getBody().hasOneBlock() ||
       contains(program, llvm::IsaPred<EmptyOp, SymbolOp>))
     return program.emitError("a program is outlined once, after "
                              "--tile-resolve-signature");
+  if (contains(program, llvm::IsaPred<func::CallOp>) ||
+      !program.symbolKnownUseEmpty(program->getParentOp()))
+    return program.emitError("a program is outlined after --tile-inline-calls");
   if (contains(program, [&](Operation *op) {
         if (!op->hasTrait<InKernel>() || allowed(op))
           return false;

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ProgramRules.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Passes.h"
@@ -251,7 +252,7 @@ struct ResolveSignaturePass
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
     for (func::FuncOp program : getPrograms(getOperation()))
-      if (failed(resolve(program, symbols)))
+      if (failed(checkOps(program)) || failed(resolve(program, symbols)))
         return signalPassFailure();
   }
 };

@@ -6,9 +6,6 @@ import re
 import subprocess
 import sys
 
-import pytest
-
-import tile
 from tile import _core
 
 BIN = _core.runtime_library().parents[1] / "bin"
@@ -27,7 +24,7 @@ def test_doctor_says_what_works_and_what_to_install():
     assert re.search(r"^(yes cuda simulates|no  cuda compiles .*pip install)", done.stdout, re.M)
 
 
-# The checks let every op of arith through, but nothing lowers this one.
+# No valid program is known to fail, so a refusal stands in for a bug.
 UNLOWERABLE = """
 func.func @scale(%X: memref<64xi32>, %Unused: memref<64xf32>) {
   tile.kernel (%bx) in (1) threads(64) {
@@ -40,17 +37,14 @@ func.func @scale(%X: memref<64xi32>, %Unused: memref<64xf32>) {
   }
   return
 }
+{-# external_resources: { mlir_reproducer: { pipeline: "PIPELINE" } } #-}
 """
 
 
-def test_a_bug_is_saved_replayed_and_reduced(tmp_path, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    with pytest.raises(tile.TileError, match="This is a bug in Tile") as caught:
-        tile.lower(UNLOWERABLE, target="c").kernel_source  # noqa: B018
-    symptom = str(caught.value).split("\n")[0].partition("error: ")[2]
-    [saved] = tmp_path.iterdir()
-    assert f"tile-opt --run-reproducer {saved}" in str(caught.value)
-
+def test_a_reproducer_is_replayed_and_reduced(tmp_path):
+    saved, symptom = tmp_path / "bug.mlir", "'arith.mului_extended' op cannot appear"
+    passes = "tile-simplify-indices,tile-check-ops"
+    saved.write_text(UNLOWERABLE.replace("PIPELINE", f"builtin.module({passes})"))
     small = tmp_path / "small.mlir"
     run(BIN / "tile-reduce", saved, "-o", small, check=True)
     assert not re.search("parallel|xf32", small.read_text())

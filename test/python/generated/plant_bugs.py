@@ -40,8 +40,8 @@ BUGS = [
         "barrier placement forgets a loop's previous trip",
         "nvvm",
         "Transforms/InsertBarriers.cpp",
-        "if (isa<scf::IfOp>(op))\n    return;",
-        "if (isa<scf::IfOp, scf::ForOp>(op))\n    return;",
+        "if (isa<scf::IfOp>(op))\n    return pending;",
+        "if (isa<scf::IfOp, scf::ForOp>(op))\n    return pending;",
     ),
     Bug(
         "the pipeliner leaves one more copy in flight",

@@ -8,6 +8,7 @@
 
 #include "Lowering.h"
 #include "Tile/IR/Buffers.h"
+#include "Tile/IR/Walk.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
@@ -16,6 +17,7 @@
 #include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -125,8 +127,36 @@ static void lowerAttributes(FunctionOpInterface function) {
                                           LLVM::Linkage::Internal));
 }
 
+/// Refuses what no pattern could, since it is rewritten before they run.
+static LogicalResult requireMapped(Operation *op,
+                                   function_ref<bool(Type)> isHeldAsBits) {
+  constexpr int64_t maxLanes = 4096;
+  if (isa<AllocOp>(op) && !op->getAttrOfType<IntegerAttr>(attr::offset))
+    return op->emitOpError("is not mapped: it has no tile.offset");
+  for (Type type : op->getResultTypes()) {
+    auto vector = dyn_cast<VectorType>(type);
+    if ((vector ? vector.getElementType() : type).isFloat(8))
+      return op->emitOpError("needs --tile-erase-float8 first");
+    if (vector && vector.getNumElements() > maxLanes)
+      return op->emitOpError("can have at most ") << maxLanes << " lanes";
+  }
+  auto isBits = [&](Type type) {
+    return isHeldAsBits(getElementTypeOrSelf(type));
+  };
+  if (op->hasTrait<OpTrait::Elementwise>() &&
+      !isa<arith::SelectOp, arith::BitcastOp>(op) &&
+      (llvm::any_of(op->getOperandTypes(), isBits) ||
+       llvm::any_of(op->getResultTypes(), isBits)))
+    return op->emitOpError("is not mapped: this CPU only moves such floats");
+  return success();
+}
+
 LogicalResult tile::lowerTypes(FunctionOpInterface function,
                                function_ref<bool(Type)> isHeldAsBits) {
+  if (contains(function, [&](Operation *op) {
+        return failed(requireMapped(op, isHeldAsBits));
+      }))
+    return failure();
   lowerAttributes(function);
   lowerAtomics(function);
   lowerHardwareOps(function);

@@ -10,9 +10,11 @@
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Target/LLVMIR/LLVMTranslationInterface.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
@@ -43,6 +45,25 @@ struct ErrorForwarder : llvm::DiagnosticHandler {
   }
 
   Location loc;
+};
+
+/// Spares long GPU functions the passes that take quadratic time. They only
+/// tidy addresses and move instructions, as ptxas does again.
+struct LengthGate : llvm::OptPassGate {
+  explicit LengthGate(llvm::Module &code) {
+    for (llvm::Function &function : code)
+      if (code.getTargetTriple().isNVPTX() && isLong(function))
+        spared.insert(("function (" + function.getName() + ")").str());
+  }
+
+  bool isEnabled() const override { return !spared.empty(); }
+  bool shouldRunPass(StringRef pass, StringRef unit) const override {
+    return !spared.contains(unit) ||
+           !llvm::is_contained<StringRef>(
+               {"slsr", "nary-reassociate", "machine-sink"}, pass);
+  }
+
+  llvm::StringSet<> spared;
 };
 
 } // namespace
@@ -125,6 +146,10 @@ LogicalResult tile::generateCode(Location loc, llvm::Module &code,
   if (machine.addPassesToEmitFile(passes, os, nullptr, type))
     return emitError(loc) << "LLVM cannot generate code for "
                           << machine.getTargetTriple().str();
+  LengthGate gate(code);
+  llvm::OptPassGate &usual = code.getContext().getOptPassGate();
+  code.getContext().setOptPassGate(gate);
   passes.run(code);
+  code.getContext().setOptPassGate(usual);
   return failure(code.getContext().getDiagHandlerPtr()->HasErrors);
 }

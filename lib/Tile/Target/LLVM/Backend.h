@@ -21,6 +21,15 @@ std::unique_ptr<llvm::Module> translate(Operation *module,
                                         llvm::LLVMContext &context,
                                         const llvm::TargetMachine &machine);
 
+/// Whether LLVM's passes that take quadratic time would swamp the others. The
+/// usual kernels are far shorter.
+inline bool isLong(const llvm::Function &function) {
+  return function.getInstructionCount() > 6000;
+}
+
+/// Moves parts of a CPU's function to new ones.
+void splitFunction(llvm::Function &function);
+
 /// Inlines helpers and cleans up. It skips `optnone` functions.
 void optimize(llvm::Module &code, llvm::TargetMachine &machine);
 

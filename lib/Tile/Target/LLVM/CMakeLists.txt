@@ -8,6 +8,7 @@ add_tile_library(TileTargetLLVM
   JIT.cpp
   Optimize.cpp
   PTX.cpp
+  SplitFunctions.cpp
 
   LINK
   TileIR

@@ -31,7 +31,7 @@ static void addCleanup(FunctionPassManager &passes, bool isGPU) {
   passes.addPass(SimplifyCFGPass());
 }
 
-static FunctionPassManager buildFunctionPasses(bool isGPU) {
+static FunctionPassManager buildLoopPasses(bool isGPU) {
   LoopPassManager hoisting;
   hoisting.addPass(LoopRotatePass());
   hoisting.addPass(LICMPass(LICMOptions()));
@@ -44,7 +44,6 @@ static FunctionPassManager buildFunctionPasses(bool isGPU) {
                                       /*OnlyWhenForced=*/!isGPU));
 
   FunctionPassManager passes;
-  addCleanup(passes, isGPU);
   passes.addPass(createFunctionToLoopPassAdaptor(std::move(hoisting),
                                                  /*UseMemorySSA=*/true));
   passes.addPass(createFunctionToLoopPassAdaptor(std::move(counting)));
@@ -54,6 +53,17 @@ static FunctionPassManager buildFunctionPasses(bool isGPU) {
   if (isGPU)
     passes.addPass(createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()),
                                                    /*UseMemorySSA=*/true));
+  return passes;
+}
+
+/// A long GPU function stays whole, because its tiles must reach registers. So
+/// it unrolls first, and only the few loops that are left get the slow passes.
+static FunctionPassManager buildLongGPUPasses() {
+  FunctionPassManager passes;
+  passes.addPass(createFunctionToLoopPassAdaptor(LoopRotatePass()));
+  passes.addPass(createFunctionToLoopPassAdaptor(LoopFullUnrollPass()));
+  addCleanup(passes, /*isGPU=*/true);
+  passes.addPass(buildLoopPasses(/*isGPU=*/true));
   return passes;
 }
 
@@ -81,10 +91,23 @@ void mlir::tile::optimize(Module &code, TargetMachine &machine) {
   builder.invokePipelineStartEPCallbacks(passes, OptimizationLevel::O2);
   passes.addPass(AlwaysInlinerPass());
   passes.addPass(GlobalDCEPass());
-  passes.addPass(createModuleToFunctionPassAdaptor(buildFunctionPasses(isGPU)));
+  FunctionPassManager cleanup;
+  addCleanup(cleanup, isGPU);
+  passes.addPass(createModuleToFunctionPassAdaptor(std::move(cleanup)));
+  passes.run(code, moduleAnalyses);
+
+  for (Function *function : to_vector(make_pointer_range(code)))
+    if (!isGPU && !function->hasOptNone() && isLong(*function)) {
+      splitFunction(*function);
+      functionAnalyses.invalidate(*function, PreservedAnalyses::none());
+    }
+  for (Function &function : code)
+    if (!function.isDeclaration() && !function.hasOptNone())
+      (isGPU && isLong(function) ? buildLongGPUPasses()
+                                 : buildLoopPasses(isGPU))
+          .run(function, functionAnalyses);
   // A parameter found to be read-only is loaded through the faster cache.
   if (isGPU)
-    passes.addPass(
-        createModuleToPostOrderCGSCCPassAdaptor(PostOrderFunctionAttrsPass()));
-  passes.run(code, moduleAnalyses);
+    createModuleToPostOrderCGSCCPassAdaptor(PostOrderFunctionAttrsPass())
+        .run(code, moduleAnalyses);
 }

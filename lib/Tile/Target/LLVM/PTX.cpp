@@ -1,6 +1,8 @@
 //===- PTX.cpp - Print device code through the NVPTX backend --------------===//
 
 #include "Backend.h"
+#include "Tile/IR/Ops.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Target/LLVM.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -156,7 +158,10 @@ LogicalResult tile::printPTX(ModuleOp module, raw_ostream &os,
   auto modules = llvm::to_vector(module.getOps<gpu::GPUModuleOp>());
   if (modules.size() > 1)
     return modules[1].emitOpError("must be the only one in its module");
+  if (contains(module, llvm::IsaPred<KernelOp>))
+    return emitError(loc, "this module is not lowered; run --tile-lower first");
   // A program may launch nothing.
+  module.getContext()->loadDialect<gpu::GPUDialect, LLVM::LLVMDialect>();
   OpBuilder builder(module.getContext());
   OwningOpRef<gpu::GPUModuleOp> kernels =
       modules.empty() ? gpu::GPUModuleOp::create(builder, loc, "kernels")

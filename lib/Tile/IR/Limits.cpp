@@ -1,0 +1,52 @@
+//===- Limits.cpp - Keep recursion within the stack -----------------------===//
+
+#include "Tile/IR/Limits.h"
+#include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/thread.h"
+
+using namespace llvm;
+using namespace mlir::tile;
+
+LogicalResult limits::checkBrackets(MemoryBufferRef text, raw_ostream &os) {
+  if (text.getBuffer().starts_with("ML\xefR"))
+    return success(); // Bytecode.
+  int64_t depth = 0;
+  int64_t number = 0;
+  for (StringRef rest = text.getBuffer(); !rest.empty();) {
+    StringRef line;
+    std::tie(line, rest) = rest.split('\n');
+    ++number;
+    bool isQuoted = false;
+    for (size_t at = 0; at < line.size(); ++at) {
+      char c = line[at];
+      if (c == '\\')
+        ++at;
+      else if (c == '"')
+        isQuoted = !isQuoted;
+      else if (isQuoted)
+        continue;
+      else if (line.substr(at).starts_with("//"))
+        break;
+      else if (c == ')' || c == ']' || c == '}')
+        --depth;
+      else if ((c == '(' || c == '[' || c == '{') && ++depth > brackets) {
+        os << text.getBufferIdentifier() << ':' << number
+           << ": error: brackets can nest at most " << brackets << " deep\n";
+        return failure();
+      }
+    }
+  }
+  return success();
+}
+
+void limits::runWithStackFor(StringRef text, function_ref<void()> work) {
+  // An op takes over 20 characters, and its frames under 4 KB. Pages that are
+  // not touched cost nothing.
+  constexpr size_t bytesPerCharacter = 200;
+  constexpr size_t usual = size_t(8) << 20;
+  constexpr size_t largest = size_t(512) << 20;
+  size_t bytes = std::min(text.size() * bytesPerCharacter, largest);
+  if (bytes <= usual)
+    return work();
+  llvm::thread(std::optional<unsigned>(bytes), work).join();
+}

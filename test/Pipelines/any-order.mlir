@@ -1,0 +1,79 @@
+// A pass that is given IR of another stage says so, or leaves it alone.
+
+// RUN: split-file %s %t
+// RUN: not tile-opt %t/unsized.mlir --tile-expand-collectives 2>&1 | FileCheck %s --check-prefix=UNSIZED
+// RUN: not tile-opt %t/unsized.mlir --tile-cpu-lower-gemm 2>&1 | FileCheck %s --check-prefix=UNSIZED
+// UNSIZED: needs --tile-resolve-signature first
+// RUN: not tile-opt %t/unsized.mlir --tile-convert-to-llvm 2>&1 | FileCheck %s --check-prefix=TILE
+// TILE: 'tile.alloc' op is not mapped
+
+// RUN: not tile-opt %t/flat.mlir --tile-cpu-lower-threads 2>&1 | FileCheck %s --check-prefix=FLAT
+// RUN: not tile-opt %t/flat.mlir --tile-gpu-assign-layouts 2>&1 | FileCheck %s --check-prefix=FLAT
+// FLAT: 'tile.write' op comes from a later stage
+// RUN: not tile-opt %t/flat.mlir --tile-resolve-signature 2>&1 | FileCheck %s --check-prefix=UNCHECKED
+// UNCHECKED: 'tile.write' op cannot appear
+// RUN: not tile-translate %t/flat.mlir --tile-to-ptx 2>&1 | FileCheck %s --check-prefix=PTX
+// PTX: this module is not lowered
+
+// RUN: not tile-opt %t/call.mlir --tile-cpu-outline-kernels 2>&1 | FileCheck %s --check-prefix=CALL
+// RUN: not tile-opt %t/call.mlir --tile-gpu-outline-kernels 2>&1 | FileCheck %s --check-prefix=CALL
+// CALL: outlined after --tile-inline-calls
+
+// RUN: not tile-opt %t/narrow.mlir --tile-erase-float8 --verify-each=false 2>&1 | FileCheck %s --check-prefix=EARLY
+// EARLY: 'arith.mulf' op
+// RUN: not tile-opt %t/narrow.mlir --tile-convert-to-llvm 2>&1 | FileCheck %s --check-prefix=LATE
+// LATE: needs --tile-erase-float8 first
+
+// RUN: tile-opt %t/foreign.mlir --tile-expand-conversions --tile-expand-integers --tile-gpu-pipeline | FileCheck %s --check-prefix=FOREIGN
+// FOREIGN: arith.shli {{.*}} : i128
+// FOREIGN: linalg.matvec
+// FOREIGN: scf.for
+
+//--- unsized.mlir
+func.func @unsized(%X: memref<?xf32>, %x: f32) {
+  tile.kernel (%b) in (1) threads(32) {
+    %a = tile.alloc : memref<8x8xf32, #tile.scope<shared>>
+    %c = tile.alloc : memref<8x8xf32, #tile.scope<fragment>>
+    tile.fill %X, %x : memref<?xf32>
+    tile.gemm %a, %a, %c : memref<8x8xf32, #tile.scope<shared>>, memref<8x8xf32, #tile.scope<shared>>, memref<8x8xf32, #tile.scope<fragment>>
+  }
+  return
+}
+
+//--- flat.mlir
+module attributes {tile.target = #tile.target<kind = nvvm, arch = "sm_80">} {
+  func.func @flat(%X: memref<32xi32>) {
+    tile.kernel (%b) in (1) threads(32) {
+      %t = tile.thread_id 0
+      tile.write %t, %X[%t : i32] : i32, memref<32xi32>
+    }
+    return
+  }
+}
+
+//--- call.mlir
+func.func @recursive() {
+  tile.kernel (%b) in (1) threads(32) {
+    func.call @recursive() : () -> ()
+  }
+  return
+}
+
+//--- narrow.mlir
+func.func @narrow(%x: f8E5M2) -> f8E5M2 {
+  %y = arith.mulf %x, %x : f8E5M2
+  return %y : f8E5M2
+}
+
+//--- foreign.mlir
+func.func @foreign(%A: memref<2x2xf16>, %X: memref<2xf32>, %wide: i128) -> i128 {
+  %shifted = arith.shli %wide, %wide : i128
+  linalg.matvec ins(%A, %X : memref<2x2xf16>, memref<2xf32>) outs(%X : memref<2xf32>)
+  return %shifted : i128
+}
+gpu.module @kernels {
+  gpu.func @outlined(%n: i32) kernel {
+    tile.pipelined %i = %n to %n stages(2) : i32 {}
+    gpu.return
+  }
+}
