@@ -150,6 +150,15 @@ def _return_torch_tensors(torch: Any) -> None:
     setattr(JITKernel, "__call__", call_and_convert)  # noqa: B010 (mypy refuses the assignment)
 
 
+def _profiling_the_cpu(torch: Any) -> Callable[..., None]:
+    start = torch.profiler.profile.__init__
+
+    def start_on_cpu(self: object, **options: Any) -> None:
+        start(self, **{**options, "activities": [torch.profiler.ProfilerActivity.CPU]})
+
+    return start_on_cpu
+
+
 def _patch(torch: Any) -> None:
     tensor, functional = torch.Tensor, torch.nn.functional
     _return_torch_tensors(torch)
@@ -183,6 +192,9 @@ def _patch(torch: Any) -> None:
             return generator(_on_cpu(device))
 
     torch.Generator = Generator
+
+    # What the script takes for the GPU's work is the CPU's.
+    torch.profiler.profile.__init__ = _profiling_the_cpu(torch)
 
     gpu = GPU()
     stream = SimpleNamespace(

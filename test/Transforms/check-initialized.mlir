@@ -53,3 +53,22 @@ func.func @consumer_before_producer(%X: memref<4xi32>, %is_consumer: i1) {
   }
   return
 }
+
+// -----
+
+func.func @sum_into_an_output(%X: memref<4xi32>, %Sum: memref<4xi32> {tile.result = 0},
+                              %Given: memref<4xi32>) {
+  %Cleared = tile.empty : memref<4xi32>
+  %Scratch = tile.empty : memref<4xi32>
+  tile.kernel (%bx) in (4) threads(64) {
+    %old = tile.atomic exchange %bx, %Cleared[%bx] : memref<4xi32>
+  }
+  tile.kernel (%bx) in (2) threads(64) {
+    // expected-warning @below {{is updated, but starts with no defined contents}}
+    tile.copy %X to %Sum atomic(add) : memref<4xi32> to memref<4xi32>
+    tile.copy %X to %Cleared atomic(add) : memref<4xi32> to memref<4xi32>
+    // expected-warning @below {{Scratch is read, but starts with no defined contents}}
+    tile.copy %Scratch to %Given atomic(add) : memref<4xi32> to memref<4xi32>
+  }
+  return
+}

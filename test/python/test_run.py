@@ -213,7 +213,8 @@ class Double(torch.autograd.Function):
 assert torch.cuda.is_available() and torch.cuda.get_device_capability() == (8, 0)
 generator = torch.Generator(device="cuda").manual_seed(0)
 x = torch.randn(4, 4, generator=generator, device=torch.device("cuda")).to("cuda", torch.half)
-y = Double.apply(x.cuda().requires_grad_())
+with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]):
+    y = Double.apply(x.cuda().requires_grad_())
 y.backward(torch.eye(4).to(0).half() @ x.detach())
 torch.cuda.synchronize()
 small = torch.tensor([-0.0, -1.0]).to(torch.float8_e4m3fn)

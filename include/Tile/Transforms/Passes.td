@@ -110,6 +110,7 @@ def CheckInitialized : Tile_Pass<"tile-check-initialized"> {
   let summary = "Warn of a tile whose first use reads it";
   let description = [{
     A read under a condition is spared if an earlier trip could have written.
+    An output or a workspace that is used but never set draws a warning too.
   }];
 }
 

@@ -60,6 +60,37 @@ static std::optional<llvm::BitVector> getPresentThreads(Operation *op) {
   return threads;
 }
 
+/// Whether `count` threads reach `op` whenever any does. It needs only the
+/// conditions in which threads differ, so the others may depend on data.
+static bool alwaysGathers(Operation *op, unsigned count,
+                          const Uniformity &uniformity) {
+  SmallVector<std::pair<Value, bool>> path;
+  for (; uniformity.isDivergent(op->getBlock()); op = op->getParentOp()) {
+    Operation *outer = op->getParentOp();
+    bool varies = isa<scf::WhileOp>(outer) ||
+                  llvm::any_of(outer->getOperands(), [&](Value operand) {
+                    return uniformity.isVarying(operand);
+                  });
+    if (!varies)
+      continue;
+    auto branch = dyn_cast<scf::IfOp>(outer);
+    if (!branch)
+      return false;
+    path.emplace_back(branch.getCondition(),
+                      op->getBlock() == branch.thenBlock());
+  }
+  auto arrives = [&](int64_t thread) {
+    Sample sample;
+    sample.setThread(thread);
+    return llvm::all_of(path, [&](std::pair<Value, bool> step) {
+      std::optional<Term> test = sample.evaluate(step.first);
+      return test && test->isConstant() && (test->offset != 0) == step.second;
+    });
+  };
+  int64_t threads = op->getParentOfType<KernelOp>().getThreadCount();
+  return llvm::count_if(llvm::seq(threads), arrives) >= count;
+}
+
 Weaver::Weaver(KernelOp kernel) {
   Uniformity uniformity(kernel);
   SmallVector<BarrierOp> barriers = collect<BarrierOp>(kernel);
@@ -72,7 +103,8 @@ Weaver::Weaver(KernelOp kernel) {
         llvm::none_of(barriers, isElsewhere))
       continue;
     std::optional<llvm::BitVector> present = getPresentThreads(barrier);
-    if (!present || present->count() < *barrier.getThreads())
+    if (present ? present->count() < *barrier.getThreads()
+                : !alwaysGathers(barrier, *barrier.getThreads(), uniformity))
       meetings.insert(barrier);
   }
 }

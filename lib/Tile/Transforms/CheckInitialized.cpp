@@ -1,4 +1,4 @@
-//===- CheckInitialized.cpp - Warn of tiles that are read unwritten -------===//
+//===- CheckInitialized.cpp - Warn of storage that is read unwritten ------===//
 //
 // It is only a warning, because kernels do read such values and discard them.
 //
@@ -71,12 +71,42 @@ static void checkKernel(KernelOp kernel) {
   }
 }
 
+/// Whether `storage` is an output or a workspace, which starts with no values.
+static bool isFreshTensor(Value storage, func::FuncOp program) {
+  auto parameter = dyn_cast<BlockArgument>(storage);
+  if (!parameter)
+    return isa<EmptyOp>(storage.getDefiningOp());
+  return program.getArgAttr(parameter.getArgNumber(), attr::result) ||
+         program.getArgAttr(parameter.getArgNumber(), attr::workspace);
+}
+
+/// Blocks run in no order, so a store anywhere may be the first.
+static void checkTensors(func::FuncOp program) {
+  SmallVector<Access> accesses = getAccesses(program);
+  DenseSet<Value> settled;
+  for (const Access &access : accesses) {
+    auto atomic = dyn_cast<AtomicOp>(access.op);
+    if (atomic ? atomic.getCombiner() == Combiner::Exchange
+               : access.writes && !needsOldContents(access))
+      settled.insert(access.storage);
+  }
+  for (const Access &access : accesses)
+    if (isFreshTensor(access.storage, program) && needsOldContents(access) &&
+        settled.insert(access.storage).second)
+      emitWarning(access.op->getLoc())
+          << describe(access.storage, "a tensor") << " is "
+          << (access.writes ? "updated" : "read")
+          << ", but starts with no defined contents and is never set; clear it "
+             "in an earlier T.Kernel, or pass in a tensor of zeros";
+}
+
 namespace {
 
 struct CheckInitializedPass
     : tile::impl::CheckInitializedBase<CheckInitializedPass> {
   void runOnOperation() override {
     llvm::for_each(collect<KernelOp>(getOperation()), checkKernel);
+    llvm::for_each(collect<func::FuncOp>(getOperation()), checkTensors);
     markAllAnalysesPreserved();
   }
 };

@@ -1,6 +1,7 @@
 """The dtypes. Each is its own name as a string, and casts when called."""
 
 from tile.tracing.dtypes import DType
+from tile.unsupported import refuse_name
 
 dtype = DType
 
@@ -34,3 +35,8 @@ uint = DType("uint")
 half = DType("half")
 float = DType("float")
 double = DType("double")
+
+
+def __getattr__(name: str) -> object:
+    known = [spelling for spelling, value in globals().items() if isinstance(value, DType)]
+    raise refuse_name(__name__, name, known)

@@ -75,6 +75,8 @@ class DType(str):
     def __new__(cls, value: object) -> DType:
         name = _spelling(value)
         name = _ALIASES.get(name, name)
+        if name == "ptr":
+            raise refusal("a tensor of pointers is not supported; pass one tensor, and offsets")
         if name not in _FORMATS:
             raise refusal(f"dtype {value!r} is not supported; there are {', '.join(_FORMATS)}")
         return super().__new__(cls, name)

@@ -322,6 +322,32 @@ def test_groups_of_threads_wait_at_barriers_of_their_own():
     assert_same(kernel(), [63 - tx if tx < 64 else -(tx ^ 31) for tx in range(128)])
 
 
+def test_a_group_uses_its_barrier_again_in_a_loop_that_data_ends():
+    @tile.jit
+    def kernel(Stop: T.Tensor((4,), T.int32)):
+        Out = T.empty((64,), T.int32)
+        with T.Kernel(1, threads=128):
+            tx = T.get_thread_binding()
+            s = T.alloc_shared((64,), T.int32)
+            left = T.alloc_var(T.int32, 1)
+            if tx < 64:
+                s[tx] = tx
+                T.sync_threads(1, 64)
+            for k in T.serial(4):
+                if left <= 0:
+                    break
+                if tx < 64:
+                    following = s[(tx + 1) % 64]
+                    T.sync_threads(1, 64)
+                    s[tx] = following
+                    T.sync_threads(1, 64)
+                left -= Stop[k]
+            T.copy(s, Out)
+        return Out
+
+    assert_same(kernel(np.int32([0, 0, 1, 0])), np.roll(np.arange(64), -3))
+
+
 @pytest.mark.also_c
 def test_a_producer_and_a_consumer_take_turns():
     @tile.jit

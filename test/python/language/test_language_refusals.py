@@ -21,6 +21,8 @@ MISTAKES = {
     "ambiguous": lambda A, n: n / 2,
     "only integers": lambda A, n: A[0] // 2,
     "use T.pow": lambda A, n: A[0] ** 2,
+    "a tensor of pointers": lambda A, n: T.alloc_shared((4,), T.ptr),
+    "nearest supported name is .*float16": lambda A, n: tile.language.dtypes.flaot16,
     "division by zero": lambda A, n: n % 0,
     "takes bools": lambda A, n: T.And(n, n > 0),
     "cannot branch on a run-time value": lambda A, n: min(n, 4),
