@@ -24,8 +24,9 @@
 // RUN: not tile-opt %t/narrow.mlir --tile-convert-to-llvm 2>&1 | FileCheck %s --check-prefix=LATE
 // LATE: needs --tile-erase-float8 first
 
-// RUN: tile-opt %t/foreign.mlir --tile-expand-conversions --tile-expand-integers --tile-gpu-pipeline | FileCheck %s --check-prefix=FOREIGN
+// RUN: tile-opt %t/foreign.mlir --tile-expand-conversions --tile-expand-integers --tile-widen-counters --tile-gpu-pipeline | FileCheck %s --check-prefix=FOREIGN
 // FOREIGN: arith.shli {{.*}} : i128
+// FOREIGN: scf.for {{.*}} : i128
 // FOREIGN: linalg.matvec
 // FOREIGN: scf.for
 
@@ -68,12 +69,15 @@ func.func @narrow(%x: f8E5M2) -> f8E5M2 {
 //--- foreign.mlir
 func.func @foreign(%A: memref<2x2xf16>, %X: memref<2xf32>, %wide: i128) -> i128 {
   %shifted = arith.shli %wide, %wide : i128
+  tile.kernel (%b) in (1) threads(32) {
+    scf.for %i = %wide to %wide step %wide : i128 {}
+  }
   linalg.matvec ins(%A, %X : memref<2x2xf16>, memref<2xf32>) outs(%X : memref<2xf32>)
   return %shifted : i128
 }
 gpu.module @kernels {
-  gpu.func @outlined(%n: i32) kernel {
-    tile.pipelined %i = %n to %n stages(2) : i32 {}
+  gpu.func @outlined(%n: index) kernel {
+    tile.pipelined %i = %n to %n stages(2) : index {}
     gpu.return
   }
 }

@@ -8,7 +8,10 @@ using namespace mlir::tile;
 
 Interval Interval::of(Type type) {
   unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-  return {BigInt(llvm::minIntN(width)), BigInt(llvm::maxIntN(width))};
+  if (width <= 64)
+    return {BigInt(llvm::minIntN(width)), BigInt(llvm::maxIntN(width))};
+  return {BigInt(APInt::getSignedMinValue(width)),
+          BigInt(APInt::getSignedMaxValue(width))};
 }
 
 Interval Interval::operator*(const Interval &other) const {

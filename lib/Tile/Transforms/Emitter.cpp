@@ -12,7 +12,8 @@ Emitter::Emitter(Operation *op)
     : ImplicitLocOpBuilder(withoutName(op->getLoc()), op) {}
 
 static unsigned getWidth(Type type) {
-  return getElementTypeOrSelf(type).getIntOrFloatBitWidth();
+  Type element = getElementTypeOrSelf(type);
+  return element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
 }
 
 Value Emitter::constant(Type type, int64_t value) {

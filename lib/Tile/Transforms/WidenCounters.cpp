@@ -19,7 +19,7 @@ using namespace mlir::tile;
 
 static bool mayOverflow(IndexAnalysis &analysis, scf::ForOp loop) {
   Type type = loop.getInductionVar().getType();
-  return !type.isInteger(64) && !type.isIndex() &&
+  return !type.isIndex() && type.getIntOrFloatBitWidth() < 64 &&
          !analysis.isNonNegative(LinearExpr(Interval::of(type).max) + 1 -
                                      analysis.getExpr(loop.getUpperBound()) -
                                      analysis.getExpr(loop.getStep()),

@@ -44,6 +44,8 @@ def Pipelined(
     stages = as_static(num_stages, "num_stages")
     if stages < 0:
         raise refusal(f"num_stages cannot be negative, but is {stages}")
+    if stages >= 2**31:
+        raise refusal(f"num_stages must fit int32, but is {stages}")
     return control.Serial(start, stop, stages=stages)
 
 

@@ -185,7 +185,10 @@ def Kernel(
         threads = 1 if is_cpu else 128
     shape = threads if isinstance(threads, Sequence) else [threads]
     extents = [as_index(extent, "the extent of a grid") for extent in grid or (1,)]
-    return control.Kernel(extents, [as_static(count, "the number of threads") for count in shape])
+    counts = [as_static(count, "the number of threads") for count in shape]
+    if not all(map(INT32.holds, counts)):
+        raise refusal(f"expects 1 to 1024 threads in a block, but got {threads}")
+    return control.Kernel(extents, counts)
 
 
 def func_attr(attrs: Mapping[str, object]) -> None:

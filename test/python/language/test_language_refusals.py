@@ -57,6 +57,8 @@ MISTAKES = {
     "T.index_to_coordinates.* cannot take these": lambda A, n: T.index_to_coordinates(n, 4),
     "error: a buffer is not callable": lambda A, n: A(0),
     "error: a scalar is not subscriptable": lambda A, n: n[0],
+    "1 to 1024 threads": lambda A, n: T.Kernel(1, threads=2**31),
+    "num_stages must fit": lambda A, n: T.Pipelined(n, num_stages=2**31),
     "an index must fit int64": lambda A, n: A[2**64 - 1],
 }
 
