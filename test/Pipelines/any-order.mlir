@@ -30,6 +30,20 @@
 // FOREIGN: linalg.matvec
 // FOREIGN: scf.for
 
+// RUN: tile-opt %t/labelled.mlir --tile-mark-parameters | FileCheck %s --check-prefix=LABEL
+// LABEL-NOT: tile.in_place
+
+//--- labelled.mlir
+func.func @labelled(%X: memref<8xf32>, %Y: memref<8xf32>) {
+  tile.kernel (%b) in (2) threads(32) {
+    tile.block %end {
+      %x = tile.load %X[%b] : memref<8xf32>
+      tile.store %x, %Y[%b] : memref<8xf32>
+    }
+  }
+  return
+}
+
 //--- unsized.mlir
 func.func @unsized(%X: memref<?xf32>, %x: f32) {
   tile.kernel (%b) in (1) threads(32) {

@@ -124,9 +124,10 @@ static bool isElementwise(IndexAnalysis &analysis, const Access &read,
   for (Value index : first.getIndices())
     solver.learn(index);
   return llvm::all_of(loop->getRegion(0).getArguments(), [&](Value counter) {
+    if (!getCounterBounds(counter))
+      return false;
     Interval range = analysis.getRange(counter);
-    return getCounterBounds(counter) &&
-           (range.min == range.max || solver.knows(counter));
+    return range.min == range.max || solver.knows(counter);
   });
 }
 

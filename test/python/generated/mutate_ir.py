@@ -161,7 +161,9 @@ class Campaign:
 
 def is_source(text):
     """Whether an author could have written `text`: it has none of what lowering adds."""
-    return "tile.kernel" in text and not re.search(r"tile\.(target|async|offset|swizzle)", text)
+    # An inner module is a host compiler's, which the lowering leaves alone.
+    foreign = r"tile\.(target|async|offset|swizzle)|\n +module"
+    return "tile.kernel" in text and not re.search(foreign, text)
 
 
 def first_error(log):
