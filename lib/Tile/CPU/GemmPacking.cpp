@@ -36,12 +36,12 @@ StoreOp tile::findWholeStore(Value tile, Operation *user) {
   return {};
 }
 
-static bool isWrittenIn(Value buffer, KernelOp kernel) {
+static bool isWrittenIn(Value buffer, Operation *scope) {
   return llvm::any_of(buffer.getUsers(), [&](Operation *user) {
     if (isa<SliceOp, ViewOp>(user))
-      return isWrittenIn(user->getResult(0), kernel);
+      return isWrittenIn(user->getResult(0), scope);
     return hasEffect<MemoryEffects::Write>(user, buffer) &&
-           kernel->isAncestor(user);
+           scope->isAncestor(user);
   });
 }
 
@@ -90,12 +90,9 @@ static WordLoader getLoader(Value matrix, Operation *user) {
 /// The op before which to pack `matrix`: outside the loops that leave it alone.
 static Operation *getPackingPoint(Value matrix, Operation *user) {
   Value storage = getStorage(matrix);
-  while (
-      isa<scf::ForOp>(user->getParentOp()) &&
-      isDefinedOutside(matrix, user->getParentOp()) &&
-      llvm::none_of(getAccesses(user->getParentOp()), [&](const Access &use) {
-        return use.writes && use.storage == storage;
-      }))
+  while (isa<scf::ForOp>(user->getParentOp()) &&
+         isDefinedOutside(matrix, user->getParentOp()) &&
+         !isWrittenIn(storage, user->getParentOp()))
     user = user->getParentOp();
   return user;
 }
