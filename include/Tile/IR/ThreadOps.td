@@ -62,7 +62,8 @@ def Tile_GridBarrierOp : Tile_Op<"grid_barrier", [Tile_InKernel]> {
   let summary = "Wait for every block of the grid";
   let description = [{
     Afterwards each block sees what all of them wrote before. It must stand
-    directly in its kernel, which `--tile-split-kernels` cuts in two there.
+    directly in its kernel, which `--tile-split-kernels` cuts in two there, or
+    in loops of constant length, which that pass unrolls.
   }];
   let assemblyFormat = "attr-dict";
 }
