@@ -33,6 +33,20 @@
 // RUN: tile-opt %t/labelled.mlir --tile-mark-parameters | FileCheck %s --check-prefix=LABEL
 // LABEL-NOT: tile.in_place
 
+// RUN: not tile-opt %t/bitwise.mlir --tile-convert-to-llvm 2>&1 | FileCheck %s --check-prefix=BITS
+// BITS: expects integers for a bitwise combiner
+// RUN: not tile-opt %t/array.mlir 2>&1 | FileCheck %s --check-prefix=ARRAY
+// ARRAY: array.mlir:1: error: an array cannot hold 'index'
+
+//--- array.mlir
+module attributes {a.b = array<index: 1>} {}
+
+//--- bitwise.mlir
+func.func @bitwise(%X: memref<8xf32>, %x: f32, %at: i32) {
+  %old = tile.update xor %x, %X[%at : i32] : f32, memref<8xf32>
+  return
+}
+
 //--- labelled.mlir
 func.func @labelled(%X: memref<8xf32>, %Y: memref<8xf32>) {
   tile.kernel (%b) in (2) threads(32) {

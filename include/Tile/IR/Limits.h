@@ -27,9 +27,10 @@ inline constexpr int64_t gpuLocalBytes = int64_t(512) * 1024;
 /// In IR text, which the parser reads by recursion.
 inline constexpr int64_t brackets = 1024;
 
-/// Fails, with a message on `os`, if the brackets of `text` nest too deeply.
-llvm::LogicalResult checkBrackets(llvm::MemoryBufferRef text,
-                                  llvm::raw_ostream &os);
+/// Fails, with a message on `os`, at what would crash MLIR's parser: brackets
+/// that nest too deeply, or `array<index>`.
+llvm::LogicalResult checkText(llvm::MemoryBufferRef text,
+                              llvm::raw_ostream &os);
 
 /// Runs `work` on a stack deep enough to follow any chain of values in `text`
 /// by recursion. For long IR, that is another thread's.

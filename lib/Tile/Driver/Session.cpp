@@ -35,7 +35,7 @@ Session::Session() : context(MLIRContext::Threading::DISABLED) {
 OwningOpRef<ModuleOp> Session::parse(const std::string &ir) {
   std::string refusal;
   if (llvm::raw_string_ostream os(refusal);
-      failed(limits::checkBrackets({ir, irFileName}, os)))
+      failed(limits::checkText({ir, irFileName}, os)))
     throw Error(StringRef(refusal).rtrim().str());
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(ir, irFileName), SMLoc());

@@ -7,11 +7,16 @@
 using namespace llvm;
 using namespace mlir::tile;
 
-LogicalResult limits::checkBrackets(MemoryBufferRef text, raw_ostream &os) {
+LogicalResult limits::checkText(MemoryBufferRef text, raw_ostream &os) {
   if (text.getBuffer().starts_with("ML\xefR"))
     return success(); // Bytecode.
   int64_t depth = 0;
   int64_t number = 0;
+  auto refuse = [&](const Twine &message) {
+    os << text.getBufferIdentifier() << ':' << number << ": error: " << message
+       << '\n';
+    return failure();
+  };
   for (StringRef rest = text.getBuffer(); !rest.empty();) {
     StringRef line;
     std::tie(line, rest) = rest.split('\n');
@@ -29,11 +34,11 @@ LogicalResult limits::checkBrackets(MemoryBufferRef text, raw_ostream &os) {
         break;
       else if (c == ')' || c == ']' || c == '}')
         --depth;
-      else if ((c == '(' || c == '[' || c == '{') && ++depth > brackets) {
-        os << text.getBufferIdentifier() << ':' << number
-           << ": error: brackets can nest at most " << brackets << " deep\n";
-        return failure();
-      }
+      else if ((c == '(' || c == '[' || c == '{') && ++depth > brackets)
+        return refuse("brackets can nest at most " + Twine(brackets) + " deep");
+      else if (c == '<' && line.take_front(at).rtrim().ends_with("array") &&
+               line.substr(at + 1).ltrim().starts_with("index"))
+        return refuse("an array cannot hold 'index'; use i64");
     }
   }
   return success();

@@ -50,7 +50,7 @@ int tile::runOpt(int argc, char **argv) {
     llvm::errs() << error << '\n';
     return EXIT_FAILURE;
   }
-  if (failed(limits::checkBrackets(*input, llvm::errs())))
+  if (failed(limits::checkText(*input, llvm::errs())))
     return EXIT_FAILURE;
   MlirOptMainConfig config = requested;
   config.setPassPipelineSetupFn([&](PassManager &pm) {

@@ -85,7 +85,7 @@ int tile::runTranslate(int argc, char **argv) {
     llvm::errs() << error << '\n';
     return EXIT_FAILURE;
   }
-  if (failed(limits::checkBrackets(*input, llvm::errs())))
+  if (failed(limits::checkText(*input, llvm::errs())))
     return EXIT_FAILURE;
   StringRef ir = input->getBuffer();
   DialectRegistry registry;

@@ -133,6 +133,11 @@ static LogicalResult requireMapped(Operation *op,
   constexpr int64_t maxLanes = 4096;
   if (isa<AllocOp>(op) && !op->getAttrOfType<IntegerAttr>(attr::offset))
     return op->emitOpError("is not mapped: it has no tile.offset");
+  if (auto update = dyn_cast<UpdateOp>(op);
+      update && !getElementTypeOrSelf(update.getType()).isInteger() &&
+      llvm::is_contained({Combiner::And, Combiner::Or, Combiner::Xor},
+                         update.getCombiner()))
+    return op->emitOpError("expects integers for a bitwise combiner");
   for (Type type : op->getResultTypes()) {
     auto vector = dyn_cast<VectorType>(type);
     if ((vector ? vector.getElementType() : type).isFloat(8))
