@@ -38,6 +38,15 @@
 // RUN: not tile-opt %t/array.mlir 2>&1 | FileCheck %s --check-prefix=ARRAY
 // ARRAY: array.mlir:1: error: an array cannot hold 'index'
 
+// RUN: not tile-opt %t/stray.mlir --tile-convert-to-nvvm 2>&1 | FileCheck %s --check-prefix=STRAY
+// STRAY: must be inside a function
+
+//--- stray.mlir
+gpu.module @kernels {
+  %yes = arith.constant true
+  scf.if %yes {}
+}
+
 //--- array.mlir
 module attributes {a.b = array<index: 1>} {}
 

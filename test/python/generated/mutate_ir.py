@@ -126,7 +126,8 @@ class Campaign:
         flag = f"--tile-lower=target={target}"
         for text, lowered in zip(texts, self.check(texts, flag), strict=True):
             if lowered:
-                self.translate(lowered, must_succeed=True)
+                # Beside a host compiler's code, the result is for that compiler to finish.
+                self.translate(lowered, must_succeed="tile.target" in lowered)
             elif lowered == "":
                 try:
                     _core.Compilation(text, target, "", "").lowered_ir()

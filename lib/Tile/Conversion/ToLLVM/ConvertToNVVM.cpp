@@ -118,6 +118,9 @@ struct Saturating : ConvertOpToLLVMPattern<Op> {
 
 struct ConvertToNVVMPass : tile::impl::ConvertToNVVMBase<ConvertToNVVMPass> {
   LogicalResult convert(gpu::GPUModuleOp module) {
+    for (Operation &op : *module.getBody())
+      if (!isa<SymbolOpInterface>(op))
+        return op.emitOpError("must be inside a function");
     if (failed(renameLibmFunctions(module)))
       return failure();
     for (auto function : module.getOps<FunctionOpInterface>())
