@@ -19,6 +19,8 @@ config.test_exec_root = os.path.join(config.tile_binary_dir, "test")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.tile_binary_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
+# glibc then spoils all freed memory, so that a use of it fails every time.
+config.environment["GLIBC_TUNABLES"] = "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0"
 
 for tool in ("gcc", "nvcc", "ptxas"):
     if shutil.which(tool):

@@ -244,7 +244,7 @@ void LoopDistributor::run() {
   }
   if (writesFragments && isOriginal)
     for (Operation *op :
-         llvm::make_filter_range(collect<Operation *>(loop), isVisible))
+         llvm::filter_to_vector(collect<Operation *>(loop), isVisible))
       guard(op, isOriginal);
   for (Walk &walk : walks)
     walk.coordinate.replaceAllUsesWith(b.named(

@@ -113,6 +113,8 @@ def _conform(options: argparse.Namespace, root: Path) -> int:
     sys.path.append(str(options.folder.resolve().parent))
     # Compiling references would take longer than everything else, and show nothing about Tile.
     os.environ.setdefault("TORCHDYNAMO_DISABLE", "1")
+    # A search whose result is stored would call no kernel.
+    os.environ["TILE_CACHE_MB"] = "0"
     if options.gpu:
         # Asking CUDA whether there is a GPU would spoil it for the forked processes.
         os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
