@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[3]
-#: As many as the test suite runs.
 SEEDS = 60
 
 

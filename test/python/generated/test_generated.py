@@ -2,10 +2,10 @@
 
 import fuzz
 import pytest
-from plant_bugs import BUGS, SEEDS
+from plant_bugs import BUGS
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", range(120))
 def test_generated_program(seed, monkeypatch):
     monkeypatch.setenv("TILE_SIMULATE", "1")
     # The outside compilers are slow, and their targets share a mapping with the others.
