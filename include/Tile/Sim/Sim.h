@@ -33,6 +33,15 @@ struct TileSimReport {
   uint64_t sharedWavefrontsIdeal;
   uint64_t globalSectors;
   uint64_t globalSectorsIdeal;
+  /// Instructions, summed over the lanes that ran them. A lane whose guard is
+  /// false does not count, except at a jump, which steers it either way.
+  uint64_t activeLanes;
+  uint64_t warps;
+  /// The most and the fewest instructions that one warp ran.
+  uint64_t longestWarp;
+  uint64_t shortestWarp;
+  /// How often a barrier of a block completed, however many warps it held.
+  uint64_t barriers;
 };
 
 /// Makes host memory visible to kernels and returns its device address, which
@@ -50,7 +59,7 @@ TILE_EXPORT void TileSimSetOptions(const TileSimOptions *options);
 TILE_EXPORT uint64_t TileSimParameterBytes(tile::cuda::Function function,
                                            uint64_t index);
 
-/// Gives the sums over all launches since the last call, and starts again.
+/// Gives the counts of all launches since the last call, and starts again.
 TILE_EXPORT void TileSimTakeReport(TileSimReport *report);
 
 /// Removes and returns the oldest warning, or null. The text is valid until

@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Checks/Counters.h"
 #include "Device.h"
 #include "Machine/Launch.h"
 
@@ -105,11 +106,7 @@ void recordOutcome(const Launch &launch) {
   for (const auto &[pc, warning] : launch.warnings)
     if (thread.warnings.size() < mostWarnings)
       thread.warnings.push_back(warning);
-  thread.report.instructions += launch.report.instructions;
-  thread.report.sharedWavefronts += launch.report.sharedWavefronts;
-  thread.report.sharedWavefrontsIdeal += launch.report.sharedWavefrontsIdeal;
-  thread.report.globalSectors += launch.report.globalSectors;
-  thread.report.globalSectorsIdeal += launch.report.globalSectorsIdeal;
+  accumulate(thread.report, launch.report);
 }
 
 int attributeOf(DeviceAttribute attribute) {

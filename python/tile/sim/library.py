@@ -29,7 +29,7 @@ class Traffic(ctypes.Structure):
     )
 
 
-Counts = c_uint64 * 5
+Counts = c_uint64 * 10
 
 _DRIVER_FUNCTIONS: dict[str, list[Any]] = {
     "cuInit": [c_uint],

@@ -25,10 +25,15 @@ class Report:
     shared_wavefronts_ideal: int
     global_sectors: int
     global_sectors_ideal: int
+    active_lanes: int
+    warps: int
+    longest_warp: int
+    shortest_warp: int
+    barriers: int
 
 
 def last_report() -> Report:
-    """The report of this thread's latest `launch` or simulated call, summed over its kernels."""
+    """The report of this thread's latest `launch` or simulated call, over all its kernels."""
     report: Report | None = getattr(_latest, "report", None)
     if report is None:
         raise TileError("there is no report: this thread ran no simulation, or its last one failed")

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import tile.language as T
 import tile.sim
 from tile import TileError
 
@@ -34,6 +35,63 @@ def test_instructions_are_counted_once_per_warp():
     assert run("").instructions == 3
     assert run("", block=65, grid=2).instructions == 3 * 3 * 2
     assert tile.sim.last_report().instructions == 18
+
+
+@pytest.mark.parametrize(
+    ("body", "block", "lanes", "longest", "shortest"),
+    [
+        ("", 64, 3 * 64, 3, 3),
+        ("", 40, 3 * 40, 3, 3),
+        ("setp.lt.u32 %p, %t, 5; @%p mov.u32 %t, 0;", 64, 4 * 64 + 5, 5, 5),
+        ("setp.ge.u32 %p, %t, 16; @%p ret; mov.u32 %t, 0;", 128, 4 * 128 + 2 * 16, 6, 4),
+        ("setp.ge.u32 %p, %t, 40; @%p bra end; mov.u32 %t, 0; end:", 96, 5 * 96 + 40, 6, 5),
+        # Thread t goes round t + 1 times.
+        (
+            "again: sub.s32 %t, %t, 1; setp.ge.s32 %p, %t, 0; @%p bra again;",
+            64,
+            3 * 64 + 3 * sum(range(1, 65)),
+            3 + 3 * 64,
+            3 + 3 * 32,
+        ),
+    ],
+)
+def test_lanes_and_warps(body, block, lanes, longest, shortest):
+    report = run(body, block, grid=3)
+    assert (report.active_lanes, report.warps) == (3 * lanes, 3 * -(-block // 32))
+    assert (report.longest_warp, report.shortest_warp) == (longest, shortest)
+
+
+@pytest.mark.parametrize(
+    ("body", "barriers"),
+    [
+        ("bar.warp.sync 0xffffffff;", 0),
+        ("bar.sync 0; bar.sync 0;", 2),
+        ("setp.lt.u32 %p, %t, 5; bar.red.popc.u32 %r0, 0, %p;", 1),
+        ("shr.u32 %r0, %t, 6; bar.sync %r0, 64;", 2),
+        ("setp.lt.u32 %p, %t, 64; @%p bar.arrive 1, 128; @!%p bar.sync 1, 128;", 1),
+    ],
+)
+def test_barriers_are_counted_once_per_block(body, barriers):
+    assert run(body, block=128, grid=3).barriers == 3 * barriers
+
+
+def test_a_report_covers_every_launch_of_a_call():
+    @tile.jit(target="nvvm")
+    def two_kernels(X):
+        X: T.Tensor((256,), T.float32)
+        with T.Kernel(2, threads=128) as block:
+            for i in T.Parallel(128):
+                X[block * 128 + i] = T.sin(X[block * 128 + i])
+        with T.Kernel(1, threads=32):
+            X[T.get_thread_binding()] = 0
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TILE_SIMULATE", "1")
+        two_kernels(np.ones(256, np.float32))
+    report = tile.sim.last_report()
+    assert report.warps == 9
+    assert report.shortest_warp < report.longest_warp
+    assert report.instructions == 8 * report.longest_warp + report.shortest_warp
 
 
 def test_lanes_meet_again_after_an_arm_that_is_out_of_line():

@@ -1,4 +1,4 @@
-//===- Counters.cpp - Counts the traffic of a memory instruction ----------===//
+//===- Counters.cpp - Counts traffic, and combines reports ----------------===//
 
 #include "Checks/Counters.h"
 
@@ -44,6 +44,20 @@ void Footprint::countSectors(unsigned bytes, TileSimReport &report) const {
   }
   report.globalSectorsIdeal +=
       (distinct * bytes + sectorBytes - 1) / sectorBytes;
+}
+
+void accumulate(TileSimReport &total, const TileSimReport &part) {
+  if (part.warps && (!total.warps || part.shortestWarp < total.shortestWarp))
+    total.shortestWarp = part.shortestWarp;
+  total.longestWarp = std::max(total.longestWarp, part.longestWarp);
+  total.warps += part.warps;
+  total.instructions += part.instructions;
+  total.activeLanes += part.activeLanes;
+  total.barriers += part.barriers;
+  total.sharedWavefronts += part.sharedWavefronts;
+  total.sharedWavefrontsIdeal += part.sharedWavefrontsIdeal;
+  total.globalSectors += part.globalSectors;
+  total.globalSectorsIdeal += part.globalSectorsIdeal;
 }
 
 } // namespace tile::sim

@@ -1,4 +1,4 @@
-//===- Counters.h - Counts the traffic of a memory instruction ------------===//
+//===- Counters.h - Counts traffic, and combines reports ------------------===//
 
 #ifndef TILE_SIM_CHECKS_COUNTERS_H
 #define TILE_SIM_CHECKS_COUNTERS_H
@@ -30,6 +30,10 @@ struct Footprint {
   /// hold the distinct bytes.
   void countSectors(unsigned bytes, TileSimReport &report) const;
 };
+
+/// Adds the counts of more warps to `total`. The longest and the shortest warp
+/// are those of both together.
+void accumulate(TileSimReport &total, const TileSimReport &part);
 
 } // namespace tile::sim
 

@@ -256,6 +256,7 @@ Address Decoder::address(unsigned index, Space space) {
 
 void Decoder::jumpsTo(const std::vector<Pc> &targets) {
   mayTransfer();
+  instruction.jumps = true;
   std::vector<Pc> &successors = instruction.successors;
   if (!statement.guard)
     successors.clear();

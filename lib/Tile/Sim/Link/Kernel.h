@@ -56,6 +56,8 @@ struct Instruction {
 
   /// Lanes may jump, wait or exit, so the warp must choose again who runs.
   bool transfers = false;
+  /// It is a branch, a return or an exit, so its guard is its condition.
+  bool jumps = false;
   /// Lanes from elsewhere may be waiting here.
   bool joins = false;
   /// Where lanes may go next within the function.

@@ -124,6 +124,7 @@ void Barriers::completeIfFull(Barrier &barrier) {
       checkNobodySkipped(first);
   }
 
+  ++first.warp->launch.report.barriers;
   unsigned yes = 0, all = 0;
   for (const Arrival &arrival : barrier.whole) {
     yes += countLanes(arrival.votes);

@@ -2,6 +2,8 @@
 
 #include "Machine/Block.h"
 
+#include "Checks/Counters.h"
+
 namespace tile::sim {
 
 Block::Block(Launch &launch)
@@ -46,8 +48,10 @@ bool Block::runWarps() {
   }
   launch.report.instructions += count;
   executed += count;
-  if (!running)
+  if (!running) {
+    countWarps();
     return false;
+  }
 
   if (count == 0)
     throw Error{Result::LaunchTimeout,
@@ -57,6 +61,15 @@ bool Block::runWarps() {
   if (executed > launch.options.instructionBudget)
     failAsRunaway();
   return true;
+}
+
+void Block::countWarps() const {
+  for (const Warp &warp : warps) {
+    TileSimReport one{};
+    one.warps = 1;
+    one.longestWarp = one.shortestWarp = warp.length;
+    accumulate(launch.report, one);
+  }
 }
 
 void Block::failAsRunaway() const {

@@ -35,6 +35,7 @@ public:
 
 private:
   bool runWarps();
+  void countWarps() const;
   std::string describePositions(const char *verb) const;
 
   Launch &launch;

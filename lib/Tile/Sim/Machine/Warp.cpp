@@ -22,6 +22,7 @@ Warp::Warp(Launch &launch, Block &block, unsigned index)
 
 void Warp::start() {
   live = lowBits(launch.blockSize.count() - thread(0));
+  length = 0;
   pollingShared = pollingGlobal = 0;
   pcs.fill(kernel.start);
   ordering = {block.index(),
@@ -42,6 +43,7 @@ unsigned Warp::advance() {
       break;
     executed += runUntilJoin(active);
   }
+  length += executed;
   return executed;
 }
 
@@ -80,6 +82,9 @@ unsigned Warp::runUntilJoin(LaneMask active) {
       stalled |= active;
       return executed - 1;
     }
+
+    LaneMask working = instruction.jumps ? active : enabled;
+    launch.report.activeLanes += countLanes(working);
 
     bool last = instruction.transfers || kernel.code[current + 1].joins;
     if (last)

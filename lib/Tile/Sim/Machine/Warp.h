@@ -81,6 +81,8 @@ public:
 
   /// The lanes that exist and have not exited.
   LaneMask live = 0;
+  /// How many instructions it has run for the present block.
+  uint64_t length = 0;
   /// The value that each lane brought to its meeting.
   Register offers{};
   Ordering ordering;
