@@ -1,142 +1,152 @@
-"""Puts Tile's GPU targets beside TileLang and Triton, on the same tiles.
+"""Puts Tile's GPU targets beside TileLang and Triton, with no GPU.
 
-    PYTHONPATH=python "$(scripts/setup-peers)" benchmarks/gpu.py [--bundle FILE.tar.gz] [NAME ...]
+    PYTHONPATH=python "$(scripts/setup-peers)" benchmarks/gpu.py [--table TABLE ...] [NAME ...]
 
-With no GPU it reads each kernel's machine code, and checks and counts it on the simulator. With
-one, it also times them all. A bundle does that on another machine: unpack it and run
-`python gpu-bundle`. docs/gpu-status.md explains the columns.
+It compiles each kernel at a size that fills an H100, and checks and counts its first block on the
+simulator. docs/gpu-status.md explains the tables. To time the kernels, see scripts/gpu-kit.
 """
 
 import argparse
-import json
+import fnmatch
+import functools
 import os
-import subprocess
 import sys
-import tarfile
-import tempfile
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
-import torch
-from gpu_suite import bundle, compilers, sass
-from gpu_suite.compilers import COMPILERS, SIZES, Build
+from gpu_suite import compilers, markdown, sass
+from gpu_suite.compilers import PEERS, TARGETS
+from gpu_suite.store import DEFAULT_FOLDER, Store
 from gpu_suite.workloads import WORKLOADS
 
-import tile.sim
-from tile.sim.library import library_path
-
-ARCH = "sm_80"
-PEERS = ("TileLang", "Triton")
-COLUMNS = [
-    "Kernel",
-    "Compiler",
-    "Registers",
-    "Stack",
-    "SASS / tensor",
-    "Wavefronts (ideal)",
-    "Sectors (ideal)",
-    "Compile, ms",
+#: The most that Tile's longest warp may run, over TileLang's.
+LIMIT = 1.1
+#: Those of the tables other than `warps`, unless the command names some.
+LOOKED_AT_CLOSELY = [
+    *("matmul", "dequantising_matmul", "attention", "attention_dq", "attention_dkv"),
+    *("softmax", "transpose"),
 ]
 
 
-def build_all(names: list[str], wanted: list[str], folder: Path) -> bundle.Builds:
-    """A peer's build is reused if `folder` holds it."""
-    paths = [str(Path(__file__).parent), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(paths)}
-    for compiler in wanted:
-        missing = [
-            name
-            for name in names
-            if compiler not in PEERS
-            or not all(compilers.path_of(folder, compiler, name, size).exists() for size in SIZES)
-        ]
-        if missing:
-            command = [sys.executable, "-m", compilers.__name__, compiler, ARCH, str(folder)]
-            subprocess.run(command + missing, env=environment, stdout=sys.stderr, check=True)
-    return {
-        (name, size, compiler): Build(
-            **json.loads(compilers.path_of(folder, compiler, name, size).read_text())
+class Tables:
+    """Each method prints one table, in which a row is a kernel."""
+
+    def __init__(self, names: list[str], targets: list[str], store: Store) -> None:
+        # Importing it makes `tilelang` mean Tile, which the peers' processes must not do.
+        from gpu_suite.counts import count
+
+        self._names, self._targets = names, targets
+        self._count = functools.cache(functools.partial(count, store=store))
+        self.failures: list[str] = []
+
+    def _print(self, columns: list[str], names: list[str], cells: Callable[[str], list]) -> None:
+        print(markdown.heading(["Kernel", *columns]))
+        for name in self._names or names:
+            try:
+                print(markdown.row([name, *cells(name)]), flush=True)
+            except Exception as error:  # One kernel's failure must not cost the others' rows.
+                self.failures.append(f"{name}: {error}")
+                print(markdown.row([name, "failed"]), flush=True)
+        print()
+
+    def _by_compiler(self, cell: Callable[[str, str], object]) -> None:
+        every = [*self._targets, *PEERS]
+        self._print(every, LOOKED_AT_CLOSELY, lambda name: [cell(each, name) for each in every])
+
+    def warps(self) -> None:
+        verdicts = {}
+
+        def cells(name: str) -> list[str]:
+            every = [self._count(compiler, name) for compiler in [*self._targets, "TileLang"]]
+            *ours, theirs = (counts.report for counts in every)
+            ratios = [report.longest_warp / theirs.longest_warp for report in ours]
+            faults = {
+                "longer": max(ratios) > LIMIT,
+                "more barriers": max(report.barriers for report in ours) > theirs.barriers,
+            }
+            verdicts[name] = ", ".join(fault for fault, holds in faults.items() if holds)
+            columns = [
+                (counts.report.longest_warp for counts in every),
+                (f"{ratio:.2f}" for ratio in ratios),
+                (f"{100 * counts.lanes_in_use:.0f}" for counts in every),
+                (counts.report.barriers for counts in every),
+                (counts.usage.registers for counts in every),
+                (counts.usage.spilled_bytes for counts in every),
+            ]
+            return [*(" / ".join(map(str, column)) for column in columns), verdicts[name]]
+
+        print(f"Each cell is {' / '.join(self._targets)} / TileLang.\n")
+        columns = ["Longest warp", "Ratio", "Lanes in use, %", "Barriers", "Registers"]
+        self._print([*columns, "Spilled bytes", "Behind"], list(WORKLOADS), cells)
+        behind = [name for name, verdict in verdicts.items() if verdict]
+        print(
+            f"{len(behind)} of the {len(verdicts)} that ran are over {LIMIT} times TileLang's "
+            f"longest warp, or have more barriers{': ' * bool(behind)}{' '.join(behind)}\n"
         )
-        for name in names
-        for size in SIZES
-        for compiler in wanted
-    }
 
+    def _machine_code(self, compiler: str, name: str) -> list[str]:
+        whole, loop = sass.disassemble(self._count(compiler, name).ptx, WORKLOADS[name].arch)
+        return loop or whole
 
-def simulate(name: str, build: Build) -> tile.sim.Report:
-    """Runs the small size with every check on, and checks its results."""
-    work = WORKLOADS[name]
-    problem = work.problem("small")
-    outputs = {key: torch.full_like(x, torch.nan) for key, x in problem.expected.items()}
-    tensors = problem.inputs | outputs
-    arguments = [tensors[key].numpy() if key else None for key in build.parameters]
-    grid = work.grid(work.constants("small"))
-    report = tile.sim.launch(
-        build.ptx, build.entry, grid, work.threads, arguments, build.shared_bytes
-    )
-    work.check(outputs, problem.expected)
-    return report
+    def sass(self) -> None:
+        def cell(compiler: str, name: str) -> str:
+            code = self._machine_code(compiler, name)
+            tensor = sass.count_tensor_instructions(code)
+            stack = self._count(compiler, name).usage.stack_bytes
+            return f"{len(code)}" + f" / {tensor}" * bool(tensor) + f" ({stack})" * bool(stack)
 
+        print("SASS instructions / tensor instructions in the main loop (bytes of stack).\n")
+        self._by_compiler(cell)
 
-def print_row(name: str, compiler: str, builds: bundle.Builds, opcodes: bool) -> None:
-    large = builds[name, "large", compiler]
-    code = sass.assemble(large.ptx, ARCH)
-    report = simulate(name, builds[name, "small", compiler])
-    counted = code.main_loop or code.instructions
-    cells = [
-        name,
-        compiler,
-        code.registers,
-        code.stack_bytes,
-        f"{len(counted)} / {code.tensor_instructions}",
-        f"{report.shared_wavefronts} ({report.shared_wavefronts_ideal})",
-        f"{report.global_sectors} ({report.global_sectors_ideal})",
-        round(large.seconds * 1000),
-    ]
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-    if opcodes:
-        words = (line.split()[line.startswith("@")].split(".")[0] for line in counted)
-        print("    " + ", ".join(f"{n} {word}" for word, n in Counter(words).most_common()))
+    def opcodes(self) -> None:
+        def cell(compiler: str, name: str) -> str:
+            code = self._machine_code(compiler, name)
+            words = (line.split()[line.startswith("@")].split(".")[0] for line in code)
+            return ", ".join(f"{n} {word}" for word, n in Counter(words).most_common())
+
+        self._by_compiler(cell)
+
+    def _traffic(self, field: str) -> None:
+        def cell(compiler: str, name: str) -> str:
+            report = self._count(compiler, name).report
+            actual, ideal = getattr(report, field), getattr(report, f"{field}_ideal")
+            return f"{actual:,}" + f" ({ideal:,})" * (actual != ideal)
+
+        print(f"{field.replace('_', ' ').capitalize()} (the ideal, where it is less).\n")
+        self._by_compiler(cell)
+
+    def wavefronts(self) -> None:
+        self._traffic("shared_wavefronts")
+
+    def sectors(self) -> None:
+        self._traffic("global_sectors")
+
+    def compiling(self) -> None:
+        print("Milliseconds to CUDA source (cuda, TileLang) or to PTX (nvvm, Triton).\n")
+        self._by_compiler(lambda *request: round(1000 * compilers.seconds_to_compile(*request)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help=f"some of {', '.join(WORKLOADS)}")
-    add("--compilers", nargs="+", choices=COMPILERS, default=list(COMPILERS))
-    add("--keep", type=Path, metavar="FOLDER", help="keep the builds there, and reuse the peers'")
-    add("--opcodes", action="store_true", help="list what each SASS count is made of")
-    add("--bundle", type=Path, metavar="FILE", help="write a bundle instead of the table")
-    add("--rehearse", action="store_true", help="run the bundle on the simulator instead")
+    add, choices = parser.add_argument, [name for name in vars(Tables) if name[0] != "_"]
+    add("names", nargs="*", metavar="NAME", help=f"patterns for some of {', '.join(WORKLOADS)}")
+    add("--table", action="append", choices=choices, help="may be repeated (default: warps)")
+    add("--target", choices=TARGETS, help="leave out Tile's other target")
+    add("--cache", type=Path, default=DEFAULT_FOLDER, help="where code and counts are kept")
     args = parser.parse_args()
-    if unknown := set(args.names) - set(WORKLOADS):
-        parser.error(f"no such kernel: {', '.join(sorted(unknown))}")
-    names = args.names or list(WORKLOADS)
+    matches = {pattern: fnmatch.filter(WORKLOADS, pattern) for pattern in args.names}
+    if unknown := [pattern for pattern, found in matches.items() if not found]:
+        parser.error(f"no such kernel: {', '.join(unknown)}")
 
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, packed = args.keep or Path(scratch), Path(scratch, "gpu-bundle")
-        folder.mkdir(parents=True, exist_ok=True)
-        builds = build_all(names, args.compilers, folder)
-        if not args.bundle and not args.rehearse:
-            print("| " + " | ".join(COLUMNS) + " |\n" + "|---" * len(COLUMNS) + "|")
-            for name in names:
-                for compiler in args.compilers:
-                    print_row(name, compiler, builds, args.opcodes)
-            if not torch.cuda.is_available():
-                print("\nThere is no GPU, so nothing was timed.")
-                return
-
-        bundle.write(packed, builds, ARCH)
-        if args.bundle:
-            with tarfile.open(Path(scratch, "archive"), "w:gz") as archive:
-                archive.add(packed, packed.name)
-            size = args.bundle.write_bytes(Path(scratch, "archive").read_bytes())
-            print(f"{args.bundle}: {size / 1e6:.1f} MB")
-        if args.rehearse or not args.bundle:
-            options = ["--rehearse", str(library_path())] if args.rehearse else []
-            sys.exit(subprocess.run([sys.executable, packed, *options]).returncode)
+    os.environ["TILE_SIMULATE"] = "1"
+    names = list(dict.fromkeys(name for found in matches.values() for name in found))
+    tables = Tables(names, [args.target] if args.target else list(TARGETS), Store(args.cache))
+    for table in args.table or ["warps"]:
+        getattr(tables, table)()
+    sys.exit("\n".join(tables.failures) or None)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""The parts of benchmarks/gpu.py. `workloads`, `triton_kernels` and `runner` go in its bundle."""
+"""The parts of benchmarks/gpu.py."""

@@ -1,28 +1,14 @@
-"""What ptxas and nvdisasm say about one kernel's PTX."""
+"""A kernel's machine instructions, and its main loop."""
 
 import re
 import shutil
 import subprocess
 import sysconfig
-import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
+from tile.runtime.cuda_sass import assembled
+
 _TENSOR = re.compile(r"\b[HIQD]MMA\b")
-
-
-@dataclass(frozen=True)
-class MachineCode:
-    registers: int
-    #: Bytes of stack frame, which holds spills and arrays that did not become registers.
-    stack_bytes: int
-    instructions: list[str]
-    #: The smallest of the loops with the most tensor instructions; empty if there is none.
-    main_loop: list[str]
-
-    @property
-    def tensor_instructions(self) -> int:
-        return count_tensor_instructions(self.main_loop)
 
 
 def count_tensor_instructions(instructions: list[str]) -> int:
@@ -30,7 +16,10 @@ def count_tensor_instructions(instructions: list[str]) -> int:
 
 
 def read_listing(listing: str) -> tuple[list[str], list[str]]:
-    """The instructions in nvdisasm's output, without padding, and those of its main loop."""
+    """The instructions in nvdisasm's output, without padding, and those of its main loop.
+
+    That is the smallest of the loops with the most tensor instructions, or empty if none has any.
+    """
     instructions: list[str] = []
     labels: dict[str, int] = {}
     loops: list[list[str]] = [[]]
@@ -49,17 +38,6 @@ def _find_nvdisasm() -> str:
     return shutil.which("nvdisasm") or str(packaged)
 
 
-def assemble(ptx: str, arch: str) -> MachineCode:
-    with tempfile.TemporaryDirectory() as folder:
-        source, cubin = Path(folder, "kernel.ptx"), Path(folder, "kernel.cubin")
-        source.write_text(ptx)
-        command = ["ptxas", "-v", f"-arch={arch}", str(source), "-o", str(cubin)]
-        done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(done.stderr)
-        listing = subprocess.check_output([_find_nvdisasm(), "-c", str(cubin)], text=True)
-    registers, stack_bytes = (
-        max(map(int, re.findall(pattern, done.stderr)))
-        for pattern in (r"Used (\d+) registers", r"(\d+) bytes stack frame")
-    )
-    return MachineCode(registers, stack_bytes, *read_listing(listing))
+def disassemble(ptx: str, arch: str) -> tuple[list[str], list[str]]:
+    with assembled(ptx, arch) as (cubin, _):
+        return read_listing(subprocess.check_output([_find_nvdisasm(), "-c", cubin], text=True))

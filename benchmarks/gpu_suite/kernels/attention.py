@@ -1,4 +1,4 @@
-"""The kernels that both TileLang and Tile compile."""
+"""Flash attention, its gradients, and a step of decoding."""
 
 import math
 
@@ -8,56 +8,7 @@ BY_ROWS = T.GemmWarpPolicy.FullRow
 LOG2_E = math.log2(math.e)
 
 
-def matmul(M, N, K, TILE_M, TILE_N, TILE_K, threads, stages):
-    @T.prim_func
-    def matmul(
-        A: T.Tensor((M, K), T.float16),
-        B: T.Tensor((K, N), T.float16),
-        C: T.Tensor((M, N), T.float16),
-    ):
-        with T.Kernel(N // TILE_N, M // TILE_M, threads=threads) as (bx, by):
-            left = T.alloc_shared((TILE_M, TILE_K), T.float16)
-            right = T.alloc_shared((TILE_K, TILE_N), T.float16)
-            total = T.alloc_fragment((TILE_M, TILE_N), T.float32)
-
-            T.clear(total)
-            for k in T.Pipelined(K // TILE_K, num_stages=stages):
-                T.copy(A[by * TILE_M, k * TILE_K], left)
-                T.copy(B[k * TILE_K, bx * TILE_N], right)
-                T.gemm(left, right, total)
-            T.copy(total, C[by * TILE_M, bx * TILE_N])
-
-    return matmul
-
-
-def dequantising_matmul(M, N, K, TILE_M, TILE_N, TILE_K, threads, stages):
-    @T.prim_func
-    def dequantising_matmul(
-        X: T.Tensor((M, K), T.float16),
-        Codes: T.Tensor((N, K // 2), T.uint8),
-        Scale: T.Tensor((K // TILE_K, N), T.float16),
-        Y: T.Tensor((M, N), T.float16),
-    ):
-        with T.Kernel(N // TILE_N, M // TILE_M, threads=threads) as (bx, by):
-            inputs = T.alloc_shared((TILE_M, TILE_K), T.float16)
-            packed = T.alloc_shared((TILE_N, TILE_K // 2), T.uint8)
-            weights = T.alloc_shared((TILE_N, TILE_K), T.float16)
-            total = T.alloc_fragment((TILE_M, TILE_N), T.float32)
-
-            T.clear(total)
-            for k in T.Pipelined(K // TILE_K, num_stages=stages):
-                T.copy(X[by * TILE_M, k * TILE_K], inputs)
-                T.copy(Codes[bx * TILE_N, k * (TILE_K // 2)], packed)
-                for i, j in T.Parallel(TILE_N, TILE_K):
-                    code = (T.cast(packed[i, j // 2], T.int32) >> (4 * (j % 2))) & 15
-                    weights[i, j] = T.cast(code - 8, T.float16) * Scale[k, bx * TILE_N + i]
-                T.gemm(inputs, weights, total, transpose_B=True)
-            T.copy(total, Y[by * TILE_M, bx * TILE_N])
-
-    return dequantising_matmul
-
-
-def attention(H, S, D, TILE_Q, TILE_K, threads, stages):
+def attention(H, S, D, TILE_Q, TILE_K, STAGES, CAUSAL):
     scale = LOG2_E / math.sqrt(D)
 
     @T.prim_func
@@ -67,7 +18,7 @@ def attention(H, S, D, TILE_Q, TILE_K, threads, stages):
         V: T.Tensor((H, S, D), T.float16),
         Out: T.Tensor((H, S, D), T.float16),
     ):
-        with T.Kernel(S // TILE_Q, H, threads=threads) as (bx, h):
+        with T.Kernel(S // TILE_Q, H, threads=128) as (bx, h):
             queries = T.alloc_shared((TILE_Q, D), T.float16)
             keys = T.alloc_shared((TILE_K, D), T.float16)
             values = T.alloc_shared((TILE_K, D), T.float16)
@@ -84,9 +35,15 @@ def attention(H, S, D, TILE_Q, TILE_K, threads, stages):
             T.fill(peak, -T.infinity(T.float32))
             T.clear(mass)
             T.clear(total)
-            for k in T.Pipelined(S // TILE_K, num_stages=stages):
+            steps = T.ceildiv(T.min((bx + 1) * TILE_Q, S), TILE_K) if CAUSAL else S // TILE_K
+            for k in T.Pipelined(steps, num_stages=STAGES):
                 T.copy(K[h, k * TILE_K, 0], keys)
-                T.clear(scores)
+                if CAUSAL:
+                    for i, j in T.Parallel(TILE_Q, TILE_K):
+                        visible = k * TILE_K + j <= bx * TILE_Q + i
+                        scores[i, j] = T.if_then_else(visible, 0, -T.infinity(T.float32))
+                else:
+                    T.clear(scores)
                 T.gemm(queries, keys, scores, transpose_B=True, policy=BY_ROWS)
                 T.copy(peak, old_peak)
                 T.reduce_max(scores, peak, dim=1, clear=False)
@@ -109,7 +66,7 @@ def attention(H, S, D, TILE_Q, TILE_K, threads, stages):
     return attention
 
 
-def attention_dq(H, S, D, TILE_Q, TILE_K, threads, stages):
+def attention_dq(H, S, D, TILE_Q, TILE_K, STAGES):
     scale = 1 / math.sqrt(D)
 
     @T.prim_func
@@ -122,7 +79,7 @@ def attention_dq(H, S, D, TILE_Q, TILE_K, threads, stages):
         Delta: T.Tensor((H, S), T.float32),
         dQ: T.Tensor((H, S, D), T.float16),
     ):
-        with T.Kernel(S // TILE_Q, H, threads=threads) as (bx, h):
+        with T.Kernel(S // TILE_Q, H, threads=128) as (bx, h):
             queries = T.alloc_shared((TILE_Q, D), T.float16)
             upstream = T.alloc_shared((TILE_Q, D), T.float16)
             keys = T.alloc_shared((TILE_K, D), T.float16)
@@ -139,7 +96,7 @@ def attention_dq(H, S, D, TILE_Q, TILE_K, threads, stages):
             T.copy(Lse[h, bx * TILE_Q], lse)
             T.copy(Delta[h, bx * TILE_Q], delta)
             T.clear(total)
-            for k in T.Pipelined(S // TILE_K, num_stages=stages):
+            for k in T.Pipelined(S // TILE_K, num_stages=STAGES):
                 T.copy(K[h, k * TILE_K, 0], keys)
                 T.copy(V[h, k * TILE_K, 0], values)
                 T.clear(scores)
@@ -157,7 +114,7 @@ def attention_dq(H, S, D, TILE_Q, TILE_K, threads, stages):
     return attention_dq
 
 
-def attention_dkv(H, S, D, TILE_Q, TILE_K, threads, stages):
+def attention_dkv(H, S, D, TILE_Q, TILE_K, STAGES):
     scale = 1 / math.sqrt(D)
 
     @T.prim_func
@@ -172,7 +129,7 @@ def attention_dkv(H, S, D, TILE_Q, TILE_K, threads, stages):
         dV: T.Tensor((H, S, D), T.float16),
     ):
         # Rows are keys here, and columns are queries.
-        with T.Kernel(S // TILE_K, H, threads=threads) as (bx, h):
+        with T.Kernel(S // TILE_K, H, threads=128) as (bx, h):
             keys = T.alloc_shared((TILE_K, D), T.float16)
             values = T.alloc_shared((TILE_K, D), T.float16)
             queries = T.alloc_shared((TILE_Q, D), T.float16)
@@ -190,7 +147,7 @@ def attention_dkv(H, S, D, TILE_Q, TILE_K, threads, stages):
             T.copy(V[h, bx * TILE_K, 0], values)
             T.clear(d_keys)
             T.clear(d_values)
-            for k in T.Pipelined(S // TILE_Q, num_stages=stages):
+            for k in T.Pipelined(S // TILE_Q, num_stages=STAGES):
                 T.copy(Q[h, k * TILE_Q, 0], queries)
                 T.copy(dOut[h, k * TILE_Q, 0], upstream)
                 T.copy(Lse[h, k * TILE_Q], lse)
@@ -214,33 +171,60 @@ def attention_dkv(H, S, D, TILE_Q, TILE_K, threads, stages):
     return attention_dkv
 
 
-def softmax(M, N, ROWS, threads, stages):
+def paged_decode(B, H, PAGES, G, D, PAGE, STAGES):
+    """A block attends with the G queries that share a head. A sequence has at most PAGES."""
+    scale = LOG2_E / math.sqrt(D)
+
     @T.prim_func
-    def softmax(X: T.Tensor((M, N), T.float32), Y: T.Tensor((M, N), T.float32)):
-        with T.Kernel(M // ROWS, threads=threads) as bx:
-            rows = T.alloc_fragment((ROWS, N), T.float32)
-            peak = T.alloc_fragment((ROWS,), T.float32)
-            mass = T.alloc_fragment((ROWS,), T.float32)
+    def paged_decode(
+        Q: T.Tensor((B, H, G, D), T.float16),
+        Keys: T.Tensor((B * PAGES, PAGE, H, D), T.float16),
+        Values: T.Tensor((B * PAGES, PAGE, H, D), T.float16),
+        Table: T.Tensor((B, PAGES), T.int32),
+        Lengths: T.Tensor((B,), T.int32),
+        Out: T.Tensor((B, H, G, D), T.float16),
+    ):
+        with T.Kernel(H, B, threads=128) as (h, b):
+            queries = T.alloc_shared((G, D), T.float16)
+            keys = T.alloc_shared((PAGE, D), T.float16)
+            values = T.alloc_shared((PAGE, D), T.float16)
+            weights = T.alloc_shared((G, PAGE), T.float16)
+            scores = T.alloc_fragment((G, PAGE), T.float32)
+            total = T.alloc_fragment((G, D), T.float32)
+            peak = T.alloc_fragment((G,), T.float32)
+            fade = T.alloc_fragment((G,), T.float32)
+            mass = T.alloc_fragment((G,), T.float32)
+            page_mass = T.alloc_fragment((G,), T.float32)
 
-            T.copy(X[bx * ROWS, 0], rows)
-            T.reduce_max(rows, peak, dim=1)
-            for i, j in T.Parallel(ROWS, N):
-                rows[i, j] = T.exp(rows[i, j] - peak[i])
-            T.reduce_sum(rows, mass, dim=1)
-            for i, j in T.Parallel(ROWS, N):
-                rows[i, j] /= mass[i]
-            T.copy(rows, Y[bx * ROWS, 0])
+            T.copy(Q[b, h, :, :], queries)
+            T.fill(peak, -T.infinity(T.float32))
+            T.clear(mass)
+            T.clear(total)
+            length = Lengths[b]
+            for p in T.Pipelined(T.ceildiv(length, PAGE), num_stages=STAGES):
+                T.copy(Keys[Table[b, p], :, h, :], keys)
+                T.clear(scores)
+                T.gemm(queries, keys, scores, transpose_B=True)
+                for i, j in T.Parallel(G, PAGE):
+                    scores[i, j] = T.if_then_else(
+                        p * PAGE + j < length, scores[i, j] * scale, -T.infinity(T.float32)
+                    )
+                T.copy(peak, fade)
+                T.reduce_max(scores, peak, dim=1, clear=False)
+                for i in T.Parallel(G):
+                    fade[i] = T.exp2(fade[i] - peak[i])
+                for i, j in T.Parallel(G, PAGE):
+                    scores[i, j] = T.exp2(scores[i, j] - peak[i])
+                T.reduce_sum(scores, page_mass, dim=1)
+                for i in T.Parallel(G):
+                    mass[i] = mass[i] * fade[i] + page_mass[i]
+                T.copy(scores, weights)
+                for i, j in T.Parallel(G, D):
+                    total[i, j] *= fade[i]
+                T.copy(Values[Table[b, p], :, h, :], values)
+                T.gemm(weights, values, total)
+            for i, j in T.Parallel(G, D):
+                total[i, j] /= mass[i]
+            T.copy(total, Out[b, h, :, :])
 
-    return softmax
-
-
-def transpose(M, N, TILE, threads, stages):
-    @T.prim_func
-    def transpose(X: T.Tensor((M, N), T.float16), Y: T.Tensor((N, M), T.float16)):
-        with T.Kernel(N // TILE, M // TILE, threads=threads) as (bx, by):
-            staged = T.alloc_shared((TILE, TILE), T.float16)
-            T.copy(X[by * TILE, bx * TILE], staged)
-            for i, j in T.Parallel(TILE, TILE):
-                Y[bx * TILE + i, by * TILE + j] = staged[j, i]
-
-    return transpose
+    return paged_decode

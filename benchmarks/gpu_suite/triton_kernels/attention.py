@@ -1,58 +1,20 @@
-"""The same kernels in Triton, on the same tiles and with sizes as constants too."""
+"""`kernels.attention` in Triton."""
 
 import triton
 import triton.language as tl
 
+from gpu_suite.triton_kernels import at, launched, span
+
 LOG2_E = tl.constexpr(1.4426950408889634)
+by_queries = launched(lambda H, S, TILE_Q, **_: (S // TILE_Q, H))
 
 
-@triton.jit
-def at(tensor, top, left, ROWS: tl.constexpr, COLUMNS: tl.constexpr, PITCH: tl.constexpr):
-    """The addresses of a tile of a row-major matrix."""
-    rows, columns = top + tl.arange(0, ROWS), left + tl.arange(0, COLUMNS)
-    return tensor + rows[:, None] * PITCH + columns[None, :]
-
-
-@triton.jit
-def matmul(
-    A, B, C,
-    M: tl.constexpr, N: tl.constexpr, K: tl.constexpr,
-    TILE_M: tl.constexpr, TILE_N: tl.constexpr, TILE_K: tl.constexpr,
-):  # fmt: skip
-    top, left = tl.program_id(1) * TILE_M, tl.program_id(0) * TILE_N
-    a, b = at(A, top, 0, TILE_M, TILE_K, K), at(B, 0, left, TILE_K, TILE_N, N)
-    total = tl.zeros((TILE_M, TILE_N), tl.float32)
-    for _ in range(K // TILE_K):
-        total = tl.dot(tl.load(a), tl.load(b), total)
-        a += TILE_K
-        b += TILE_K * N
-    tl.store(at(C, top, left, TILE_M, TILE_N, N), total.to(tl.float16))
-
-
-@triton.jit
-def dequantising_matmul(
-    X, Codes, Scale, Y,
-    M: tl.constexpr, N: tl.constexpr, K: tl.constexpr,
-    TILE_M: tl.constexpr, TILE_N: tl.constexpr, TILE_K: tl.constexpr,
-):  # fmt: skip
-    top, left = tl.program_id(1) * TILE_M, tl.program_id(0) * TILE_N
-    x, codes = at(X, top, 0, TILE_M, TILE_K, K), at(Codes, left, 0, TILE_N, TILE_K // 2, K // 2)
-    scale = Scale + left + tl.arange(0, TILE_N)
-    total = tl.zeros((TILE_M, TILE_N), tl.float32)
-    for _ in range(K // TILE_K):
-        packed = tl.load(codes).to(tl.int32)
-        weights = (tl.interleave(packed & 15, packed >> 4) - 8).to(tl.float16)
-        total = tl.dot(tl.load(x), tl.trans(weights * tl.load(scale)[:, None]), total)
-        x += TILE_K
-        codes += TILE_K // 2
-        scale += N
-    tl.store(at(Y, top, left, TILE_M, TILE_N, N), total.to(tl.float16))
-
-
+@by_queries
 @triton.jit
 def attention(
     Q, K, V, Out,
     H: tl.constexpr, S: tl.constexpr, D: tl.constexpr, TILE_Q: tl.constexpr, TILE_K: tl.constexpr,
+    CAUSAL: tl.constexpr,
 ):  # fmt: skip
     scale: tl.constexpr = LOG2_E / D**0.5
     first = tl.program_id(1) * S
@@ -62,8 +24,11 @@ def attention(
     peak = tl.full((TILE_Q,), -float("inf"), tl.float32)
     mass = tl.zeros((TILE_Q,), tl.float32)
     total = tl.zeros((TILE_Q, D), tl.float32)
-    for _ in range(S // TILE_K):
+    for left in range(0, (tl.program_id(0) + 1) * TILE_Q if CAUSAL else S, TILE_K):
         scores = tl.dot(queries, tl.trans(tl.load(keys)))
+        if CAUSAL:
+            visible = left + tl.arange(0, TILE_K)[None, :] <= span(TILE_Q)[:, None]
+            scores = tl.where(visible, scores, -float("inf"))
         new_peak = tl.maximum(peak, tl.max(scores, 1) * scale)
         weights = tl.exp2(scores * scale - new_peak[:, None])
         fade = tl.exp2(peak - new_peak)
@@ -75,6 +40,7 @@ def attention(
     tl.store(at(Out, top, 0, TILE_Q, D, D), (total / mass[:, None]).to(tl.float16))
 
 
+@by_queries
 @triton.jit
 def attention_dq(
     Q, K, V, dOut, Lse, Delta, dQ,
@@ -99,6 +65,7 @@ def attention_dq(
     tl.store(at(dQ, top, 0, TILE_Q, D, D), (total * scale).to(tl.float16))
 
 
+@launched(lambda H, S, TILE_K, **_: (S // TILE_K, H))
 @triton.jit
 def attention_dkv(
     Q, K, V, dOut, Lse, Delta, dK, dV,
@@ -126,16 +93,26 @@ def attention_dkv(
     tl.store(at(dV, top, 0, TILE_K, D, D), d_values.to(tl.float16))
 
 
+@launched(lambda B, H, **_: (H, B))
 @triton.jit
-def softmax(X, Y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr):
-    top = tl.program_id(0) * ROWS
-    rows = tl.load(at(X, top, 0, ROWS, N, N))
-    weights = tl.exp(rows - tl.max(rows, 1)[:, None])
-    tl.store(at(Y, top, 0, ROWS, N, N), weights / tl.sum(weights, 1)[:, None])
-
-
-@triton.jit
-def transpose(X, Y, M: tl.constexpr, N: tl.constexpr, TILE: tl.constexpr):
-    top, left = tl.program_id(1) * TILE, tl.program_id(0) * TILE
-    tile = tl.load(at(X, top, left, TILE, TILE, N))
-    tl.store(at(Y, left, top, TILE, TILE, M), tl.trans(tile))
+def paged_decode(
+    Q, Keys, Values, Table, Lengths, Out,
+    H: tl.constexpr, PAGES: tl.constexpr, G: tl.constexpr, D: tl.constexpr, PAGE: tl.constexpr,
+):  # fmt: skip
+    scale: tl.constexpr = LOG2_E / D**0.5
+    h, b = tl.program_id(0), tl.program_id(1)
+    queries, length = tl.load(at(Q, (b * H + h) * G, 0, G, D, D)), tl.load(Lengths + b)
+    peak = tl.full((G,), -float("inf"), tl.float32)
+    mass = tl.zeros((G,), tl.float32)
+    total = tl.zeros((G, D), tl.float32)
+    for p in range(tl.cdiv(length, PAGE)):
+        top = tl.load(Table + b * PAGES + p) * PAGE
+        scores = tl.dot(queries, tl.trans(tl.load(at(Keys, top, h * D, PAGE, D, H * D)))) * scale
+        scores = tl.where(p * PAGE + tl.arange(0, PAGE)[None, :] < length, scores, -float("inf"))
+        new_peak = tl.maximum(peak, tl.max(scores, 1))
+        weights, fade = tl.exp2(scores - new_peak[:, None]), tl.exp2(peak - new_peak)
+        mass = mass * fade + tl.sum(weights, 1)
+        values = tl.load(at(Values, top, h * D, PAGE, D, H * D))
+        total = tl.dot(weights.to(tl.float16), values, total * fade[:, None])
+        peak = new_peak
+    tl.store(at(Out, (b * H + h) * G, 0, G, D, D), total / mass[:, None])

@@ -1,0 +1,97 @@
+"""Counts what the first block of a large problem does on the simulator, and checks its results.
+
+The kernel is the one compiled for the large size, and its tensors have that size. Only the corner
+of them that the first block uses holds data, so the reference is quick to compute.
+"""
+
+import functools
+import hashlib
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import torch
+
+import tile.sim
+from gpu_suite import compilers
+from gpu_suite.build import Build, number_for
+from gpu_suite.compilers import with_tile
+from gpu_suite.store import Store, source_of
+from gpu_suite.workload import Arguments, Workload, map_tensors
+from gpu_suite.workloads import WORKLOADS
+from tile.explain.resources import Usage, ask_ptxas
+from tile.runtime import describe_outside_compiler
+from tile.sim.library import library_path
+from tile.sim.profile import profiling
+
+
+@dataclass(frozen=True)
+class Counts:
+    report: tile.sim.Report
+    usage: Usage
+    ptx: str
+
+    @property
+    def lanes_in_use(self) -> float:
+        """1 if every lane of every warp is busy for as long as the longest warp runs."""
+        return self.report.active_lanes / (32 * self.report.warps * self.report.longest_warp)
+
+
+def _corner(tensor: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
+    return tensor[tuple(map(slice, like.shape))]
+
+
+def _zeros_like(like: torch.Tensor) -> torch.Tensor:
+    """NumPy's take no memory until they are touched."""
+    return torch.from_numpy(np.zeros(like.nbytes, np.uint8)).view(like.dtype).view(like.shape)
+
+
+def _run_first_block(work: Workload, run: Callable[[Arguments], Arguments]) -> dict[str, int]:
+    corners = work.make_inputs("corner", "cpu")
+    inputs = map_tensors(_zeros_like, work.make_inputs("large", "meta"))
+    for name, corner in corners.items():
+        if torch.is_tensor(corner):
+            _corner(inputs[name], corner).copy_(corner)
+    with profiling(sampled_instructions=1):
+        results = run(inputs)
+    expected = work.expect(corners)
+    work.check({name: _corner(results[name], x) for name, x in expected.items()}, expected)
+    return asdict(tile.sim.last_report())
+
+
+def _launch(work: Workload, build: Build, inputs: Arguments) -> Arguments:
+    arguments = inputs | map_tensors(_zeros_like, work.outputs("large"))
+    arrays = map_tensors(lambda x: x.view(torch.uint8).numpy(), arguments) | {None: None}
+    values = [
+        arrays[parameter["tensor"]] if "tensor" in parameter else number_for(parameter, arguments)
+        for parameter in build.parameters
+    ]
+    tile.sim.launch(build.ptx, build.entry, build.grid, build.block, values, build.shared_bytes)
+    return arguments
+
+
+@functools.cache
+def _simulator_version() -> str:
+    return hashlib.sha256(library_path().read_bytes()).hexdigest()
+
+
+def count(compiler: str, name: str, store: Store) -> Counts:
+    """Nothing is run again unless the generated code, the problem or the simulator has changed."""
+    work = WORKLOADS[name]
+    if compiler in compilers.PEERS:
+        build = compilers.build(compiler, name, "large", work.arch, store)
+        code, ptx, entry = [asdict(build)], build.ptx, build.entry
+        run = functools.partial(_launch, work, build)
+    else:
+        kernel = with_tile.compile(work, "large", f"{compiler} -arch={work.arch}")
+        code = [kernel.kernel_source, kernel.host_source, describe_outside_compiler(kernel.target)]
+        ptx = store.remember(["PTX", work.arch, code], kernel.get_ptx)
+        entry = f"{kernel.artifact.signature.name}_kernel"
+        run = functools.partial(with_tile.call, work, kernel)
+
+    sources = source_of("counts", "workload", f"workloads/{work.module}")
+    key = name, code, sources, _simulator_version()
+    report = store.remember(key, lambda: _run_first_block(work, run))
+    key = "ptxas", ptx, work.arch, compilers.toolkit_version()
+    usage = store.remember(key, lambda: ask_ptxas(ptx, work.arch))[entry]
+    return Counts(tile.sim.Report(**report), Usage(*usage), ptx)
