@@ -27,6 +27,21 @@ struct TileSimTraffic {
   const char *range;
 };
 
+/// How the threads of one launch spent their time at one PTX instruction.
+struct TileSimActivity {
+  uint32_t ptxLine;
+  /// The line of the branch or guard that keeps threads from it, or 0.
+  uint32_t causeLine;
+  /// Lanes that worked, and that did not while their warp ran it.
+  uint64_t activeLanes;
+  uint64_t idleLanes;
+  /// The lanes of warps that are shorter than their block's longest for not
+  /// running it, and have no other work to speak of.
+  double idleWarpLanes;
+  /// For each warp of a block, the lanes that ever worked on it.
+  uint32_t threads[32];
+};
+
 /// Starts to count by instruction on this thread. Until the profile ends, a
 /// launch is only sampled: once it has executed `sampledInstructions`, it
 /// starts no block but those that a running one may wait for. It prints
@@ -36,6 +51,9 @@ TILE_EXPORT void TileSimBeginProfile(uint64_t sampledInstructions);
 /// Ends the profile. Sets `traffic` to its entries, which are valid until the
 /// next one begins, and returns their number.
 TILE_EXPORT uint64_t TileSimEndProfile(const TileSimTraffic **traffic);
+
+/// The same for the activity in the profile that ended last.
+TILE_EXPORT uint64_t TileSimGetActivity(const TileSimActivity **activity);
 
 } // extern "C"
 

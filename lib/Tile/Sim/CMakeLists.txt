@@ -1,5 +1,6 @@
 # The PTX simulator. It uses neither LLVM nor the compiler, and no CUDA toolkit.
 add_library(TileSim SHARED
+  Checks/Activity.cpp
   Checks/Clock.cpp
   Checks/Counters.cpp
   Checks/Ordering.cpp

@@ -1,5 +1,6 @@
 """Single PTX instructions against exact arithmetic, NumPy and ml_dtypes."""
 
+import functools
 import math
 from fractions import Fraction
 
@@ -180,6 +181,52 @@ def test_worked_example(gpu, instruction, result, operands, expected):
     typed = [operand.split(":") for operand in operands.split()]
     arrays = [np.array([int(value, 0)], INTEGERS[type]) for type, value in typed]
     assert apply(gpu, instruction, INTEGERS[result], *arrays).item() == expected
+
+
+@pytest.fixture
+def newest(gpu):
+    """`apply`, for instructions that only the latest architectures have."""
+    if not gpu.simulated:
+        pytest.skip("this GPU may be older than sm_100")
+    return functools.partial(apply, gpu, target="sm_100")
+
+
+@pytest.mark.parametrize("rounding", ROUNDINGS)
+@pytest.mark.parametrize("type", ["f16", "bf16", "f32"])
+def test_mixed_and_paired_floats_round_once(newest, type, rounding):
+    a, b, c = floats(FLOATS[type], 1), floats(FLOATS[type], 2), floats(np.float32, 3)
+    rows = list(zip(exact(a), exact(b), exact(c), strict=True))
+    for name, operands, values in [
+        ("add", (a, c), [x + z for x, _, z in rows]),
+        ("sub", (a, c), [x - z for x, _, z in rows]),
+        ("fma", (a, b, c), [x * y + z for x, y, z in rows]),
+        *[("mul", (a, b), [x * y for x, y, _ in rows])] * (type == "f32"),
+    ]:
+        if type == "f32":
+            pairs = (operand.view(np.uint64) for operand in operands)
+            actual = newest(f"{name}.{rounding}.f32x2", np.uint64, *pairs).view(np.float32)
+        else:
+            actual = newest(f"{name}.{rounding}.f32.{type}", np.float32, *operands)
+        assert_same(actual, [rounded(value, np.float32, rounding) for value in values])
+
+
+def test_extremes_of_three(newest):
+    operands = np.array([floats(np.float32, seed) for seed in (1, 2, 3)])
+    operands[2, ::5] = np.nan
+    assert_same(newest("max.f32", np.float32, *operands), np.nanmax(operands, 0))
+    assert_same(newest("min.NaN.f32", np.float32, *operands), np.min(operands, 0))
+    assert_same(newest("min.abs.f32", np.float32, *operands), np.nanmin(abs(operands), 0))
+
+
+@pytest.mark.parametrize("type", ["s16", "u16"])
+def test_pairs_of_integers(newest, type):
+    a, b = integers(INTEGERS[type], 1), integers(INTEGERS[type], 2)
+    results = {"add": a + b, "min": np.minimum(a, b), "max": np.maximum(a, b)}
+    if type == "s16":
+        results["min.relu"] = np.maximum(results["min"], 0)
+    for name, expected in results.items():
+        actual = newest(f"{name}.{type}x2", np.uint32, a.view(np.uint32), b.view(np.uint32))
+        np.testing.assert_array_equal(actual.view(a.dtype), expected, name)
 
 
 @pytest.mark.parametrize("rounding", ROUNDINGS)

@@ -15,6 +15,7 @@ from tile.errors import TileError, TileWarning
 COPY = """asm volatile("cp.async.ca.shared.global [%0], [%1], 4; cp.async.commit_group;" :: \
 "r"(unsigned(__cvta_generic_to_shared({}))), "l"({}) : "memory");"""
 WAIT = 'asm volatile("cp.async.wait_group {};" ::: "memory");'
+FENCE = 'asm volatile("fence.{}.gpu;" ::: "memory")'
 FLAG = "(volatile int *)(out + 1)"
 
 CASES = {
@@ -34,6 +35,11 @@ CASES = {
     "dynamic shared overrun": (
         "extern __shared__ int s[]; s[t + <<1|0>>] = t;",
         r"offset 256 of dynamic shared memory \(256 bytes\)",
+    ),
+    "overrun from an array that names its bytes": (
+        """extern __shared__ int a_bytes_0_to_256[], rest[];
+        a_bytes_0_to_256[t + <<1|0>>] = t; __syncthreads(); out[t] = rest[t];""",
+        r"mine.py:2 .*out-of-bounds .* thread 63 .* offset 256 of 'a' \(256 bytes",
     ),
     "a widened load uses a byte that was not written": (
         """extern __shared__ char bytes[]; bytes[4 * t] = bytes[4 * t + 2] = 1;
@@ -140,6 +146,8 @@ CASES = {
                 "__threadfence()",
                 '<<asm volatile("":::"memory")|__threadfence()>>',
             ),
+            ("an acquire before it", FENCE.format("<<acquire|release>>"), FENCE.format("acquire")),
+            ("a release after it", FENCE.format("release"), FENCE.format("<<release|acquire>>")),
             ("a block's fence", "__threadfence<<_block|>>()", "__threadfence()"),
         ]
     },

@@ -75,6 +75,19 @@ def test_barriers_are_counted_once_per_block(body, barriers):
     assert run(body, block=128, grid=3).barriers == 3 * barriers
 
 
+def test_accesses_of_32_bytes():
+    words = np.arange(32 * 8, dtype=np.int32).reshape(32, 8)
+    expected = words[:, [1, 0, 3, 2, 5, 4, 7, 6]]
+    body = """.reg .b32 %w<8>; .reg .b64 %d<4>;
+        mad.wide.u32 %at, %t, 32, %out;
+        ld.global.v8.b32 {%w0, %w1, %w2, %w3, %w4, %w5, %w6, %w7}, [%at];
+        st.global.v8.b32 [%at], {%w7, %w6, %w5, %w4, %w3, %w2, %w1, %w0};
+        ld.global.v4.b64 {%d0, %d1, %d2, %d3}, [%at];
+        st.global.v4.b64 [%at], {%d3, %d2, %d1, %d0};"""
+    assert tile.sim.launch(module(body), "test", 1, 32, [words]).global_sectors == 4 * 32
+    np.testing.assert_array_equal(words, expected)
+
+
 def test_a_report_covers_every_launch_of_a_call():
     @tile.jit(target="nvvm")
     def two_kernels(X):

@@ -29,11 +29,17 @@ void Ordering::acquire(LaneMask lanes, const Clock &released) {
   }
 }
 
-void Ordering::fence(LaneMask lanes, bool blockScoped) {
+void Ordering::fenceToAcquire(LaneMask lanes) {
   for (unsigned lane : EachLane{lanes}) {
     Thread &thread = threads[lane];
     thread.known.join(thread.observed);
     thread.observed = {};
+  }
+}
+
+void Ordering::fenceToRelease(LaneMask lanes, bool blockScoped) {
+  for (unsigned lane : EachLane{lanes}) {
+    Thread &thread = threads[lane];
     thread.fencedForBlock = Clock(now(laneBit(lane)));
     thread.fencedForBlock.join(thread.known);
     if (!blockScoped)

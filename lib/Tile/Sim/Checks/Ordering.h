@@ -45,7 +45,9 @@ public:
   Clock release(LaneMask lanes);
   void acquire(LaneMask lanes, const Clock &released);
 
-  void fence(LaneMask lanes, bool blockScoped);
+  /// A fence acquires, releases, or does one and then the other.
+  void fenceToAcquire(LaneMask lanes);
+  void fenceToRelease(LaneMask lanes, bool blockScoped);
   void readStrongly(unsigned lane, Semantics semantics, const Published &from);
   void writeStrongly(unsigned lane, Semantics semantics, Published &to);
 

@@ -84,3 +84,10 @@ uint64_t TileSimEndProfile(const TileSimTraffic **traffic) {
   *traffic = entries.data();
   return entries.size();
 }
+
+uint64_t TileSimGetActivity(const TileSimActivity **activity) {
+  const std::vector<TileSimActivity> &entries =
+      tile::sim::Profile::ofThisThread().activity;
+  *activity = entries.data();
+  return entries.size();
+}

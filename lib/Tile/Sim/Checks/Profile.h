@@ -20,7 +20,11 @@ public:
   void count(const Warp &warp, Space space, unsigned bytes,
              const Footprint &footprint);
 
+  /// The profile that this thread began last.
+  static Profile &ofThisThread();
+
   uint64_t sampledInstructions = 0;
+  std::vector<TileSimActivity> activity;
 
 private:
   struct Entry {
@@ -29,7 +33,6 @@ private:
     std::string range;
   };
 
-  static Profile &ofThisThread();
   static inline thread_local Profile *active = nullptr;
 
   /// By line and state space.

@@ -41,18 +41,49 @@ static FloatRules arithmeticRules(Decoder &in, Type type) {
   return rules;
 }
 
+static Type arithmeticType(Decoder &in) {
+  return in.type(in.hasType(0, "f32x2") ? "f32x2" : floatTypes);
+}
+
+/// Like `elementwise`. After `.f32`, a second type is that of every operand but
+/// the last.
+template <size_t count, typename Compute>
+static Action perhapsMixed(Decoder &in, Type type, FloatRules rules,
+                           Compute compute) {
+  if (type.bits != 32 || type.elements() != 1 || !in.hasType(0, "f16 bf16"))
+    return elementwise<count>(in, type, rules, compute);
+  Type narrow = in.type("f16 bf16"), arguments[count];
+  std::fill_n(arguments, count - 1, narrow);
+  arguments[count - 1] = type;
+  return withHostRounding(
+      rules.rounding, lanewise(in, type, arguments, [=](auto... each) {
+        std::array<uint64_t, count> codes{each...};
+        std::array<double, count> values;
+        for (size_t i = 0; i < count; ++i)
+          values[i] = (i + 1 < count ? narrow : type).format->decode(codes[i]);
+        return rules.write(std::apply(compute, values));
+      }));
+}
+
 template <typename Operation>
-static Action arithmetic(Decoder &in) {
-  Type type = in.type(floatTypes);
-  return elementwise<2>(in, type, arithmeticRules(in, type), Operation());
+static Action addOrSubtract(Decoder &in) {
+  Type type = arithmeticType(in);
+  return perhapsMixed<2>(in, type, arithmeticRules(in, type), Operation());
+}
+
+static Action multiply(Decoder &in) {
+  Type type = arithmeticType(in);
+  return elementwise<2>(in, type, arithmeticRules(in, type),
+                        std::multiplies<double>());
 }
 
 static Action fusedMultiplyAdd(Decoder &in) {
-  Type type = in.type(floatTypes);
+  Type type = arithmeticType(in);
   FloatRules rules = arithmeticRules(in, type);
   rules.rectifies = in.accept("relu");
-  bool narrows = type.bits < 64 && rules.rounding == Rounding::NearestEven;
-  return elementwise<3>(in, type, rules, [=](double a, double b, double c) {
+  bool narrows =
+      type.format->bits() < 64 && rules.rounding == Rounding::NearestEven;
+  return perhapsMixed<3>(in, type, rules, [=](double a, double b, double c) {
     return narrows ? fusedForNarrowing(a, b, c) : std::fma(a, b, c);
   });
 }
@@ -72,12 +103,18 @@ template <bool largest>
 static Action extremum(Decoder &in) {
   Type type = in.type(floatTypes);
   bool keepsNaN = in.accept("NaN");
-  return elementwise<2>(in, type, flushRules(in, type),
-                        [=](double a, double b) {
-                          return keepsNaN && std::isunordered(a, b)
-                                     ? NAN
-                                     : floatExtremum(largest, a, b);
-                        });
+  FloatRules rules = flushRules(in, type);
+  auto choose = [=](double a, double b) {
+    return keepsNaN && std::isunordered(a, b) ? NAN
+                                              : floatExtremum(largest, a, b);
+  };
+  if (in.operandCount() < 4 || type.format != &formats::f32)
+    return elementwise<2>(in, type, rules, choose);
+  bool absolute = in.accept("abs");
+  return elementwise<3>(in, type, rules, [=](double a, double b, double c) {
+    return absolute ? choose(choose(std::fabs(a), std::fabs(b)), std::fabs(c))
+                    : choose(choose(a, b), c);
+  });
 }
 
 static Action unary(Decoder &in, Type type, FloatRules rules,
@@ -114,9 +151,9 @@ static Action copySign(Decoder &in) {
 }
 
 void defineFloatArithmetic(InstructionSet &set) {
-  set.defineForFloats("add", arithmetic<std::plus<double>>);
-  set.defineForFloats("sub", arithmetic<std::minus<double>>);
-  set.defineForFloats("mul", arithmetic<std::multiplies<double>>);
+  set.defineForFloats("add", addOrSubtract<std::plus<double>>);
+  set.defineForFloats("sub", addOrSubtract<std::minus<double>>);
+  set.defineForFloats("mul", multiply);
   set.defineForFloats("mad", fusedMultiplyAdd);
   set.defineForFloats("div", divide);
   set.defineForFloats("min", extremum<false>);

@@ -54,8 +54,24 @@ struct CarryChain {
   }
 };
 
+/// The type of each half, if the instruction is on pairs of 16-bit integers.
+static std::optional<Type> pairedType(Decoder &in) {
+  return Type::named(in.acceptOneOf("s16x2 u16x2").substr(0, 3));
+}
+
+template <typename Compute>
+static Action pairwise(Decoder &in, Type half, Compute compute) {
+  return lanewise(
+      in, types::b32, {types::b32, types::b32}, [=](uint64_t a, uint64_t b) {
+        return compute(half.extend(a >> 16), half.extend(b >> 16)) << 16 |
+               (compute(half.extend(a), half.extend(b)) & lowBits(16));
+      });
+}
+
 template <bool subtracts>
 static Action addOrSubtract(Decoder &in) {
+  if (std::optional<Type> half = subtracts ? std::nullopt : pairedType(in))
+    return pairwise(in, *half, std::plus<uint64_t>());
   if (in.accept("cc"))
     return CarryChain::decode(
         in, subtracts ? CarryChain::Subtract : CarryChain::Add,
@@ -115,10 +131,14 @@ static Action divide(Decoder &in) {
 
 template <bool largest>
 static Action extremum(Decoder &in) {
-  Type t = in.type(integerTypes);
-  return lanewise(in, t, {t, t}, [=](uint64_t a, uint64_t b) {
-    return t.less(a, b) == largest ? b : a;
-  });
+  std::optional<Type> half = pairedType(in);
+  Type t = half ? *half : in.type(integerTypes);
+  bool rectifies = t.isSigned() && in.accept("relu");
+  auto choose = [=](uint64_t a, uint64_t b) -> uint64_t {
+    uint64_t chosen = t.less(a, b) == largest ? b : a;
+    return rectifies && t.less(chosen, 0) ? 0 : chosen;
+  };
+  return half ? pairwise(in, t, choose) : lanewise(in, t, {t, t}, choose);
 }
 
 /// `dp4a` multiplies four bytes by four bytes, `dp2a` two halves by two bytes.

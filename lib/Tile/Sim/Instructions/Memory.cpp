@@ -32,12 +32,15 @@ static void skipCacheHints(Decoder &in, unsigned policyOperand) {
 }
 
 static unsigned vectorLength(Decoder &in) {
-  return in.accept("v2") ? 2 : in.accept("v4") ? 4 : 1;
+  return in.accept("v2") ? 2 : in.accept("v4") ? 4 : in.accept("v8") ? 8 : 1;
 }
 
-static unsigned accessBytes(Decoder &in, Type type, unsigned length) {
-  if (type.bytes() * length > MemoryAccess::widest)
-    in.refuse(format("moves more than %u bytes", MemoryAccess::widest));
+static unsigned accessBytes(Decoder &in, Space space, Type type,
+                            unsigned length) {
+  bool mayBeGlobal = space == Space::Global || space == Space::Generic;
+  unsigned widest = MemoryAccess::widest / (mayBeGlobal ? 1 : 2);
+  if (type.bytes() * length > widest)
+    in.refuse(format("moves more than %u bytes", widest));
   return type.bytes() * length;
 }
 
@@ -49,8 +52,9 @@ static Action load(Decoder &in) {
   in.acceptOneOf("ca cg cs lu cv");
   skipCacheHints(in, 2);
   Type type = in.type(memoryTypes);
-  unsigned length = vectorLength(in), bytes = accessBytes(in, type, length);
-  uint32_t used = semantics.strong ? 0 : in.usedBytes() & ((1U << bytes) - 1);
+  unsigned length = vectorLength(in),
+           bytes = accessBytes(in, space, type, length);
+  uint32_t used = semantics.strong ? 0 : in.usedBytes() & lowBits(bytes);
 
   return [=, to = in.destinations(0, type, length),
           from = in.address(1, space)](Warp &warp, LaneMask lanes) {
@@ -78,7 +82,8 @@ static Action store(Decoder &in) {
   in.acceptOneOf("wb cg cs wt");
   skipCacheHints(in, 2);
   Type type = in.type(memoryTypes);
-  unsigned length = vectorLength(in), bytes = accessBytes(in, type, length);
+  unsigned length = vectorLength(in),
+           bytes = accessBytes(in, space, type, length);
 
   return [=, to = in.address(0, space),
           from = in.sources(1, type, length)](Warp &warp, LaneMask lanes) {

@@ -87,9 +87,13 @@ static Action barrier(Decoder &in) {
   };
 }
 
-static Action fenceAt(std::string_view scope) {
-  return [blockScoped = scope == "cta"](Warp &warp, LaneMask lanes) {
-    warp.ordering.fence(lanes, blockScoped);
+static Action fenceAt(std::string_view scope, std::string_view order = "") {
+  return [acquires = order != "release", releases = order != "acquire",
+          blockScoped = scope == "cta"](Warp &warp, LaneMask lanes) {
+    if (acquires)
+      warp.ordering.fenceToAcquire(lanes);
+    if (releases)
+      warp.ordering.fenceToRelease(lanes, blockScoped);
   };
 }
 
@@ -99,8 +103,8 @@ void defineSynchronization(InstructionSet &set) {
   set.define("membar",
              [](Decoder &in) { return fenceAt(in.expectOneOf("cta gl sys")); });
   set.define("fence", [](Decoder &in) {
-    in.acceptOneOf("sc acq_rel");
-    return fenceAt(in.expectOneOf(scopes));
+    std::string_view order = in.acceptOneOf("sc acq_rel acquire release");
+    return fenceAt(in.expectOneOf(scopes), order);
   });
   set.define("nanosleep", [](Decoder &in) -> Action {
     in.source(0, in.type("u32"));

@@ -2,6 +2,8 @@
 
 #include "Link/Kernel.h"
 
+#include <algorithm>
+#include <numeric>
 #include <set>
 
 namespace tile::sim {
@@ -29,6 +31,31 @@ bool Kernel::leadsTo(Pc from, Pc to) const {
     }
   }
   return seen[to];
+}
+
+std::vector<Pc> Kernel::findDominators() const {
+  std::vector<Pc> dominators(code.size());
+  std::iota(dominators.begin(), dominators.end(), 0);
+  std::vector<Pc> order = dominators;
+  auto isEarlier = [&](Pc a, Pc b) { return code[a].rank < code[b].rank; };
+  std::sort(order.begin(), order.end(), isEarlier);
+
+  for (Pc pc : order) {
+    // Code that nothing reaches has no rank.
+    if (pc != 0 && code[pc].rank == 0)
+      continue;
+    for (Pc next : code[pc].successors) {
+      if (!isEarlier(pc, next))
+        continue;
+      Pc common = pc, other = dominators[next] == next ? pc : dominators[next];
+      while (common != other) {
+        Pc &later = isEarlier(common, other) ? other : common;
+        later = dominators[later];
+      }
+      dominators[next] = common;
+    }
+  }
+  return dominators;
 }
 
 // Ranks are a topological order of the control flow without its back edges, so

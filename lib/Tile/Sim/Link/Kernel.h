@@ -94,12 +94,19 @@ struct Kernel {
   std::vector<Region> sharedVariables;
   uint64_t staticSharedBytes = 0;
   uint64_t dynamicSharedOffset = 0;
+  /// The parts of dynamic shared memory that have arrays of their own. Their
+  /// offsets count from its start.
+  std::vector<Region> sharedTiles;
 
   /// For messages: "add.py:12 (PTX line 40, st.shared.f32)".
   std::string locate(Pc pc) const;
 
   /// Whether control can flow from `from` to `to` without going round a loop.
   bool leadsTo(Pc from, Pc to) const;
+
+  /// For each instruction, the last that every path to it passes within its
+  /// function. That of a function's first instruction is itself.
+  std::vector<Pc> findDominators() const;
 
   /// Sets the ranks of the function that occupies the end of `code`.
   void rankFrom(Pc first);
@@ -124,6 +131,22 @@ constexpr uint64_t of(Space space) {
   return space == Space::Shared ? shared : space == Space::Local ? local : 0;
 }
 } // namespace windows
+
+/// On a GPU all `.extern .shared` arrays begin at one address. Here one that
+/// names a tile begins in the middle of a mirror of that memory, so an address
+/// tells which array it came from, whatever arithmetic made it.
+namespace mirrors {
+constexpr uint64_t first = uint64_t(1) << 30, bytes = uint64_t(1) << 20;
+constexpr uint64_t count = first / bytes;
+
+constexpr uint64_t startOf(uint64_t tile) {
+  return first + tile * bytes + bytes / 2;
+}
+/// At least `count` for an address that is in no mirror.
+constexpr uint64_t tileAt(uint64_t address) {
+  return (address - first) / bytes;
+}
+} // namespace mirrors
 
 } // namespace tile::sim
 

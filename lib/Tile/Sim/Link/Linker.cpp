@@ -118,14 +118,38 @@ void Linker::placeParameters() {
   }
 }
 
+/// Reads a name such as `scores_bytes_256_to_512`.
+static std::optional<Region> readTileName(std::string_view name) {
+  auto takeNumberAfter = [&](std::string_view word, uint64_t &number) {
+    size_t at = name.rfind(word);
+    if (at == std::string_view::npos)
+      return false;
+    const char *last = name.data() + name.size();
+    auto [end, error] =
+        std::from_chars(name.data() + at + word.size(), last, number);
+    name = name.substr(0, at);
+    return error == std::errc() && end == last;
+  };
+  uint64_t begin = 0, end = 0;
+  if (!takeNumberAfter("_to_", end) || !takeNumberAfter("_bytes_", begin) ||
+      end < begin)
+    return std::nullopt;
+  return Region{name, begin, end - begin};
+}
+
 void Linker::placeShared(const Declaration &variable) {
+  if (addresses.count(&variable))
+    return;
   if (variable.isExtern) {
     dynamicSharedAlignment =
         std::max(dynamicSharedAlignment, variable.alignment);
+    std::optional<Region> tile = readTileName(variable.name);
+    if (tile && kernel.sharedTiles.size() < mirrors::count) {
+      addresses[&variable] = mirrors::startOf(kernel.sharedTiles.size());
+      kernel.sharedTiles.push_back(*tile);
+    }
     return;
   }
-  if (addresses.count(&variable))
-    return;
 
   uint64_t offset = alignUp(kernel.dynamicSharedOffset, variable.alignment);
   addresses[&variable] = offset;

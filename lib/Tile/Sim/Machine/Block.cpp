@@ -70,6 +70,8 @@ void Block::countWarps() const {
     one.longestWarp = one.shortestWarp = warp.length;
     accumulate(launch.report, one);
   }
+  if (launch.activity)
+    launch.activity->finishBlock(warps);
 }
 
 void Block::failAsRunaway() const {

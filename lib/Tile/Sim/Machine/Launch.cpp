@@ -34,8 +34,10 @@ void Launch::run() {
     block.start(started++);
   };
 
+  Profile *profile = Profile::current();
+  if (profile)
+    activity.emplace(kernel);
   auto hasSampledEnough = [&] {
-    Profile *profile = Profile::current();
     return profile && report.instructions >= profile->sampledInstructions;
   };
 
@@ -66,6 +68,8 @@ void Launch::run() {
     resident.erase(std::remove(resident.begin(), resident.end(), nullptr),
                    resident.end());
   } while (!resident.empty());
+  if (activity)
+    activity->report(profile->activity);
 }
 
 void Launch::warn(Pc pc, const std::string &message) {

@@ -3,6 +3,7 @@
 #ifndef TILE_SIM_MACHINE_LAUNCH_H
 #define TILE_SIM_MACHINE_LAUNCH_H
 
+#include "Checks/Activity.h"
 #include "Checks/RaceDetector.h"
 #include "Link/Kernel.h"
 #include "Machine/GlobalMemory.h"
@@ -39,6 +40,8 @@ public:
   BlockFacts blocks;
   RaceDetector races{blocks};
   TileSimReport report{};
+  /// Only in a profile.
+  std::optional<Activity> activity;
   std::map<Pc, std::string> warnings;
 
   /// Whether, in this round of the blocks, a thread read a flag in global

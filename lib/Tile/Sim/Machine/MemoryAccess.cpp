@@ -9,6 +9,8 @@
 
 namespace tile::sim {
 
+constexpr unsigned wordBytes = 4;
+
 MemoryAccess::~MemoryAccess() {
   if (sharedFootprint.lanes)
     sharedFootprint.countWavefronts(bytes, warp.launch.report);
@@ -103,13 +105,13 @@ void MemoryAccess::beginCopy(unsigned lane, uint64_t address,
                              const void *from) {
   Place place = locate(lane, address, bytes, /*writes=*/true);
   SharedMemory &shared = warp.block.shared;
-  if (SharedMemory::isInFlight(shared.stateOf(address, bytes)) &&
+  if (SharedMemory::isInFlight(shared.stateOf(place.address, bytes)) &&
       std::memcmp(place.host, from, bytes) != 0)
     failInFlight(place);
   write(place, from);
-  shared.beginCopy(address, bytes);
-  warp.pendingCopies.push_back(
-      {lane, warp.pc(), uint32_t(address), bytes, warp.committedGroups[lane]});
+  shared.beginCopy(place.address, bytes);
+  warp.pendingCopies.push_back({lane, warp.pc(), uint32_t(place.address), bytes,
+                                warp.committedGroups[lane]});
 }
 
 void MemoryAccess::finishCopy(Warp &warp, const Warp::PendingCopy &copy) {
@@ -140,12 +142,17 @@ MemoryAccess::Place MemoryAccess::locate(unsigned lane, uint64_t address,
       !enter(Space::Local, windows::local) &&
       !enter(Space::Param, windows::parameters))
     place.space = Space::Global;
+  if (uint64_t tile = mirrors::tileAt(place.address);
+      place.space == Space::Shared && tile < warp.kernel.sharedTiles.size()) {
+    place.tile = &warp.kernel.sharedTiles[tile];
+    place.address += warp.kernel.dynamicSharedOffset - mirrors::startOf(tile);
+  }
 
   if (address & (bytes - 1))
     fail(Result::MisalignedAddress, place, "misaligned access",
          format(", which is not aligned to %u bytes", bytes));
   place.host = translate(place);
-  if (!place.host)
+  if (!place.host || (place.tile && !staysInTile(place)))
     fail(Result::IllegalAddress, place, "out-of-bounds access");
 
   if (place.space == Space::Shared) {
@@ -158,6 +165,18 @@ MemoryAccess::Place MemoryAccess::locate(unsigned lane, uint64_t address,
   if (warp.launch.options.races == TileSimIgnore)
     place.races = nullptr;
   return place;
+}
+
+int64_t MemoryAccess::offsetInTile(const Place &place) const {
+  return int64_t(place.address - warp.kernel.dynamicSharedOffset -
+                 place.tile->offset);
+}
+
+bool MemoryAccess::staysInTile(const Place &place) const {
+  // An atomic on a tile's last byte has to take the whole word around it.
+  uint64_t end = place.tile->bytes, offset = offsetInTile(place);
+  return offset < end &&
+         (place.count == wordBytes || place.count <= end - offset);
 }
 
 uint8_t *MemoryAccess::translate(const Place &place) {
@@ -195,6 +214,8 @@ uint8_t *MemoryAccess::translate(const Place &place) {
 std::string MemoryAccess::describe(const Place &place) const {
   std::string text =
       format("%u-byte %s at ", place.count, place.writes ? "write" : "read");
+  if (place.tile)
+    return text + SharedMemory::describe(*place.tile, offsetInTile(place));
   if (place.space == Space::Shared)
     return text + warp.block.shared.describe(place.address);
 
@@ -227,6 +248,11 @@ void MemoryAccess::checkSharedState(const Place &place, bool reads) {
     failInFlight(place);
   if (state != SharedMemory::Unwritten || !reads)
     return;
+  // An atomic on a byte takes the word around it, whose rest may be unwritten.
+  if (semantics.strong && place.count == wordBytes)
+    for (unsigned byte = 0; byte < wordBytes; ++byte)
+      if (block.shared.stateOf(place.address + byte, 1) == SharedMemory::Ready)
+        return;
 
   auto message = [&] {
     return warp.accuse(laneBit(place.lane), "uninitialised shared memory") +

@@ -19,7 +19,7 @@ namespace tile::sim {
 /// `bytes` bytes at most once.
 class MemoryAccess {
 public:
-  static constexpr unsigned widest = 16;
+  static constexpr unsigned widest = 32;
 
   MemoryAccess(Warp &warp, Space space, unsigned bytes,
                Semantics semantics = {})
@@ -60,9 +60,13 @@ private:
     uint8_t *host = nullptr;
     /// Null where no other thread can write, or races are ignored.
     RaceDetector *races = nullptr;
+    /// The shared tile that the address came from, if that is known.
+    const Region *tile = nullptr;
   };
 
   Place locate(unsigned lane, uint64_t address, unsigned count, bool writes);
+  int64_t offsetInTile(const Place &place) const;
+  bool staysInTile(const Place &place) const;
   uint8_t *translate(const Place &place);
   std::string describe(const Place &place) const;
   [[noreturn]] void fail(Result code, const Place &place, const char *fault,

@@ -61,7 +61,10 @@ std::string SharedMemory::describe(uint64_t address) const {
         return std::pair(a.bytes == 0, distance(a)) <
                std::pair(b.bytes == 0, distance(b));
       });
-  auto offset = int64_t(address - region.offset);
+  return describe(region, int64_t(address - region.offset));
+}
+
+std::string SharedMemory::describe(const Region &region, int64_t offset) {
   if (region.name.empty())
     return format("offset %ld of dynamic shared memory (%lu bytes)", offset,
                   region.bytes);

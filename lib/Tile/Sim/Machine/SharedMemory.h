@@ -32,6 +32,7 @@ public:
 
   /// For messages: "offset 128 of 'tile' (128 bytes of shared memory)".
   std::string describe(uint64_t address) const;
+  static std::string describe(const Region &region, int64_t offset);
 
 private:
   std::vector<Region> regions;

@@ -85,6 +85,8 @@ unsigned Warp::runUntilJoin(LaneMask active) {
 
     LaneMask working = instruction.jumps ? active : enabled;
     launch.report.activeLanes += countLanes(working);
+    if (launch.activity)
+      launch.activity->count(*this, working);
 
     bool last = instruction.transfers || kernel.code[current + 1].joins;
     if (last)

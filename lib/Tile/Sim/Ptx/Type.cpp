@@ -31,6 +31,7 @@ std::optional<Type> Type::named(std::string_view name) {
       {"bf16x2", {Float, 32, &formats::bf16}},
       {"tf32", {Float, 32, &formats::tf32}},
       {"f32", {Float, 32, &formats::f32}},
+      {"f32x2", {Float, 64, &formats::f32}},
       {"f64", {Float, 64, &formats::f64}},
   };
   for (const auto &[spelling, type] : table)
