@@ -10,11 +10,16 @@ from typing import Any
 
 from tile import _core
 from tile.artifact import CompiledArtifact
+from tile.binary import Binary
 from tile.errors import TileError
-from tile.explain import listing, resources, traffic
-from tile.explain.listing import Listing, Place, Remark
+from tile.explain import idleness, listing, resources, sampling, traffic
+from tile.explain.listing import Listing, Place, PtxLine, Remark
 from tile.request import IR_FILE, Request
+from tile.sim.profile import Profile
 from tile.target import Target
+
+# What tensors of integers hold in the second run, in case they are lengths.
+_OTHER_INTEGERS = 64
 
 
 @dataclass
@@ -64,11 +69,15 @@ def _add_sources(report: Report, request: Request, ir_name: str) -> None:
         report.file_names[file] = ir_name if is_ir else _shorten(file)
 
 
-def _add_facts(report: Report, usages: Mapping[str, resources.Usage]) -> None:
+def _add_facts(
+    report: Report, usages: Mapping[str, resources.Usage], busy: Mapping[str, float]
+) -> None:
     for kernel in report.kernels:
         shared = max((tile["offset"] + tile["bytes"] for tile in kernel["shared"]), default=0)
         facts = [f"{kernel['threads']} threads", f"{shared:,} bytes of shared memory"]
         kernel["facts"] = facts
+        if kernel["symbol"] in busy:
+            facts.append(f"{busy[kernel['symbol']]:.0%} of lanes busy")
         if (usage := usages.get(kernel["symbol"])) is None:
             continue
         facts += [f"{usage.registers} registers", f"{usage.spilled_bytes or 'no'} bytes spilled"]
@@ -84,18 +93,37 @@ def _add_facts(report: Report, usages: Mapping[str, resources.Usage]) -> None:
             report.remarks.append(Remark(Place.read(kernel["place"]), "registers", message, True))
 
 
+def _add_idleness(
+    report: Report, binary: Binary, profile: Profile, ptx: list[PtxLine], given: Mapping[str, Any]
+) -> None:
+    found = idleness.by_line(profile.activity, ptx)
+    if found:
+        # A made-up size or length may be too small for a block. What it idles changes with it.
+        sizes = sampling.choose_sizes(binary.signature, given, 2 * sampling.DEFAULT_SIZE)
+        target = report.target._replace(kind="nvvm")
+        other, fault = sampling.simulate(binary, target, sizes, _OTHER_INTEGERS)
+        again = {each.identity for each in idleness.by_line(other.activity, ptx)}
+        found = [each for each in found if fault or each.identity in again]
+    kernels = {kernel["symbol"]: kernel for kernel in report.kernels}
+    remarks = (idleness.describe(each, kernels[each.kernel], report.listings[0]) for each in found)
+    report.remarks += filter(None, remarks)
+
+
 def _add_gpu(report: Report, artifact: CompiledArtifact, given: Mapping[str, Any]) -> None:
-    sizes = traffic.choose_sizes(artifact.signature, given)
+    sizes = sampling.choose_sizes(artifact.signature, given)
     usages: dict[str, resources.Usage] = {}
+    busy: dict[str, float] = {}
     try:
         binary = artifact.generate()
         with ThreadPoolExecutor(1) as pool:
             pending = pool.submit(resources.ask_ptxas, binary.device_code, report.target.arch)
-            counted, fault = traffic.simulate(binary, artifact.target, sizes)
+            profile, fault = sampling.simulate(binary, artifact.target, sizes)
             ptx = listing.read_ptx(binary.device_code, report.sources)
             report.listings.append(listing.list_ptx("PTX", ptx))
-            report.accesses = traffic.by_line(counted, ptx, report.kernels)
+            report.accesses = traffic.by_line(profile.traffic, ptx, report.kernels)
             report.remarks += traffic.find_setbacks(report.accesses)
+            busy = idleness.find_busy_shares(profile.activity, ptx)
+            _add_idleness(report, binary, profile, ptx, given)
             values = "".join(f", {name}={value}" for name, value in sizes.items())
             report.notes.append(f"The simulator ran the first blocks, on tensors of ones{values}.")
             if fault:
@@ -105,7 +133,7 @@ def _add_gpu(report: Report, artifact: CompiledArtifact, given: Mapping[str, Any
             report.notes.append("Registers are those of LLVM's PTX; NVRTC's may differ.")
     except TileError as error:
         report.notes.append(f"Some figures are missing: {error}")
-    _add_facts(report, usages)
+    _add_facts(report, usages, busy)
 
 
 def make_report(

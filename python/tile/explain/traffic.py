@@ -1,23 +1,12 @@
-"""Finds bank conflicts and uncoalesced accesses, by running a few blocks on the simulator."""
+"""Finds bank conflicts and uncoalesced accesses in the simulator's profile."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tile import sim
-from tile.binary import Binary
-from tile.errors import TileError
 from tile.explain.listing import Place, PtxLine, Remark
-from tile.runtime.cuda import SimulatedCall
-from tile.signature import Signature
-from tile.sim.profile import InstructionTraffic, profiling
-from tile.supply import Supply, TensorSupplyType
-from tile.target import Target
+from tile.sim.profile import InstructionTraffic
 
-DEFAULT_SIZE = 512
-
-_SAMPLED_INSTRUCTIONS = 50_000
-_BLOCK_BUDGET = 5_000_000
 # An access is worth a setback if it costs this many times its ideal, and its waste is this share
 # of all the kernel's traffic in that memory.
 _LEAST_RATIO = 2.0
@@ -37,36 +26,6 @@ class Traffic(NamedTuple):
     # Of its most wasteful instruction, in bytes.
     width: int
     step: int
-
-
-def choose_sizes(signature: Signature, given: Mapping[str, Any]) -> dict[str, Any]:
-    """A value for each dynamic size and scalar parameter."""
-    sizes: dict[str, Any] = dict.fromkeys(signature.size_names, DEFAULT_SIZE)
-    for scalar in (p for p in signature.inputs if not p.is_tensor):
-        is_count = scalar.dtype.endswith(("int16", "int32", "int64"))
-        sizes[scalar.name] = DEFAULT_SIZE if is_count else 1
-    if unknown := [name for name in given if name not in sizes]:
-        known = ", ".join(sizes) or "none"
-        raise TileError(f"no dynamic size or scalar is named {unknown[0]}; there are: {known}")
-    return sizes | dict(given)
-
-
-def simulate(
-    binary: Binary, target: Target, sizes: Mapping[str, Any]
-) -> tuple[list[InstructionTraffic], str | None]:
-    """What was counted, and why the simulation stopped early, if it did."""
-    fault = None
-    with (
-        sim.options(races="ignore", uninitialized="ignore", instruction_budget=_BLOCK_BUDGET),
-        profiling(_SAMPLED_INSTRUCTIONS) as counted,
-    ):
-        try:
-            inputs = Supply(TensorSupplyType.One, None).inputs(binary.signature.inputs, sizes)
-            SimulatedCall(binary, target)(tuple(inputs))
-        except (TileError, MemoryError) as error:
-            # The driver's code for the fault is followed by the simulator's account of it.
-            fault = ": ".join(str(error).split("\n")[:2])
-    return counted, fault
 
 
 def _name_tile(tiles: Sequence[Mapping[str, Any]], offset: int, place: Place | None) -> str:

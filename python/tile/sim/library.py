@@ -29,6 +29,17 @@ class Traffic(ctypes.Structure):
     )
 
 
+class Activity(ctypes.Structure):
+    _fields_ = (
+        ("ptx_line", c_uint),
+        ("cause_line", c_uint),
+        ("active_lanes", c_uint64),
+        ("idle_lanes", c_uint64),
+        ("idle_warp_lanes", ctypes.c_double),
+        ("threads", c_uint * 32),
+    )
+
+
 Counts = c_uint64 * 10
 
 _DRIVER_FUNCTIONS: dict[str, list[Any]] = {
@@ -53,6 +64,7 @@ _OTHER_FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
     "TileSimTakeWarning": (c_char_p, []),
     "TileSimBeginProfile": (None, [c_uint64]),
     "TileSimEndProfile": (c_uint64, [POINTER(POINTER(Traffic))]),
+    "TileSimGetActivity": (c_uint64, [POINTER(POINTER(Activity))]),
     "TileSimLastError": (c_char_p, []),
 }
 

@@ -71,6 +71,98 @@ def test_scattered_writes_and_sizes(explain, write_kernel):
     assert "error" in explain(path, "--size", "n=many", status=1)
 
 
+ROWS = "X: T.Tensor((64, 1024), 'float32'), Lengths: T.Tensor((64,), 'int32')"
+THREAD = "t = T.get_thread_binding()"
+WORK = "X[bx, {0}] = T.exp(T.tanh(X[bx, {0}]))"
+IDLE = {
+    "a condition": (
+        [THREAD, "if t < 16:", f"    {WORK.format('t')}"],
+        7,
+        r"only 16 of 128 threads \(0-15\) take this branch, so the block loses \d\d% to idle warps "
+        r"\(3 of 4\) and \d+% to idle lanes",
+    ),
+    "whole warps": (
+        [THREAD, "if t >= 96:", "    for k in range(8):", f"        {WORK.format('k * 128 + t')}"],
+        7,
+        r"only 32 of 128 threads \(96-127\) take this branch, .* idle warps \(3 of 4\)",
+    ),
+    "one lane of each warp": (
+        [THREAD, "if t % 32 == 0:", f"    {WORK.format('t')}"],
+        7,
+        r"only 4 of 128 threads \(0, 32, 64, 96\) take this branch, .* loses \d\d% to idle lanes",
+    ),
+    "an early return": (
+        [THREAD, "if t >= 32:", "    T.thread_return()", WORK.format("t")],
+        7,
+        r"only 32 of 128 threads \(0-31\) .* idle warps \(3 of 4\)",
+    ),
+    "a short parallel loop": (
+        ["for i in T.Parallel(24):", f"    {WORK.format('i')}"],
+        6,
+        r"there is work here for only 24 of 128 threads \(0-23\), .* idle warps \(3 of 4\)",
+    ),
+    "uneven loops": (
+        [THREAD, "for k in range(t + 1):", f"    {WORK.format('t')}"],
+        7,
+        r"only some threads at a time keep going round this loop, .*% to idle warps",
+    ),
+}
+
+
+def idle_remarks(summary):
+    return [(int(line), text) for line, text in setbacks(summary) if text.endswith("[idle]")]
+
+
+@pytest.mark.parametrize("name", IDLE)
+def test_idle_threads_are_named(explain, write_kernel, tmp_path, name):
+    body, line, cause = IDLE[name]
+    page = tmp_path / "page.html"
+    summary = explain(write_kernel(ROWS, *body, launch="64, threads=128"), "-o", page)
+    [(blamed, message)] = idle_remarks(summary)
+    assert blamed == line and re.match(cause, message)
+    assert int(re.search(r"(\d+)% of lanes busy", summary)[1]) < 70
+    assert message.removesuffix(" [idle]") in page.read_text()
+
+
+def test_a_block_that_is_part_of_a_warp(explain, write_kernel):
+    path = write_kernel(ROWS, THREAD, WORK.format("t"), launch="64, threads=8")
+    [(line, message)] = idle_remarks(explain(path))
+    assert line == 5 and re.match(r"a block of 8 threads .* loses 75% to idle lanes", message)
+
+
+BUSY = {
+    "one thread stores a result": [
+        THREAD,
+        "for k in range(8):",
+        f"    {WORK.format('k * 128 + t')}",
+        "if t == 0:",
+        "    Lengths[bx] = 1",
+    ],
+    "warps have roles": [
+        THREAD,
+        "if t < 64:",
+        "    for k in range(8):",
+        f"        {WORK.format('k * 64 + t')}",
+        "else:",
+        "    X[bx, 512 + t] = T.erf(X[bx, 512 + t])",
+    ],
+    "a length in a tensor": [THREAD, "if t < Lengths[bx]:", f"    {WORK.format('t')}"],
+}
+
+
+@pytest.mark.parametrize("name", BUSY)
+def test_busy_threads_draw_no_remark(explain, write_kernel, name):
+    summary = explain(write_kernel(ROWS, *BUSY[name], launch="64, threads=128"))
+    assert not idle_remarks(summary) and "of lanes busy" in summary
+
+
+def test_only_a_size_that_was_given_is_blamed(explain, write_kernel):
+    body = THREAD, "if bx * 1024 + t < n:", "    Y[bx * 1024 + t] = T.tanh(X[bx * 1024 + t])"
+    path = write_kernel(VECTORS, *body, launch="T.ceildiv(n, 1024), threads=1024")
+    assert not idle_remarks(explain(path))
+    assert idle_remarks(explain(path, "--size", "n=512"))
+
+
 def test_a_fault_in_the_simulation_is_a_note(explain, write_kernel):
     path = write_kernel(
         "X: T.Tensor((128,), 'int32')",
