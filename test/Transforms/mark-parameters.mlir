@@ -15,7 +15,7 @@ func.func @elementwise(%X: memref<8xf32>, %Y: memref<8xf32>) {
 
 // In place, the second iteration would negate what the first has stored.
 // CHECK-LABEL: func @index_that_repeats(
-// CHECK-SAME: {tile.noalias}, %{{.*}}: memref<8xf32> {tile.noalias, tile.written})
+// CHECK-SAME: memref<8xf32>, %{{.*}}: memref<8xf32> {tile.written})
 func.func @index_that_repeats(%X: memref<8xf32>, %Y: memref<8xf32>) {
   %c2 = arith.constant 2 : i32
   tile.kernel (%bx) in (1) threads(32) {
@@ -30,7 +30,7 @@ func.func @index_that_repeats(%X: memref<8xf32>, %Y: memref<8xf32>) {
 }
 
 // CHECK-LABEL: func @blocks_that_overlap(
-// CHECK-SAME: {tile.noalias}, %{{.*}}: memref<8xf32> {tile.noalias, tile.written})
+// CHECK-SAME: memref<8xf32>, %{{.*}}: memref<8xf32> {tile.written})
 func.func @blocks_that_overlap(%X: memref<8xf32>, %Y: memref<8xf32>) {
   tile.kernel (%bx) in (2) threads(32) {
     tile.parallel (%i) in (4) {
@@ -44,7 +44,7 @@ func.func @blocks_that_overlap(%X: memref<8xf32>, %Y: memref<8xf32>) {
 }
 
 // CHECK-LABEL: func @wider_view(
-// CHECK-SAME: memref<8xi8> {tile.align = 4 : i64, tile.noalias, tile.written})
+// CHECK-SAME: memref<8xi8> {tile.align = 4 : i64, tile.written})
 func.func @wider_view(%Bytes: memref<8xi8>) {
   tile.kernel (%bx) in (2) threads(1) {
     %words = tile.view %Bytes : memref<8xi8> to memref<2xi32>

@@ -61,7 +61,7 @@ def Tile_Dialect : Dialect {
     | `tile.size` | argument | A dynamic size or stride, which the packed entry solves |
     | `tile.written` | argument | A tensor that may be written |
     | `tile.in_place` | argument | The positions of the tensors that a caller may pass this same tensor for |
-    | `tile.noalias` | argument | A buffer that overlaps no other |
+    | `tile.noalias` | argument | A buffer whose elements, once one thread touches them, no other pointer or thread writes |
     | `tile.align` | argument | The alignment in bytes that the kernels rely on |
     | `tile.layout` | fragment, `tile.parallel` | The `#tile.layout` that spreads it over a GPU's threads |
     | `tile.swizzle` | shared tile | Its `#tile.swizzle` |

@@ -20,8 +20,9 @@ std::string getKernelName(func::FuncOp program, StringRef suffix,
                           unsigned number);
 
 /// Gives the first arguments of `function` the names and promises of the
-/// program's `parameters`, and maps one to the other.
-IRMapping adoptParameters(FunctionOpInterface function,
+/// program's `parameters`, as far as they hold while `kernel` runs, and maps
+/// one to the other.
+IRMapping adoptParameters(FunctionOpInterface function, KernelOp kernel,
                           ArrayRef<Value> parameters);
 
 /// Moves a kernel's body to the insertion point. What it captures is computed

@@ -145,7 +145,8 @@ def MarkParameters : Tile_Pass<"tile-mark-parameters"> {
   let description = [{
     An output may be the same tensor as an input if that cannot change the result:
     each element is read before it is written, by the iteration that writes it. The
-    host entry refuses every other overlap, so the rest are `tile.noalias`.
+    host entry refuses every other overlap. On a GPU, an output that the call
+    itself allocates is never in place, unless the program is exported.
   }];
 }
 

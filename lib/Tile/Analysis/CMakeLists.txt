@@ -1,5 +1,6 @@
 add_tile_library(TileAnalysis
   Accesses.cpp
+  Exclusive.cpp
   Hazards.cpp
   InPlace.cpp
   IndexAnalysis.cpp

@@ -89,7 +89,7 @@ func::FuncOp Outliner::addFunction(StringRef suffix, ArrayRef<Value> parameters,
                            b.getFunctionType(types, results));
   symbols.insert(function, program->getIterator());
   b.setInsertionPointToStart(function.addEntryBlock());
-  mapping = adoptParameters(function, parameters);
+  mapping = adoptParameters(function, kernel, parameters);
   return function;
 }
 
@@ -207,7 +207,6 @@ void Outliner::run() {
   bool isLone = scratchBytes == 0 && asserts.empty() &&
                 llvm::all_of(kernel.getStaticExtents(),
                              [](int64_t extent) { return extent == 1; });
-  func::FuncOp blocks = isLone ? func::FuncOp() : buildBlocks(parameters);
   IRMapping mapping;
   func::FuncOp entry =
       addFunction("_kernel", parameters, {}, b.getI32Type(), mapping);
@@ -218,6 +217,9 @@ void Outliner::run() {
     fenceStreams(entry);
     func::ReturnOp::create(b, b.i32(0));
   } else {
+    func::FuncOp blocks = buildBlocks(parameters);
+    blocks->moveBefore(entry);
+    b.setInsertionPointToStart(&entry.front());
     Value count = b.i64(1);
     for (OpFoldResult extent : getGrid(mapping))
       count = b.mul(count, b.max(extent, b.number(0)));

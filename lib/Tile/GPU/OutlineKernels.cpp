@@ -35,7 +35,7 @@ static gpu::GPUFuncOp outline(KernelOp kernel, const Twine &name,
   function.setKnownBlockSize(threads);
   symbols.insert(function);
 
-  IRMapping mapping = adoptParameters(function, parameters);
+  IRMapping mapping = adoptParameters(function, kernel, parameters);
   b.setInsertionPointToStart(&function.getBody().front());
   for (auto [dim, index] : llvm::enumerate(kernel.getCoordinates()))
     index.replaceAllUsesWith(buildId<gpu::BlockIdOp>(b, dim, index));

@@ -12,6 +12,15 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+/// Whether the call itself allocates a parameter, so that it overlaps no input.
+/// An export's caller supplies the results, and so may one of a CPU's library.
+static bool isFresh(func::FuncOp program, unsigned position) {
+  return program.getArgAttr(position, attr::workspace) ||
+         (program.getArgAttr(position, attr::result) &&
+          TargetAttr::lookup(program).isGPU() &&
+          !program->hasAttr(attr::exported));
+}
+
 static void markParameters(func::FuncOp program) {
   Builder b(program);
   IndexAnalysis analysis;
@@ -28,7 +37,6 @@ static void markParameters(func::FuncOp program) {
                       getElementBytes(tensor.getType()))
       requireAlignment(tensor, getElementBytes(access.region.getType()));
 
-  DenseSet<Value> mayOverlap;
   for (BlockArgument output : tensors) {
     if (llvm::none_of(accesses, [&](const Access &access) {
           return access.storage == output && access.writes;
@@ -38,19 +46,14 @@ static void markParameters(func::FuncOp program) {
     program.setArgAttr(position, attr::written, b.getUnitAttr());
     SmallVector<int32_t> inputs;
     for (BlockArgument input : tensors)
-      if (!program.getArgAttr(position, attr::workspace) && input != output &&
-          canRunInPlace(analysis, accesses, output, input)) {
+      if (!isFresh(program, position) && input != output &&
+          !isFresh(program, input.getArgNumber()) &&
+          canRunInPlace(analysis, accesses, output, input))
         inputs.push_back(static_cast<int32_t>(input.getArgNumber()));
-        mayOverlap.insert(input);
-        mayOverlap.insert(output);
-      }
     if (!inputs.empty())
       program.setArgAttr(position, attr::inPlace,
                          b.getDenseI32ArrayAttr(inputs));
   }
-  for (BlockArgument tensor : tensors)
-    if (!mayOverlap.contains(tensor))
-      program.setArgAttr(tensor.getArgNumber(), attr::noalias, b.getUnitAttr());
 }
 
 namespace {

@@ -1,6 +1,7 @@
 //===- Outline.cpp - What outlining a kernel takes on any target ----------===//
 
 #include "Tile/Transforms/Outline.h"
+#include "Tile/Analysis/Exclusive.h"
 #include "Tile/IR/Names.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -37,14 +38,18 @@ std::string tile::getKernelName(func::FuncOp program, StringRef suffix,
   return number == 0 ? name : name + "_" + std::to_string(number);
 }
 
-IRMapping tile::adoptParameters(FunctionOpInterface function,
+IRMapping tile::adoptParameters(FunctionOpInterface function, KernelOp kernel,
                                 ArrayRef<Value> parameters) {
   IRMapping mapping;
+  DenseSet<Value> exclusive = findExclusiveTensors(kernel, parameters);
   for (auto [position, value] : llvm::enumerate(parameters)) {
     auto parameter = cast<BlockArgument>(value);
     auto program = cast<func::FuncOp>(parameter.getOwner()->getParentOp());
-    for (StringRef name : {attr::name, attr::isUnsigned, attr::noalias,
-                           attr::align, attr::written})
+    if (exclusive.contains(parameter))
+      function.setArgAttr(position, attr::noalias,
+                          UnitAttr::get(kernel.getContext()));
+    for (StringRef name :
+         {attr::name, attr::isUnsigned, attr::align, attr::written})
       if (Attribute promise =
               program.getArgAttr(parameter.getArgNumber(), name))
         function.setArgAttr(position, name, promise);

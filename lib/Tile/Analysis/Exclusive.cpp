@@ -1,0 +1,59 @@
+//===- Exclusive.cpp - Which tensors a thread has to itself ---------------===//
+
+#include "Tile/Analysis/Exclusive.h"
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/IR/Walk.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Whether `op` may order this thread with one that runs another kernel.
+static bool isOrderedUpdate(Operation *op) {
+  auto update = dyn_cast<UpdateOp>(op);
+  return update && update.getOrder() != MemoryOrder::Relaxed;
+}
+
+/// Whether `op` may tell a thread how far another has got. An op that declares
+/// no effects, such as a barrier or a shuffle, is taken to.
+static bool maySynchronize(Operation *op) {
+  if (isa<UpdateOp>(op))
+    return !op->use_empty() || isOrderedUpdate(op);
+  return !isa<MemoryEffectOpInterface, PrefetchOp>(op) &&
+         !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
+}
+
+DenseSet<Value> tile::findExclusiveTensors(KernelOp kernel,
+                                           ArrayRef<Value> tensors) {
+  DenseSet<Value> exclusive;
+  // Even a tensor that this kernel only reads may change under an acquire.
+  if (contains(kernel, isOrderedUpdate))
+    return exclusive;
+  bool synchronizes = contains(kernel, [&](Operation *op) {
+    return op != kernel && maySynchronize(op);
+  });
+
+  SetVector<Value> used;
+  DenseSet<Value> written;
+  DenseSet<Value> updated;
+  for (const Access &access : getAccesses(kernel)) {
+    if (!isa<BlockArgument>(access.storage))
+      continue;
+    used.insert(access.storage);
+    if (access.writes)
+      written.insert(access.storage);
+    if (isa<UpdateOp>(access.op))
+      updated.insert(access.storage);
+  }
+  for (Value tensor : tensors) {
+    // Threads that never synchronise cannot share a plain write without a race.
+    bool isShared =
+        updated.contains(tensor) || (synchronizes && written.contains(tensor));
+    bool mayBeAnother = llvm::any_of(used, [&](Value other) {
+      return other != tensor && mayAlias(tensor, other) &&
+             (written.contains(tensor) || written.contains(other));
+    });
+    if (isa<MemRefType>(tensor.getType()) && !isShared && !mayBeAnother)
+      exclusive.insert(tensor);
+  }
+  return exclusive;
+}
