@@ -47,23 +47,28 @@ struct ErrorForwarder : llvm::DiagnosticHandler {
   Location loc;
 };
 
-/// Spares long GPU functions the passes that take quadratic time. They only
-/// tidy addresses and move instructions, as ptxas does again.
-struct LengthGate : llvm::OptPassGate {
-  explicit LengthGate(llvm::Module &code) {
+/// Leaves out passes of NVPTX's that only tidy addresses and move instructions,
+/// as ptxas does again.
+struct PassGate : llvm::OptPassGate {
+  explicit PassGate(llvm::Module &code) {
     for (llvm::Function &function : code)
       if (code.getTargetTriple().isNVPTX() && isLong(function))
-        spared.insert(("function (" + function.getName() + ")").str());
+        longFunctions.insert(("function (" + function.getName() + ")").str());
   }
 
-  bool isEnabled() const override { return !spared.empty(); }
+  bool isEnabled() const override { return true; }
   bool shouldRunPass(StringRef pass, StringRef unit) const override {
-    return !spared.contains(unit) ||
-           !llvm::is_contained<StringRef>(
-               {"slsr", "nary-reassociate", "machine-sink"}, pass);
+    // LLVM 22's straight-line strength reduction builds an address from any
+    // value that equals a term of it, even one that is poison there: an
+    // `or disjoint` hoisted out of the branch that made it disjoint.
+    if (pass == "slsr")
+      return false;
+    // These take quadratic time.
+    return !longFunctions.contains(unit) ||
+           (pass != "nary-reassociate" && pass != "machine-sink");
   }
 
-  llvm::StringSet<> spared;
+  llvm::StringSet<> longFunctions;
 };
 
 } // namespace
@@ -146,7 +151,7 @@ LogicalResult tile::generateCode(Location loc, llvm::Module &code,
   if (machine.addPassesToEmitFile(passes, os, nullptr, type))
     return emitError(loc) << "LLVM cannot generate code for "
                           << machine.getTargetTriple().str();
-  LengthGate gate(code);
+  PassGate gate(code);
   llvm::OptPassGate &usual = code.getContext().getOptPassGate();
   code.getContext().setOptPassGate(gate);
   passes.run(code);
