@@ -3,7 +3,8 @@
 // A value is *varying* if two threads of a block may see it differently: it
 // comes from a thread id, a shuffle, an atomic, or a local tile that varies. A
 // block is *divergent* if some threads may run it while others do not. Both
-// answers err towards "yes".
+// answers err towards "yes". Only the threads that allocate a local tile count
+// for it: a counter that lives inside `if (thread < 32)` need not vary.
 //
 // The coordinates of a `tile.parallel` do not count as varying, since its
 // iterations mean the same whichever threads run them.
@@ -26,6 +27,9 @@ public:
 
   bool isDivergent(Block *block) const { return divergent.contains(block); }
 
+  /// Whether threads that reach the op around `block` together may part there.
+  bool isSteered(Block *block) const { return steered.contains(block); }
+
   /// Whether `op` alone, whatever is inside it, must be run by each thread.
   bool isPerThread(Operation *op) const;
 
@@ -33,10 +37,14 @@ public:
   bool containsPerThread(Operation *op) const;
 
 private:
+  /// Whether some of the threads that run `from` may run `op`, inside it, while
+  /// others do not.
+  bool maySkip(Operation *op, Block *from) const;
   void visit(Operation *op);
 
   DenseSet<Value> varying;
   DenseSet<Block *> divergent;
+  DenseSet<Block *> steered;
 };
 
 } // namespace mlir::tile

@@ -9,13 +9,16 @@ using namespace mlir;
 using namespace mlir::tile;
 
 Uniformity::Uniformity(KernelOp kernel) {
+  auto countFacts = [&] {
+    return varying.size() + divergent.size() + steered.size();
+  };
   // A store late in a loop can make an earlier load vary.
   size_t known = 0;
   do {
-    known = varying.size() + divergent.size();
+    known = countFacts();
     kernel.getBody()->walk<WalkOrder::PreOrder>(
         [&](Operation *op) { visit(op); });
-  } while (known != varying.size() + divergent.size());
+  } while (known != countFacts());
 }
 
 bool Uniformity::isPerThread(Operation *op) const {
@@ -34,6 +37,14 @@ bool Uniformity::containsPerThread(Operation *op) const {
   return contains(op, [&](Operation *inner) { return isPerThread(inner); });
 }
 
+bool Uniformity::maySkip(Operation *op, Block *from) const {
+  for (; op->getBlock() != from && isDivergent(op->getBlock());
+       op = op->getParentOp())
+    if (steered.contains(op->getBlock()))
+      return true;
+  return false;
+}
+
 void Uniformity::visit(Operation *op) {
   bool perThread = isPerThread(op);
   bool inDivergence = isDivergent(op->getBlock());
@@ -46,8 +57,10 @@ void Uniformity::visit(Operation *op) {
     bool steers = affected == op || isa<scf::ConditionOp>(op);
     for (Region &region : affected->getRegions())
       for (Block &block : region) {
-        if (steers)
+        if (steers) {
           divergent.insert(&block);
+          steered.insert(&block);
+        }
         bool keepsCounter = !steers && isa<scf::ForOp>(affected);
         varying.insert_range(block.getArguments().drop_front(keepsCounter));
       }
@@ -69,7 +82,8 @@ void Uniformity::visit(Operation *op) {
     bool isPrivate =
         access.storage.getDefiningOp() &&
         access.storage.getDefiningOp()->getParentOfType<ParallelOp>();
-    if (perThread || isSpread || (inDivergence && !isPrivate))
+    if (perThread || isSpread ||
+        (!isPrivate && maySkip(op, Value(access.storage).getParentBlock())))
       varying.insert(access.storage);
   }
 }

@@ -36,8 +36,7 @@ namespace {
 
 class Converger {
 public:
-  Converger(KernelOp kernel, bool keepsTeams)
-      : kernel(kernel), teams(kernel), keepsTeams(keepsTeams) {}
+  Converger(KernelOp kernel, bool keepsTeams);
 
   /// `active` says whether this thread runs `block`. Null means that it does.
   void visit(Block *block, Value active);
@@ -45,6 +44,7 @@ public:
 private:
   bool staysApart(scf::IfOp branch);
   void mask(Operation *op, Value active);
+  void visitRegions(Operation *op, Value active);
   void runAsLeader(ParallelOp loop, Value active);
   void lift(scf::IfOp branch, Value active);
   void lift(scf::WhileOp loop, Value active);
@@ -52,9 +52,24 @@ private:
   KernelOp kernel;
   Teams teams;
   bool keepsTeams;
+  /// Masking replaces values with ones that the analysis has never seen, so
+  /// these are found first: the ops at which threads part, and those that each
+  /// thread must run.
+  DenseSet<Operation *> parting;
+  DenseSet<Operation *> perThread;
 };
 
 } // namespace
+
+Converger::Converger(KernelOp kernel, bool keepsTeams)
+    : kernel(kernel), teams(kernel), keepsTeams(keepsTeams) {
+  kernel.getBody()->walk([&](Operation *op) {
+    if (teams.parts(op))
+      parting.insert(op);
+    if (perThread.contains(op) || teams.getUniformity().isPerThread(op))
+      perThread.insert_range(ArrayRef({op, op->getParentOp()}));
+  });
+}
 
 static Value buildVote(Emitter &b, Value condition) {
   return VoteOp::create(b, condition, IntegerAttr(), IntegerAttr());
@@ -86,10 +101,24 @@ void Converger::mask(Operation *op, Value active) {
     return shuffle.getMaskMutable().assign(b.i32(-1));
   // The threads that are only passing through need uniform values too.
   if (isMemoryEffectFree(op) || isa<AllocOp>(op) ||
-      (wouldOpBeTriviallyDead(op) &&
-       !teams.getUniformity().containsPerThread(op)))
+      (wouldOpBeTriviallyDead(op) && !perThread.contains(op)))
     return;
-  guard(op, active);
+  bool setsUniformValue =
+      llvm::any_of(getAccesses(op), [&](const Access &access) {
+        return access.writes && getScope(access.storage) == Scope::Local &&
+               isDefinedOutside(access.storage, op) &&
+               !teams.getUniformity().isVarying(access.storage);
+      });
+  if (setsUniformValue)
+    visitRegions(op, active);
+  else
+    guard(op, active);
+}
+
+void Converger::visitRegions(Operation *op, Value active) {
+  for (Region &region : op->getRegions())
+    for (Block &inner : region)
+      visit(&inner, active);
 }
 
 /// A loop that reads per-thread values is run by the first active thread.
@@ -156,7 +185,7 @@ void Converger::visit(Block *block, Value active) {
     if (isMeeting(op)) {
       auto loop = dyn_cast<ParallelOp>(op);
       auto vote = dyn_cast<VoteOp>(op);
-      if (active && loop && teams.getUniformity().containsPerThread(loop) &&
+      if (active && loop && perThread.contains(loop) &&
           !loop->hasAttr(attr::layout))
         runAsLeader(loop, active);
       if (active && vote)
@@ -165,14 +194,12 @@ void Converger::visit(Block *block, Value active) {
       continue;
     }
     auto branch = dyn_cast<scf::IfOp>(op);
-    if (teams.parts(op) && !branch)
+    if (parting.contains(op) && !branch)
       lift(cast<scf::WhileOp>(op), active);
-    else if (teams.parts(op) && (active || !staysApart(branch)))
+    else if (parting.contains(op) && (active || !staysApart(branch)))
       lift(branch, active);
     else
-      for (Region &region : op->getRegions())
-        for (Block &inner : region)
-          visit(&inner, active);
+      visitRegions(op, active);
   }
 }
 
