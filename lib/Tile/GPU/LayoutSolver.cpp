@@ -176,16 +176,12 @@ double LayoutSolver::getCost(const Site &site, const Layout &layout) const {
   double cost = 0;
   for (const Stream &stream : site.streams)
     cost += stream.getCost(layout, site.extents);
-  if (site.isProduct()) {
+  // The cost is that of the busiest thread. An idle warp is not free: it holds
+  // its place on the SM until its block ends, and has no load in flight.
+  if (site.isProduct())
     cost = getProductCost(cast<GemmOp>(site.op), layout);
-  } else if (site.isPlentiful) {
-    // An idle warp costs nothing then, and an idle lane only half.
-    double busy = site.points / iterations;
-    cost *= (busy + std::ceil(busy / warpSize) * warpSize) / 2 /
-            static_cast<double>(site.team.size);
-  } else {
+  else
     cost += iterations * site.work;
-  }
   // Padding is never free.
   cost += iterations / 64;
 

@@ -7,9 +7,6 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// With this many elements a grid has threads enough to hide latency.
-constexpr double largeGrid = 1 << 16;
-
 std::optional<Layout> Site::getNeed(const FragmentUse &use,
                                     const Layout &layout) const {
   if (auto product = dyn_cast<GemmOp>(op)) {
@@ -77,17 +74,6 @@ static Site describeProduct(GemmOp op) {
 SmallVector<Site, 0> tile::findSites(KernelOp kernel, Teams &teams) {
   const Uniformity &uniformity = teams.getUniformity();
   IndexAnalysis analysis;
-  double blocks = 1;
-  for (int64_t extent : kernel.getStaticExtents())
-    blocks *=
-        ShapedType::isDynamic(extent) ? largeGrid : static_cast<double>(extent);
-
-  // Threads that share tiles wait for each other, so none should have it all.
-  bool hasTiles = contains(kernel, [](Operation *op) {
-    auto tile = dyn_cast<AllocOp>(op);
-    return tile && getScope(tile) != Scope::Local;
-  });
-
   SmallVector<Site, 0> sites;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     Site site;
@@ -113,7 +99,6 @@ SmallVector<Site, 0> tile::findSites(KernelOp kernel, Teams &teams) {
     site.frequency = guessFrequency(op);
     for (int64_t extent : site.extents)
       site.points *= static_cast<double>(extent);
-    site.isPlentiful = !hasTiles && site.points * blocks >= largeGrid;
     sites.push_back(std::move(site));
     return WalkResult::skip();
   });

@@ -26,8 +26,6 @@ struct Site {
   /// Whether several threads may run one iteration, as long as only one of them
   /// writes to memory.
   bool isRepeatable = true;
-  /// Whether the grid has so many threads that some may as well be idle.
-  bool isPlentiful = false;
   SmallVector<FragmentUse, 0> uses;
   SmallVector<Stream, 0> streams;
 
