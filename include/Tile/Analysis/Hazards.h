@@ -27,6 +27,13 @@ public:
   bool isHazard(const PendingAccess &earlier, const Access &later);
 
 private:
+  /// Whether two accesses can touch one element only if one thread makes both.
+  bool haveSameThread(const Access &lhs, const Access &rhs,
+                      function_ref<bool(Value)> isShared);
+  /// The same, where they are in parallel loops that a GPU has laid out.
+  bool haveSameThreadInLoops(const Access &lhs, const Access &rhs,
+                             function_ref<bool(Value)> isShared);
+
   const Uniformity &uniformity;
   SmallVector<Value> threadIds;
   IndexAnalysis analysis;

@@ -1,22 +1,109 @@
 //===- Hazards.cpp - Which accesses a barrier must separate ---------------===//
 
 #include "Tile/Analysis/Hazards.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
+static ParallelOp getLoop(const Access &access) {
+  return access.op->getParentOfType<ParallelOp>();
+}
+
 static bool isAsync(const Access &access) {
-  auto copy = access.op->getParentOfType<ParallelOp>();
+  ParallelOp copy = getLoop(access);
   return access.writes && copy && copy->hasAttr(attr::async);
+}
+
+/// Whether two atomics need no order. In per-thread code the author chooses it.
+/// Parallel loops run one after another, which nothing can observe if both
+/// atomics combine in the same way and drop the old value.
+static bool areUnorderedAtomics(const Access &lhs, const Access &rhs) {
+  auto first = dyn_cast<AtomicOp>(lhs.op);
+  auto second = dyn_cast<AtomicOp>(rhs.op);
+  if (!first || !second)
+    return false;
+  if (!getLoop(lhs) && !getLoop(rhs))
+    return true;
+  auto onlyContributes = [](AtomicOp atomic) {
+    return atomic->use_empty() && atomic.getOrder() == MemoryOrder::Relaxed &&
+           atomic.getCombiner() != Combiner::Exchange;
+  };
+  return lhs.storage == rhs.storage && onlyContributes(first) &&
+         onlyContributes(second) &&
+         first.getCombiner() == second.getCombiner() &&
+         getElementTypeOrSelf(lhs.region) == getElementTypeOrSelf(rhs.region);
+}
+
+/// The layout of the loop around `access`, if it gives the one thread that
+/// makes the access. Spare threads repeat the reads of a loop that writes
+/// fragments, and of no other.
+static std::optional<Layout> getOwners(const Access &access) {
+  ParallelOp loop = getLoop(access);
+  auto layout = loop ? loop->getAttrOfType<LayoutAttr>(attr::layout) : nullptr;
+  if (!layout || !TargetAttr::lookup(loop).isGPU())
+    return std::nullopt;
+  auto writesFragment = [](const Access &other) {
+    return other.writes && getScope(other.storage) == Scope::Fragment;
+  };
+  if (layout.getValue().getThreadsAlong(Digit::replicated) != 1 &&
+      !access.writes && llvm::any_of(getAccesses(loop), writesFragment))
+    return std::nullopt;
+  return layout.getValue();
+}
+
+/// The innermost block around `op` that only some threads enter, if any.
+static Block *getPartition(Operation *op, const Uniformity &uniformity) {
+  for (; uniformity.isDivergent(op->getBlock()); op = op->getParentOp())
+    if (uniformity.isSteered(op->getBlock()))
+      return op->getBlock();
+  return nullptr;
+}
+
+bool Hazards::haveSameThreadInLoops(const Access &lhs, const Access &rhs,
+                                    function_ref<bool(Value)> isShared) {
+  std::optional<Layout> first = getOwners(lhs);
+  std::optional<Layout> second = getOwners(rhs);
+  if (!first || !second ||
+      getPartition(getLoop(lhs), uniformity) !=
+          getPartition(getLoop(rhs), uniformity))
+    return false;
+  // A thread's number is the same if each of its digits is.
+  return llvm::equal(
+      first->getDigits(), second->getDigits(),
+      [&](const Digit &a, const Digit &b) {
+        if (a.size != b.size || a.stride != b.stride ||
+            a.isReplicated() != b.isReplicated())
+          return false;
+        return a.isReplicated() ||
+               haveSameOwner(analysis, lhs,
+                             getLoop(lhs).getCoordinates()[a.dim], rhs,
+                             getLoop(rhs).getCoordinates()[b.dim], isShared);
+      });
+}
+
+bool Hazards::haveSameThread(const Access &lhs, const Access &rhs,
+                             function_ref<bool(Value)> isShared) {
+  if (!lhs.getElement() || !rhs.getElement())
+    return false;
+  if (getLoop(lhs) || getLoop(rhs))
+    return haveSameThreadInLoops(lhs, rhs, isShared);
+  return !threadIds.empty() && llvm::all_of(threadIds, [&](Value id) {
+    auto isFirstThread = [&](const Access &access) {
+      return analysis.isNonNegative(LinearExpr(id) * BigInt(-1),
+                                    access.op->getBlock());
+    };
+    return (isFirstThread(lhs) && isFirstThread(rhs)) ||
+           haveSameOwner(analysis, lhs, id, rhs, id, isShared);
+  });
 }
 
 bool Hazards::isHazard(const PendingAccess &earlier, const Access &later) {
   const Access &first = earlier.access;
-  if (!mayConflict(first, later) || (first.isAtomic() && later.isAtomic() &&
-                                     !first.op->getParentOfType<ParallelOp>() &&
-                                     !later.op->getParentOfType<ParallelOp>()))
+  if (!mayConflict(first, later) || areUnorderedAtomics(first, later))
     return false;
-  // A pipeline orders its own copies, but not one run of itself after another.
+  // A pipeline has its own waits and barriers around the copies that it runs
+  // ahead. They do not cover a second run of the pipeline, in an outer loop.
   if (first.storage == later.storage && (isAsync(first) || isAsync(later)))
     return earlier.loop && !isDefinedOutside(first.storage, earlier.loop);
   auto isShared = [&](Value atom) {
@@ -28,16 +115,12 @@ bool Hazards::isHazard(const PendingAccess &earlier, const Access &later) {
   };
   if (areDisjoint(analysis, first, later, isShared))
     return false;
-  if (threadIds.empty() || first.op->getParentOfType<ParallelOp>() ||
-      later.op->getParentOfType<ParallelOp>() || !first.getElement() ||
-      !later.getElement())
-    return true;
-  return !llvm::all_of(threadIds, [&](Value id) {
-    auto isFirstThread = [&](const Access &access) {
-      return analysis.isNonNegative(LinearExpr(id) * BigInt(-1),
-                                    access.op->getBlock());
-    };
-    return (isFirstThread(first) && isFirstThread(later)) ||
-           haveSameOwner(analysis, first, id, later, id, isShared);
-  });
+  // Trips are apart if an element tells which of them touches it.
+  if (auto loop = dyn_cast_if_present<scf::ForOp>(earlier.loop)) {
+    Value trip = loop.getInductionVar();
+    if (!uniformity.isVarying(trip) &&
+        haveSameOwner(analysis, first, trip, later, trip, isShared))
+      return false;
+  }
+  return !haveSameThread(first, later, isShared);
 }

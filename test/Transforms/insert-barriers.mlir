@@ -1,0 +1,114 @@
+// RUN: tile-opt %s --tile-set-target=target=cuda --tile-insert-barriers | FileCheck %s --implicit-check-not=tile.barrier
+
+#shared = #tile.scope<shared>
+#fragment = #tile.scope<fragment>
+#lanes = #tile.layout<64 x d0>
+#pairs = #tile.layout<64 x d0 * 2>
+#twice = #tile.layout<32 x d0, 2 x same>
+
+// CHECK-LABEL: @same_thread
+func.func @same_thread(%X: memref<128xi32>) {
+  tile.kernel (%b) in (1) threads(64) {
+    %s = tile.alloc : memref<128xi32, #shared>
+    tile.parallel (%i) in (128) {
+      tile.store %i, %s[%i] : memref<128xi32, #shared>
+    } {tile.layout = #lanes}
+    tile.parallel (%i) in (128) {
+      %x = tile.load %s[%i] : memref<128xi32, #shared>
+      tile.store %x, %X[%i] : memref<128xi32>
+    } {tile.layout = #lanes}
+  }
+  return
+}
+
+// CHECK-LABEL: @other_layout
+// CHECK: } {tile.layout
+// CHECK-NEXT: tile.barrier
+func.func @other_layout(%X: memref<128xi32>) {
+  tile.kernel (%b) in (1) threads(64) {
+    tile.parallel (%i) in (128) {
+      tile.store %i, %X[%i] : memref<128xi32>
+    } {tile.layout = #lanes}
+    tile.parallel (%i) in (128) {
+      tile.store %b, %X[%i] : memref<128xi32>
+    } {tile.layout = #pairs}
+  }
+  return
+}
+
+// CHECK-LABEL: @other_element
+// CHECK: } {tile.layout
+// CHECK-NEXT: tile.barrier
+func.func @other_element(%X: memref<129xi32>) {
+  %c1 = arith.constant 1 : i32
+  tile.kernel (%b) in (1) threads(64) {
+    tile.parallel (%i) in (128) {
+      tile.store %i, %X[%i] : memref<129xi32>
+    } {tile.layout = #lanes}
+    tile.parallel (%i) in (128) {
+      %next = arith.addi %i, %c1 : i32
+      tile.store %i, %X[%next] : memref<129xi32>
+    } {tile.layout = #lanes}
+  }
+  return
+}
+
+// Only the first warp writes, but both read.
+// CHECK-LABEL: @spare_threads
+// CHECK: } {tile.layout
+// CHECK-NEXT: tile.barrier
+func.func @spare_threads(%X: memref<32xi32>) {
+  tile.kernel (%b) in (1) threads(64) {
+    %f = tile.alloc {tile.layout = #twice} : memref<32xi32, #fragment>
+    tile.parallel (%i) in (32) {
+      tile.store %i, %X[%i] : memref<32xi32>
+    } {tile.layout = #twice}
+    tile.parallel (%i) in (32) {
+      %x = tile.load %X[%i] : memref<32xi32>
+      tile.store %x, %f[%i] : memref<32xi32, #fragment>
+    } {tile.layout = #twice}
+  }
+  return
+}
+
+// CHECK-LABEL: @a_row_for_each_trip
+func.func @a_row_for_each_trip(%X: memref<8x128xi32>, %Order: memref<128xi32>) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c8 = arith.constant 8 : i32
+  tile.kernel (%b) in (1) threads(64) {
+    scf.for %k = %c0 to %c8 step %c1 : i32 {
+      tile.parallel (%i) in (128) {
+        %at = tile.load %Order[%i] : memref<128xi32>
+        tile.store %i, %X[%k, %at] : memref<8x128xi32>
+      } {tile.layout = #lanes}
+    }
+  }
+  return
+}
+
+// CHECK-LABEL: @atomics
+// CHECK: tile.atomic add
+// CHECK: tile.atomic add
+// CHECK: tile.barrier
+// CHECK: tile.atomic max
+// CHECK: tile.barrier
+// CHECK: tile.atomic max
+func.func @atomics(%X: memref<128xi32>, %Old: memref<128xi32>) {
+  tile.kernel (%b) in (1) threads(64) {
+    tile.parallel (%i) in (128) {
+      %old = tile.atomic add %i, %X[%b] : memref<128xi32>
+    } {tile.layout = #lanes}
+    tile.parallel (%i) in (128) {
+      %old = tile.atomic add %i, %X[%i] : memref<128xi32>
+    } {tile.layout = #lanes}
+    tile.parallel (%i) in (128) {
+      %old = tile.atomic max %i, %X[%b] : memref<128xi32>
+    } {tile.layout = #lanes}
+    tile.parallel (%i) in (128) {
+      %old = tile.atomic max %i, %X[%i] : memref<128xi32>
+      tile.store %old, %Old[%i] : memref<128xi32>
+    } {tile.layout = #lanes}
+  }
+  return
+}
