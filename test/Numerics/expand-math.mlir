@@ -102,3 +102,17 @@ module attributes {tile.target = #tile.target<kind = cuda, arch = "sm_80">} {
     return %y : f32
   }
 }
+
+// CHECK-LABEL: func @division_by_a_power_of_two(
+// CHECK: %[[RECIPROCAL:.*]] = arith.constant -1.250000e-01 : f32
+// CHECK: arith.mulf %{{.*}}, %[[RECIPROCAL]]
+// CHECK-COUNT-2: arith.divf
+func.func @division_by_a_power_of_two(%x: f32) -> (f32, f32, f32) {
+  %eight = arith.constant -8.0 : f32
+  %three = arith.constant 3.0 : f32
+  %tiny = arith.constant 0x00000001 : f32
+  %a = arith.divf %x, %eight : f32
+  %b = arith.divf %x, %three : f32
+  %c = arith.divf %x, %tiny : f32
+  return %a, %b, %c : f32, f32, f32
+}

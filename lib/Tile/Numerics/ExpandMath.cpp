@@ -200,6 +200,15 @@ static Expansion expandSmallPower(Term x, Term y) {
   return exponent == 3 ? x * x * x : Expansion();
 }
 
+/// The reciprocal of a power of two is exact, so the product has the same bits.
+static Expansion expandExactDivision(Term x, Term y) {
+  auto divisor = dyn_cast_if_present<FloatAttr>(getUniformConstant(y));
+  APFloat reciprocal(0.0);
+  if (!divisor || !divisor.getValue().getExactInverse(&reciprocal))
+    return {};
+  return x * reciprocal.convertToDouble();
+}
+
 static Expansion expandMath(Operation *op, ArrayRef<Term> operands) {
   Term x = operands[0];
   if (!x.isFloat() || x.getWidth() < 32)
@@ -216,6 +225,10 @@ static Expansion expandMath(Operation *op, ArrayRef<Term> operands) {
       })
       .Case([&](math::ClampFOp) {
         return atMost(atLeast(x, operands[1]), operands[2]);
+      })
+      .Case([&](arith::DivFOp) {
+        Expansion product = expandExactDivision(x, operands[1]);
+        return product ? product : forMachine(op, operands);
       })
       .Case<math::PowFOp, math::FPowIOp>([&](auto) {
         if (Expansion product = expandSmallPower(x, operands[1]))
