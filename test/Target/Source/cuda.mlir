@@ -10,7 +10,7 @@
 module attributes {gpu.container_module} {
   gpu.module @kernels {
     // CHECK: #include <cuda_fp16.h>
-    // CHECK: extern "C" __global__ void __launch_bounds__(64) square_kernel(const half* A, half* C) {
+    // CHECK: extern "C" __global__ void __launch_bounds__(64, 1) square_kernel(const half* A, half* C) {
     // CHECK-NEXT: int32_t threadIdx_ = (int32_t)threadIdx.x * 8;
     // CHECK-NEXT: __align__(16) half part[8];
     // CHECK-NEXT: *(uint32x4*)part = *(const uint32x4*)&A[threadIdx_];

@@ -72,9 +72,10 @@ SmallVector<std::string> File::getSpecifiers(FunctionOpInterface function) {
   if (auto kernel = dyn_cast<gpu::GPUFuncOp>(*function);
       kernel && kernel.isKernel()) {
     SmallVector<std::string> specifiers{"extern \"C\"", "__global__"};
+    // Without the 1, ptxas may spill registers to fit more blocks on an SM.
     if (auto threads = kernel.getKnownBlockSize())
       specifiers.push_back("__launch_bounds__(" +
-                           std::to_string(llvm::product_of(*threads)) + ")");
+                           std::to_string(llvm::product_of(*threads)) + ", 1)");
     return specifiers;
   }
   if (function->hasAttr(attr::helper))

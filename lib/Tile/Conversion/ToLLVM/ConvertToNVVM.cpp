@@ -127,8 +127,13 @@ struct ConvertToNVVMPass : tile::impl::ConvertToNVVMBase<ConvertToNVVMPass> {
       if (failed(lowerTypes(function, [](Type) { return false; })))
         return failure();
     for (auto function : module.getOps<gpu::GPUFuncOp>())
-      if (function.isKernel())
+      if (function.isKernel()) {
         makeParametersGlobal(function);
+        // Otherwise ptxas may spill registers to fit more blocks on an SM.
+        if (function.getKnownBlockSize())
+          function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                            Builder(function).getI32IntegerAttr(1));
+      }
 
     MLIRContext *context = &getContext();
     LowerToLLVMOptions options(context);
