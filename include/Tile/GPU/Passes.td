@@ -114,6 +114,15 @@ def NameBarriers : Tile_Pass<"tile-gpu-name-barriers"> {
   }];
 }
 
+def HoistLoads : Tile_Pass<"tile-gpu-hoist-loads"> {
+  let summary = "Issue a parallel loop's loads before its stores";
+  let description = [{
+    Where a loop stores to a tensor that may be one that it loads from, the loads
+    move to a loop of their own, into fragments of the same layout. A loop that
+    loads more than 128 bytes in each thread runs in batches of that size.
+  }];
+}
+
 def Distribute : Tile_Pass<"tile-gpu-distribute"> {
   let summary = "Give each thread its part of loops, fragments and products";
   let description = [{
@@ -121,6 +130,15 @@ def Distribute : Tile_Pass<"tile-gpu-distribute"> {
     thread's own iterations, reductions end in shuffles, and products become
     `tile.mma`. In a loop with no layout, iteration `n` goes to thread `n %
     threads`.
+  }];
+}
+
+def ConfineByteAtomics : Tile_Pass<"tile-gpu-confine-byte-atomics"> {
+  let summary = "Keep atomics on bytes from disturbing their neighbours";
+  let description = [{
+    A GPU updates the whole word around a byte. So a kernel's other accesses to
+    the bytes of that buffer become atomics too, and the bytes of a word that is
+    partly outside its tensor are updated under `tile.lock_word` instead.
   }];
 }
 

@@ -109,6 +109,19 @@ def Tile_VoteOp : Tile_Op<"vote"> {
   let hasVerifier = 1;
 }
 
+def Tile_LockWordOp : Tile_Op<"lock_word", [Pure]> {
+  let summary = "A word of device memory that all of a module's launches share";
+  let description = [{
+    It is zero when the module is loaded.
+
+    ```mlir
+    %lock = tile.lock_word : memref<1xi32>
+    ```
+  }];
+  let results = (outs MemRefRankOf<[I32], [1]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
 class Tile_OneOrTwo<Type element> : AnyTypeOf<[
     element, FixedVectorOfLengthAndType<[2], [element]>]>;
 

@@ -1,8 +1,10 @@
 add_tile_library(TileGPU
   AllocateShared.cpp
   AssignLayouts.cpp
+  Branches.cpp
   ChooseSwizzles.cpp
   Chunk.cpp
+  ConfineByteAtomics.cpp
   Converge.cpp
   Describe.cpp
   Distribute.cpp
@@ -10,6 +12,7 @@ add_tile_library(TileGPU
   FillSectors.cpp
   FoldReshapes.cpp
   FragmentUse.cpp
+  HoistLoads.cpp
   JoinLoops.cpp
   KeepFactors.cpp
   LayoutCode.cpp

@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Branches.h"
 #include "Exchange.h"
 #include "FragmentUse.h"
 #include "LayoutCode.h"
@@ -62,31 +63,12 @@ static bool canDetach(const Access &write, ParallelOp loop) {
     return canRepeat(value, loop, loop.getCoordinates()) &&
            !comesFromFragment(value, loop);
   };
-  for (Operation *op = write.op; op->getParentOp() != loop;
-       op = op->getParentOp()) {
-    auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
-    if (!branch || op->getBlock() != branch.thenBlock() ||
-        !isRepeatable(branch.getCondition()))
-      return false;
-  }
   return store && getScope(write.storage) == Scope::Global &&
          Stream(write, loop).getContiguousDim() ==
              loop.getCoordinates().size() - 1 &&
          !mayConflict(write, others) &&
+         canRepeatBranches(store, loop, isRepeatable) &&
          llvm::all_of(store.getIndices(), isRepeatable);
-}
-
-/// Repeats the branches between `loop` and `op`, and inserts inside them.
-static void openBranches(Emitter &b, Operation *op, ParallelOp loop,
-                         IRMapping &mapping) {
-  auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
-  if (!branch)
-    return;
-  openBranches(b, branch, loop, mapping);
-  b.setInsertionPointToStart(
-      scf::IfOp::create(b, recompute(b, branch.getCondition(), loop, mapping),
-                        false)
-          .thenBlock());
 }
 
 static void detach(StoreOp store, ParallelOp loop) {
@@ -123,7 +105,7 @@ static void detach(StoreOp store, ParallelOp loop) {
                    IRMapping mapping;
                    for (auto [from, to] : llvm::zip(loop.getCoordinates(), at))
                      mapping.map(from, b.resize(to, from.getType()));
-                   openBranches(b, store, loop, mapping);
+                   repeatBranches(b, store, loop, mapping);
                    b.store(b.load(results, at), store.getBuffer(),
                            recomputeAll(b, store.getIndices(), loop, mapping));
                  }),

@@ -111,8 +111,10 @@ static void addGPUMapping(OpPassManager &pm) {
   pm.addPass(createInsertBarriers());
   pm.addPass(createConverge({/*keepTeams=*/true}));
   pm.addPass(createNameBarriers());
+  pm.addPass(createHoistLoads());
   addGuards(pm);
   pm.addPass(createDistribute());
+  pm.addPass(createConfineByteAtomics());
   pm.addPass(createSimplifyIndices());
   addCleanup(pm);
   pm.addPass(createWidenAccesses());

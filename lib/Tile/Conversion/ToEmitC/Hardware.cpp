@@ -271,6 +271,11 @@ std::optional<LogicalResult> Emitter::emitHardware(Operation *op) {
       })
       .Case(
           [&](BarrierOp barrier) { return perform(defineBarrier(p, barrier)); })
+      .Case([&](LockWordOp lock) {
+        std::string name =
+            p.define("lock_word", [] { return "__device__ int32_t $N[1];"; });
+        return produce(literal(name, getPassedType(p, lock.getType())));
+      })
       .Case([&](VoteOp vote) {
         return produce(call(defineVote(p, vote), CType::boolean(),
                             get(vote.getCondition()), Effect::Writes));

@@ -39,22 +39,13 @@ public:
 
   /// Each returns the op's result, if it has one.
   Value lower(AllocOp op) {
-    constexpr StringLiteral name = "shared_memory";
-    Operation *module = SymbolTable::getNearestSymbolTable(op);
-    auto memory =
-        dyn_cast_or_null<LLVM::GlobalOp>(&module->getRegion(0).front().front());
-    if (!memory) {
-      OpBuilder outside(op.getContext());
-      memory = LLVM::GlobalOp::create(
-          outside, module->getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), 0),
-          /*isConstant=*/false, LLVM::Linkage::External, name, Attribute(),
-          /*alignment=*/128, sharedSpace);
-      SymbolTable(module).insert(memory, module->getRegion(0).front().begin());
-    }
-    Value start = LLVM::AddrSpaceCastOp::create(
-        b, pointer, LLVM::AddressOfOp::create(b, memory));
+    Value start = getVariable("shared_memory", /*bytes=*/0, sharedSpace);
     return advance(start,
                    op->getAttrOfType<IntegerAttr>(attr::offset).getInt());
+  }
+
+  Value lower(LockWordOp) {
+    return getVariable("lock_word", /*bytes=*/4, globalSpace);
   }
 
   Value lower(MmaOp op) {
@@ -230,6 +221,32 @@ public:
   }
 
 private:
+  /// The address of the module's variable `name`, which is defined on first
+  /// use. It starts as zeros; with no bytes, it is what a launch provides.
+  Value getVariable(StringRef name, unsigned bytes, unsigned space) {
+    Operation *module = SymbolTable::getNearestSymbolTable(
+        b.getInsertionBlock()->getParentOp());
+    Block &symbols = module->getRegion(0).front();
+    auto variables = symbols.getOps<LLVM::GlobalOp>();
+    auto found = llvm::find_if(variables, [&](LLVM::GlobalOp variable) {
+      return variable.getAddrSpace() == space &&
+             variable.getName().starts_with(name);
+    });
+    LLVM::GlobalOp variable = found == variables.end() ? nullptr : *found;
+    if (!variable) {
+      OpBuilder outside(b.getContext());
+      variable = LLVM::GlobalOp::create(
+          outside, module->getLoc(),
+          LLVM::LLVMArrayType::get(b.getI8Type(), bytes), /*isConstant=*/false,
+          LLVM::Linkage::External, name,
+          bytes == 0 ? Attribute() : b.getStringAttr(std::string(bytes, 0)),
+          /*alignment=*/128, space);
+      SymbolTable(module).insert(variable, symbols.begin());
+    }
+    return LLVM::AddrSpaceCastOp::create(
+        b, pointer, LLVM::AddressOfOp::create(b, variable));
+  }
+
   Value i32(int64_t value) { return LLVM::ConstantOp::create(b, word, value); }
 
   Type getTuple(Type element, unsigned count) {
@@ -297,5 +314,5 @@ void tile::lowerHardwareOps(FunctionOpInterface function) {
             EncodeFloat8Op, LoadMatrixOp, MmaOp, ShuffleOp, UpdateOp, VoteOp>(
       function);
   // Last, since the others ask their tiles for an element type.
-  lowerEach<AllocOp>(function);
+  lowerEach<AllocOp, LockWordOp>(function);
 }

@@ -1,0 +1,38 @@
+// RUN: tile-opt %s --tile-set-target=target=cuda --tile-gpu-confine-byte-atomics | FileCheck %s
+
+#shared = #tile.scope<shared>
+
+// CHECK-LABEL: @tensor(
+// CHECK: tile.address
+// CHECK: scf.if
+// CHECK-NEXT: tile.atomic add
+// CHECK: } else {
+// CHECK: %[[LOCK:.*]] = tile.lock_word
+// CHECK: scf.while
+// CHECK: tile.update exchange %{{.*}}, %[[LOCK]]{{.*}} order(acquire)
+// CHECK: tile.read
+// CHECK: tile.write
+// CHECK: tile.update exchange %{{.*}}, %[[LOCK]]{{.*}} order(release)
+func.func @tensor(%X: memref<3xi8>, %x: i8) {
+  tile.kernel (%b) in (3) threads(1) {
+    %old = tile.atomic add %x, %X[%b] in_bounds : memref<3xi8>
+  }
+  return
+}
+
+// CHECK-LABEL: @neighbours(
+// CHECK: tile.atomic exchange
+// CHECK-NEXT: tile.atomic add
+// CHECK: %[[VALUE:.*]] = tile.atomic or
+// CHECK-NEXT: tile.store %[[VALUE]]
+func.func @neighbours(%Y: memref<32xi8>, %x: i8) {
+  tile.kernel (%b) in (1) threads(32) {
+    %t = tile.thread_id 0
+    %s = tile.alloc : memref<32xi8, #shared>
+    tile.store %x, %s[%t] : memref<32xi8, #shared>
+    %old = tile.atomic add %x, %s[%t] : memref<32xi8, #shared>
+    %y = tile.load %s[%t] : memref<32xi8, #shared>
+    tile.store %y, %Y[%t] in_bounds : memref<32xi8>
+  }
+  return
+}

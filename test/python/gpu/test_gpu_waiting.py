@@ -1,0 +1,116 @@
+"""Everyday kernels keep their threads busy, and wait for nothing that they need not."""
+
+import re
+
+import numpy as np
+import pytest
+
+import tile
+import tile.language as T
+import tile.sim
+
+pytestmark = pytest.mark.parametrize("target", ["cuda", "nvvm"])
+
+
+@pytest.fixture(autouse=True)
+def simulate(monkeypatch):
+    monkeypatch.setenv("TILE_SIMULATE", "1")
+
+
+def numbers(shape, dtype="float32"):
+    return np.random.default_rng(0).integers(-4, 5, shape).astype(dtype)
+
+
+def add(n, dtype, block, threads=128):
+    @T.prim_func
+    def main(A: T.Tensor((n,), dtype), B: T.Tensor((n,), dtype), C: T.Tensor((n,), dtype)):
+        with T.Kernel(T.ceildiv(n, block), threads=threads) as bx:
+            for i in T.Parallel(block):
+                C[bx * block + i] = A[bx * block + i] + B[bx * block + i]
+
+    return main
+
+
+@pytest.mark.parametrize(
+    "dtype, block", [("float16", 1024), ("float16", 128), ("int8", 256), ("float32", 2048)]
+)
+def test_a_large_add_uses_every_lane_of_every_warp(target, dtype, block):
+    a = numbers(1 << 17, dtype)
+    c = tile.compile(add(a.size, dtype, block), out_idx=[2], target=target)(a, a)
+    np.testing.assert_array_equal(c, a + a)
+    report = tile.sim.last_report()
+    threads = a.size // block * 128
+    assert report.active_lanes >= 0.9 * threads * report.longest_warp
+
+
+@pytest.mark.parametrize("n", [8192, 8000, T.dynamic("n")], ids=str)
+def test_an_add_that_may_run_in_place_loads_before_it_stores(target, n):
+    kernel = tile.compile(add(n, "float32", 2048), target=target)
+    a = numbers(n if isinstance(n, int) else 4099)
+    expected = a + a
+    kernel(a, a, a)
+    np.testing.assert_array_equal(a, expected)
+    if isinstance(n, int):
+        order = "".join(re.findall(r"\b([ls])[dt]\.global", kernel.get_ptx()))
+        assert order == "l" * 8 + "s" * 4
+
+
+@pytest.mark.parametrize("rows, columns", [(1, 20000), (70, 100), (T.dynamic("m"), 1030)], ids=str)
+def test_a_long_loop_in_place_runs_in_batches(target, rows, columns):
+    @tile.jit(target=target)
+    def kernel(X: T.Tensor((rows, columns), T.float32), Keep: T.Tensor((columns,), T.int32)):
+        with T.Kernel(1, threads=64):
+            for i, j in T.Parallel(rows, columns):
+                if Keep[j] > 0:
+                    X[i, j] = X[i, j] * 2 + i
+
+    x, keep = numbers((rows if isinstance(rows, int) else 9, columns)), numbers(columns, "int32")
+    expected = np.where(keep > 0, x * 2 + np.arange(len(x))[:, None], x)
+    kernel(x, keep)
+    np.testing.assert_array_equal(x, expected)
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_norm_in_chunks_has_no_barrier(target, in_place):
+    @T.prim_func
+    def main(X: T.Tensor((16, 500), T.float32), Y: T.Tensor((16, 500), T.float32)):
+        with T.Kernel(2) as bx:
+            piece, sums = (T.alloc_fragment((8, 128), T.float32) for _ in range(2))
+            total = T.alloc_fragment((8,), T.float32)
+            T.clear(sums)
+            for c in range(4):
+                T.copy(X[bx * 8, c * 128], piece)
+                for i, j in T.Parallel(8, 128):
+                    sums[i, j] += piece[i, j]
+            T.reduce_sum(sums, total)
+            for c in range(4):
+                T.copy(X[bx * 8, c * 128], piece)
+                for i, j in T.Parallel(8, 128):
+                    piece[i, j] -= total[i] / 512
+                T.copy(piece, Y[bx * 8, c * 128])
+
+    x = numbers((16, 500))
+    expected = x - x.sum(1, keepdims=True) / 512
+    kernel = tile.compile(main, out_idx=[] if in_place else [1], target=target)
+    y = kernel(x, x) if in_place else kernel(x)
+    np.testing.assert_array_equal(x if in_place else y, expected)
+    assert tile.sim.last_report().barriers == 0
+    assert "div." not in kernel.get_ptx()
+
+
+def test_a_loop_of_atomics_has_no_barrier(target):
+    @tile.jit(target=target)
+    def kernel(Bins: T.Tensor((8, 128), T.int32), Counts: T.Tensor((9,), T.int32)):
+        with T.Kernel(1):
+            for k in range(8):
+                for i in T.Parallel(128):
+                    T.atomic_add(Counts[Bins[k, i]], 1)
+
+    bins, counts = numbers((8, 128), "int32") + 4, np.zeros(9, np.int32)
+    kernel(bins, counts)
+    np.testing.assert_array_equal(counts, np.bincount(bins.ravel()))
+    assert tile.sim.last_report().barriers == 0
+
+
+def test_ptxas_is_not_asked_to_spill_for_more_blocks(target):
+    assert ".minnctapersm 1" in tile.compile(add(128, "float32", 128), target=target).get_ptx()
