@@ -3,7 +3,7 @@
 // CHECK-LABEL: @team
 // CHECK-NOT: tile.vote
 // CHECK: scf.if
-// CHECK-NEXT: tile.barrier id(15) threads(96)
+// CHECK-NEXT: tile.barrier id(1) threads(96)
 // CHECK-NEXT: } else {
 // CHECK-NEXT: tile.barrier warp
 func.func @team() {
@@ -16,6 +16,27 @@ func.func @team() {
     } else {
       tile.barrier
     }
+  }
+  return
+}
+
+// CHECK-LABEL: @authors_ids
+// CHECK: tile.barrier id(1) threads(128)
+// CHECK: tile.barrier id(2) threads(64)
+// CHECK: tile.barrier id(4) threads(64)
+// CHECK: tile.barrier id(3) threads(128)
+func.func @authors_ids() {
+  %limit = arith.constant 64 : i32
+  tile.kernel (%b) in (1) threads(128) {
+    %t = tile.thread_id 0
+    %mine = arith.cmpi slt, %t, %limit : i32
+    tile.barrier id(1) threads(128)
+    scf.if %mine {
+      tile.barrier
+    } else {
+      tile.barrier
+    }
+    tile.barrier id(3) threads(128)
   }
   return
 }

@@ -31,8 +31,11 @@ static LogicalResult nameBarriers(KernelOp kernel) {
                         << lastBarrier + 1
                         << " barriers that a GPU has; fewer ranges of threads "
                            "must work apart");
-    if (id == 0)
-      id = free.pop_back_val();
+    // A block holds every barrier up to the highest that it names.
+    if (id == 0) {
+      id = free.front();
+      free.erase(free.begin());
+    }
     op.setId(id);
     op.setThreads(team.size);
     return WalkResult::advance();
