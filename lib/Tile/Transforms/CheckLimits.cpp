@@ -43,6 +43,26 @@ static LogicalResult checkSpace(IterationSpaceOpInterface space) {
                     limits::rank, "dimensions");
 }
 
+/// CUDA's limits on each dimension. A CPU has none.
+static LogicalResult checkLaunch(KernelOp kernel) {
+  constexpr int64_t mostThreads[] = {1024, 1024, 64};
+  constexpr int64_t mostBlocks[] = {INT32_MAX, UINT16_MAX, UINT16_MAX};
+  auto check = [&](auto extents, ArrayRef<int64_t> limits, StringRef what) {
+    for (auto [extent, most, axis] :
+         llvm::zip(extents, limits, StringRef("xyz")))
+      if (extent > most)
+        return LogicalResult(emitError(kernel.getLoc())
+                             << "this launch has " << extent << " " << what
+                             << " along " << axis
+                             << ", but a GPU allows at most " << most);
+    return success();
+  };
+  return failure(
+      TargetAttr::lookup(kernel).isGPU() &&
+      (failed(check(kernel.getThreads(), mostThreads, "threads")) ||
+       failed(check(kernel.getStaticExtents(), mostBlocks, "blocks"))));
+}
+
 /// `depth` counts the loops and branches around `op`, and `count` the ops seen.
 static LogicalResult check(Operation *op, size_t depth, size_t &count) {
   Location loc = op->getLoc();
@@ -56,6 +76,9 @@ static LogicalResult check(Operation *op, size_t depth, size_t &count) {
       return failure();
   if (auto space = dyn_cast<IterationSpaceOpInterface>(op);
       space && failed(checkSpace(space)))
+    return failure();
+  if (auto kernel = dyn_cast<KernelOp>(op);
+      kernel && failed(checkLaunch(kernel)))
     return failure();
   if (auto block = dyn_cast<BlockOp>(op);
       block && failed(checkCount(loc, "a loop or a launch",
