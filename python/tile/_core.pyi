@@ -25,7 +25,13 @@ class Compilation:
     """One program on its way to one target, as Tile/Driver/Compilation.h describes."""
 
     def __init__(
-        self, ir: str, target: str, arch: str, cpu: str, with_remarks: bool = False
+        self,
+        ir: str,
+        target: str,
+        arch: str,
+        cpu: str,
+        with_remarks: bool = False,
+        assume_aligned: bool = False,
     ) -> None: ...
     def signature(self) -> tuple[Any, ...]:
         """What `Signature.read` takes."""

@@ -59,7 +59,8 @@ class CompiledArtifact:
         """Checks the program and maps it to the target's machine."""
         compilation = self._compilation
         if compilation is None:
-            compilation = _core.Compilation(self.request.ir, *self.target, self._verbose)
+            ir, assume_aligned = self.request.ir, self.request.assume_aligned
+            compilation = _core.Compilation(ir, *self.target, self._verbose, assume_aligned)
             self._compilation = compilation
             self._report(compilation, None)
         return compilation
@@ -122,7 +123,7 @@ class CompiledArtifact:
 
     @property
     def lowered_ir(self) -> str:
-        """What `tile-opt --tile-lower` prints."""
+        """What `tile-opt --tile-lower` prints, with the request's `assume-aligned`."""
         compilation = self.lower()
         return self._report(compilation, compilation.lowered_ir())
 

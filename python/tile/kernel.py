@@ -36,6 +36,9 @@ if TYPE_CHECKING:
     from tile.autotuner.record import TuningRecord
     from tile.profiler import Profiler
 
+# What a host entry says of a tensor whose address its kernels cannot take.
+_MISALIGNED = " is misaligned: "
+
 
 class JITKernel:
     """A compiled program. Call it with its inputs; it allocates and returns its outputs.
@@ -80,6 +83,7 @@ class JITKernel:
         target = self._target_for(device)
         self.artifact = CompiledArtifact.find(request, target, self._verbose, binary)
         self._loaded: dict[Target, tuple[CompiledArtifact, Call]] = {}
+        self._tolerant: set[Target] = set()
         self._call: Call | None = None
 
     def _target_for(self, device: int) -> Target:
@@ -92,10 +96,28 @@ class JITKernel:
             # first would cost as much as the call.
             try:
                 return call(inputs)
-            except TileError:
-                if self._load(inputs) is call:
+            except TileError as error:
+                if self._load(inputs) is call and not self._allow_misaligned(error):
                     raise
+        try:
+            return self._load(inputs)(inputs)
+        except TileError as error:
+            if not self._allow_misaligned(error):
+                raise
         return self._load(inputs)(inputs)
+
+    def _allow_misaligned(self, refusal: TileError) -> bool:
+        """If it may answer `refusal`, loads an entry that has kernels for any alignment too."""
+        artifact = self.artifact
+        if not artifact.target.is_gpu or _MISALIGNED not in str(refusal):
+            return False
+        # The answer is yes even if they are loaded, since another thread may just have done that.
+        if artifact.target not in self._tolerant:
+            request = artifact.request._replace(assume_aligned=False)
+            tolerant = CompiledArtifact.find(request, artifact.target)
+            self._loaded[artifact.target] = artifact, tolerant.adapt()
+            self._tolerant.add(artifact.target)
+        return True
 
     def _load(self, inputs: tuple[Any, ...]) -> Call:
         return self._adapt(self._target_for(_core.find_device(inputs)))
@@ -119,7 +141,7 @@ class JITKernel:
     def __getstate__(self) -> dict[str, Any]:
         """The program goes as IR. Its code goes too, and is used where it would be the same."""
         artifact = self.artifact
-        dropped = ("artifact", "_loaded", "_call")
+        dropped = ("artifact", "_loaded", "_tolerant", "_call")
         state = {name: value for name, value in vars(self).items() if name not in dropped}
         state["prim_func"] = state["compiled_func"] = artifact.request.ir
         return {**state, "request": artifact.request, "binary": artifact.binary}

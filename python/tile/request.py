@@ -26,6 +26,8 @@ class Request(NamedTuple):
     out_idx: tuple[int, ...] = ()
     # As JSON.
     pass_configs: str = "{}"
+    # Whether a GPU's entry refuses misaligned tensors, and so needs no second set of kernels.
+    assume_aligned: bool = True
 
 
 def _positions(out_idx: OutIdx, count: int) -> list[int]:

@@ -14,11 +14,11 @@ namespace mlir::tile::driver {
 /// result, when something first needs it. Failures are thrown as `Error`.
 class TILE_EXPORT Compilation {
 public:
-  /// `target`, `arch` and `cpu` are the options of `--tile-lower`. Remarks are
-  /// made only on request.
+  /// `target`, `arch`, `cpu` and `assumeAligned` are the options of
+  /// `--tile-lower`. Remarks are made only on request.
   Compilation(const std::string &ir, const std::string &target,
               const std::string &arch, const std::string &cpu,
-              bool withRemarks = false);
+              bool withRemarks = false, bool assumeAligned = false);
   ~Compilation();
 
   /// The signature of the module's first program.

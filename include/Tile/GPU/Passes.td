@@ -147,7 +147,13 @@ def WidenAccesses : Tile_Pass<"tile-gpu-widen-accesses"> {
   let description = [{
     A chunk that may straddle the edge of a tensor, or be misaligned by a
     dynamic stride, is tested at run time and otherwise goes element by element.
+
+    A tensor that is accessed widely gets `tile.align`. With `fallback`, its program
+    also gets a twin, named by `tile.fallback`, that takes every tensor element by
+    element. The host entry calls the twin when a tensor lacks that alignment.
   }];
+  let options = [Option<"fallback", "fallback", "bool", "false",
+                        "Add kernels for tensors aligned only to their elements">];
 }
 
 def OutlineGPUKernels : Tile_Pass<"tile-gpu-outline-kernels"> {

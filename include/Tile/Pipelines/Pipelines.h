@@ -20,6 +20,9 @@ struct LowerOptions : PassPipelineOptions<LowerOptions> {
   Option<std::string> cpu{
       *this, "cpu",
       llvm::cl::desc("native, or an x86-64 CPU; portable by default")};
+  Option<bool> assumeAligned{
+      *this, "assume-aligned",
+      llvm::cl::desc("Refuse misaligned tensors, not add kernels for them")};
 };
 
 /// Checks tile IR, legalises it and maps it to the target's machine. What is

@@ -30,7 +30,11 @@ enum TileFlags : uint32_t {
   TileFlagAboveInt64 = 2,
 };
 
-enum TileDeviceType : int32_t { TileDeviceCPU = 1, TileDeviceCUDA = 2 };
+enum TileDeviceType : int32_t {
+  TileDeviceCPU = 1,
+  TileDeviceCUDA = 2,
+  TileDeviceCUDAManaged = 13,
+};
 
 enum TileDtypeCode : uint8_t {
   TileDtypeInt = 0,

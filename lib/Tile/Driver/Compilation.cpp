@@ -79,12 +79,13 @@ struct Compilation::State {
 
 Compilation::Compilation(const std::string &ir, const std::string &target,
                          const std::string &arch, const std::string &cpu,
-                         bool withRemarks)
+                         bool withRemarks, bool assumeAligned)
     : state(std::make_unique<State>()) {
   LowerOptions options;
   options.target = target;
   options.arch = arch;
   options.cpu = cpu;
+  options.assumeAligned = assumeAligned;
   state->mapped = state->session.parse(ir);
   state->reporter.emplace(state->session, ir, arch, cpu);
   if (withRemarks)

@@ -90,6 +90,7 @@ std::string driver::explain(const std::string &ir, const std::string &target,
   options.target = target;
   options.arch = arch;
   options.cpu = cpu;
+  options.assumeAligned = true;
   PassManager pm(session.getContext());
   // Its time would count as the passes'.
   pm.enableVerifier(false);

@@ -19,6 +19,7 @@
 #include "Machine.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Names.h"
+#include "Tile/Transforms/Fallback.h"
 #include "Tile/Transforms/Utils.h"
 #include "WidthRemarks.h"
 #include "mlir/IR/Matchers.h"
@@ -358,7 +359,19 @@ static void foldBranches(scf::ForOp loop) {
           GreedyRewriteStrictness::ExistingAndNewOps));
 }
 
-static void widen(Chunk &chunk, ArrayRef<Run> runs) {
+/// Which tensors start at a multiple of the widest access. Tiles always do.
+enum class Aligned { All, None };
+
+static SmallVector<Run, 0> findRuns(Chunk &chunk, Aligned aligned) {
+  SmallVector<Run, 0> runs = chunk.findRuns();
+  if (aligned == Aligned::None)
+    llvm::erase_if(runs, [](const Run &run) {
+      return getScope(run.access.storage) == Scope::Global;
+    });
+  return runs;
+}
+
+static void widen(Chunk &chunk, ArrayRef<Run> runs, Aligned aligned) {
   scf::ForOp root = chunk.getRoot();
   Emitter b(root);
   DenseMap<Value, int64_t> checked;
@@ -382,7 +395,7 @@ static void widen(Chunk &chunk, ArrayRef<Run> runs) {
   Chunk plain(llvm::map_to_vector(chunk.getLoops(), [&](scf::ForOp loop) {
     return cast<scf::ForOp>(mapping.lookup(loop.getOperation()));
   }));
-  SmallVector<Run, 0> plainRuns = plain.findRuns();
+  SmallVector<Run, 0> plainRuns = findRuns(plain, aligned);
   llvm::erase_if(plainRuns, [&](const Run &run) {
     return !run.edges.empty() || run.piece > checked.lookup(run.access.region);
   });
@@ -400,33 +413,47 @@ static scf::ForOp getOuter(scf::ForOp loop) {
   return isNest ? outer : scf::ForOp();
 }
 
+static void widen(func::FuncOp program, Aligned aligned) {
+  for (KernelOp kernel : collect<KernelOp>(program)) {
+    WidthRemarks remarks(aligned == Aligned::All ? kernel : KernelOp());
+    for (scf::ForOp loop : collect<scf::ForOp>(kernel)) {
+      if (loop.getNumResults() != 0 || !Chunk::isShort(loop))
+        continue;
+      if (scf::ForOp outer = getOuter(loop)) {
+        Chunk patch({outer, loop});
+        SmallVector<Run, 0> runs = findRuns(patch, aligned);
+        if (llvm::any_of(runs, [](const Run &run) { return run.loop == 0; })) {
+          remarks.reportWide(patch, runs);
+          widen(patch, runs, aligned);
+          continue;
+        }
+      }
+      Chunk chunk(loop);
+      if (SmallVector<Run, 0> runs = findRuns(chunk, aligned); !runs.empty()) {
+        remarks.reportWide(chunk, runs);
+        widen(chunk, runs, aligned);
+      }
+    }
+    remarks.reportNarrow();
+    eraseDeadOps(kernel);
+  }
+}
+
 namespace {
 
 struct WidenAccessesPass : tile::impl::WidenAccessesBase<WidenAccessesPass> {
+  using Base::Base;
+
   void runOnOperation() override {
-    for (KernelOp kernel : collect<KernelOp>(getOperation())) {
-      WidthRemarks remarks(kernel);
-      for (scf::ForOp loop : collect<scf::ForOp>(kernel)) {
-        if (loop.getNumResults() != 0 || !Chunk::isShort(loop))
-          continue;
-        if (scf::ForOp outer = getOuter(loop)) {
-          Chunk patch({outer, loop});
-          SmallVector<Run, 0> runs = patch.findRuns();
-          if (llvm::any_of(runs,
-                           [](const Run &run) { return run.loop == 0; })) {
-            remarks.reportWide(patch, runs);
-            widen(patch, runs);
-            continue;
-          }
-        }
-        Chunk chunk(loop);
-        if (SmallVector<Run, 0> runs = chunk.findRuns(); !runs.empty()) {
-          remarks.reportWide(chunk, runs);
-          widen(chunk, runs);
-        }
-      }
-      remarks.reportNarrow();
-      eraseDeadOps(kernel);
+    SymbolTable symbols(getOperation());
+    for (func::FuncOp program : getPrograms(getOperation())) {
+      OwningOpRef<func::FuncOp> twin = fallback ? program.clone() : nullptr;
+      widen(program, Aligned::All);
+      // The attributes differ if a wide access relies on a tensor's alignment.
+      if (!twin || twin->getArgAttrsAttr() == program.getArgAttrsAttr())
+        continue;
+      addFallback(symbols, program, *twin);
+      widen(twin.release(), Aligned::None);
     }
   }
 };

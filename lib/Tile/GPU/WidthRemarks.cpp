@@ -43,7 +43,7 @@ static StringRef findLimit(AccessOpInterface access) {
 }
 
 WidthRemarks::WidthRemarks(KernelOp kernel)
-    : kernel(wantsRemarks(kernel) ? kernel : KernelOp()) {}
+    : kernel(kernel && wantsRemarks(kernel) ? kernel : KernelOp()) {}
 
 WidthRemarks::Key WidthRemarks::getKey(const Access &access) {
   return {withoutName(access.op->getLoc()), access.storage, access.writes};

@@ -120,6 +120,7 @@ public:
     target = options.target.getValue();
     arch = options.arch.getValue();
     cpu = options.cpu.getValue();
+    assumeAligned = options.assumeAligned.getValue();
   }
 
   StringRef getName() const override { return "Lower"; }
@@ -145,6 +146,7 @@ private:
     options.target = target.getValue();
     options.arch = arch.getValue();
     options.cpu = cpu.getValue();
+    options.assumeAligned = assumeAligned.getValue();
     OpPassManager pm(ModuleOp::getOperationName());
     buildMappingPipeline(pm, options);
     return pm;
@@ -183,6 +185,8 @@ private:
                              llvm::cl::init("c")};
   Option<std::string> arch{*this, "arch", llvm::cl::desc("sm_80 by default")};
   Option<std::string> cpu{*this, "cpu", llvm::cl::desc("Portable by default")};
+  Option<bool> assumeAligned{*this, "assume-aligned",
+                             llvm::cl::desc("Refuse misaligned tensors")};
 };
 
 } // namespace

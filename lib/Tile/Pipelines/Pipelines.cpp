@@ -93,7 +93,7 @@ static void addCPUMapping(OpPassManager &pm) {
   pm.addPass(createOutlineCPUKernels());
 }
 
-static void addGPUMapping(OpPassManager &pm) {
+static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createLowerScans());
   addLegalization(pm);
   pm.addPass(createPrepareProducts());
@@ -117,7 +117,7 @@ static void addGPUMapping(OpPassManager &pm) {
   pm.addPass(createConfineByteAtomics());
   pm.addPass(createSimplifyIndices());
   addCleanup(pm);
-  pm.addPass(createWidenAccesses());
+  pm.addPass(createWidenAccesses({/*fallback=*/!options.assumeAligned}));
   pm.addPass(createSimplifyIndices());
   addAddressing(pm);
   pm.addPass(createOutlineGPUKernels());
@@ -129,7 +129,7 @@ void tile::buildMappingPipeline(OpPassManager &pm,
   addChecks(pm);
   std::optional<TargetKind> kind = symbolizeTargetKind(options.target);
   if (kind == TargetKind::CUDA || kind == TargetKind::NVVM)
-    addGPUMapping(pm);
+    addGPUMapping(pm, options);
   else
     addCPUMapping(pm);
   // After the mapping, which decides the alignment that the entry checks.

@@ -15,6 +15,11 @@ using namespace mlir::tile;
 using Field = ArgumentField;
 using Predicate = Emitter::Predicate;
 
+Value tile::buildIsAligned(Emitter &b, Value address, int64_t bytes) {
+  return b.equal(b.binary<arith::AndIOp>(address, b.number(bytes - 1)),
+                 b.number(0));
+}
+
 std::string ArgumentChecker::getLabel(Value parameter) const {
   return escapeFormat(getName(parameter));
 }
@@ -135,8 +140,12 @@ void ArgumentChecker::checkKind(BlockArgument tensor) {
           rank);
 
   bool isGPU = TargetAttr::lookup(program).isGPU();
-  require(b.equal(field(Field::DeviceType),
-                  b.number(isGPU ? TileDeviceCUDA : TileDeviceCPU)),
+  Value device = field(Field::DeviceType);
+  auto isOn = [&](TileDeviceType kind) {
+    return b.equal(device, b.number(kind));
+  };
+  require(isGPU ? b.either(isOn(TileDeviceCUDA), isOn(TileDeviceCUDAManaged))
+                : isOn(TileDeviceCPU),
           label + " must be on " +
               (isGPU ? "a CUDA device" : "the CPU device"));
   if (!firstTensor && !waiver)
@@ -220,8 +229,7 @@ void ArgumentChecker::checkLayout(BlockArgument tensor) {
   auto wide =
       program.getArgAttrOfType<IntegerAttr>(tensor.getArgNumber(), attr::align);
   int64_t alignment = std::max(bytes, wide ? wide.getInt() : 1);
-  Value slack = b.binary<arith::AndIOp>(place.start, b.number(alignment - 1));
-  require(b.either(place.isEmpty, b.equal(slack, b.number(0))),
+  require(b.either(place.isEmpty, buildIsAligned(b, place.start, alignment)),
           label + " is misaligned: it must start at a multiple of " +
               Twine(alignment) + " bytes");
 }

@@ -7,6 +7,9 @@
 
 namespace mlir::tile {
 
+/// Whether `address` is a multiple of `bytes`, which is a power of two.
+Value buildIsAligned(Emitter &b, Value address, int64_t bytes);
+
 /// Emits, into a function that takes cells, the code that checks a program's
 /// arguments and solves its sizes.
 class ArgumentChecker {

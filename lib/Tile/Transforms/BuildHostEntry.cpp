@@ -3,6 +3,7 @@
 #include "ArgumentChecker.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
+#include "Tile/Transforms/Fallback.h"
 #include "Tile/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
@@ -29,8 +30,60 @@ static func::FuncOp addEntry(Emitter &b, SymbolTable &symbols,
   return entry;
 }
 
+namespace {
+
+/// A program's twin, and what a call must have to do without it.
+struct Fallback {
+  func::FuncOp twin;
+  /// The position of a tensor, and its alignment in bytes.
+  SmallVector<std::pair<unsigned, int64_t>> avoidedBy;
+};
+
+} // namespace
+
+/// Leaves `program` asking only for the alignment that its fallback needs too.
+static Fallback relaxAlignment(SymbolTable &symbols, func::FuncOp program) {
+  Fallback fallback{takeFallback(symbols, program), {}};
+  if (!fallback.twin)
+    return fallback;
+  for (unsigned position : llvm::seq(program.getNumArguments())) {
+    auto wide = program.getArgAttrOfType<IntegerAttr>(position, attr::align);
+    if (!wide || !isa<MemRefType>(program.getArgumentTypes()[position]))
+      continue;
+    fallback.avoidedBy.emplace_back(position, wide.getInt());
+    program.removeArgAttr(position, attr::align);
+    if (Attribute narrow = fallback.twin.getArgAttr(position, attr::align))
+      program.setArgAttr(position, attr::align, narrow);
+  }
+  return fallback;
+}
+
+/// Calls the program or its fallback, and returns the status.
+static Value buildCall(Emitter &b, func::FuncOp program,
+                       const Fallback &fallback, ValueRange arguments) {
+  if (!fallback.twin)
+    return func::CallOp::create(b, program, arguments).getResult(0);
+  Value isAligned = b.boolean(true);
+  for (auto [position, bytes] : fallback.avoidedBy)
+    isAligned = b.both(
+        isAligned,
+        buildIsAligned(b, AddressOp::create(b, arguments[position]), bytes));
+  auto call = [&](func::FuncOp callee) {
+    return [=](OpBuilder &inner, Location loc) {
+      scf::YieldOp::create(
+          inner, loc,
+          func::CallOp::create(inner, loc, callee, arguments).getResults());
+    };
+  };
+  return scf::IfOp::create(b, b.named(isAligned, "is_aligned"), call(program),
+                           call(fallback.twin))
+      .getResult(0);
+}
+
 static LogicalResult buildPackedEntry(SymbolTable &symbols,
-                                      func::FuncOp program, StringRef stem) {
+                                      func::FuncOp program,
+                                      const Fallback &fallback,
+                                      StringRef stem) {
   Emitter b(program);
   Type handle = HandleType::get(b.getContext());
   func::FuncOp entry = addEntry(b, symbols, program, "__tvm_ffi_" + stem,
@@ -50,8 +103,7 @@ static LogicalResult buildPackedEntry(SymbolTable &symbols,
     arguments.push_back(parameter.getType() == handle
                             ? entry.getArgument(0)
                             : checker.getValue(parameter));
-  func::ReturnOp::create(
-      b, func::CallOp::create(b, program, arguments).getResults());
+  func::ReturnOp::create(b, buildCall(b, program, fallback, arguments));
   return success();
 }
 
@@ -98,6 +150,13 @@ static void buildShapesEntry(SymbolTable &symbols, func::FuncOp program,
   func::ReturnOp::create(b, b.i32(0));
 }
 
+/// Erases what the entries have taken over.
+static void eraseChecks(func::FuncOp program) {
+  for (Operation &op : llvm::make_early_inc_range(program.front()))
+    if (isa<BindOp, cf::AssertOp>(op))
+      op.erase();
+}
+
 static LogicalResult buildEntries(SymbolTable &symbols, func::FuncOp program) {
   if (!program->hasAttr(attr::host) ||
       !program->getAttrOfType<StringAttr>(attr::program))
@@ -121,7 +180,8 @@ static LogicalResult buildEntries(SymbolTable &symbols, func::FuncOp program) {
              << " is an output, so it must be a contiguous tensor";
     hasDynamicOutput |= !type.hasStaticShape();
   }
-  if (failed(buildPackedEntry(symbols, program, stem)))
+  Fallback fallback = relaxAlignment(symbols, program);
+  if (failed(buildPackedEntry(symbols, program, fallback, stem)))
     return failure();
   bool isExported = program->hasAttr(attr::exported);
   if (hasDynamicOutput || isExported)
@@ -129,10 +189,17 @@ static LogicalResult buildEntries(SymbolTable &symbols, func::FuncOp program) {
   if (isExported)
     buildCheckEntry(symbols, program, stem);
 
-  for (Operation &op : llvm::make_early_inc_range(program.front()))
-    if (isa<BindOp, cf::AssertOp>(op))
-      op.erase();
+  eraseChecks(program);
+  if (fallback.twin) {
+    eraseChecks(fallback.twin);
+    fallback.twin->removeAttr(attr::program);
+  }
   return success();
+}
+
+/// Whether `function` is a fallback whose program has its entries already.
+static bool isFallback(func::FuncOp function) {
+  return function->hasAttr(attr::host) && !function->hasAttr(attr::program);
 }
 
 namespace {
@@ -141,7 +208,7 @@ struct BuildHostEntryPass : tile::impl::BuildHostEntryBase<BuildHostEntryPass> {
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
     for (func::FuncOp program : getPrograms(getOperation()))
-      if (!program->hasAttr(attr::packedEntry) &&
+      if (!program->hasAttr(attr::packedEntry) && !isFallback(program) &&
           failed(buildEntries(symbols, program)))
         return signalPassFailure();
     for (auto function : getOperation().getOps<func::FuncOp>())

@@ -13,6 +13,7 @@ add_tile_library(TileTransforms
   DLPack.cpp
   Emitter.cpp
   ExpandCollectives.cpp
+  Fallback.cpp
   FlattenAccesses.cpp
   GuardAccesses.cpp
   Guards.cpp

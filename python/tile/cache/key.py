@@ -41,6 +41,7 @@ def key_fields(request: Request, target: Target) -> dict[str, str]:
         "system": f"{os.uname().machine}, {os.confstr('CS_GNU_LIBC_VERSION')}",
         "pass_configs": request.pass_configs,
         "compile_flags": " ".join(request.compile_flags),
+        "tensors": "aligned" if request.assume_aligned else "of any alignment",
         "build": _describe_build(),
         "outside_compiler": compiler,
     }

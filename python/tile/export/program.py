@@ -72,7 +72,8 @@ def _source_target(target: TargetLike) -> Target:
 
 def find_name(request: Request, target: TargetLike) -> str:
     """The author's name for the program."""
-    return Signature.read(_core.Compilation(request.ir, *_source_target(target)).signature()).name
+    compilation = _core.Compilation(request.ir, *_source_target(target), assume_aligned=True)
+    return Signature.read(compilation.signature()).name
 
 
 class Program:
@@ -81,7 +82,7 @@ class Program:
     def __init__(self, request: Request, target: TargetLike, symbol: str, name: str) -> None:
         self.symbol, self.name, self.target = symbol, name, _source_target(target)
         ir = _core.prepare_export(request.ir, symbol, name)
-        artifact = CompiledArtifact(request._replace(ir=ir), self.target)
+        artifact = CompiledArtifact(request._replace(ir=ir, assume_aligned=False), self.target)
         self.features = artifact.lower().features()
         self.kernel_source, self.host_source = artifact.kernel_source, artifact.host_source
 

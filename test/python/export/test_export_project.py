@@ -28,7 +28,19 @@ def test_a_product_through_shared_memory(user, target, tmp_path):
     sizes = ["-DM=40", "-DN=64", "-DK=64", "-Dtile_m=32", "-Dtile_n=32"]
     user.export("--target", target, *sizes, "-o", tmp_path, user.examples / "matmul.py")
     # Each row of A sums to 96, and column j of B is all j % 4.
-    assert user.run(user.build(tmp_path) / "matmul_main") == "C: 0 96 192 288 0 96 192 288 ...\n"
+    expected = "C: 0 96 192 288 0 96 192 288 ...\n"
+    assert user.run(user.build(tmp_path) / "matmul_main") == expected
+    if target == "cuda":
+        # Again, with every tensor one element past the start of its allocation.
+        main = (tmp_path / "main.c").read_text()
+        for old, new in [
+            ("bytes ? bytes : 1));", "bytes + 2));\n  data += 2;"),
+            ("cuMemFree((CUdeviceptr)data)", "cuMemFree((CUdeviceptr)data - 2)"),
+        ]:
+            assert old in main
+            main = main.replace(old, new)
+        (tmp_path / "main.c").write_text(main)
+        assert user.run(user.build(tmp_path) / "matmul_main") == expected
 
 
 def test_calling_the_shared_library(user, tmp_path):

@@ -64,3 +64,18 @@ def gpu():
         except TileError:
             pass
     return Gpu(library_path())
+
+
+@pytest.fixture(params=["cuda", "nvvm"])
+def target(request):
+    if request.param == "cuda":
+        try:
+            cuda_toolkit.find_nvrtc()
+        except TileError as error:
+            pytest.skip(str(error))
+    return request.param
+
+
+@pytest.fixture
+def simulated(monkeypatch):
+    monkeypatch.setenv("TILE_SIMULATE", "1")

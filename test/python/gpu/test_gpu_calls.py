@@ -12,25 +12,10 @@ import tile
 import tile.compat
 import tile.language as T
 import tile.sim
-from tile.runtime import cuda, cuda_driver, cuda_toolkit
+from tile.runtime import cuda, cuda_driver
 from tile.target import CUDA_DEVICE
 
 CASES = sorted(Path(__file__).parents[1].glob("cases/basic/*.py"))
-
-
-@pytest.fixture(params=["cuda", "nvvm"])
-def target(request):
-    if request.param == "cuda":
-        try:
-            cuda_toolkit.find_nvrtc()
-        except tile.TileError as error:
-            pytest.skip(str(error))
-    return request.param
-
-
-@pytest.fixture
-def simulated(monkeypatch):
-    monkeypatch.setenv("TILE_SIMULATE", "1")
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)
