@@ -89,7 +89,7 @@ private:
 
   bool addLayout(nb::handle object) {
     numpy::load();
-    Cells cells(1);
+    Cells cells(1, dlpack::unordered);
     try {
       cells.set(0, object);
     } catch (const Unusable &) {

@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Cells.h"
-#include "DLPack.h"
 #include "Errors.h"
 #include "NumPy.h"
 
@@ -43,7 +42,8 @@ static bool setScalar(TileCell &cell, nb::handle object) {
   return true;
 }
 
-Cells::Cells(size_t count) : cells(count, &arena), owners(count, &arena) {}
+Cells::Cells(size_t count, std::optional<dlpack::Stream> stream)
+    : cells(count, &arena), owners(count, &arena), consumer{stream, {}} {}
 
 bool Cells::setTensor(TileCell &cell, nb::handle object) {
   auto *tensor =
@@ -52,12 +52,15 @@ bool Cells::setTensor(TileCell &cell, nb::handle object) {
   owner = nb::borrow(object);
   if (numpy::isArray(object)) {
     cell.flags = numpy::describe(object, *tensor, arena);
-  } else if (auto borrowed = dlpack::describe(object, *tensor, arena)) {
+  } else if (auto borrowed =
+                 dlpack::describe(object, *tensor, arena, consumer)) {
     cell.flags = borrowed->flags;
     if (borrowed->capsule)
       owner = nb::make_tuple(object, borrowed->capsule);
-    if (!foreign.object)
+    if (!foreign.object) {
       foreign = {object, tensor, borrowed->isTorch};
+      consumer.isTorch = borrowed->isTorch;
+    }
   } else {
     return false;
   }
@@ -83,7 +86,7 @@ int32_t tile::python::findDevice(const nb::tuple &arguments) {
   for (nb::handle argument : arguments) {
     if (numpy::isArray(argument))
       break;
-    Cells cells(1);
+    Cells cells(1, dlpack::unordered);
     try {
       cells.set(0, argument);
     } catch (const Unusable &) {

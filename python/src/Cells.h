@@ -3,7 +3,7 @@
 #ifndef TILE_PYTHON_CELLS_H
 #define TILE_PYTHON_CELLS_H
 
-#include "Tile/Runtime/ABI.h"
+#include "DLPack.h"
 
 #include <nanobind/nanobind.h>
 
@@ -16,8 +16,8 @@ namespace tile::python {
 /// it, and a call of ordinary size allocates nothing for them.
 class Cells {
 public:
-  /// Each cell starts as None.
-  explicit Cells(size_t count);
+  /// Each cell starts as None. A `stream` is that of the first foreign tensor.
+  Cells(size_t count, std::optional<dlpack::Stream> stream);
 
   /// Throws `Unusable` if no cell can hold `object`.
   void set(size_t index, nanobind::handle object);
@@ -45,6 +45,7 @@ private:
   std::pmr::vector<TileCell> cells;
   std::pmr::vector<nanobind::object> owners;
   Foreign foreign;
+  dlpack::Consumer consumer;
 };
 
 /// The DLPack type of the device that holds the first tensor among `arguments`,

@@ -68,23 +68,44 @@ static Producer findProducer(nb::handle type) {
   return last;
 }
 
-static nb::object exportCapsule(nb::object object) {
+static bool isOnCuda(nb::handle object) {
+  nb::object ask = nb::getattr(object, "__dlpack_device__", nb::none());
+  int32_t type = ask.is_none() ? 0 : nb::cast<int32_t>(nb::int_(ask()[0]));
+  return type == TileDeviceCUDA || type == TileDeviceCUDAManaged;
+}
+
+static nb::object exportCapsule(nb::object object,
+                                std::optional<dlpack::Stream> stream) {
   // Older versions of torch export no tensor that autograd follows.
   if (nb::getattr(object, "requires_grad", nb::none()).is(nb::bool_(true)))
     object = object.attr("detach")();
-  try {
-    return object.attr("__dlpack__")("max_version"_a = nb::make_tuple(1, 0));
-  } catch (nb::python_error &error) {
-    if (!error.matches(PyExc_TypeError))
-      throw;
+  nb::object method = object.attr("__dlpack__");
+  nb::dict options;
+  if (stream && isOnCuda(object))
+    options["stream"] = *stream;
+  options["max_version"] = nb::make_tuple(1, 0);
+  // A producer may not know a keyword, and need not accept `unordered`.
+  for (const char *keyword : {"max_version", "stream"}) {
+    if (!options.contains(keyword))
+      break;
+    try {
+      return method(**options);
+    } catch (nb::python_error &error) {
+      bool isOptional =
+          options.contains("stream") && stream == dlpack::unordered;
+      if (!error.matches(isOptional ? PyExc_Exception : PyExc_TypeError))
+        throw;
+    }
+    nb::del(options[keyword]);
   }
-  return object.attr("__dlpack__")();
+  return method();
 }
 
 /// The capsule is left unconsumed, so dropping it releases the tensor.
-static dlpack::Borrowed describeThroughCapsule(nb::handle object,
-                                               TileTensor &tensor) {
-  nb::object capsule = exportCapsule(nb::borrow(object));
+static dlpack::Borrowed
+describeThroughCapsule(nb::handle object, TileTensor &tensor,
+                       std::optional<dlpack::Stream> stream) {
+  nb::object capsule = exportCapsule(nb::borrow(object), stream);
   if (auto *plain = openCapsule<TileTensor>(capsule, "dltensor")) {
     tensor = *plain;
     return {0, capsule};
@@ -110,14 +131,18 @@ static int64_t *copyExtents(const int64_t *extents, int32_t rank,
 
 std::optional<dlpack::Borrowed>
 dlpack::describe(nb::handle object, TileTensor &tensor,
-                 std::pmr::memory_resource &arena) {
+                 std::pmr::memory_resource &arena, Consumer consumer) {
   Borrowed borrowed;
   Producer producer = findProducer(object.type());
+  bool isTorch = producer.isNegated.is_valid();
+  // The table orders nothing, so it serves only in the producer's own stream.
+  bool changesStream =
+      consumer.stream && consumer.isTorch.value_or(isTorch) != isTorch;
   try {
-    if (!producer.describe) {
+    if (!producer.describe || changesStream) {
       if (!nb::hasattr(object, "__dlpack__"))
         return std::nullopt;
-      borrowed = describeThroughCapsule(object, tensor);
+      borrowed = describeThroughCapsule(object, tensor, consumer.stream);
     } else if (producer.describe(object.ptr(), &tensor) != 0) {
       throw nb::python_error();
     }
@@ -136,10 +161,12 @@ dlpack::describe(nb::handle object, TileTensor &tensor,
   tensor.byteOffset = 0;
   if (tensor.deviceType == pinnedDevice)
     tensor.deviceType = TileDeviceCPU;
+  if (tensor.deviceType == TileDeviceCUDAManaged)
+    tensor.deviceType = TileDeviceCUDA;
   if (tensor.deviceType == TileDeviceCPU)
     tensor.deviceId = 0;
-  borrowed.isTorch = producer.isNegated.is_valid();
-  if (borrowed.isTorch && producer.isNegated(object).ptr() == Py_True)
+  borrowed.isTorch = isTorch;
+  if (isTorch && producer.isNegated(object).ptr() == Py_True)
     throw Unusable("is a lazily negated view; call resolve_neg() on it");
   return borrowed;
 }

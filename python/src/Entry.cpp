@@ -3,6 +3,7 @@
 #include "Entry.h"
 #include "Errors.h"
 #include "Loans.h"
+#include "Tile/Runtime/Cuda.h"
 #include "Torch.h"
 
 #include <nanobind/stl/string.h>
@@ -132,12 +133,21 @@ void Entry::run(Cells &cells, uintptr_t context) const {
     refuse(TileLastError());
 }
 
+static std::optional<dlpack::Stream> findStream(uintptr_t context) {
+  if (!context)
+    return std::nullopt;
+  void *stream = reinterpret_cast<TileCudaContext *>(context)->stream;
+  return stream ? reinterpret_cast<dlpack::Stream>(stream)
+                : dlpack::legacyStream;
+}
+
 nb::object Entry::call(const nb::tuple &inputs, uintptr_t context,
                        nb::handle lend) {
   if (inputs.size() != inputIndices.size())
     refuseCount(inputs.size());
 
-  Cells cells(parameterNames.size());
+  Cells cells(parameterNames.size(),
+              onHost ? std::nullopt : findStream(context));
   std::pmr::vector<nb::object> allocated(cells.size(), cells.getArena());
   Loans loans;
   size_t index = 0;

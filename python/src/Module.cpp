@@ -12,6 +12,7 @@
 #include "Tile/Driver/Compilation.h"
 #include "Tile/Driver/Explain.h"
 #include "Tile/Driver/Process.h"
+#include "Tile/IR/Architectures.h"
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>
@@ -69,6 +70,13 @@ static void loadObject(LoadedObject *self, const nb::bytes &bytes) {
   new (self) LoadedObject(object);
 }
 
+static nb::dict getArchitectures() {
+  nb::dict sharedBytes;
+  for (const mlir::tile::Architecture &known : mlir::tile::architectures)
+    sharedBytes[nb::int_(known.capability)] = known.sharedBytes;
+  return sharedBytes;
+}
+
 static void bindCompiler(nb::module_ &module) {
   module.def("verify", verify, "ir"_a, WithoutGIL());
   module.def("print_ir", printIR, "ir"_a, "locations"_a = false, WithoutGIL());
@@ -77,6 +85,7 @@ static void bindCompiler(nb::module_ &module) {
   module.def("explain", explain, "ir"_a, "target"_a, "arch"_a, "cpu"_a,
              "with_passes"_a, WithoutGIL());
   module.def("make_identifier", makeIdentifier, "name"_a);
+  module.def("architectures", getArchitectures);
 
   using Text = const std::string &;
   nb::class_<Compilation>(module, "Compilation")

@@ -21,6 +21,9 @@ def explain(ir: str, target: str, arch: str, cpu: str, with_passes: bool) -> str
 def make_identifier(name: str) -> str:
     """`name` as an identifier that is free in C, C++ and CUDA."""
 
+def architectures() -> dict[int, int]:
+    """The shared memory of a block, in bytes, for each known capability, such as 89 for sm_89."""
+
 class Compilation:
     """One program on its way to one target, as Tile/Driver/Compilation.h describes."""
 
@@ -85,7 +88,9 @@ class Entry:
         context: int,
         lend: Callable[[list[tuple[Any, ...]]], list[int]] | None = None,
     ) -> Any:
-        """As `call`, but the entry gets `context` as its `self`.
+        """As `call`, but the entry gets `context`, a TileCudaContext, as its `self`.
+
+        The first tensor must be ready in the context's stream. `__dlpack__` makes the others so.
 
         With `lend`, tensors must be on the host, and the entry sees them on a CUDA device at the
         addresses that `lend` returns. It is given the arguments of `tile.sim.memory.Buffer.strided`
@@ -115,7 +120,7 @@ def build_id() -> str:
     """The linker's hash of libTile.so."""
 
 def find_device(arguments: tuple[Any, ...]) -> int:
-    """The DLPack device type of the first tensor, or the CPU's if there is none."""
+    """The DLPack device type of the first tensor, or else the CPU's. Managed memory is CUDA's."""
 
 def runtime_library() -> Path:
     """The libTileRuntime.so that this process has loaded."""

@@ -208,8 +208,9 @@ class JITImpl:
 
     def _build(self, call: Call) -> Built:
         program, measures = self._trace(call)
-        device = find_device(tuple(call.run_time.values()))
-        return Built(JITKernel(program, **self.options, device=device), program, measures)
+        inputs = tuple(call.run_time.values())
+        kernel = JITKernel(program, **self.options, device=find_device(inputs), inputs=inputs)
+        return Built(kernel, program, measures)
 
     def _trace(self, call: Call) -> tuple[PrimFunc, list[Measure]]:
         if names := [name for name, value in call.compile_time.items() if value is MISSING]:

@@ -45,7 +45,8 @@ class JITKernel:
 
     The parameters are those of `tile.compile`. Machine code is built by the first call, so a kernel
     can be read where it cannot run. With no target, it is compiled for each kind of device that
-    its arguments come from, and `artifact` is the one that was needed last.
+    its arguments come from, and with no `arch`, for each kind of GPU. `artifact` is the one that
+    was needed last.
     """
 
     execution_backend = "tvm_ffi"
@@ -68,26 +69,29 @@ class JITKernel:
         compile_flags: CompileFlags = None,
         *,
         device: int = CPU_DEVICE,
+        inputs: tuple[Any, ...] = (),
         binary: Binary | None = None,
     ) -> None:
-        """`device` is where the first call is expected, and `binary` code that may suit it."""
+        """The first call is expected on this kind of `device`, and on the GPU of any `inputs`.
+
+        `binary` is code that may suit it.
+        """
         request = make_request(func, out_idx, pass_configs, compile_flags)
         self.prim_func = func
         self.compiled_func = func if isinstance(func, str) else with_outputs(func, out_idx)
         self.pass_configs, self.compile_flags = pass_configs, compile_flags
         self._verbose = bool(verbose)
         self._chosen = choose_target(target)
-        self._start(request, device, binary)
+        self._start(request, self._target_for(device).for_this_machine(inputs), binary)
 
-    def _start(self, request: Request, device: int, binary: Binary | None) -> None:
-        target = self._target_for(device)
+    def _start(self, request: Request, target: Target, binary: Binary | None) -> None:
         self.artifact = CompiledArtifact.find(request, target, self._verbose, binary)
         self._loaded: dict[Target, tuple[CompiledArtifact, Call]] = {}
         self._tolerant: set[Target] = set()
         self._call: Call | None = None
 
     def _target_for(self, device: int) -> Target:
-        return (self._chosen or target_for_device(device)).for_this_machine()
+        return self._chosen or target_for_device(device)
 
     def __call__(self, *inputs: Any) -> Any:
         call = self._call
@@ -97,30 +101,34 @@ class JITKernel:
             try:
                 return call(inputs)
             except TileError as error:
-                if self._load(inputs) is call and not self._allow_misaligned(error):
+                if self._load(inputs) is call and not self._allow_misaligned(inputs, error):
                     raise
         try:
             return self._load(inputs)(inputs)
         except TileError as error:
-            if not self._allow_misaligned(error):
+            if not self._allow_misaligned(inputs, error):
                 raise
         return self._load(inputs)(inputs)
 
-    def _allow_misaligned(self, refusal: TileError) -> bool:
+    def _allow_misaligned(self, inputs: tuple[Any, ...], refusal: TileError) -> bool:
         """If it may answer `refusal`, loads an entry that has kernels for any alignment too."""
-        artifact = self.artifact
-        if not artifact.target.is_gpu or _MISALIGNED not in str(refusal):
+        target = self._target_for(_core.find_device(inputs)).for_this_machine(inputs)
+        if not target.is_gpu or _MISALIGNED not in str(refusal):
             return False
         # The answer is yes even if they are loaded, since another thread may just have done that.
-        if artifact.target not in self._tolerant:
+        if target not in self._tolerant:
+            artifact = self._loaded[target][0]
             request = artifact.request._replace(assume_aligned=False)
-            tolerant = CompiledArtifact.find(request, artifact.target)
-            self._loaded[artifact.target] = artifact, tolerant.adapt()
-            self._tolerant.add(artifact.target)
+            self._loaded[target] = artifact, CompiledArtifact.find(request, target).adapt()
+            self._tolerant.add(target)
         return True
 
     def _load(self, inputs: tuple[Any, ...]) -> Call:
-        return self._adapt(self._target_for(_core.find_device(inputs)))
+        target = self._target_for(_core.find_device(inputs))
+        call = self._adapt(target.for_this_machine(inputs))
+        # An entry runs on any GPU, so among different ones each call must choose.
+        self._call = None if target.varies_by_gpu() else call
+        return call
 
     def _adapt(self, target: Target) -> Call:
         if target not in self._loaded:
@@ -129,7 +137,6 @@ class JITKernel:
                 artifact = CompiledArtifact.find(artifact.request, target, self._verbose)
             self._loaded.setdefault(target, (artifact, artifact.adapt()))
         self.artifact, call = self._loaded[target]
-        self._call = call
         return call
 
     @property
@@ -149,7 +156,7 @@ class JITKernel:
     def __setstate__(self, state: dict[str, Any]) -> None:
         request, binary = state.pop("request"), state.pop("binary")
         vars(self).update(state)
-        self._start(request, CPU_DEVICE, binary)
+        self._start(request, self._target_for(CPU_DEVICE).for_this_machine(), binary)
 
     def __repr__(self) -> str:
         return f"<JITKernel {self.artifact.signature.name} for {self.target}>"

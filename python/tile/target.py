@@ -1,9 +1,8 @@
 """Targets, and the ways that people spell them."""
 
 import json
-import sys
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from tile import env
 from tile.errors import TileValueError
@@ -12,22 +11,11 @@ _KINDS = ("c", "llvm", "cuda", "nvvm")
 _FIELDS = {"arch": "arch", "cpu": "cpu", "mcpu": "cpu"}
 # TVM's descriptions of a target carry these. They say nothing that the kind and arch do not.
 _IGNORED = ("host", "keys", "max_num_threads", "max_threads_per_block", "tag", "thread_warp_size")
-# The compute capabilities that the compiler knows. Any other GPU gets the code of sm_80.
-_CAPABILITIES = (80, 86, 87, 89, 90, 100, 103, 120, 121)
 
 CPU_DEVICE = 1
 CUDA_DEVICE = 2
 
 DEFAULT_ARCH = "sm_80"
-
-
-def _list_capabilities() -> list[int]:
-    """The compute capability of each of torch's GPUs, as 86 for 8.6."""
-    torch = sys.modules.get("torch")
-    if not (torch and torch.cuda.is_available()):
-        return []
-    pairs = map(torch.cuda.get_device_capability, range(torch.cuda.device_count()))
-    return [10 * major + minor for major, minor in pairs]
 
 
 class Target(NamedTuple):
@@ -41,17 +29,25 @@ class Target(NamedTuple):
     def is_gpu(self) -> bool:
         return self.kind in ("cuda", "nvvm")
 
-    def for_this_machine(self) -> "Target":
-        """The target for code that will run here."""
+    def for_this_machine(self, inputs: tuple[Any, ...] = ()) -> "Target":
+        """The target for code that will run here: on the GPU of `inputs`, or the current one."""
         if self.is_gpu and _stand_ins:
             return _stand_ins[-1].for_this_machine()
         if not self.is_gpu:
             return self._replace(cpu=self.cpu or "native")
         if self.arch or env.simulate():
             return self
-        # A kernel follows its tensors to any device, so it must suit the oldest.
-        oldest = min(_list_capabilities(), default=0)
-        return self._replace(arch=f"sm_{oldest}") if oldest in _CAPABILITIES else self
+        from tile.runtime.cuda_devices import find_arch
+
+        return self._replace(arch=find_arch(inputs))
+
+    def varies_by_gpu(self) -> bool:
+        """Whether `for_this_machine` depends on which GPU holds the inputs."""
+        if not self.is_gpu or self.arch or _stand_ins or env.simulate():
+            return False
+        from tile.runtime.cuda_devices import are_mixed
+
+        return are_mixed()
 
     def __str__(self) -> str:
         options = {"arch": self.arch, "mcpu": self.cpu}

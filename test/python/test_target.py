@@ -1,11 +1,10 @@
 """Spellings of targets."""
 
-import sys
-from types import SimpleNamespace
-
 import pytest
 
 from tile import TileError
+from tile.runtime import cuda_devices
+from tile.runtime.cuda_driver import GPU
 from tile.target import Target, choose_target, parse_target
 
 
@@ -46,16 +45,25 @@ def test_bad_spellings(spelling, message):
 
 
 @pytest.mark.parametrize(
-    ("gpus", "expected"),
-    [([(9, 0)], "sm_90"), ([(12, 0), (8, 6)], "sm_86"), ([(11, 0)], ""), ([], "")],
+    ("gpu", "expected"),
+    [
+        ((9, 0, 227), "sm_90"),
+        ((8, 6, 99), "sm_86"),
+        ((12, 0, 99), "sm_120"),
+        # The compiler knows none of these.
+        ((8, 8, 99), "sm_86"),
+        ((11, 0, 227), "sm_103"),
+        ((13, 0, 99), "sm_121"),
+        ((13, 0, 300), "sm_103"),
+        ((13, 0, 64), "sm_86"),
+        ((7, 5, 64), ""),
+        (None, ""),
+    ],
 )
-def test_code_that_will_run_is_for_the_oldest_gpu(monkeypatch, gpus, expected):
-    cuda = SimpleNamespace(
-        is_available=lambda: bool(gpus),
-        device_count=lambda: len(gpus),
-        get_device_capability=gpus.__getitem__,
-    )
-    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=cuda))
+def test_code_that_will_run_is_for_the_gpu(monkeypatch, gpu, expected):
+    gpus = [GPU("", *gpu[:2], shared_memory_per_block_optin=gpu[2] << 10)] if gpu else []
+    monkeypatch.setattr(cuda_devices, "list_gpus", lambda: gpus)
+    monkeypatch.setattr(cuda_devices, "are_mixed", lambda: False)
     monkeypatch.delenv("TILE_SIMULATE", raising=False)
     assert Target("cuda").for_this_machine() == Target("cuda", expected)
     assert Target("nvvm", "sm_89").for_this_machine() == Target("nvvm", "sm_89")

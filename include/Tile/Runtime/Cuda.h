@@ -22,7 +22,7 @@ struct TileCudaProgram;
 struct TileCudaContext {
   TileCudaProgram *program;
   int32_t device;
-  /// A CUstream; null for the default stream.
+  /// A CUstream of the device's primary context; null for the legacy stream.
   void *stream;
 };
 
@@ -30,17 +30,21 @@ struct TileCudaContext {
 /// means the GPU's.
 TILE_EXPORT TileCudaDriver *TileCudaOpenDriver(const char *library);
 
-/// Returns 80 for an sm_80 device.
+/// Returns 80 for an sm_80 device. It makes no context there.
 TILE_EXPORT int32_t TileCudaCapability(TileCudaDriver *driver, int32_t device);
 
 /// Copies `image`, which is PTX or a cubin. It is loaded into a device's
 /// primary context by the first launch there.
 TILE_EXPORT TileCudaProgram *
 TileCudaCreateProgram(TileCudaDriver *driver, const void *image, int64_t bytes);
+
+/// Unloads the program. No CUDA graph may hold its kernels, and no stream may
+/// be in capture; a caller that cannot know that must keep the program.
 TILE_EXPORT void TileCudaDestroyProgram(TileCudaProgram *program);
 
 /// Queues a kernel on the stream of a TileCudaContext. An empty grid does
-/// nothing. The thread's current CUDA context is left as it was.
+/// nothing. The thread's current CUDA context is left as it was. The stream may
+/// be in capture.
 TILE_EXPORT int32_t TileCudaLaunch(void *context, const char *kernel,
                                    int64_t gridX, int64_t gridY, int64_t gridZ,
                                    int32_t blockX, int32_t blockY,

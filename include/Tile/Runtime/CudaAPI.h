@@ -21,7 +21,9 @@ enum class Result {
   InvalidDevice = 101,
   InvalidContext = 201,
   InvalidPtx = 218,
+  UnsupportedPtxVersion = 222,
   InvalidHandle = 400,
+  IllegalState = 401,
   NotFound = 500,
   IllegalAddress = 700,
   LaunchTimeout = 702,
@@ -30,6 +32,9 @@ enum class Result {
   MisalignedAddress = 716,
   LaunchFailed = 719,
   NotSupported = 801,
+  CaptureUnsupported = 900,
+  CaptureInvalidated = 901,
+  CaptureImplicit = 906,
 };
 
 enum class DeviceAttribute {
@@ -41,9 +46,13 @@ enum class DeviceAttribute {
   MaxGridY = 6,
   MaxGridZ = 7,
   MaxSharedBytes = 8,
+  WarpSize = 10,
   Multiprocessors = 16,
+  CacheBytes = 38,
+  MaxThreadsPerMultiprocessor = 39,
   CapabilityMajor = 75,
   CapabilityMinor = 76,
+  MaxSharedBytesPerMultiprocessor = 81,
   MaxSharedBytesOptIn = 97,
 };
 
@@ -54,34 +63,33 @@ enum class FunctionAttribute {
 
 enum class JitOption { ErrorLog = 5, ErrorLogBytes = 6 };
 
+enum class CaptureMode { Global = 0, ThreadLocal = 1, Relaxed = 2 };
+
 using Device = int;
 using DevicePointer = unsigned long long;
 using Context = struct OpaqueContext *;
 using Module = struct OpaqueModule *;
 using Function = struct OpaqueFunction *;
 using Stream = struct OpaqueStream *;
+using Graph = struct OpaqueGraph *;
+using GraphExec = struct OpaqueGraphExec *;
 
 } // namespace tile::cuda
 
-/// Calls X(symbol, parameters) for each function. All return a Result. Expand
-/// it where the names of tile::cuda are visible.
+/// Calls X(symbol, parameters) for each function that the runtime needs. All
+/// return a Result. Expand it where the names of tile::cuda are visible.
 // clang-format off
-#define TILE_CUDA_DRIVER_FUNCTIONS(X)                                          \
+#define TILE_CUDA_RUNTIME_FUNCTIONS(X)                                         \
   X(cuInit, (unsigned flags))                                                  \
+  X(cuDriverGetVersion, (int *version))                                        \
   X(cuGetErrorName, (Result error, const char **name))                         \
-  X(cuDeviceGetCount, (int *count))                                            \
   X(cuDeviceGet, (Device *device, int ordinal))                                \
   X(cuDeviceGetAttribute,                                                      \
     (int *value, DeviceAttribute attribute, Device device))                    \
   X(cuDevicePrimaryCtxRetain, (Context *context, Device device))               \
-  X(cuDevicePrimaryCtxRelease_v2, (Device device))                             \
   X(cuCtxPushCurrent_v2, (Context context))                                    \
   X(cuCtxPopCurrent_v2, (Context *context))                                    \
-  X(cuStreamSynchronize, (Stream stream))                                      \
-  X(cuMemAlloc_v2, (DevicePointer *address, size_t bytes))                     \
-  X(cuMemFree_v2, (DevicePointer address))                                     \
-  X(cuMemcpyHtoD_v2, (DevicePointer to, const void *from, size_t bytes))       \
-  X(cuMemcpyDtoH_v2, (void *to, DevicePointer from, size_t bytes))             \
+  X(cuThreadExchangeStreamCaptureMode, (CaptureMode *mode))                    \
   X(cuModuleLoadDataEx,                                                        \
     (Module *module, const void *image, unsigned optionCount,                  \
      JitOption *options, void **optionValues))                                 \
@@ -96,6 +104,31 @@ using Stream = struct OpaqueStream *;
     (Function function, unsigned gridX, unsigned gridY, unsigned gridZ,        \
      unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,  \
      Stream stream, void **parameters, void **extra))
+
+/// Likewise for those and the rest that the simulator has.
+#define TILE_CUDA_DRIVER_FUNCTIONS(X)                                          \
+  TILE_CUDA_RUNTIME_FUNCTIONS(X)                                               \
+  X(cuDeviceGetCount, (int *count))                                            \
+  X(cuDeviceGetName, (char *name, int bytes, Device device))                   \
+  X(cuDeviceTotalMem_v2, (size_t *bytes, Device device))                       \
+  X(cuDevicePrimaryCtxGetState,                                                \
+    (Device device, unsigned *flags, int *isActive))                           \
+  X(cuDevicePrimaryCtxRelease_v2, (Device device))                             \
+  X(cuCtxGetDevice, (Device *device))                                          \
+  X(cuMemAlloc_v2, (DevicePointer *address, size_t bytes))                     \
+  X(cuMemFree_v2, (DevicePointer address))                                     \
+  X(cuMemcpyHtoD_v2, (DevicePointer to, const void *from, size_t bytes))       \
+  X(cuMemcpyDtoH_v2, (void *to, DevicePointer from, size_t bytes))             \
+  X(cuStreamCreate, (Stream *stream, unsigned flags))                          \
+  X(cuStreamDestroy_v2, (Stream stream))                                       \
+  X(cuStreamSynchronize, (Stream stream))                                      \
+  X(cuStreamBeginCapture_v2, (Stream stream, CaptureMode mode))                \
+  X(cuStreamEndCapture, (Stream stream, Graph *graph))                         \
+  X(cuGraphInstantiateWithFlags,                                               \
+    (GraphExec *instance, Graph graph, unsigned long long flags))              \
+  X(cuGraphLaunch, (GraphExec instance, Stream stream))                        \
+  X(cuGraphDestroy, (Graph graph))                                             \
+  X(cuGraphExecDestroy, (GraphExec instance))
 // clang-format on
 
 #endif // TILE_RUNTIME_CUDAAPI_H

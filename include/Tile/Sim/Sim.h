@@ -44,6 +44,19 @@ struct TileSimReport {
   uint64_t barriers;
 };
 
+struct TileSimDevice {
+  /// 89 for sm_89.
+  int32_t capability;
+  /// The most that a block can opt in to.
+  int32_t sharedBytes;
+};
+
+/// Replaces the one device by these, under a driver of this version (12020 for
+/// CUDA 12.2), which then refuses PTX that is newer than itself or the device.
+/// The devices share one memory. Returns false once cuInit has been called.
+TILE_EXPORT bool TileSimSetMachine(int32_t driverVersion,
+                                   const TileSimDevice *devices, int32_t count);
+
 /// Makes host memory visible to kernels and returns its device address, which
 /// host code cannot dereference and which lies `misalignment` bytes past a
 /// multiple of 256. Messages call the range `name`. Returns 0 on failure.

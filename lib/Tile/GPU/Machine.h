@@ -3,6 +3,7 @@
 #ifndef TILE_LIB_GPU_MACHINE_H
 #define TILE_LIB_GPU_MACHINE_H
 
+#include "Tile/IR/Architectures.h"
 #include "Tile/IR/Dialect.h"
 
 namespace mlir::tile {
@@ -22,10 +23,10 @@ inline unsigned getArchNumber(TargetAttr target) {
 
 /// The most shared memory that one block can have.
 inline int64_t getSharedLimit(TargetAttr target) {
-  unsigned arch = getArchNumber(target);
-  if (arch == 80 || arch == 87)
-    return 163 << 10;
-  return arch >= 90 && arch < 120 ? 227 << 10 : 99 << 10;
+  for (const Architecture &known : architectures)
+    if (known.capability == getArchNumber(target))
+      return known.sharedBytes;
+  return architectures[0].sharedBytes;
 }
 
 /// The largest power of two that divides `number`, up to `limit`.

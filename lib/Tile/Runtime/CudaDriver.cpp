@@ -10,6 +10,13 @@
 
 using namespace tile::cuda;
 
+/// A GPU reports these in every call after the launch that caused them.
+static bool isFault(Result result) {
+  return result == Result::IllegalAddress || result == Result::LaunchTimeout ||
+         result == Result::Assert || result == Result::IllegalInstruction ||
+         result == Result::MisalignedAddress || result == Result::LaunchFailed;
+}
+
 bool TileCudaDriver::failed(Result result, const char *action,
                             const char *object, const char *log) const {
   if (result == Result::Success)
@@ -19,25 +26,23 @@ bool TileCudaDriver::failed(Result result, const char *action,
     name = "unknown CUDA error";
   if (explainFailure)
     log = explainFailure();
+  else if (isFault(result))
+    log = "an earlier kernel failed on the GPU, and this process cannot use it "
+          "again";
   TileFail("cannot %s%s%s: %s (%d)%s%s", action, *object ? " " : "", object,
            name, int(result), *log ? "\n" : "", log);
   return true;
 }
 
-const DeviceInfo *TileCudaDriver::device(int ordinal) {
-  std::lock_guard<std::mutex> lock(mutex);
-  if (auto known = devices.find(ordinal); known != devices.end())
-    return &known->second;
-
+std::optional<DeviceInfo> TileCudaDriver::describe(int ordinal) const {
   std::string number = std::to_string(ordinal);
   auto unusable = [&](Result result) {
     return failed(result, "use CUDA device", number.c_str());
   };
-  Device handle = 0;
-  if (unusable(cuDeviceGet(&handle, ordinal)))
-    return nullptr;
-
   DeviceInfo info;
+  if (unusable(cuDeviceGet(&info.handle, ordinal)))
+    return std::nullopt;
+
   int major = 0, minor = 0;
   for (auto [attribute, value] :
        {std::pair(DeviceAttribute::CapabilityMajor, &major),
@@ -47,12 +52,23 @@ const DeviceInfo *TileCudaDriver::device(int ordinal) {
         {DeviceAttribute::MaxGridZ, &info.largestGrid[2]},
         {DeviceAttribute::MaxSharedBytes, &info.sharedBytes},
         {DeviceAttribute::MaxSharedBytesOptIn, &info.sharedBytesOptIn}})
-    if (unusable(cuDeviceGetAttribute(value, attribute, handle)))
-      return nullptr;
+    if (unusable(cuDeviceGetAttribute(value, attribute, info.handle)))
+      return std::nullopt;
   info.capability = 10 * major + minor;
-  if (unusable(cuDevicePrimaryCtxRetain(&info.context, handle)))
+  return info;
+}
+
+const DeviceInfo *TileCudaDriver::device(int ordinal) {
+  std::lock_guard<std::mutex> lock(mutex);
+  if (auto known = devices.find(ordinal); known != devices.end())
+    return &known->second;
+
+  std::optional<DeviceInfo> info = describe(ordinal);
+  RelaxedCapture relaxed(*this);
+  if (!info || failed(cuDevicePrimaryCtxRetain(&info->context, info->handle),
+                      "open CUDA device", std::to_string(ordinal).c_str()))
     return nullptr;
-  return &(devices[ordinal] = info);
+  return &(devices[ordinal] = *info);
 }
 
 template <typename Pointer>
@@ -74,7 +90,7 @@ static std::unique_ptr<TileCudaDriver> load(const char *path) {
     TileFail("the CUDA driver %s has no function %s", path, #symbol);          \
     return nullptr;                                                            \
   }
-  TILE_CUDA_DRIVER_FUNCTIONS(FIND)
+  TILE_CUDA_RUNTIME_FUNCTIONS(FIND)
 #undef FIND
   findSymbol(library, "TileSimLastError", driver->explainFailure);
 
@@ -98,6 +114,6 @@ TileCudaDriver *TileCudaOpenDriver(const char *library) {
 }
 
 int32_t TileCudaCapability(TileCudaDriver *driver, int32_t device) {
-  const DeviceInfo *info = driver->device(device);
+  std::optional<DeviceInfo> info = driver->describe(device);
   return info ? info->capability : -1;
 }

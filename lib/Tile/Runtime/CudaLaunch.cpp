@@ -24,7 +24,7 @@ struct TileCudaProgram {
 
   // These need the device's context to be current, and return null on failure.
   Function prepare(const DeviceInfo &device, const char *name, int sharedBytes);
-  Module load();
+  Module load(const DeviceInfo &device);
   Kernel *findKernel(Instance &instance, const DeviceInfo &device,
                      const char *name);
 
@@ -34,14 +34,28 @@ struct TileCudaProgram {
   std::map<const DeviceInfo *, Instance> instances{};
 };
 
-Module TileCudaProgram::load() {
+Module TileCudaProgram::load(const DeviceInfo &device) {
   char log[4096] = {};
   JitOption options[] = {JitOption::ErrorLog, JitOption::ErrorLogBytes};
   void *values[] = {log, reinterpret_cast<void *>(sizeof log - 1)};
+  RelaxedCapture relaxed(driver);
   Module module = nullptr;
   Result result =
       driver.cuModuleLoadDataEx(&module, image.c_str(), 2, options, values);
-  return driver.failed(result, "load the program", "", log) ? nullptr : module;
+  if (result == Result::Success)
+    return module;
+
+  int version = 0;
+  driver.cuDriverGetVersion(&version);
+  std::string where = "on sm_" + std::to_string(device.capability) +
+                      " with a driver for CUDA " +
+                      std::to_string(version / 1000) + "." +
+                      std::to_string(version % 1000 / 10);
+  if (result == Result::UnsupportedPtxVersion)
+    where += ", which is older than its PTX; update the driver, or use target "
+             "cuda";
+  driver.failed(result, "load the program", where.c_str(), log);
+  return nullptr;
 }
 
 TileCudaProgram::Kernel *TileCudaProgram::findKernel(Instance &instance,
@@ -50,6 +64,8 @@ TileCudaProgram::Kernel *TileCudaProgram::findKernel(Instance &instance,
   if (auto known = instance.kernels.find(name); known != instance.kernels.end())
     return &known->second;
 
+  // A driver may put off loading a kernel's code until here.
+  RelaxedCapture relaxed(driver);
   Kernel kernel;
   if (driver.failed(
           driver.cuModuleGetFunction(&kernel.function, instance.module, name),
@@ -68,7 +84,7 @@ Function TileCudaProgram::prepare(const DeviceInfo &device, const char *name,
   std::lock_guard<std::mutex> lock(mutex);
   Instance &instance = instances[&device];
   if (!instance.module)
-    instance.module = load();
+    instance.module = load(device);
   Kernel *kernel =
       instance.module ? findKernel(instance, device, name) : nullptr;
   if (!kernel)

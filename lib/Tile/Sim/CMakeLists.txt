@@ -39,6 +39,7 @@ add_library(TileSim SHARED
   Ptx/Syntax.cpp
   Ptx/Type.cpp
   Sim.cpp
+  Streams.cpp
   Support.cpp
   )
 target_include_directories(TileSim PRIVATE .)

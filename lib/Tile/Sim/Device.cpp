@@ -22,8 +22,8 @@ Result guarded(Needs needs, const std::function<void()> &body) {
   try {
     require(needs == Needs::Nothing || gpu().initialized,
             Result::NotInitialized, "cuInit has not been called");
-    require(needs != Needs::Context ||
-                (thread.contextDepth && gpu().contextRetains),
+    require(needs != Needs::Context || (!thread.contexts.empty() &&
+                                        gpu().devices[currentDevice()].retains),
             Result::InvalidContext, "the thread has no current context");
     body();
     return Result::Success;
@@ -40,15 +40,19 @@ LoadedModule &unwrap(cuda::Module module) {
   auto found = gpu().modules.find(module);
   require(found != gpu().modules.end(), Result::InvalidHandle,
           "the module is not loaded");
-  return *found->second;
+  return *found->second.code;
+}
+
+cuda::Module moduleOf(cuda::Function handle) {
+  for (const auto &[key, module] : gpu().modules)
+    if (module.code->owns(reinterpret_cast<LoadedFunction *>(handle)))
+      return key;
+  throw Error{Result::InvalidHandle, "the function is in no loaded module"};
 }
 
 LoadedFunction &unwrap(cuda::Function handle) {
-  auto *function = reinterpret_cast<LoadedFunction *>(handle);
-  for (const auto &[key, module] : gpu().modules)
-    if (module->owns(function))
-      return *function;
-  throw Error{Result::InvalidHandle, "the function is in no loaded module"};
+  moduleOf(handle);
+  return *reinterpret_cast<LoadedFunction *>(handle);
 }
 
 } // namespace tile::sim

@@ -9,22 +9,40 @@
 #include <deque>
 #include <mutex>
 
+/// Gives a function of the driver API its linkage.
+#define TILE_SIM_DECLARE(symbol, parameters)                                   \
+  extern "C" TILE_EXPORT Result symbol parameters;
+
 namespace tile::sim {
+
+/// A device. Its address is the handle of its primary context.
+struct PrimaryContext {
+  TileSimDevice device;
+  unsigned retains = 0;
+};
+
+struct PlacedModule {
+  std::unique_ptr<LoadedModule> code;
+  cuda::Device device;
+};
 
 struct SimulatedDevice {
   std::mutex mutex;
   bool initialized = false;
-  unsigned contextRetains = 0;
+  int driverVersion = 13000;
+  /// Otherwise the device runs the PTX of any architecture.
+  bool refusesNewerPtx = false;
+  std::vector<PrimaryContext> devices{
+      {{10 * limits::capabilityMajor + limits::capabilityMinor,
+        limits::sharedBytesOptIn}}};
   GlobalMemory memory;
-  std::map<void *, std::unique_ptr<LoadedModule>> modules;
-
-  cuda::Context primaryContext() {
-    return reinterpret_cast<cuda::Context>(this);
-  }
+  std::map<cuda::Module, PlacedModule> modules;
 };
 
 struct ThreadState {
-  unsigned contextDepth = 0;
+  /// The stack of current contexts, by their devices.
+  std::vector<cuda::Device> contexts;
+  cuda::CaptureMode captureMode = cuda::CaptureMode::Global;
   TileSimOptions options;
   TileSimReport report{};
   std::deque<std::string> warnings;
@@ -43,9 +61,13 @@ Result guarded(Needs needs, const std::function<void()> &body);
 /// Throws an Error unless `condition` holds.
 void require(bool condition, Result code, const std::string &message);
 
+/// The device of the current context, in a body that needs one.
+inline cuda::Device currentDevice() { return thread.contexts.back(); }
+
 // These refuse a handle that is stale.
 LoadedModule &unwrap(cuda::Module module);
 LoadedFunction &unwrap(cuda::Function handle);
+cuda::Module moduleOf(cuda::Function handle);
 
 } // namespace tile::sim
 

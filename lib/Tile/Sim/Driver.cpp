@@ -1,15 +1,15 @@
 //===- Driver.cpp - The CUDA driver API of libTileSim ---------------------===//
 //
-// As strict as a real driver about initialisation, contexts, handles and launch
-// limits, so that host code which works here works there. It differs in two
-// ways: a launch has finished when it returns, and a failed launch leaves the
-// context usable.
+// As strict as a real driver about initialisation, contexts, handles, launch
+// limits and stream capture, so that host code which works here works there. It
+// differs in two ways: a launch has finished when it returns, and a failed
+// launch leaves the context usable.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Checks/Counters.h"
-#include "Device.h"
 #include "Machine/Launch.h"
+#include "Streams.h"
 
 #include <algorithm>
 #include <cstring>
@@ -17,10 +17,7 @@
 using namespace tile::cuda;
 using namespace tile::sim;
 
-#define DECLARE(symbol, parameters)                                            \
-  extern "C" TILE_EXPORT Result symbol parameters;
-TILE_CUDA_DRIVER_FUNCTIONS(DECLARE)
-#undef DECLARE
+TILE_CUDA_DRIVER_FUNCTIONS(TILE_SIM_DECLARE)
 
 namespace {
 
@@ -38,15 +35,37 @@ private:
   std::fenv_t saved;
 };
 
-void checkDevice(Device device) {
-  require(device == 0, Result::InvalidDevice,
+PrimaryContext &contextOf(Device device) {
+  require(size_t(device) < gpu().devices.size(), Result::InvalidDevice,
           format("there is no device %d", device));
+  return gpu().devices[device];
 }
 
-void checkStream(Stream stream) {
-  // 1 and 2 are the legacy and per-thread default streams.
-  require(reinterpret_cast<uintptr_t>(stream) <= 2, Result::InvalidHandle,
-          "the simulator has only the default streams");
+Context wrap(Device device) {
+  return reinterpret_cast<Context>(&contextOf(device));
+}
+
+/// Refuses what is newer than the driver or the current device.
+void checkHeader(const char *ptx) {
+  const char *version = std::strstr(ptx, ".version");
+  const char *target = std::strstr(ptx, ".target");
+  int major = 0, minor = 0, capability = 0;
+  if (!gpu().refusesNewerPtx || !version || !target)
+    return;
+  std::sscanf(version, ".version %d.%d", &major, &minor);
+  std::sscanf(target, ".target sm_%d", &capability);
+  // PTX 8.0 came with CUDA 12.0, and CUDA 12.6 brought no new version.
+  int cuda = 1000 * (major + 4) + 10 * (minor + (major == 8 && minor >= 6));
+  require(cuda <= gpu().driverVersion, Result::UnsupportedPtxVersion,
+          format("the driver is too old for PTX %d.%d", major, minor));
+  require(capability <= contextOf(currentDevice()).device.capability,
+          Result::InvalidPtx,
+          format("the device is too old for PTX of sm_%d", capability));
+}
+
+void unload(Module module) {
+  forgetInGraphs(module);
+  gpu().modules.erase(module);
 }
 
 uint8_t *hostMemory(DevicePointer address, size_t bytes, bool writes) {
@@ -109,7 +128,20 @@ void recordOutcome(const Launch &launch) {
   accumulate(thread.report, launch.report);
 }
 
-int attributeOf(DeviceAttribute attribute) {
+/// Runs a launch like `plan`, which stays as it is so that a graph can repeat.
+void run(const Launch &plan) {
+  Launch launch(plan.kernel, plan.memory);
+  launch.gridSize = plan.gridSize;
+  launch.blockSize = plan.blockSize;
+  launch.dynamicSharedBytes = plan.dynamicSharedBytes;
+  launch.parameters = plan.parameters;
+  launch.options = thread.options;
+  DefaultFloatEnvironment environment;
+  launch.run();
+  recordOutcome(launch);
+}
+
+int attributeOf(DeviceAttribute attribute, TileSimDevice device) {
   switch (attribute) {
     // clang-format off
   case DeviceAttribute::MaxThreadsPerBlock:  return limits::threadsPerBlock;
@@ -120,10 +152,14 @@ int attributeOf(DeviceAttribute attribute) {
   case DeviceAttribute::MaxGridY:            return limits::grid.y;
   case DeviceAttribute::MaxGridZ:            return limits::grid.z;
   case DeviceAttribute::MaxSharedBytes:      return limits::sharedBytes;
-  case DeviceAttribute::MaxSharedBytesOptIn: return limits::sharedBytesOptIn;
+  case DeviceAttribute::MaxSharedBytesOptIn: return device.sharedBytes;
   case DeviceAttribute::Multiprocessors:     return limits::multiprocessors;
-  case DeviceAttribute::CapabilityMajor:     return limits::capabilityMajor;
-  case DeviceAttribute::CapabilityMinor:     return limits::capabilityMinor;
+  case DeviceAttribute::CapabilityMajor:     return device.capability / 10;
+  case DeviceAttribute::CapabilityMinor:     return device.capability % 10;
+  case DeviceAttribute::WarpSize:            return 32;
+  case DeviceAttribute::CacheBytes:          return 40 << 20;
+  case DeviceAttribute::MaxThreadsPerMultiprocessor:     return limits::threadsPerMultiprocessor;
+  case DeviceAttribute::MaxSharedBytesPerMultiprocessor: return device.sharedBytes + 1024;
     // clang-format on
   }
   throw Error{Result::InvalidValue,
@@ -149,6 +185,11 @@ const char *nameOf(Result result) {
   case Result::MisalignedAddress:  return "CUDA_ERROR_MISALIGNED_ADDRESS";
   case Result::LaunchFailed:       return "CUDA_ERROR_LAUNCH_FAILED";
   case Result::NotSupported:       return "CUDA_ERROR_NOT_SUPPORTED";
+  case Result::IllegalState:       return "CUDA_ERROR_ILLEGAL_STATE";
+  case Result::CaptureUnsupported: return "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED";
+  case Result::CaptureInvalidated: return "CUDA_ERROR_STREAM_CAPTURE_INVALIDATED";
+  case Result::CaptureImplicit:    return "CUDA_ERROR_STREAM_CAPTURE_IMPLICIT";
+  case Result::UnsupportedPtxVersion: return "CUDA_ERROR_UNSUPPORTED_PTX_VERSION";
     // clang-format on
   }
   return nullptr;
@@ -170,69 +211,106 @@ Result cuGetErrorName(Result error, const char **name) {
   return *name ? Result::Success : Result::InvalidValue;
 }
 
+Result cuDriverGetVersion(int *version) {
+  return guarded(Needs::Nothing, [&] { *version = gpu().driverVersion; });
+}
+
+/// NVRTC asks for private functions of any driver that it finds, to use its
+/// cache.
+extern "C" TILE_EXPORT Result cuGetExportTable(const void **table,
+                                               const void *) {
+  *table = nullptr;
+  return Result::NotSupported;
+}
+
 Result cuDeviceGetCount(int *count) {
-  return guarded(Needs::Initialization, [&] { *count = 1; });
+  return guarded(Needs::Initialization,
+                 [&] { *count = int(gpu().devices.size()); });
 }
 
 Result cuDeviceGet(Device *device, int ordinal) {
   return guarded(Needs::Initialization, [&] {
-    checkDevice(ordinal);
+    contextOf(ordinal);
     *device = ordinal;
+  });
+}
+
+Result cuDeviceGetName(char *name, int bytes, Device device) {
+  return guarded(Needs::Initialization, [&] {
+    contextOf(device);
+    std::snprintf(name, bytes, "Tile simulator");
+  });
+}
+
+Result cuDeviceTotalMem_v2(size_t *bytes, Device device) {
+  return guarded(Needs::Initialization, [&] {
+    contextOf(device);
+    *bytes = size_t(40) << 30;
   });
 }
 
 Result cuDeviceGetAttribute(int *value, DeviceAttribute attribute,
                             Device device) {
   return guarded(Needs::Initialization, [&] {
-    checkDevice(device);
-    *value = attributeOf(attribute);
+    *value = attributeOf(attribute, contextOf(device).device);
   });
 }
 
 Result cuDevicePrimaryCtxRetain(Context *context, Device device) {
   return guarded(Needs::Initialization, [&] {
-    checkDevice(device);
-    ++gpu().contextRetains;
-    *context = gpu().primaryContext();
+    ++contextOf(device).retains;
+    *context = wrap(device);
+  });
+}
+
+Result cuDevicePrimaryCtxGetState(Device device, unsigned *flags,
+                                  int *isActive) {
+  return guarded(Needs::Initialization, [&] {
+    *isActive = contextOf(device).retains != 0;
+    *flags = 0;
   });
 }
 
 Result cuDevicePrimaryCtxRelease_v2(Device device) {
   return guarded(Needs::Initialization, [&] {
-    checkDevice(device);
-    require(gpu().contextRetains, Result::InvalidContext,
-            "the context is not retained");
-    if (--gpu().contextRetains == 0)
-      gpu().modules.clear();
+    unsigned &retains = contextOf(device).retains;
+    require(retains, Result::InvalidContext, "the context is not retained");
+    if (--retains != 0)
+      return;
+    for (auto next = gpu().modules.begin(); next != gpu().modules.end();)
+      if (auto module = next++; module->second.device == device)
+        unload(module->first);
   });
 }
 
 Result cuCtxPushCurrent_v2(Context context) {
   return guarded(Needs::Initialization, [&] {
-    require(context == gpu().primaryContext(), Result::InvalidContext,
-            "there is no such context");
-    ++thread.contextDepth;
+    for (Device device = 0; size_t(device) < gpu().devices.size(); ++device)
+      if (context == wrap(device))
+        return thread.contexts.push_back(device);
+    throw Error{Result::InvalidContext, "there is no such context"};
   });
 }
 
 Result cuCtxPopCurrent_v2(Context *context) {
   return guarded(Needs::Initialization, [&] {
-    require(thread.contextDepth, Result::InvalidContext,
+    require(!thread.contexts.empty(), Result::InvalidContext,
             "the thread has no current context");
-    --thread.contextDepth;
     if (context)
-      *context = gpu().primaryContext();
+      *context = wrap(currentDevice());
+    thread.contexts.pop_back();
   });
 }
 
-Result cuStreamSynchronize(Stream stream) {
-  return guarded(Needs::Context, [&] { checkStream(stream); });
+Result cuCtxGetDevice(Device *device) {
+  return guarded(Needs::Context, [&] { *device = currentDevice(); });
 }
 
 //===--- Memory -----------------------------------------------------------===//
 
 Result cuMemAlloc_v2(DevicePointer *address, size_t bytes) {
   return guarded(Needs::Context, [&] {
+    checkCaptures("cuMemAlloc", Hazard::PotentiallyUnsafe);
     require(bytes != 0, Result::InvalidValue, "cannot allocate 0 bytes");
     *address = gpu().memory.allocate("an allocation", bytes).address;
   });
@@ -240,6 +318,7 @@ Result cuMemAlloc_v2(DevicePointer *address, size_t bytes) {
 
 Result cuMemFree_v2(DevicePointer address) {
   return guarded(Needs::Context, [&] {
+    checkCaptures("cuMemFree", Hazard::PotentiallyUnsafe);
     require(gpu().memory.release(address), Result::InvalidValue,
             format("no allocation begins at 0x%llx", address));
   });
@@ -247,12 +326,14 @@ Result cuMemFree_v2(DevicePointer address) {
 
 Result cuMemcpyHtoD_v2(DevicePointer to, const void *from, size_t bytes) {
   return guarded(Needs::Context, [&] {
+    checkCaptures("cuMemcpyHtoD", Hazard::PotentiallyUnsafe);
     std::memcpy(hostMemory(to, bytes, /*writes=*/true), from, bytes);
   });
 }
 
 Result cuMemcpyDtoH_v2(void *to, DevicePointer from, size_t bytes) {
   return guarded(Needs::Context, [&] {
+    checkCaptures("cuMemcpyDtoH", Hazard::PotentiallyUnsafe);
     std::memcpy(to, hostMemory(from, bytes, /*writes=*/false), bytes);
   });
 }
@@ -263,11 +344,13 @@ Result cuModuleLoadDataEx(Module *module, const void *image,
                           unsigned optionCount, JitOption *options,
                           void **optionValues) {
   Result result = guarded(Needs::Context, [&] {
+    checkCaptures("cuModuleLoadDataEx", Hazard::PotentiallyUnsafe);
+    checkHeader(static_cast<const char *>(image));
     DefaultFloatEnvironment environment;
     auto loaded = std::make_unique<LoadedModule>(
         static_cast<const char *>(image), gpu().memory);
     *module = reinterpret_cast<Module>(loaded.get());
-    gpu().modules[*module] = std::move(loaded);
+    gpu().modules[*module] = {std::move(loaded), currentDevice()};
   });
 
   auto option = [&](JitOption wanted) {
@@ -283,7 +366,11 @@ Result cuModuleLoadDataEx(Module *module, const void *image,
 }
 
 Result cuModuleUnload(Module module) {
-  return guarded(Needs::Context, [&] { gpu().modules.erase(&unwrap(module)); });
+  return guarded(Needs::Context, [&] {
+    checkCaptures("cuModuleUnload", Hazard::Synchronizes);
+    unwrap(module);
+    unload(module);
+  });
 }
 
 Result cuModuleGetFunction(Function *function, Module module,
@@ -315,9 +402,10 @@ Result cuFuncSetAttribute(Function function, FunctionAttribute attribute,
             format("cannot set function attribute %d", int(attribute)));
     LoadedFunction &loaded = unwrap(function);
     uint64_t total = loaded.kernel.staticSharedBytes + unsigned(value);
-    require(total <= limits::sharedBytesOptIn, Result::InvalidValue,
+    unsigned limit = contextOf(currentDevice()).device.sharedBytes;
+    require(total <= limit, Result::InvalidValue,
             format("%lu bytes of shared memory exceed the device's limit of %u",
-                   total, limits::sharedBytesOptIn));
+                   total, limit));
     loaded.dynamicSharedLimit = value;
   });
 }
@@ -328,18 +416,16 @@ Result cuLaunchKernel(Function function, unsigned gridX, unsigned gridY,
                       void **parameters, void **extra) {
   return guarded(Needs::Context, [&] {
     require(!extra, Result::NotSupported, "pass the parameters one by one");
-    checkStream(stream);
+    Module module = moduleOf(function);
+    require(gpu().modules[module].device == currentDevice(),
+            Result::InvalidHandle, "the function belongs to another context");
     const LoadedFunction &loaded = unwrap(function);
-    Launch launch(loaded.kernel, gpu().memory);
-    launch.gridSize = {gridX, gridY, gridZ};
-    launch.blockSize = {blockX, blockY, blockZ};
-    launch.dynamicSharedBytes = sharedBytes;
-    launch.options = thread.options;
-    checkLimits(loaded, launch);
-    copyParameters(launch, parameters);
-
-    DefaultFloatEnvironment environment;
-    launch.run();
-    recordOutcome(launch);
+    auto plan = std::make_shared<Launch>(loaded.kernel, gpu().memory);
+    plan->gridSize = {gridX, gridY, gridZ};
+    plan->blockSize = {blockX, blockY, blockZ};
+    plan->dynamicSharedBytes = sharedBytes;
+    checkLimits(loaded, *plan);
+    copyParameters(*plan, parameters);
+    enqueue(stream, module, [plan] { run(*plan); });
   });
 }

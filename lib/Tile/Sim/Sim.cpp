@@ -4,6 +4,19 @@
 
 using namespace tile::sim;
 
+bool TileSimSetMachine(int32_t driverVersion, const TileSimDevice *devices,
+                       int32_t count) {
+  return guarded(Needs::Nothing, [&] {
+           require(!gpu().initialized, Result::IllegalState,
+                   "cuInit has been called");
+           gpu().driverVersion = driverVersion;
+           gpu().refusesNewerPtx = true;
+           gpu().devices.clear();
+           for (int32_t i = 0; i < count; ++i)
+             gpu().devices.push_back({devices[i]});
+         }) == Result::Success;
+}
+
 uint64_t TileSimRegister(void *host, uint64_t bytes, uint8_t misalignment,
                          bool writable, const char *name) {
   uint64_t address = 0;

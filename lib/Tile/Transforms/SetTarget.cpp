@@ -1,5 +1,6 @@
 //===- SetTarget.cpp - Record the target on the module --------------------===//
 
+#include "Tile/IR/Architectures.h"
 #include "Tile/IR/Dialect.h"
 #include "Tile/Transforms/Passes.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -61,14 +62,17 @@ static FailureOr<TargetAttr> resolveCPU(Location loc, TargetKind kind,
 
 static FailureOr<TargetAttr> resolveGPU(Location loc, TargetKind kind,
                                         StringRef arch) {
-  static constexpr StringLiteral known[] = {
-      "sm_80",   "sm_86",  "sm_87",   "sm_89",  "sm_90",   "sm_90a", "sm_100",
-      "sm_100a", "sm_103", "sm_103a", "sm_120", "sm_120a", "sm_121", "sm_121a"};
+  SmallVector<std::string> known;
+  for (const Architecture &each : architectures) {
+    known.push_back("sm_" + std::to_string(each.capability));
+    if (each.hasSpecificTarget)
+      known.push_back(known.back() + "a");
+  }
   if (arch.empty())
     arch = known[0];
   if (!llvm::is_contained(known, arch))
     return emitError(loc) << "unknown arch '" << arch << "'; use one of "
-                          << llvm::join(ArrayRef(known), ", ");
+                          << llvm::join(known, ", ");
   return TargetAttr::get(loc.getContext(), kind, arch, "");
 }
 

@@ -99,7 +99,8 @@ class Search:
             self._device = _core.find_device(tuple(self._inputs))
         else:
             self._device = CUDA_DEVICE if runs_on_gpu(chosen) else CPU_DEVICE
-        self._target = (chosen or target_for_device(self._device)).for_this_machine()
+        target = chosen or target_for_device(self._device)
+        self._target = target.for_this_machine(tuple(self._inputs or ()))
 
         key = self._make_key(self._programs[first])
         record = read_stored(cache.read(TUNING, key))
@@ -151,7 +152,8 @@ class Search:
 
     def _make_kernel(self, index: int, binary: Binary | None = None) -> JITKernel:
         options = compile_options_of(self._problem, self._problem.configs[index])
-        return JITKernel(self._programs[index], **options, device=self._device, binary=binary)
+        program, inputs = self._programs[index], tuple(self._inputs or ())
+        return JITKernel(program, **options, device=self._device, inputs=inputs, binary=binary)
 
     def _compile_all(self, executor: Executor) -> dict[int, Binary]:
         """Everything is compiled before anything is timed, so that timing has the machine."""

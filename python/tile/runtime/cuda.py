@@ -3,7 +3,6 @@
 import ctypes
 import functools
 import hashlib
-import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
@@ -13,13 +12,13 @@ from tile import _core, cache, env
 from tile.binary import Binary
 from tile.cache.store import KERNEL, digest
 from tile.errors import TileError
-from tile.runtime import Call, cuda_nvrtc, cuda_toolkit
+from tile.runtime import Call, cuda_devices, cuda_nvrtc, cuda_toolkit
 from tile.runtime.cuda_driver import Driver, Program
-from tile.runtime.tensors import find_allocator
+from tile.runtime.tensors import cupy_allocator, find_allocator
 from tile.sim.library import library_path
 from tile.sim.memory import Buffer, on_device
 from tile.sim.session import reporting
-from tile.target import CUDA_DEVICE, Target
+from tile.target import DEFAULT_ARCH, Target
 
 
 def _find_libdevice() -> str:
@@ -51,7 +50,7 @@ def generate(compilation: _core.Compilation, target: Target) -> str:
 
 def to_ptx(code: str, target: Target) -> str:
     if target.kind == "cuda":
-        return cuda_nvrtc.compile_to_ptx(code, target.arch or "sm_80")
+        return cuda_nvrtc.compile_to_ptx(code, target.arch or DEFAULT_ARCH)
     return code
 
 
@@ -95,6 +94,11 @@ class SimulatedCall:
         return on_device(buffers)
 
 
+# Never emptied. A CUDA graph holds kernels without telling us, and unloading waits for the GPU,
+# which would spoil a capture whenever the garbage collector chose to.
+_loaded: dict[tuple[int, bytes], Program] = {}
+
+
 class GpuCall:
     """Runs on the device of the tensors, in the current stream of the library that made them."""
 
@@ -106,39 +110,57 @@ class GpuCall:
         self._programs: dict[int, Program] = {}
 
     def __call__(self, inputs: tuple[Any, ...]) -> Any:
-        device, stream = _find_device_and_stream(inputs)
+        device, stream = cuda_devices.find_device_and_stream(inputs)
         context = self.program_for(device).context(device, stream)
         return self._entry.call_on_device(inputs, ctypes.addressof(context))
 
     def program_for(self, device: int) -> Program:
         if program := self._programs.get(device):
             return program
-        code, arch = self._binary.device_code, self._driver.arch(device)
-        if self._target.kind == "cuda":
+        image = self._build_image(device)
+        key = self._driver.handle, hashlib.sha256(image).digest()
+        program = _loaded.setdefault(key, Program(self._driver, image))
+        return self._programs.setdefault(device, program)
+
+    def _build_image(self, device: int) -> bytes:
+        own, wanted = self._driver.arch(device), self._target.arch or DEFAULT_ARCH
+        where = f"device {device} ({self._driver.gpus[device].name}) is {own}"
+        if _capability(own) < _capability(DEFAULT_ARCH):
+            raise TileError(f"Tile needs a GPU of {DEFAULT_ARCH} or later, but {where}")
+        mismatch = f"{self._binary.signature.name} was compiled for {wanted}, but {where}"
+        is_too_old = _capability(own) < _capability(wanted)
+        if self._target.kind == "nvvm":
+            if is_too_old:
+                raise TileError(mismatch)
+            return self._binary.device_code.encode()
+
+        cuda_toolkit.check_nvrtc_suits_driver()
+        try:
+            return self._compile(wanted if wanted == f"{own}a" else own)
+        except TileError as error:
+            # Source for a later architecture serves until it uses something that is new there.
+            raise TileError(f"{mismatch}\n{error}" if is_too_old else str(error)) from None
+
+    def _compile(self, arch: str) -> bytes:
+        """Machine code, or else PTX that the driver can finish for a GPU that NVRTC lacks."""
+        code, known = self._binary.device_code, cuda_nvrtc.list_capabilities()
+        if _capability(arch) not in known:
+            arch = f"sm_{max((n for n in known if n < _capability(arch)), default=80)}"
+        elif self._driver.takes_cubins:
             build = functools.partial(cuda_nvrtc.compile_to_cubin, code, arch)
-            image = _run_nvrtc(self._binary, f"a cubin for {arch}", build)
-        else:
-            image = code.encode()
-        return self._programs.setdefault(device, Program(self._driver, image))
+            return _run_nvrtc(self._binary, f"a cubin for {arch}", build)
+        return _run_nvrtc(
+            self._binary, f"PTX for {arch}", lambda: cuda_nvrtc.compile_to_ptx(code, arch).encode()
+        )
+
+
+def _capability(arch: str) -> int:
+    return int(arch.removeprefix("sm_").rstrip("a"))
 
 
 def _find_allocator(like: Any, shape: tuple[int, ...], dtype: str) -> Callable[[], Any] | None:
-    if like is None and (torch := sys.modules.get("torch")):
-        like = torch.empty(0, device="cuda")
+    if like is None and (library := cuda_devices.find_default_library()):
+        if library.__name__ == "cupy":
+            return cupy_allocator(library.cuda.Device(), shape, dtype)
+        like = library.empty(0, device="cuda")
     return find_allocator(like, shape, dtype)
-
-
-def _find_device_and_stream(inputs: tuple[Any, ...]) -> tuple[int, int]:
-    """The entry refuses tensors that are anywhere else."""
-    torch = sys.modules.get("torch")
-    for value in inputs:
-        if torch is not None and isinstance(value, torch.Tensor):
-            if value.is_cuda:
-                return value.device.index, torch.cuda.current_stream(value.device).cuda_stream
-        elif hasattr(value, "__dlpack_device__"):
-            kind, device = value.__dlpack_device__()
-            if kind == CUDA_DEVICE:
-                return device, getattr(value, "__cuda_array_interface__", {}).get("stream") or 0
-    if torch is not None and torch.cuda.is_available():
-        return torch.cuda.current_device(), torch.cuda.current_stream().cuda_stream
-    return 0, 0

@@ -3,11 +3,48 @@
 import ctypes
 import functools
 import weakref
-from ctypes import c_char_p, c_int32, c_int64, c_void_p
+from ctypes import byref, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from tile import _core
 from tile.errors import TileError
+
+_LIBRARY = "libcuda.so.1"
+
+# The driver's numbers for the fields of a `GPU`.
+_ATTRIBUTES = {
+    "major": 75,
+    "minor": 76,
+    "multi_processor_count": 16,
+    "shared_memory_per_block": 8,
+    "shared_memory_per_block_optin": 97,
+    "shared_memory_per_multiprocessor": 81,
+    "max_threads_per_multi_processor": 39,
+    "warp_size": 10,
+    "L2_cache_size": 38,
+}
+
+
+class GPU(NamedTuple):
+    """A GPU, with the names that torch gives its properties. The defaults are the simulator's."""
+
+    name: str = "Tile simulator"
+    major: int = 8
+    minor: int = 0
+    multi_processor_count: int = 108
+    shared_memory_per_block: int = 48 * 1024
+    shared_memory_per_block_optin: int = 163 * 1024
+    shared_memory_per_multiprocessor: int = 164 * 1024
+    max_threads_per_multi_processor: int = 2048
+    warp_size: int = 32
+    L2_cache_size: int = 40 << 20
+    total_memory: int = 40 << 30
+
+    @property
+    def capability(self) -> int:
+        """89 for sm_89."""
+        return 10 * self.major + self.minor
 
 
 class Context(ctypes.Structure):
@@ -35,6 +72,17 @@ def last_error() -> str:
     return message.decode(errors="replace")
 
 
+@functools.cache
+def find_cuda_version() -> tuple[int, int] | None:
+    """The newest CUDA that the GPU's driver supports, if there is one. This does not start it."""
+    version = c_int()
+    try:
+        status = ctypes.CDLL(_LIBRARY).cuDriverGetVersion(byref(version))
+    except OSError:
+        return None
+    return (version.value // 1000, version.value % 1000 // 10) if status == 0 else None
+
+
 class Driver:
     """The GPU's driver, or the one in `library`."""
 
@@ -44,6 +92,39 @@ class Driver:
             raise TileError(
                 f"{last_error()}\nwith no GPU, set TILE_SIMULATE=1 to use the simulator"
             )
+        self._api = ctypes.CDLL(str(library or _LIBRARY))
+        # The simulator has no use for machine code.
+        self.takes_cubins = not hasattr(self._api, "TileSimLastError")
+
+    def call(self, function: str, *arguments: Any) -> None:
+        """Calls a function of the driver API, with arguments as ctypes takes them."""
+        if status := getattr(self._api, function)(*arguments):
+            name = c_char_p(b"an unknown error")
+            self._api.cuGetErrorName(status, byref(name))
+            raise TileError(f"{function} failed: {(name.value or b'').decode()} ({status})")
+
+    def _ask(self, function: str, *arguments: int) -> int:
+        answer = c_int()
+        self.call(function, byref(answer), *arguments)
+        return answer.value
+
+    def _describe(self, ordinal: int) -> GPU:
+        device = self._ask("cuDeviceGet", ordinal)
+        name, memory = ctypes.create_string_buffer(256), c_size_t()
+        self.call("cuDeviceGetName", name, len(name), device)
+        self.call("cuDeviceTotalMem_v2", byref(memory), device)
+        fields = {k: self._ask("cuDeviceGetAttribute", v, device) for k, v in _ATTRIBUTES.items()}
+        return GPU(name.value.decode(errors="replace"), total_memory=memory.value, **fields)
+
+    @property
+    def gpus(self) -> list[GPU]:
+        """Asking makes no context on any of them."""
+        return [self._describe(ordinal) for ordinal in range(self._ask("cuDeviceGetCount"))]
+
+    def current_device(self) -> int:
+        """That of this thread's context, or 0 if it has none."""
+        device = c_int()
+        return device.value if self._api.cuCtxGetDevice(byref(device)) == 0 else 0
 
     def arch(self, device: int) -> str:
         capability = runtime().TileCudaCapability(self.handle, device)
@@ -53,7 +134,10 @@ class Driver:
 
 
 class Program:
-    """PTX or a cubin, which each device loads when it first runs it."""
+    """PTX or a cubin, which each device loads when it first runs it.
+
+    It is unloaded with this object, which must therefore outlive any CUDA graph of its kernels.
+    """
 
     def __init__(self, driver: Driver, image: bytes) -> None:
         self._handle = runtime().TileCudaCreateProgram(driver.handle, image, len(image))

@@ -34,6 +34,15 @@ def describe() -> str:
     return f"NVRTC {major.value}.{minor.value} ({size} bytes) {' '.join(_FLAGS)}"
 
 
+def list_capabilities() -> list[int]:
+    """Those that NVRTC can compile for, as 89 for sm_89."""
+    nvrtc, count = _load(find_nvrtc().library), c_int()
+    nvrtc.nvrtcGetNumSupportedArchs(byref(count))
+    capabilities = (c_int * count.value)()
+    nvrtc.nvrtcGetSupportedArchs(capabilities)
+    return list(capabilities)
+
+
 def _compile(source: str, options: Sequence[str], product: str) -> bytes:
     found = find_nvrtc()
     nvrtc, program = _load(found.library), c_void_p()
@@ -67,5 +76,5 @@ def compile_to_ptx(source: str, arch: str = "sm_80") -> str:
 
 
 def compile_to_cubin(source: str, arch: str) -> bytes:
-    """Machine code, which unlike PTX also loads on a driver that is older than NVRTC."""
+    """Machine code, which unlike PTX also loads on a driver older than NVRTC by a minor version."""
     return _compile(source, [f"-arch={arch}"], "CUBIN")

@@ -10,7 +10,22 @@ from tile.errors import TileError
 from tile.target import CPU_DEVICE
 from tile.tensors import as_array, duplicate, is_torch, strides_of
 
-__all__ = ["as_array", "duplicate", "find_allocator", "is_torch", "strides_of"]
+__all__ = ["as_array", "cupy_allocator", "duplicate", "find_allocator", "is_torch", "strides_of"]
+
+
+def cupy_allocator(device: Any, shape: tuple[int, ...], dtype: str) -> Callable[[], Any]:
+    import ml_dtypes
+
+    cupy, element = sys.modules["cupy"], getattr(ml_dtypes, dtype, dtype)
+
+    def allocate() -> Any:
+        with device:
+            try:
+                return cupy.empty(shape, element)
+            except (TypeError, ValueError) as error:
+                raise TileError(f"CuPy cannot allocate an output of {dtype}: {error}") from None
+
+    return allocate
 
 
 def find_allocator(like: Any, shape: tuple[int, ...], dtype: str) -> Callable[[], Any] | None:
@@ -25,9 +40,11 @@ def find_allocator(like: Any, shape: tuple[int, ...], dtype: str) -> Callable[[]
             strides = tuple(max(1, math.prod(shape[dim + 1 :])) for dim in range(len(shape)))
             return functools.partial(quick, shape, strides, element)
         return functools.partial(torch.empty, shape, dtype=element, device=like.device)
+    if (cupy := sys.modules.get("cupy")) and isinstance(like, cupy.ndarray):
+        return cupy_allocator(like.device, shape, dtype)
     if like is None or like.__dlpack_device__()[0] == CPU_DEVICE:
         return None
     raise TileError(
         f"cannot allocate an output on the device of a {type(like).__name__}; "
-        "pass outputs as arguments, or use torch tensors"
+        "pass outputs as arguments, or use torch or CuPy"
     )

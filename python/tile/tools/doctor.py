@@ -1,11 +1,15 @@
 """Tries each target on a small kernel, and says what to install for those that fail."""
 
 import argparse
+import ctypes
 import os
 import platform
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from ctypes import byref, c_size_t, c_uint64, c_void_p
 from functools import partial
 from importlib import metadata
+from typing import Any
 
 import tile
 import tile.language as T
@@ -13,12 +17,14 @@ from tile import _core, env, runtime
 from tile.artifact import CompiledArtifact
 from tile.errors import TileError
 from tile.request import make_request
-from tile.target import Target
+from tile.runtime import cuda, cuda_devices, cuda_driver
+from tile.runtime.tensors import find_allocator
+from tile.target import DEFAULT_ARCH, Target
 
 _LENGTH = 64
 
 
-def _make_artifact(kind: str) -> CompiledArtifact:
+def _make_artifact(kind: str, arch: str = "") -> CompiledArtifact:
     # `sin` makes the GPU targets need their maths library.
     @T.prim_func
     def probe(X: T.Tensor((_LENGTH,), "float32")):  # type: ignore[valid-type, no-untyped-def]
@@ -26,11 +32,11 @@ def _make_artifact(kind: str) -> CompiledArtifact:
             for i in T.Parallel(_LENGTH):
                 X[i] = T.sin(X[i]) + T.cast(i, "float32")
 
-    return CompiledArtifact(make_request(probe), Target(kind).for_this_machine())
+    return CompiledArtifact(make_request(probe), Target(kind, arch).for_this_machine())
 
 
 def _compile(kind: str) -> str:
-    artifact = _make_artifact(kind)
+    artifact = _make_artifact(kind, DEFAULT_ARCH if Target(kind).is_gpu else "")
     _ = artifact.ptx if artifact.target.is_gpu else artifact.generate()
     if kind == "c":
         from tile.runtime import cc
@@ -41,28 +47,57 @@ def _compile(kind: str) -> str:
     return "LLVM, built in"
 
 
+def _check_result(values: Any) -> None:
+    if values.tolist() != list(range(_LENGTH)):
+        raise TileError("the result is wrong, which is a bug in Tile or in its compiler")
+
+
 def _run(kind: str) -> str:
     import numpy as np
 
-    from tile.runtime.cuda import SimulatedCall
-
-    artifact, values = _make_artifact(kind), np.zeros(_LENGTH, np.float32)
-    is_gpu = artifact.target.is_gpu
-    call = SimulatedCall(artifact.generate(), artifact.target) if is_gpu else artifact.adapt()
+    is_gpu, values = Target(kind).is_gpu, np.zeros(_LENGTH, np.float32)
+    artifact = _make_artifact(kind, DEFAULT_ARCH if is_gpu else "")
+    call = cuda.SimulatedCall(artifact.generate(), artifact.target) if is_gpu else artifact.adapt()
     call((values,))
-    if values.tolist() != list(range(_LENGTH)):
-        raise TileError("the result is wrong, which is a bug in Tile or in its compiler")
+    _check_result(values)
     return "with TILE_SIMULATE=1" if is_gpu else f"on {_core.host_cpu()}"
 
 
-def _find_gpu() -> str:
-    from tile.runtime.cuda_driver import Driver
+def _run_on_gpu(kind: str, device: int) -> str:
+    """Takes its memory from the driver, so that it needs neither torch nor CuPy."""
+    import numpy as np
 
+    driver, values = cuda_driver.Driver(), np.zeros(_LENGTH, np.float32)
+    gpu = driver.gpus[device]
+    artifact = _make_artifact(kind, cuda_devices.choose_arch(gpu) or DEFAULT_ARCH)
+    binary = artifact.generate()
+    where = cuda.GpuCall(binary, artifact.target).program_for(device).context(device)
+    code = _core.LoadedObject(binary.host_code)
+    entry = _core.Entry(binary.signature, code, find_allocator, on_host=True)
+
+    context, memory = c_void_p(), c_uint64()
+    host, size = c_void_p(values.ctypes.data), c_size_t(values.nbytes)
+    with ExitStack() as cleanup:
+        driver.call("cuDevicePrimaryCtxRetain", byref(context), device)
+        driver.call("cuCtxPushCurrent_v2", context)
+        cleanup.callback(driver.call, "cuCtxPopCurrent_v2", byref(c_void_p()))
+        driver.call("cuMemAlloc_v2", byref(memory), size)
+        driver.call("cuMemcpyHtoD_v2", memory, host, size)
+        entry.call_on_device((values,), ctypes.addressof(where), lambda _: [memory.value])
+        driver.call("cuMemcpyDtoH_v2", host, memory, size)
+        driver.call("cuMemFree_v2", memory)
+    _check_result(values)
+    return f"{gpu.name}, as {artifact.target.arch}"
+
+
+def _find_gpu() -> str:
     try:
-        return f"device 0 is {Driver().arch(0)}"
+        gpus, version = cuda_driver.Driver().gpus, cuda_driver.find_cuda_version() or ()
     except TileError as error:
         reason = str(error).partition("\n")[0]
         raise TileError(f"{reason}; it needs an NVIDIA GPU and its driver") from None
+    found = ", ".join(f"device {index} is sm_{gpu.capability}" for index, gpu in enumerate(gpus))
+    return f"{found}; the driver is for CUDA {'.'.join(map(str, version))}"
 
 
 def _find_tool(name: str) -> str:
@@ -92,7 +127,13 @@ def _examine() -> Iterator[tuple[str, bool, str]]:
         yield f"{kind} compiles", compiles, detail
         runs = _attempt(partial(_run, kind)) if compiles else (False, "it must compile first")
         yield f"{kind} {'simulates' if Target(kind).is_gpu else 'runs'}", *runs
-    yield "a GPU", *_attempt(_find_gpu)
+    has_gpu, detail = _attempt(_find_gpu)
+    yield "a GPU", has_gpu, detail
+    gpus = cuda_devices.list_gpus() if has_gpu else []
+    # One of each model, because a context is slow to make and may not fit a busy GPU.
+    for device in sorted({gpus.index(gpu) for gpu in gpus}):
+        for kind in ("nvvm", "cuda"):
+            yield f"{kind} runs on GPU {device}", *_attempt(partial(_run_on_gpu, kind, device))
     yield "ptxas, for register counts", *_attempt(partial(_find_tool, "ptxas"))
     yield "nvdisasm, for SASS", *_attempt(partial(_find_tool, "nvdisasm"))
     yield "the disk cache", *_attempt(_check_cache)

@@ -2,25 +2,12 @@
 
 import os
 import sys
-from typing import Any, NamedTuple
+from typing import Any
 
+from tile import env
+from tile.runtime import cuda_devices
+from tile.runtime.cuda_driver import GPU as GPU
 from tile.unsupported import placeholders
-
-
-class GPU(NamedTuple):
-    """A GPU, with the names that torch gives its properties. The defaults are the simulator's."""
-
-    name: str = "Tile simulator"
-    major: int = 8
-    minor: int = 0
-    multi_processor_count: int = 108
-    shared_memory_per_block: int = 48 * 1024
-    shared_memory_per_block_optin: int = 163 * 1024
-    shared_memory_per_multiprocessor: int = 164 * 1024
-    max_threads_per_multi_processor: int = 2048
-    warp_size: int = 32
-    L2_cache_size: int = 40 << 20
-    total_memory: int = 40 << 30
 
 
 def _cuda() -> Any:
@@ -30,9 +17,12 @@ def _cuda() -> Any:
 
 
 def describe_gpu(device: object = None) -> GPU:
-    """torch's GPU. Without one, kernels are sized for the simulator's."""
+    """A GPU, by default the current one. Without any, kernels are sized for the simulator's."""
     if not _cuda():
-        return GPU()
+        gpus = [] if env.simulate() else cuda_devices.list_gpus()
+        if not gpus:
+            return GPU()
+        return gpus[device if isinstance(device, int) else cuda_devices.current_device()]
     properties = _cuda().get_device_properties(device)
     return GPU(
         **{name: getattr(properties, name) for name in GPU._fields if hasattr(properties, name)}

@@ -48,6 +48,9 @@ CORRESPONDS(Context, CUcontext);
 CORRESPONDS(Module, CUmodule);
 CORRESPONDS(Function, CUfunction);
 CORRESPONDS(Stream, CUstream);
+CORRESPONDS(CaptureMode, CUstreamCaptureMode);
+CORRESPONDS(Graph, CUgraph);
+CORRESPONDS(GraphExec, CUgraphExec);
 
 TEST(DriverHeader, FunctionsHaveTheSameTypes) {
 #define COMPARE(symbol, parameters)                                            \
@@ -82,6 +85,15 @@ TEST(DriverHeader, ConstantsHaveTheSameValues) {
   SAME(Result::MisalignedAddress, CUDA_ERROR_MISALIGNED_ADDRESS);
   SAME(Result::LaunchFailed, CUDA_ERROR_LAUNCH_FAILED);
   SAME(Result::NotSupported, CUDA_ERROR_NOT_SUPPORTED);
+  SAME(Result::UnsupportedPtxVersion, CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
+  SAME(Result::IllegalState, CUDA_ERROR_ILLEGAL_STATE);
+  SAME(Result::CaptureUnsupported, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  SAME(Result::CaptureInvalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  SAME(Result::CaptureImplicit, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+
+  SAME(CaptureMode::Global, CU_STREAM_CAPTURE_MODE_GLOBAL);
+  SAME(CaptureMode::ThreadLocal, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+  SAME(CaptureMode::Relaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
 
   SAME(DeviceAttribute::MaxThreadsPerBlock,
        CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
@@ -101,6 +113,12 @@ TEST(DriverHeader, ConstantsHaveTheSameValues) {
        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   SAME(DeviceAttribute::CapabilityMinor,
        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  SAME(DeviceAttribute::WarpSize, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+  SAME(DeviceAttribute::CacheBytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+  SAME(DeviceAttribute::MaxThreadsPerMultiprocessor,
+       CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  SAME(DeviceAttribute::MaxSharedBytesPerMultiprocessor,
+       CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
 
   SAME(FunctionAttribute::StaticSharedBytes,
        CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);

@@ -91,6 +91,64 @@ TEST_F(Driver, KernelsSeeOnlyRegisteredMemory) {
   EXPECT_EQ(counter, 0);
 }
 
+class Capture : public Driver {
+protected:
+  void SetUp() override {
+    Driver::SetUp();
+    ASSERT_EQ(cuStreamCreate(&stream, 0), Result::Success);
+    ASSERT_EQ(cuStreamBeginCapture_v2(stream, CaptureMode::Global),
+              Result::Success);
+    ASSERT_EQ(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, parameters,
+                             nullptr),
+              Result::Success);
+  }
+
+  void TearDown() override {
+    EXPECT_EQ(cuStreamDestroy_v2(stream), Result::Success);
+    Driver::TearDown();
+  }
+
+  Result load() {
+    Module other = nullptr;
+    return cuModuleLoadDataEx(&other, increment.c_str(), 0, nullptr, nullptr);
+  }
+
+  Stream stream = nullptr;
+  Graph graph = nullptr;
+};
+
+TEST_F(Capture, AGraphRunsItsKernelsWhileTheyAreLoaded) {
+  GraphExec instance = nullptr;
+  ASSERT_EQ(cuStreamEndCapture(stream, &graph), Result::Success);
+  ASSERT_EQ(cuGraphInstantiateWithFlags(&instance, graph, 0), Result::Success);
+  EXPECT_EQ(cuGraphDestroy(graph), Result::Success);
+  EXPECT_EQ(counter, 0);
+  EXPECT_EQ(cuGraphLaunch(instance, stream), Result::Success);
+  EXPECT_EQ(cuGraphLaunch(instance, nullptr), Result::Success);
+  EXPECT_EQ(counter, 2);
+  EXPECT_EQ(cuModuleUnload(module), Result::Success);
+  EXPECT_EQ(cuGraphLaunch(instance, stream), Result::InvalidHandle);
+  EXPECT_EQ(cuGraphExecDestroy(instance), Result::Success);
+}
+
+TEST_F(Capture, TheLegacyStreamSpoilsIt) {
+  EXPECT_EQ(launch(), Result::CaptureImplicit);
+  EXPECT_EQ(cuStreamEndCapture(stream, &graph), Result::CaptureInvalidated);
+}
+
+TEST_F(Capture, LoadingSpoilsIt) {
+  EXPECT_EQ(load(), Result::CaptureUnsupported);
+  EXPECT_EQ(cuStreamEndCapture(stream, &graph), Result::CaptureInvalidated);
+}
+
+TEST_F(Capture, ARelaxedThreadMayLoadButNotUnload) {
+  CaptureMode mode = CaptureMode::Relaxed;
+  cuThreadExchangeStreamCaptureMode(&mode);
+  EXPECT_EQ(load(), Result::Success);
+  EXPECT_EQ(cuModuleUnload(module), Result::CaptureUnsupported);
+  cuThreadExchangeStreamCaptureMode(&mode);
+}
+
 TEST_F(Driver, TheRuntimeLaunchesFromManyThreadsAndRestoresTheirContexts) {
   TileCudaDriver *driver = TileCudaOpenDriver(TILE_SIM_LIBRARY);
   ASSERT_NE(driver, nullptr) << TileLastError();

@@ -83,10 +83,7 @@ class DeviceArray:
 def test_a_call_with_tensors_on_the_device(gpu, target, monkeypatch):
     monkeypatch.delenv("TILE_SIMULATE", raising=False)
     if gpu.simulated:
-        # The simulator stands in for the GPU's driver, and loads only PTX.
         monkeypatch.setattr(cuda, "Driver", lambda: gpu.driver)
-        as_ptx = cuda.cuda_nvrtc.compile_to_ptx
-        monkeypatch.setattr(cuda.cuda_nvrtc, "compile_to_cubin", lambda *a: as_ptx(*a).encode())
     kernel = tile.compile(double_then_add_one(), target=target)
     a, b = np.arange(100, dtype=np.float32), np.zeros(100, np.float32)
 

@@ -84,6 +84,7 @@ def bare_machine(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(sys, "path", [str(tmp_path)])
     monkeypatch.setattr(cuda_toolkit, "_USUAL_TOOLKIT", tmp_path / "absent")
+    monkeypatch.setattr(cuda_driver, "find_cuda_version", lambda: None)
     return tmp_path
 
 
@@ -111,3 +112,37 @@ def test_cuda_home_wins_over_the_extra(bare_machine, monkeypatch):
     assert (cuda_toolkit.find_nvrtc(), cuda_toolkit.find_libdevice()) == extra
     monkeypatch.setenv("CUDA_HOME", str(bare_machine / "toolkit"))
     assert (cuda_toolkit.find_nvrtc(), cuda_toolkit.find_libdevice()) == toolkit
+
+
+def touch(root, *files):
+    for file in files:
+        (root / file).parent.mkdir(parents=True, exist_ok=True)
+        (root / file).touch()
+    return tuple(root / file for file in files)
+
+
+def test_nvrtc_is_chosen_by_the_drivers_version(bare_machine, monkeypatch):
+    def with_driver(*version):
+        monkeypatch.setattr(cuda_driver, "find_cuda_version", lambda: version)
+        cuda_toolkit.check_nvrtc_suits_driver()
+        return cuda_toolkit.find_nvrtc()
+
+    wheels = bare_machine / "nvidia"
+    with pytest.raises(TileError, match=r"cannot find NVRTC.*tile-mlir\[cuda12\]"):
+        with_driver(12, 2)
+    new, _ = touch(wheels, "cu13/lib/libnvrtc.so.13", "cu13/include/cuda_fp16.h")
+    with pytest.raises(TileError, match=r"NVRTC 13 .* needs driver 580 .* CUDA 12\.2: .*cuda12"):
+        with_driver(12, 2)
+    assert cuda_toolkit.find_nvrtc().library == new
+
+    old, header = touch(wheels, "cuda_nvrtc/lib/libnvrtc.so.12", "cuda_runtime/include/cuda_fp16.h")
+    touch(bare_machine / "toolkit", "lib64/libnvrtc.so.11.2", "include/cuda_fp16.h")
+    monkeypatch.setenv("CUDA_HOME", str(bare_machine / "toolkit"))
+    assert with_driver(12, 2) == (old, header.parent)
+    assert with_driver(13, 0).library == with_driver(14, 1).library == new
+    assert with_driver(11, 8).major == 11
+
+
+def test_libdevice_comes_from_triton_or_a_cuda_12_wheel(bare_machine):
+    for folder in ("triton/backends/nvidia/lib", "nvidia/cuda_nvcc/nvvm/libdevice"):
+        assert touch(bare_machine / folder, "libdevice.10.bc") == (cuda_toolkit.find_libdevice(),)

@@ -18,7 +18,9 @@ static uint64_t residencyLimit(const Launch &launch) {
              {limits::blocksPerMultiprocessor,
               limits::threadsPerMultiprocessor / warpSize /
                   launch.blocks.warpsPerBlock,
-              limits::sharedBytesOptIn / std::max<uint64_t>(sharedBytes, 1)});
+              limits::sharedBytesOptIn /
+                  std::clamp<uint64_t>(sharedBytes, 1,
+                                       limits::sharedBytesOptIn)});
 }
 
 // Blocks run one after another in the same storage. A further block starts

@@ -22,15 +22,23 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The oldest PTX version that has `arch` and its 8-bit floats, so that old
-/// drivers load it.
-static StringRef getPTXVersion(StringRef arch) {
+static bool multipliesFloat8(Operation *op) {
+  auto assembly = dyn_cast<LLVM::InlineAsmOp>(op);
+  StringRef text = assembly ? assembly.getAsmString() : "";
+  return text.contains("mma.") &&
+         (text.contains(".e4m3") || text.contains(".e5m2"));
+}
+
+/// The oldest PTX version that has `arch` and the instructions of `kernels`,
+/// because a driver loads no PTX that is newer than itself.
+static StringRef getPTXVersion(StringRef arch, gpu::GPUModuleOp kernels) {
   return llvm::StringSwitch<StringRef>(arch)
       .StartsWith("sm_100", "+ptx86")
       .StartsWith("sm_120", "+ptx87")
       .StartsWith("sm_1", "+ptx88")
       .Cases({"sm_80", "sm_86", "sm_87"}, "+ptx80")
-      .Default("+ptx84");
+      // 8.1 has conversions of 8-bit floats, and atomics on vectors.
+      .Default(contains(kernels, multipliesFloat8) ? "+ptx84" : "+ptx81");
 }
 
 /// Gives each op a debug scope, without which LLVM prints no `.loc`. Helpers
@@ -168,9 +176,10 @@ LogicalResult tile::printPTX(ModuleOp module, raw_ostream &os,
                       : modules[0].clone();
   addLineInfo(*kernels);
 
-  std::unique_ptr<llvm::TargetMachine> machine = createMachine(
-      loc, llvm::Triple("nvptx64-nvidia-cuda"), target.getArch(),
-      getPTXVersion(target.getArch()), llvm::CodeGenOptLevel::Default);
+  std::unique_ptr<llvm::TargetMachine> machine =
+      createMachine(loc, llvm::Triple("nvptx64-nvidia-cuda"), target.getArch(),
+                    getPTXVersion(target.getArch(), *kernels),
+                    llvm::CodeGenOptLevel::Default);
   if (!machine)
     return failure();
   llvm::LLVMContext context;

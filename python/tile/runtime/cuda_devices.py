@@ -1,0 +1,97 @@
+"""Which GPU and stream a call belongs to, and which architecture suits that GPU."""
+
+import functools
+import sys
+from typing import Any
+
+from tile import _core
+from tile.errors import TileError
+from tile.runtime.cuda_driver import GPU, Driver
+from tile.target import CUDA_DEVICE
+
+_MANAGED_DEVICE = 13
+
+
+@functools.cache
+def list_gpus() -> list[GPU]:
+    """In the driver's order, which torch and CuPy share. With no driver there are none."""
+    try:
+        return Driver().gpus
+    except TileError:
+        return []
+
+
+@functools.cache
+def choose_arch(gpu: GPU) -> str:
+    """The GPU's own architecture, or an empty one if it is too old.
+
+    One that the compiler does not know gets the earlier one with the most shared memory that fits.
+    """
+    known = _core.architectures()
+    if gpu.capability in known:
+        return f"sm_{gpu.capability}"
+    earlier = [(size, number) for number, size in known.items() if number < gpu.capability]
+    fitting = [pair for pair in earlier if pair[0] <= gpu.shared_memory_per_block_optin]
+    if not earlier:
+        return ""
+    return f"sm_{(max(fitting) if fitting else min(earlier))[1]}"
+
+
+def find_arch(inputs: tuple[Any, ...]) -> str:
+    """The architecture for a call with `inputs`, or an empty one if no GPU would run it."""
+    gpus = list_gpus()
+    if not gpus:
+        return ""
+    device = find_device_and_stream(inputs)[0] if are_mixed() else 0
+    return choose_arch(gpus[device]) if device < len(gpus) else ""
+
+
+@functools.cache
+def are_mixed() -> bool:
+    """Whether this machine's GPUs need different code."""
+    return len(set(map(choose_arch, list_gpus()))) > 1
+
+
+def find_default_library() -> Any:
+    """torch or CuPy, whichever gives a call without tensors its device and stream, or None."""
+    torch = sys.modules.get("torch")
+    return torch if torch is not None and torch.cuda.is_available() else sys.modules.get("cupy")
+
+
+def current_device() -> int:
+    library = find_default_library()
+    if library is None:
+        return Driver().current_device() if list_gpus() else 0
+    if library.__name__ == "cupy":
+        return int(library.cuda.Device().id)
+    return int(library.cuda.current_device())
+
+
+def _find_stream(library: Any, device: int) -> int:
+    """The current stream of torch or of CuPy."""
+    if library.__name__ == "cupy":
+        with library.cuda.Device(device):
+            return int(library.cuda.get_current_stream().ptr)
+    # What Inductor calls. It makes no Stream object.
+    if quick := getattr(library._C, "_cuda_getCurrentRawStream", None):
+        return int(quick(device))
+    return int(library.cuda.current_stream(device).cuda_stream)
+
+
+def find_device_and_stream(inputs: tuple[Any, ...]) -> tuple[int, int]:
+    """Those of the first tensor on a GPU. The entry refuses tensors that are anywhere else."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    for value in inputs:
+        if torch is not None and isinstance(value, torch.Tensor):
+            if value.is_cuda:
+                device = value.device.index
+                return device, _find_stream(torch, device)
+        elif hasattr(value, "__dlpack_device__"):
+            kind, device = value.__dlpack_device__()
+            if kind not in (CUDA_DEVICE, _MANAGED_DEVICE):
+                continue
+            if cupy is not None and isinstance(value, cupy.ndarray):
+                return device, _find_stream(cupy, device)
+            return device, getattr(value, "__cuda_array_interface__", {}).get("stream") or 0
+    device, library = current_device(), find_default_library()
+    return device, _find_stream(library, device) if library else 0
