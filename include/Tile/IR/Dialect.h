@@ -22,6 +22,7 @@ namespace mlir::tile {
 /// Discardable attributes. The dialect's description gives their meaning.
 namespace attr {
 inline constexpr StringLiteral align = "tile.align";
+inline constexpr StringLiteral array = "tile.array";
 inline constexpr StringLiteral async = "tile.async";
 inline constexpr StringLiteral exported = "tile.exported";
 inline constexpr StringLiteral fastMath = "tile.fast_math";

@@ -19,6 +19,12 @@ inline std::string spell(Type type) {
   return type.isBF16() ? "bf16" : "tf32";
 }
 
+/// The `extern __shared__` array through which a shared tile is reached.
+inline StringRef getSharedArray(AllocOp tile) {
+  auto name = tile->getAttrOfType<StringAttr>(attr::array);
+  return name ? name.getValue() : "shared_memory";
+}
+
 /// The 32-bit words that a lane holds of one row of A, or of B's column.
 inline unsigned getWordsPerRow(MmaOp op) {
   unsigned bits =

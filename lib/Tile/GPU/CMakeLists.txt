@@ -23,6 +23,7 @@ add_tile_library(TileGPU
   NameBarriers.cpp
   OrderBlocks.cpp
   OutlineKernels.cpp
+  Overruns.cpp
   Pipeline.cpp
   Preconditions.cpp
   PrepareProducts.cpp

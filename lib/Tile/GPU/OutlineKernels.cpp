@@ -2,6 +2,7 @@
 
 #include "LoopAddresses.h"
 #include "OrderBlocks.h"
+#include "Overruns.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Limits.h"
@@ -90,6 +91,7 @@ static bool isTooLarge(Operation *op) {
 
 static void launch(KernelOp kernel, unsigned number, gpu::GPUModuleOp device) {
   auto program = kernel->getParentOfType<func::FuncOp>();
+  exposeOverruns(kernel);
   simplifyLoopAddresses(kernel);
   orderBlocks(kernel);
   SmallVector<Value> parameters = getParametersBehind(getCaptures(kernel));

@@ -76,7 +76,7 @@ static LogicalResult verifyAttribute(Operation *op, NamedAttribute attribute) {
       return success();
     return op->emitError() << "'" << name << "' must be " << what;
   };
-  if (name == attr::name)
+  if (name == attr::name || name == attr::array)
     return expect(isa<StringAttr>(value), "a string");
   if (name == attr::target)
     return expect(isa<TargetAttr>(value), "a #tile.target");

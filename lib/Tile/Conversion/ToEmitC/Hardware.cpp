@@ -169,7 +169,7 @@ Value Emitter::emitSharedTile(AllocOp op) {
   auto offset = op->getAttrOfType<IntegerAttr>(attr::offset);
   if (!offset || !p.isDevice())
     return {};
-  std::string start = p.define("shared_memory", [] {
+  std::string start = p.define(ptx::getSharedArray(op), [] {
     return "extern __shared__ __align__(128) uint8_t $N[];";
   });
   Type byte = p.getType(CType::integer(8).asUnsigned());

@@ -39,7 +39,8 @@ public:
 
   /// Each returns the op's result, if it has one.
   Value lower(AllocOp op) {
-    Value start = getVariable("shared_memory", /*bytes=*/0, sharedSpace);
+    Value start =
+        getVariable(ptx::getSharedArray(op), /*bytes=*/0, sharedSpace);
     return advance(start,
                    op->getAttrOfType<IntegerAttr>(attr::offset).getInt());
   }
@@ -229,8 +230,10 @@ private:
     Block &symbols = module->getRegion(0).front();
     auto variables = symbols.getOps<LLVM::GlobalOp>();
     auto found = llvm::find_if(variables, [&](LLVM::GlobalOp variable) {
+      // The symbol table adds a number to a name that is taken.
+      StringRef own = variable.getName();
       return variable.getAddrSpace() == space &&
-             variable.getName().starts_with(name);
+             (own == name || own.rsplit('_').first == name);
     });
     LLVM::GlobalOp variable = found == variables.end() ? nullptr : *found;
     if (!variable) {
