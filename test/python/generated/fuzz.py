@@ -2,6 +2,7 @@
 
     python test/python/generated/fuzz.py --targets llvm c --seeds 0 10000
     TILE_SIMULATE=1 python test/python/generated/fuzz.py --targets cuda nvvm --seeds 0 2000
+    TILE_SIMULATE=1 python test/python/generated/fuzz.py --targets "cuda -arch=sm_120"
 
 A program that fails is shrunk, and printed.
 """
@@ -9,6 +10,7 @@ A program that fails is shrunk, and printed.
 import argparse
 import contextlib
 import copy
+import functools
 import importlib
 import multiprocessing
 import os
@@ -22,7 +24,9 @@ from pathlib import Path
 import ml_dtypes  # noqa: F401 (it teaches NumPy the name bfloat16)
 import numpy as np
 import plain_python
-from program_writer import BLOCKS
+from grid_programs import GridProgram
+from program_writer import NEEDED
+from tensor_programs import TensorProgram
 from thread_programs import ThreadProgram
 from tile_programs import TileProgram
 
@@ -30,58 +34,107 @@ import tile
 import tile.runtime.cuda
 
 SCALARS = (3, 0)
+KINDS = {
+    "tiles": TileProgram,
+    "threads": ThreadProgram,
+    "tensors": TensorProgram,
+    "grids": GridProgram,
+}
+# Its length is prime, so that a choice of target by the seed meets every kind.
+MIXTURE = ["threads", "tiles", "tensors"] * 4 + ["grids"]
 
 
-def generate(seed):
-    program = (ThreadProgram if seed % 3 == 0 else TileProgram)(seed)
+def generate(seed, kinds=MIXTURE):
+    program = KINDS[kinds[seed % len(kinds)]](seed)
     program.is_dynamic = program.chance(0.25)
     return program
 
 
-def kernel_text(program, tensors):
-    def declare(name, tensor):
-        sizes = [str(size) for size in tensor.shape]
-        if program.is_dynamic and name in program.inputs:
-            sizes = [f"T.dynamic('{name}{dim}')" for dim in range(tensor.ndim)]
-        return f"{name}: T.Tensor([{', '.join(sizes)}], '{tensor.dtype}')"
+def is_packed(dtype):
+    return dtype.endswith("int4")
 
-    header = [
+
+def kernel_text(program):
+    def declare(name, shape, dtype):
+        sizes = [str(size) for size in shape]
+        if program.is_dynamic and name in program.inputs and not is_packed(dtype):
+            sizes = [f"T.dynamic('{name}{dim}')" for dim in range(len(shape))]
+        return f"{name}: T.Tensor([{', '.join(sizes)}], '{dtype}')"
+
+    tensors = program.inputs | program.outputs
+    parameters = [
+        declare(name, *tensors[name]) for name in tensors if name not in program.allocated
+    ]
+    lines = [
         "import tile.language as T",
         "def among(first, last):",
         "    return T.And(T.get_thread_binding() >= first, T.get_thread_binding() < last)",
-        "@T.prim_func",
-        f"def main({', '.join(declare(*item) for item in tensors.items())}, n: T.int32):",
-        f"    with T.Kernel({BLOCKS}, threads={program.threads}) as bx:",
+        *["@T.prim_func"] * (not program.allocated),
+        f"def main({', '.join(parameters)}, n: T.int32):",
+        *(f"    {name} = T.empty{tensors[name]}" for name in program.allocated),
+        *(f"    {name} = T.alloc_global{type}" for name, type in program.workspace.items()),
+        f"    with T.Kernel({program.blocks}, threads={program.threads}) as bx:",
+        *(" " * 8 + line for line in program.lines if line.strip() != "yield"),
+        *[f"    return {', '.join(program.allocated)}"] * bool(program.allocated),
     ]
-    body = [" " * 8 + line for line in program.lines if line.strip() != "yield"]
-    return "\n".join(header + body)
+    return "\n".join(lines)
 
 
-def make_tensors(program):
+def make_values(program):
     rng = np.random.default_rng(0)
-    tensors = {name: np.zeros(*output) for name, output in program.outputs.items()}
-    for name, (shape, dtype) in program.inputs.items():
-        tensors[name] = rng.integers(-20, 21, shape).astype(dtype)
-    return tensors
+    values = {
+        name: plain_python.wrap(rng.integers(-20, 21, shape), dtype)
+        for name, (shape, dtype) in program.inputs.items()
+    }
+    return values | {name: np.zeros(shape, int) for name, (shape, _) in program.outputs.items()}
+
+
+def encode(values, dtype):
+    """The tensor that holds `values`."""
+    if is_packed(dtype):
+        return (values[..., ::2] & 15 | values[..., 1::2] << 4).astype(np.uint8)
+    return values.astype(dtype)
+
+
+def call(kernel, program, start, n, in_place):
+    """Gives every tensor after the call, or None if the kernel may not run in place."""
+    types = program.inputs | program.outputs
+    passed = [name for name in types if name not in program.allocated]
+    tensors = {name: encode(start[name], types[name][1]) for name in passed}
+    if in_place:
+        source, dest = program.in_place
+        tensors[dest] = tensors[source]
+    try:
+        results = kernel(*tensors.values(), n)
+    except tile.TileError as error:
+        if in_place and "overlap" in str(error):
+            return None
+        raise
+    results = [results] if len(program.allocated) == 1 else results or []
+    return tensors | dict(zip(program.allocated, results, strict=True))
 
 
 def check(program, targets):
     """Raises if a target refuses the program or gives another result."""
-    start = make_tensors(program)
-    expected = {n: plain_python.run(program, start, n) for n in SCALARS}
+    start, types = make_values(program), program.inputs | program.outputs
+    calls = [(n, False) for n in SCALARS[: 1 if program.is_elementwise else None]]
+    if program.in_place and program.in_place[1] not in program.allocated:
+        calls.append((SCALARS[0], True))
+    model = functools.cache(functools.partial(plain_python.run, program, start))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "program.py")
-        path.write_text(kernel_text(program, start))
+        path.write_text(kernel_text(program))
         function = runpy.run_path(str(path))["main"]
-    for target in targets:
-        kernel = tile.compile(function, target=target)
-        for n in SCALARS:
-            tensors = {name: tensor.copy() for name, tensor in start.items()}
-            kernel(*tensors.values(), n)
-            for name, tensor in tensors.items():
-                assert np.array_equal(tensor.astype(np.float64), expected[n][name]), (
-                    f"{name} is wrong on {target}, for n={n}"
-                )
+        for target in targets:
+            kernel = (tile.jit if program.allocated else tile.compile)(function, target=target)
+            for n, in_place in calls:
+                for name, tensor in (call(kernel, program, start, n, in_place) or {}).items():
+                    expected = model(n, in_place)[name]
+                    if is_packed(dtype := types[name][1]):
+                        expected = encode(expected, dtype)
+                    assert np.array_equal(tensor.astype(np.float64), expected), (
+                        f"{name} is wrong on {target}, for n={n}{', in place' * in_place}"
+                    )
 
 
 def describe_failure(program, targets):
@@ -115,8 +168,8 @@ def shrink(program, failure, worker):
 
     for start in reversed(range(program.prologue, len(program.lines))):
         lines, end = program.lines, start + 1
-        if any(word in lines[start] for word in ("yield", "T.copy(F[", "T.reshape")):
-            continue  # Without these the program would have no one meaning.
+        if lines[start].endswith(("yield", NEEDED)):
+            continue
         while end < len(lines) and indent(lines[end]) > indent(lines[start]):
             end += 1
         shorter = copy.copy(program)
@@ -133,6 +186,7 @@ def main():
     )
     parser.add_argument("--targets", nargs="+", default=["llvm"])
     parser.add_argument("--seeds", nargs=2, type=int, default=[0, 100], metavar=("FIRST", "LIMIT"))
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=MIXTURE)
     parser.add_argument("--no-shrink", action="store_true", help="only list the failures")
     parser.add_argument("--gpu", action="store_true", help="repeat simulated calls on a real GPU")
     args = parser.parse_args()
@@ -143,13 +197,13 @@ def main():
     tile.disable_cache()
     worker, seeds, failures = Worker(args.targets), range(*args.seeds), 0
     for seed in seeds:
-        program = generate(seed)
+        program = generate(seed, args.kinds)
         if failure := worker.failure_of(program):
             failures += 1
             print(f"seed {seed}: {failure}", flush=True)
             if not args.no_shrink:
                 program = shrink(program, failure, worker)
-                print(kernel_text(program, make_tensors(program)), flush=True)
+                print(kernel_text(program), flush=True)
     if worker.pool:
         worker.pool.shutdown()
     print(f"{len(seeds) - failures} of {len(seeds)} programs agree on {', '.join(args.targets)}")

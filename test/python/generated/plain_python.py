@@ -7,7 +7,15 @@ from functools import partialmethod
 from types import SimpleNamespace
 
 import numpy as np
-from program_writer import BLOCKS
+
+_NARROW = {f"int{bits}": (-(2**bits) // 2, 2**bits) for bits in (4, 8, 16)}
+_NARROW |= {f"uint{bits}": (0, 2**bits) for bits in (4, 8)}
+
+
+def wrap(value, dtype):
+    """What a narrow integer makes of a number, or of an array. The other dtypes hold them all."""
+    least, count = _NARROW.get(dtype, (0, 0))
+    return (value - least) % count + least if count else value
 
 
 class Element(int):
@@ -22,8 +30,8 @@ class Element(int):
 class Buffer:
     """Whole numbers under the bounds rule."""
 
-    def __init__(self, data):
-        self.data = np.asarray(data, np.int64)
+    def __init__(self, data, dtype="int64"):
+        self.data, self.dtype = np.asarray(data, np.int64), dtype
 
     def holds(self, at):
         return min(at) >= 0 and all(map(operator.lt, at, self.data.shape))
@@ -35,17 +43,18 @@ class Buffer:
     def window(self, slices):
         """It shares this buffer's elements, unless it reaches past them and so is only read."""
         beyond = [(0, max(0, s.stop - n)) for s, n in zip(slices, self.data.shape, strict=True)]
-        return Buffer((np.pad(self.data, beyond) if np.any(beyond) else self.data)[slices])
+        data = np.pad(self.data, beyond) if np.any(beyond) else self.data
+        return Buffer(data[slices], self.dtype)
 
     def __setitem__(self, at, value):
         if self.holds(at if isinstance(at, tuple) else (at,)):
-            self.data[at] = value
+            self.data[at] = wrap(value, self.dtype)
 
 
 class Thread:
     """The language, as one thread sees it. The first thread alone does what a block does once."""
 
-    int32, min, max, abs, serial = int, min, max, abs, range
+    int32, min, max, abs, serial, unroll = int, min, max, abs, range, range
     GemmWarpPolicy = SimpleNamespace(Square=0, FullRow=1, FullCol=2)
 
     def __init__(self, index, block):
@@ -55,7 +64,7 @@ class Thread:
         return self.index
 
     def cast(self, value, dtype):
-        return int(value)
+        return wrap(int(value), dtype)
 
     def clamp(self, value, low, high):
         return min(max(value, low), high)
@@ -70,7 +79,7 @@ class Thread:
         return Buffer(np.zeros(shape))
 
     def alloc_shared(self, shape, dtype):
-        return self.block.setdefault(next(self.allocations), Buffer(np.zeros(shape)))
+        return self.block.setdefault(next(self.allocations), Buffer(np.zeros(shape), dtype))
 
     alloc_fragment = alloc_shared
 
@@ -82,8 +91,13 @@ class Thread:
             return []
         return range(*extents) if len(extents) == 1 else itertools.product(*map(range, extents))
 
-    def atomic_add(self, element, value):
-        element.buffer[element.at] = element + value
+    def atomic(self, combine, element, value, return_prev=False):
+        element.buffer[element.at] = combine(element, value)
+        return int(element)
+
+    atomic_add = partialmethod(atomic, operator.add)
+    atomic_max = partialmethod(atomic, max)
+    atomic_min = partialmethod(atomic, min)
 
     def fill(self, tile, value):
         tile.data[...] = value
@@ -104,7 +118,7 @@ class Thread:
         (data, at, inside), values = locate(source), np.zeros(shape[::-1], np.int64)
         values[inside] = data[at]
         data, at, inside = locate(dest)
-        data[at] = values[inside]
+        data[at] = wrap(values[inside], getattr(dest, "buffer", dest).dtype)
 
     def reshape(self, tile, shape):
         return Buffer(tile.data.reshape(shape).copy())
@@ -135,18 +149,81 @@ class Thread:
         return self.block["sent", source if first <= source < first + width else self.index]
 
 
-def run(program, tensors, n):
-    """The contents of `tensors` after the program."""
-    text = "\n    ".join(["def thread(T, bx):", *program.lines, "yield"])
+class Elements:
+    """A tensor whose indices are arrays, under the bounds rule."""
+
+    def __init__(self, data):
+        self.data = data
+
+    def locate(self, at):
+        at = np.broadcast_arrays(*(at if isinstance(at, tuple) else (at,)))
+        inside = np.all([each < size for each, size in zip(at, self.data.shape, strict=True)], 0)
+        return tuple(each * inside for each in at), inside
+
+    def __getitem__(self, at):
+        at, inside = self.locate(at)
+        return self.data[at] * inside
+
+    def __setitem__(self, at, value):
+        at, inside = self.locate(at)
+        self.data[tuple(each[inside] for each in at)] = np.broadcast_to(value, inside.shape)[inside]
+
+
+class OwnElement:
+    """A tile of which each iteration touches only its own element."""
+
+    def __getitem__(self, at):
+        return self.value
+
+    def __setitem__(self, at, value):
+        self.value = value
+
+
+class Grid:
+    """The language, for all the iterations of all the blocks of an elementwise kernel at once."""
+
+    abs, max, clamp, if_then_else = map(staticmethod, (np.abs, np.maximum, np.clip, np.where))
+
+    def cast(self, value, dtype):
+        return value
+
+    def alloc_fragment(self, shape, dtype):
+        return OwnElement()
+
+    alloc_shared = alloc_fragment
+
+    def Parallel(self, *extents):
+        indices = np.indices(extents).reshape(len(extents), -1)
+        return [indices[0] if len(extents) == 1 else indices]
+
+
+def run_elementwise(program, scope):
+    exec("\n".join(program.lines), {**scope, "T": Grid(), "bx": np.arange(program.blocks)[:, None]})
+
+
+def run_threads(program, scope):
+    text = "\n    ".join(["def thread(T, bx):", *program.lines, "yield 'end'"])
     text = re.sub(r"= T\.shfl_(\w+)\(", r"= yield from T.shuffle('\1', ", text)
-    buffers = {name: Buffer(tensor.astype(np.int64)) for name, tensor in tensors.items()}
-    scope = {**buffers, "n": n, "among": lambda first, last: True}
-    exec(text, scope)
-    for bx in range(BLOCKS):
-        block = {}
-        threads = [
-            scope["thread"](Thread(index, block), bx) for index in range(program.modelled_threads)
-        ]
-        for _ in zip(*threads, strict=True):
-            pass
-    return {name: buffer.data for name, buffer in buffers.items()}
+    exec(text.replace("T.sync_grid()", "yield 'end'"), scope)
+    blocks = []
+    for bx in range(program.blocks):
+        tiles = {}
+        threads = (Thread(index, tiles) for index in range(program.modelled_threads))
+        blocks.append(zip(*(scope["thread"](thread, bx) for thread in threads), strict=True))
+    for _ in range(1 + text.count("T.sync_grid()")):
+        for steps in blocks:
+            next(step for step in steps if "end" in step)
+
+
+def run(program, tensors, n, in_place=False):
+    """The contents of `tensors` after the program. `in_place` passes two of them as one."""
+    contents = {name: tensor.astype(np.int64) for name, tensor in tensors.items()}
+    if in_place:
+        source, dest = program.in_place
+        contents[dest] = contents[source]
+    scope = {"n": n, "among": lambda first, last: True}
+    for name, (shape, dtype) in (program.inputs | program.outputs | program.workspace).items():
+        data = contents.get(name, np.zeros(shape, np.int64))
+        scope[name] = Elements(data) if program.is_elementwise else Buffer(data, dtype)
+    (run_elementwise if program.is_elementwise else run_threads)(program, scope)
+    return contents

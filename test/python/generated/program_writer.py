@@ -10,10 +10,14 @@ from contextlib import contextmanager
 WIDE_DTYPES = ["int32", "int32", "float32", "float32", "int64", "float64"]
 DTYPES = [*WIDE_DTYPES, "int8", "int16", "float16", "float16", "bfloat16"]
 BLOCKS = 2
+#: Ends a line without which the program would have no one meaning, so that shrinking keeps it.
+NEEDED = "  # needed"
 
 
 class Writer:
     """Indented lines, and integer expressions over the names in scope."""
+
+    blocks, modelled_threads, is_elementwise = BLOCKS, 1, False
 
     def __init__(self, seed):
         self.random = random.Random(seed)
@@ -22,6 +26,12 @@ class Writer:
         self.fresh_names = 0
         #: The lines that set everything up, which a shorter program needs too.
         self.prologue = 0
+        #: The shape and dtype of each tensor. Outputs start as zeros, and inputs may be written.
+        self.inputs, self.outputs, self.workspace = {}, {}, {}
+        #: The outputs that come from `T.empty`. The program writes all of each.
+        self.allocated = []
+        #: An input and an output that a second call passes as one tensor.
+        self.in_place = None
 
     def pick(self, *choices):
         return self.random.choice(choices)
@@ -37,8 +47,8 @@ class Writer:
         self.lines += ["    " * self.depth + line for line in lines]
 
     @contextmanager
-    def block(self, header):
-        self.emit(header + ":")
+    def block(self, header, comment=""):
+        self.emit(f"{header}:{comment}")
         self.depth += 1
         yield
         self.depth -= 1
@@ -73,3 +83,21 @@ class Writer:
         forms = [f"{a} + {b} - {c}", f"{a} * {two} + {b}", f"T.abs({a}) - T.max({b}, {c})"]
         forms += [f"T.if_then_else({a} < {b}, {c}, -{a})", f"T.clamp({a}, -{two}, {two}) * {b}"]
         return f"T.clamp({self.pick(*forms)}, -{twenty}, {twenty})"
+
+
+class BlockWriter(Writer):
+    """A program that says what the block does, and leaves the threads to the compiler."""
+
+    def some_threads(self):
+        """The meaning is the same whichever threads do it, and some always do."""
+        first, last = outer = self.team
+        step = self.pick(32, 32, 1)
+        low = self.random.randrange(first, last, step)
+        self.team = (low, min(last, low + step * self.pick(1, 2, 3)))
+        with self.block(f"if among{self.team}"):
+            self.statements(self.pick(1, 2))
+        self.team = outer
+
+    def leave_if(self, test):
+        with self.block(f"if {test}"):
+            self.emit(self.pick("break", "break", "continue"))

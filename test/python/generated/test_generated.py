@@ -2,15 +2,20 @@
 
 import fuzz
 import pytest
+from cpu_levels import AVX2, AVX512, runnable
 from plant_bugs import BUGS
+
+CPUS = runnable("generic", AVX2, AVX512)
+OTHERS = ["llvm", "c", "cuda", "c cpu=generic", "cuda -arch=sm_120"]
 
 
 @pytest.mark.parametrize("seed", range(120))
 def test_generated_program(seed, monkeypatch):
     monkeypatch.setenv("TILE_SIMULATE", "1")
     # The outside compilers are slow, and their targets share a mapping with the others.
-    targets = ["llvm", "nvvm", ["llvm cpu=generic", "c", "cuda", "c cpu=generic"][seed % 4]]
-    fuzz.check(fuzz.generate(seed), targets)
+    cpu = CPUS[seed // len(OTHERS) % len(CPUS)]
+    gpu = "nvvm -arch=sm_120" if seed % 2 else "nvvm"
+    fuzz.check(fuzz.generate(seed), [f"llvm cpu={cpu}", gpu, OTHERS[seed % len(OTHERS)]])
 
 
 @pytest.mark.parametrize("bug", BUGS, ids=lambda bug: bug.file)

@@ -2,15 +2,19 @@
 
 from program_writer import BLOCKS, DTYPES, WIDE_DTYPES, Writer
 
+#: How many more elements than threads there are to talk through.
+HALO = 2
+
 
 class ThreadProgram(Writer):
-    """Threads that diverge, and that talk through shared tiles and shuffles where they do not."""
+    """Threads that diverge, and that talk through memory and shuffles where they do not."""
 
     def __init__(self, seed):
         super().__init__(seed)
         self.threads = self.modelled_threads = threads = self.pick(5, 32, 32, 37, 64, 96)
         self.uniform_names = ["bx", "n", "u"]
         self.names = ["tx", "tx", "a", "b"]
+        self.dtypes = {}
         self.inputs = {"A": ((2 * threads - 3,), self.pick(*DTYPES))}
         self.outputs = {
             "Out": ((BLOCKS, 4, threads), self.pick(*DTYPES)),
@@ -18,33 +22,54 @@ class ThreadProgram(Writer):
         }
 
         self.emit("tx = T.get_thread_binding()")
+        # The threads talk through s and t, each a shared tile or the block's row of a tensor.
+        self.rows = set()
         for name in ("s", "t"):
-            self.emit(f"{name} = T.alloc_shared(({threads},), '{self.pick(*DTYPES)}')")
+            dtype = self.dtypes[name] = self.pick(*DTYPES)
+            tensors = self.pick(None, None, self.inputs, self.outputs, self.workspace)
+            if tensors is None:
+                self.emit(f"{name} = T.alloc_shared(({threads + HALO},), '{dtype}')")
+            else:
+                self.rows.add(name)
+                tensors[name] = (BLOCKS, threads + HALO), dtype
+                self.allocated += [name] * (tensors is self.outputs and self.chance(0.5))
+            with self.block(f"if tx < {HALO}"):
+                self.emit(f"{self.element(name, f'{threads} + tx')} = tx")
         self.emit(f"mine = T.alloc_local((3,), '{self.pick(*DTYPES)}')")
         self.emit("a = T.alloc_var('int32', tx)", "b = T.alloc_var('int32', 1)")
         self.emit("u = T.alloc_var('int32', 2)", "mine[0] = 1", "mine[1] = tx", "mine[2] = n")
-        self.emit("s[tx] = A[tx]", "t[tx] = A[tx + bx * 7]", "yield")
+        s, t = (self.element(name, "tx") for name in "st")
+        self.emit(f"{s} = A[tx]", f"{t} = A[tx + bx * 7]", "yield")
         self.prologue = len(self.lines)
         self.together(self.random.randint(3, 7))
         self.emit("Out[bx, 0, tx] = a + u", "Out[bx, 1, tx] = b + T.int32(mine[tx % 3])")
-        self.emit("Out[bx, 2, tx] = T.int32(s[tx]) - T.int32(t[tx])")
+        self.emit(f"Out[bx, 2, tx] = T.int32({s}) - T.int32({t})")
+
+    def element(self, name, at):
+        return f"{name}[{'bx, ' * (name in self.rows)}{at}]"
+
+    def beside(self):
+        return f"tx + {self.random.randint(0, HALO)}"
 
     def uniform(self):
         name = self.pick(*self.uniform_names)
-        return self.pick(name, name, f"T.int32({self.pick('s', 't')}[{name} % {self.threads}])")
+        element = self.element(self.pick("s", "t"), f"{name} % {self.threads}")
+        return self.pick(name, name, f"T.int32({element})")
 
     def leaf(self):
         name = self.pick(*self.names, *self.uniform_names)
-        at = self.pick("tx", "tx", f"(tx + {name}) % {self.threads}", f"{name} % {self.threads}")
-        loads = [f"s[{at}]", f"t[{at}]", f"mine[{self.pick(0, 1, f'{name} % 3')}]"]
-        loads += [f"A[tx + {name} - n]"]
+        wrapped = [f"(tx + {name}) % {self.threads}", f"{name} % {self.threads}"]
+        at = self.pick("tx", self.beside(), self.beside(), *wrapped)
+        loads = [self.element("s", at), self.element("t", at), f"A[tx + {name} - n]"]
+        loads += [f"mine[{self.pick(0, 1, f'{name} % 3')}]"]
         return self.pick(name, f"T.int32({self.pick(*loads)})")
 
     def together(self, count):
         """Statements that every thread reaches."""
         for _ in range(count):
             kinds = [self.exchange, self.exchange, self.apart, self.apart, self.parallel]
-            kinds += [self.snapshot, self.update] + [self.shuffle] * (self.threads % 32 == 0)
+            kinds += [self.snapshot, self.update, self.atomic, self.stencil]
+            kinds += [self.shuffle] * (self.threads % 32 == 0)
             self.pick(*kinds, *[self.uniform_flow] * 2 * (self.depth < 2))()
             self.emit("yield")
 
@@ -61,9 +86,30 @@ class ThreadProgram(Writer):
         value, takes_part = self.fresh("e"), self.fresh("c")
         self.emit(f"{value} = {self.small(self.leaf)}")
         self.emit(f"{takes_part} = {self.pick(True, self.test(self.leaf))}", "yield")
-        at = self.pick("tx", f"(tx * {step} + {offset}) % {self.threads}")
+        at = self.pick("tx", self.beside(), f"(tx * {step} + {offset}) % {self.threads}")
         with self.block(f"if {takes_part}"):
-            self.emit(f"{self.pick('s', 't')}[{at}] = {value}")
+            self.emit(f"{self.element(self.pick('s', 't'), at)} = {value}")
+
+    def atomic(self):
+        """It does not commute with the stores and the other atomics around it."""
+        name, value = self.pick("s", "t"), self.fresh("e")
+        self.emit(f"{value} = T.cast({self.small(self.leaf)}, '{self.dtypes[name]}')", "yield")
+        call = f"T.atomic_{self.pick('max', 'min')}"
+        if self.chance(0.4):
+            own = self.element(name, self.beside())
+            return self.emit(f"a = T.int32({call}({own}, {value}, return_prev=True))")
+        at = self.pick(self.beside(), "tx // 2", self.threads + HALO - 1)
+        self.emit(f"{call}({self.element(name, at)}, {value})")
+
+    def stencil(self):
+        """Every trip reads the same places, which other threads wrote in the last."""
+        name, value = self.pick("s", "t"), self.fresh("e")
+        to, *taps = (
+            self.element(name, f"tx + {k}") for k in self.random.sample(range(HALO + 1), 3)
+        )
+        with self.block(f"for {self.fresh('k')} in range({self.pick(2, 3, 'n')})"):
+            self.emit(f"{value} = (T.int32({taps[0]}) + T.int32({taps[1]})) % 23", "yield")
+            self.emit(f"{to} = {value}", "yield")
 
     def shuffle(self):
         kind, lane = self.pick("xor", "up", "down", "sync"), self.pick(1, 2, 5, "(u & 7)")
@@ -72,9 +118,10 @@ class ThreadProgram(Writer):
 
     def parallel(self):
         source, dest = self.random.sample(["s", "t"], 2)
-        at = self.pick("i", f"(i + u) % {self.threads}")
+        other = self.element(source, self.pick("i", "i + 1", f"(i + u) % {self.threads}"))
+        own = self.element(dest, "i")
         with self.block(f"for i in T.Parallel({self.threads - self.pick(0, 2)})"):
-            self.emit(f"{dest}[i] = (T.int32({source}[{at}]) + T.int32({dest}[i])) % 23")
+            self.emit(f"{own} = (T.int32({other}) + T.int32({own})) % 23")
 
     def uniform_flow(self):
         k, test = self.fresh("k"), self.fresh("c")

@@ -1,6 +1,6 @@
 """Random kernels of parallel loops and tile operations."""
 
-from program_writer import BLOCKS, DTYPES, WIDE_DTYPES, Writer
+from program_writer import BLOCKS, DTYPES, NEEDED, WIDE_DTYPES, BlockWriter
 
 FACTORS = [
     ("float32", "float32"),
@@ -12,10 +12,8 @@ FACTORS = [
 SMALL = ("x", "y", "z")
 
 
-class TileProgram(Writer):
+class TileProgram(BlockWriter):
     """Chains of parallel loops and tile operations, each of which reads what the others wrote."""
-
-    modelled_threads = 1
 
     def __init__(self, seed):
         super().__init__(seed)
@@ -47,11 +45,17 @@ class TileProgram(Writer):
             self.emit(f"{name} = T.alloc_{scope}({shape}, '{dtype}')")
         self.emit(f"T.copy(A[bx * {rows}, 0], x)", "T.copy(A[bx, 1], y)")
         self.emit(*(f"T.fill({name}, 1)" for name in list(self.tiles)[2:]))
+        if self.chance(0.4):
+            self.workspace["G"] = self.outputs.pop("G")
+            self.emit("T.copy(z, G[bx, 0, 0])")
         self.prologue = len(self.lines)
         self.statements(self.random.randint(2, 6))
         for name, shape in self.tiles.items():
             if self.chance(0.6):
-                self.emit(f"T.copy({name}, {name.upper()}[bx{', 0' * len(shape)}])")
+                is_allocated = self.chance(0.3)
+                self.allocated += [name.upper()] * is_allocated
+                copy = f"T.copy({name}, {name.upper()}[bx{', 0' * len(shape)}])"
+                self.emit(copy + NEEDED * is_allocated)
 
     def statements(self, count):
         for _ in range(count):
@@ -63,16 +67,6 @@ class TileProgram(Writer):
             )
             nests = [self.serial, self.serial, self.product, self.product, self.some_threads]
             self.pick(*kinds, *nests * (self.depth < 2))()
-
-    def some_threads(self):
-        """The meaning is the same whichever threads do it, and some always do."""
-        first, last = outer = self.team
-        step = self.pick(32, 32, 1)
-        low = self.random.randrange(first, last, step)
-        self.team = (low, min(last, low + step * self.pick(1, 2, 3)))
-        with self.block(f"if among{self.team}"):
-            self.statements(self.pick(1, 2))
-        self.team = outer
 
     def factor(self, shape, transposed):
         name, scope = self.fresh("f"), self.pick("shared", "shared", "shared", "fragment")
@@ -97,7 +91,7 @@ class TileProgram(Writer):
                     column = self.pick(
                         0, f"{k} * 16", f"({k} * 2 - n + 1) * 16", f"{k} * 4", f"{k} + n"
                     )
-                    self.emit(f"T.copy(F[{row}, {column}], {tile})")
+                    self.emit(f"T.copy(F[{row}, {column}], {tile}){NEEDED}")
                 self.statements(self.pick(0, 0, 1))
                 self.emit(
                     f"T.gemm({a}, {b}, wide, {flips[0]}, {flips[1]}, T.GemmWarpPolicy.{policy})"
@@ -142,7 +136,7 @@ class TileProgram(Writer):
         name, tile, count = self.fresh("g"), self.pick("x", "y", "z"), self.columns // size
         self.emit(f"{name} = T.alloc_fragment(({self.rows}, {count}), 'int32')")
         runs = f"T.reshape({tile}, ({self.rows}, {count}, {size}))"
-        self.emit(f"T.reduce_{self.pick('sum', 'max')}({runs}, {name}, dim=2, clear=True)")
+        self.emit(f"T.reduce_{self.pick('sum', 'max')}({runs}, {name}, dim=2, clear=True){NEEDED}")
         with self.block(f"for i, j in T.Parallel({self.rows}, {self.columns})"):
             self.emit(f"{tile}[i, j] = (T.int32({tile}[i, j]) + {name}[i, j // {size}]) % 17")
 
@@ -168,6 +162,9 @@ class TileProgram(Writer):
         with self.block(f"for {k} in {self.pick('T.serial', 'T.Pipelined')}({self.pick(2, 'n')})"):
             self.counters.append(k)
             self.statements(self.pick(1, 2, 3))
+            if self.chance(0.2):
+                self.leave_if(self.test(lambda: self.pick(*self.counters, f"T.int32(A[{k}, 0])")))
+                self.statements(1)
             self.counters.pop()
 
     def collective(self):
