@@ -7,12 +7,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from cpu_levels import AVX2, runnable
 
 import tile.compat
 
 CASES = sorted(Path(__file__).with_name("cases").glob("*/*.py"))
 STRICT = ["-Wall", "-Wextra", "-Werror"]
-HAS_AVX2 = "avx2" in Path("/proc/cpuinfo").read_text().split()
 
 # Each target, with its C compiler.
 BUILDS = {
@@ -47,7 +47,7 @@ def run_tool(name, *arguments, text):
 @pytest.mark.parametrize("target", BUILDS)
 @each_case()
 def test_case(path, target, monkeypatch):
-    if "x86-64-v3" in target and not HAS_AVX2:
+    if AVX2 in target and not runnable(AVX2):
         pytest.skip("this machine lacks AVX2")
     monkeypatch.setenv("TILE_DEFAULT_TARGET", target)
     monkeypatch.setenv("TILE_SIMULATE", "1")

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from call_kernels import copy
+from cpu_levels import AVX512, runnable
 
 import tile
 from tile import TileError, _core
@@ -53,7 +54,7 @@ def test_code_that_runs_is_native_and_code_to_read_is_portable():
 @pytest.mark.parametrize("target", ["c", "llvm"])
 def test_code_for_a_better_cpu_is_refused_rather_than_run(target):
     kernel = tile.compile(copy(), out_idx=-1, target=f"{target} cpu=x86-64-v4")
-    if "avx512vl" in Path("/proc/cpuinfo").read_text():
+    if runnable(AVX512):
         np.testing.assert_array_equal(kernel(X), X)
     else:
         with pytest.raises(TileError, match="this machine lacks avx"):

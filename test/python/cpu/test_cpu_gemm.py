@@ -9,6 +9,8 @@ from arrays import assert_same, whole_numbers
 import tile
 import tile.language as T
 
+pytestmark = pytest.mark.also_dot
+
 
 def check_product(a, b, total_dtype, transpose_a=False, transpose_b=False):
     """Checks `C += a @ b`, with the factors stored as asked."""

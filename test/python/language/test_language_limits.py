@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from cpu_levels import AVX2, targets
 
 import tile
 import tile.language as T
@@ -205,7 +206,8 @@ def test_a_sum_far_larger_than_the_registers_uses_no_tensor_cores():
     assert "tile.mma" in compile_product(512) and "tile.mma" not in compile_product(1024)
 
 
-@pytest.mark.parametrize("target", ["llvm", "nvvm"], indirect=True)
+# With wider vectors the code is too short to be split.
+@pytest.mark.parametrize("target", [*targets("llvm", "generic", AVX2), "nvvm"], indirect=True)
 def test_a_kernel_that_llvm_treats_as_long(target):
     steps = 70
 

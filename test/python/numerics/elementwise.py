@@ -3,6 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from cpu_levels import AVX2, AVX512, runnable
 
 import tile
 
@@ -24,6 +25,9 @@ CPUS = [
     for target in ("llvm", "c")
     for cpu, block in (("native", 256), ("generic", 256), ("generic", 1))
 ]
+# Where the native code is AVX-512, AVX2 would otherwise go untested.
+if runnable(AVX512):
+    CPUS.append(pytest.param((f"llvm cpu={AVX2}", 256), id=f"llvm-{AVX2}-256"))
 # sm_89 converts 8-bit floats in hardware.
 GPUS = [
     pytest.param((f"{target} arch={arch}", 256), id=f"{target}-{arch}")
