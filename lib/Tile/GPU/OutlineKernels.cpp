@@ -59,14 +59,15 @@ static gpu::GPUFuncOp outline(KernelOp kernel, const Twine &name,
   return function;
 }
 
-/// The bytes up to the end of the kernel's last shared tile.
+/// The bytes up to the end of the kernel's last shared tile, in whole words: an
+/// atomic on a byte updates the word around it.
 static int32_t getSharedBytes(KernelOp kernel) {
   int64_t end = 0;
   kernel.walk([&](AllocOp alloc) {
     if (auto offset = alloc->getAttrOfType<IntegerAttr>(attr::offset))
       end = std::max(end, offset.getInt() + getTileBytes(alloc));
   });
-  return static_cast<int32_t>(end);
+  return static_cast<int32_t>(llvm::alignTo(end, sizeof(int32_t)));
 }
 
 static bool canOutline(Operation *op) {

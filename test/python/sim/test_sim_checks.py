@@ -41,6 +41,17 @@ CASES = {
         a_bytes_0_to_256[t + <<1|0>>] = t; __syncthreads(); out[t] = rest[t];""",
         r"mine.py:2 .*out-of-bounds .* thread 63 .* offset 256 of 'a' \(256 bytes",
     ),
+    **{
+        f"{name} on a word that was never written": (
+            f"__shared__ unsigned s[64]; <<|s[t] = 0;>> out[t] = {call};",
+            r"uninitialised shared memory in thread 0 ",
+        )
+        for name, call in [
+            ("an atomic", "atomicOr(s + t, 1)"),
+            ("a swap", "atomicCAS(s + t, ~0u, 1)"),
+            ("a swap that fails, and a read", "atomicCAS(s + t, 7, 1) + s[t]"),
+        ]
+    },
     "a widened load uses a byte that was not written": (
         """extern __shared__ char bytes[]; bytes[4 * t] = bytes[4 * t + 2] = 1;
         asm volatile(".pragma \\"used_bytes_mask <<0x7|0x5>>\\"; ld.shared.b32 %0, [%1];"

@@ -65,6 +65,21 @@ def test_an_overrun_is_named(target, access, dtype, size, code):
 
 
 @pytest.mark.parametrize("target", TARGETS)
+def test_bytes_that_atomics_share_may_be_set_to_all_ones(target):
+    """That is what unwritten memory holds on the simulator, so storing it changes nothing."""
+
+    @T.prim_func
+    def main(Y: T.Tensor((7,), T.int8)):
+        with T.Kernel(1, threads=32):
+            held = T.alloc_shared((7,), T.int8)
+            T.fill(held, -1)
+            T.atomic_add(held[0], 1)
+            T.copy(held, Y)
+
+    assert tile.compile(main, out_idx=0, target=target)().tolist() == [31] + [-1] * 6
+
+
+@pytest.mark.parametrize("target", TARGETS)
 def test_staged_and_reused_tiles_keep_their_bounds(target):
     """The lookups give arrays of their own to tiles that `cp.async` and `ldmatrix` use too."""
 

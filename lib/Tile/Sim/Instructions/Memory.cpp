@@ -45,8 +45,9 @@ static unsigned accessBytes(Decoder &in, Space space, Type type,
 }
 
 static Action load(Decoder &in) {
-  Semantics semantics =
-      semanticsNamed(in, in.acceptOneOf("weak volatile relaxed acquire"));
+  std::string_view order = in.acceptOneOf("weak volatile relaxed acquire");
+  Semantics semantics = semanticsNamed(in, order);
+  bool isRelaxed = order == "relaxed";
   Space space = in.space(spaces);
   in.accept("nc");
   in.acceptOneOf("ca cg cs lu cv");
@@ -59,6 +60,8 @@ static Action load(Decoder &in) {
   return [=, to = in.destinations(0, type, length),
           from = in.address(1, space)](Warp &warp, LaneMask lanes) {
     MemoryAccess memory(warp, space, bytes, semantics);
+    if (isRelaxed)
+      memory.allowUnwritten();
     // Elements are moved as whole words, so the buffer has one to spare.
     uint8_t data[MemoryAccess::widest + sizeof(uint64_t)] = {};
     for (unsigned lane : EachLane{lanes}) {
@@ -196,7 +199,8 @@ static Action atomic(Decoder &in) {
   Slot to = returns ? in.destination(next++, type) : Linker::sinkSlot;
   Address at = in.address(next++, space);
   Slot b = in.source(next++, type);
-  Slot c = name == "cas" ? in.source(next++, type) : b;
+  bool compares = name == "cas";
+  Slot c = compares ? in.source(next++, type) : b;
   skipCacheHints(in, next);
 
   return [=](Warp &warp, LaneMask lanes) {
@@ -206,8 +210,11 @@ static Action atomic(Decoder &in) {
         return operation.apply(type, type.extend(old),
                                type.extend(warp[b][lane]), warp[c][lane]);
       };
-      warp[to][lane] =
-          memory.update(lane, warp.evaluate(at, lane), std::ref(replace));
+      std::optional<uint64_t> expects;
+      if (compares)
+        expects = type.extend(warp[b][lane]);
+      warp[to][lane] = memory.update(lane, warp.evaluate(at, lane),
+                                     std::ref(replace), expects);
     }
   };
 }

@@ -63,20 +63,26 @@ void MemoryAccess::store(unsigned lane, uint64_t address, const void *from) {
     publish(place, /*replaces=*/true);
 }
 
-uint64_t
-MemoryAccess::update(unsigned lane, uint64_t address,
-                     const std::function<uint64_t(uint64_t)> &replace) {
+static bool differInOneByteAtMost(uint64_t a, uint64_t b) {
+  return a == b || __builtin_ctzll(a ^ b) / 8 == 7 - __builtin_clzll(a ^ b) / 8;
+}
+
+uint64_t MemoryAccess::update(unsigned lane, uint64_t address,
+                              const std::function<uint64_t(uint64_t)> &replace,
+                              std::optional<uint64_t> expects) {
   Place place = locate(lane, address, bytes, /*writes=*/true);
   if (place.space == Space::Local)
     fail(Result::IllegalAddress, place, "atomic on local memory");
-  checkSharedState(place, /*reads=*/true);
-  observe(place);
 
   uint64_t before = 0;
   std::memcpy(&before, place.host, bytes);
   uint64_t after = replace(before) & lowBits(8 * bytes);
+  // A byte is stored atomically by swapping the word around it.
+  bool mayStoreByte = expects && differInOneByteAtMost(before, after);
+  checkSharedState(place, /*reads=*/!mayStoreByte);
+  observe(place);
   write(place, &after);
-  if (place.space == Space::Shared)
+  if (place.space == Space::Shared && expects.value_or(before) == before)
     warp.block.shared.markWritten(place.address, bytes);
   publish(place, /*replaces=*/false);
   if (after == before)
@@ -246,7 +252,7 @@ void MemoryAccess::checkSharedState(const Place &place, bool reads) {
   SharedMemory::State state = block.shared.stateOf(place.address, place.count);
   if (SharedMemory::isInFlight(state))
     failInFlight(place);
-  if (state != SharedMemory::Unwritten || !reads)
+  if (state != SharedMemory::Unwritten || !reads || !needsWritten)
     return;
   // An atomic on a byte takes the word around it, whose rest may be unwritten.
   if (semantics.strong && place.count == wordBytes)

@@ -35,12 +35,17 @@ public:
   /// The same, for the bytes whose bits are set in `mask`, which is not 0.
   void loadMasked(unsigned lane, uint64_t address, void *to, uint32_t mask);
   void store(unsigned lane, uint64_t address, const void *from);
-  /// Replaces a value atomically and returns the old one.
+  /// Replaces a value atomically and returns the old one. A compare-and-swap
+  /// gives the value that it `expects`.
   uint64_t update(unsigned lane, uint64_t address,
-                  const std::function<uint64_t(uint64_t)> &replace);
+                  const std::function<uint64_t(uint64_t)> &replace,
+                  std::optional<uint64_t> expects);
   /// Replaces each 32-bit word of global memory, given its number.
   void updateWords(unsigned lane, uint64_t address,
                    const std::function<uint32_t(unsigned, uint32_t)> &replace);
+
+  /// For a load that may only be the first guess of a compare-and-swap.
+  void allowUnwritten() { needsWritten = false; }
 
   /// For accesses that a GPU would not make.
   void leaveUncounted() { sharedFootprint.lanes = globalFootprint.lanes = 0; }
@@ -85,6 +90,7 @@ private:
   Space space;
   unsigned bytes;
   Semantics semantics;
+  bool needsWritten = true;
   Footprint sharedFootprint, globalFootprint;
   const GlobalMemory::Range *lastRange = nullptr;
 };
