@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import tile.compat
+import tile.language as T
 from tile.artifact import CompiledArtifact
 
 ARCHITECTURES = ["sm_80", "sm_86", "sm_89", "sm_90"]
@@ -53,3 +54,21 @@ def test_ptxas_accepts(path, kind, arch, tmp_path):
         command = ["ptxas", f"-arch={arch}", "-", "-o", tmp_path / "kernel.cubin"]
         done = subprocess.run(command, input=ptx, text=True, capture_output=True)
         assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.skipif(not shutil.which("ptxas"), reason="ptxas is not installed")
+@pytest.mark.parametrize("arch", ["sm_89", "sm_90"])
+@pytest.mark.parametrize(("factors", "version"), [("float16", "8.1"), ("float8_e4m3fn", "8.4")])
+def test_ptx_is_no_newer_than_its_instructions(arch, factors, version, tmp_path):
+    @T.prim_func
+    def product(X: T.Tensor((64, 64), "float8_e4m3fn"), Sum: T.Tensor((64, 64), "float32")):
+        with T.Kernel(1):
+            x, total = T.alloc_shared((64, 64), factors), T.alloc_fragment((64, 64), "float32")
+            T.copy(X, x)
+            T.gemm(x, x, total, transpose_B=True, clear_accum=True)
+            T.atomic_add(Sum, total)
+
+    ptx = tile.lower(product, target=f"nvvm -arch={arch}").ptx
+    assert f".version {version}\n" in ptx
+    command = ["ptxas", f"-arch={arch}", "-", "-o", tmp_path / "kernel.cubin"]
+    subprocess.run(command, input=ptx, text=True, check=True)

@@ -64,6 +64,12 @@ def test_a_call_is_captured_in_a_graph(kernel):
     assert y.tolist() == [5] * 1000
 
 
+def test_a_slice_at_any_offset(kernel):
+    x = torch.randn(1000, device="cuda")
+    for start in range(5):
+        assert torch.equal(kernel(x[start:]), x[start:])
+
+
 def test_calls_from_new_threads(kernel):
     inputs = torch.randn(8, 1024, device="cuda")
     with ThreadPoolExecutor(4) as pool:

@@ -13,7 +13,7 @@
 #endif
 
 #ifndef DLPACK_DLPACK_H_
-typedef enum { kDLCPU = 1, kDLCUDA = 2 } DLDeviceType;
+typedef enum { kDLCPU = 1, kDLCUDA = 2, kDLCUDAManaged = 13 } DLDeviceType;
 
 typedef enum {
   kDLInt = 0,
