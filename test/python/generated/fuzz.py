@@ -15,6 +15,7 @@ import importlib
 import multiprocessing
 import os
 import runpy
+import signal
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -34,6 +35,7 @@ import tile
 import tile.runtime.cuda
 
 SCALARS = (3, 0)
+HANG_SECONDS = 60
 KINDS = {
     "tiles": TileProgram,
     "threads": ThreadProgram,
@@ -121,20 +123,30 @@ def check(program, targets):
     if program.in_place and program.in_place[1] not in program.allocated:
         calls.append((SCALARS[0], True))
     model = functools.cache(functools.partial(plain_python.run, program, start))
+
+    def compare(function, target):
+        kernel = (tile.jit if program.allocated else tile.compile)(function, target=target)
+        for n, in_place in calls:
+            for name, tensor in (call(kernel, program, start, n, in_place) or {}).items():
+                expected = model(n, in_place)[name]
+                if is_packed(dtype := types[name][1]):
+                    expected = encode(expected, dtype)
+                assert np.array_equal(tensor.astype(np.float64), expected), (
+                    f"{name} is wrong on {target}, for n={n}{', in place' * in_place}"
+                )
+
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "program.py")
         path.write_text(kernel_text(program))
         function = runpy.run_path(str(path))["main"]
         for target in targets:
-            kernel = (tile.jit if program.allocated else tile.compile)(function, target=target)
-            for n, in_place in calls:
-                for name, tensor in (call(kernel, program, start, n, in_place) or {}).items():
-                    expected = model(n, in_place)[name]
-                    if is_packed(dtype := types[name][1]):
-                        expected = encode(expected, dtype)
-                    assert np.array_equal(tensor.astype(np.float64), expected), (
-                        f"{name} is wrong on {target}, for n={n}{', in place' * in_place}"
-                    )
+            try:
+                compare(function, target)
+            except tile.TileError as error:
+                # A few programs need more shared memory than sm_120 has. sm_100 has enough.
+                if "of shared memory, but a block on sm_120" not in str(error):
+                    raise
+                compare(function, target.replace("sm_120", "sm_100"))
 
 
 def describe_failure(program, targets):
@@ -145,8 +157,16 @@ def describe_failure(program, targets):
     return None
 
 
+def describe_failure_or_die(program, targets):
+    signal.alarm(HANG_SECONDS)
+    try:
+        return describe_failure(program, targets)
+    finally:
+        signal.alarm(0)
+
+
 class Worker:
-    """Checks programs in another process, so that a crash is a failure like any other."""
+    """Checks programs in another process, so that a crash or a hang is a failure like any other."""
 
     def __init__(self, targets):
         self.targets, self.pool = targets, None
@@ -154,10 +174,10 @@ class Worker:
     def failure_of(self, program):
         self.pool = self.pool or ProcessPoolExecutor(1, multiprocessing.get_context("fork"))
         try:
-            return self.pool.submit(describe_failure, program, self.targets).result()
+            return self.pool.submit(describe_failure_or_die, program, self.targets).result()
         except BrokenProcessPool:
             self.pool = None
-            return "Crash: the compiler or the kernel ended its process"
+            return "Crash: the compiler or the kernel hung, or ended its process"
 
 
 def shrink(program, failure, worker):

@@ -63,6 +63,9 @@ class Thread:
     def get_thread_binding(self):
         return self.index
 
+    def sync_threads(self):
+        """The program has a `yield` beside it."""
+
     def cast(self, value, dtype):
         return wrap(int(value), dtype)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[3]
-SEEDS = 60
+SEEDS = 120
 
 
 class Bug(NamedTuple):
@@ -41,6 +41,34 @@ BUGS = [
         "Transforms/InsertBarriers.cpp",
         "if (isa<scf::IfOp>(op))\n    return pending;",
         "if (isa<scf::IfOp, scf::ForOp>(op))\n    return pending;",
+    ),
+    Bug(
+        "a tensor that threads share is `restrict`",
+        "nvvm",
+        "Analysis/Exclusive.cpp",
+        "(synchronizes && written.contains(tensor))",
+        "(synchronizes && false)",
+    ),
+    Bug(
+        "two parallel loops of one layout are taken to give an element to one thread",
+        "nvvm",
+        "Analysis/Hazards.cpp",
+        "return a.isReplicated() ||",
+        "return true ||",
+    ),
+    Bug(
+        "the trips of a loop are taken to touch different elements",
+        "nvvm",
+        "Analysis/Hazards.cpp",
+        "haveSameOwner(analysis, first, trip, later, trip, isShared)",
+        "getScope(first.storage) == Scope::Global",
+    ),
+    Bug(
+        "atomics whose order matters get no barrier",
+        "nvvm",
+        "Analysis/Hazards.cpp",
+        "if (!getLoop(lhs) && !getLoop(rhs))",
+        "if (true)",
     ),
     Bug(
         "the pipeliner leaves one more copy in flight",

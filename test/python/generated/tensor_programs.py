@@ -1,5 +1,7 @@
 """Random kernels whose threads talk through tensors and workspace."""
 
+from contextlib import contextmanager
+
 from program_writer import NEEDED, BlockWriter
 
 INTEGERS = ["int32", "int32", "int64", "int16", "int8", "uint8", "uint8", "int4", "uint4"]
@@ -84,26 +86,28 @@ class TensorProgram(BlockWriter):
             return f"{trip} * {step} + {near}"
         return self.pick(near, near, near, self.length, self.width - self.length)
 
-    def distinct(self):
+    def distinct(self, origin=None):
         """An index that is another for each iteration."""
         length = self.length
         orders = [f"{length - 1} - i", f"(i + {self.pick(1, 32, 'n', *self.trips)}) % {length}"]
         orders += ["(i ^ 1)"] * (length % 2 == 0)
         if not self.is_flat and self.chance(0.1):
             return f"{self.width - length + 2} + i"  # The last two are outside.
+        if origin is not None:
+            return f"{origin} + {self.pick('i', *orders)}"
         return f"{self.origin()} + {self.pick(*['i'] * 4, *orders)}"
 
     def anywhere(self):
         repeats = [f"{self.origin()} + i // {self.pick(2, 8)}", self.origin(), self.width - 1]
         return self.distinct() if self.chance(0.8) else self.pick(*repeats)
 
-    def value(self, dest, own=None):
-        """Of `dest` it reads only the iteration's `own` element."""
+    def value(self, owns):
+        """Of what its loop writes it reads only the iteration's own element, if `owns` has one."""
 
         def leaf():
             name = self.pick(*self.read, *self.read, "f", "s")
-            if name == dest:
-                return f"T.int32({own})" if own else "i"
+            if name in owns:
+                return f"T.int32({owns[name]})" if owns[name] else "i"
             at = self.pick("i", "i", f"{self.length - 1} - i") if name in "fs" else self.anywhere()
             return f"T.int32({self.element(name, at)})"
 
@@ -111,9 +115,20 @@ class TensorProgram(BlockWriter):
             return self.small(leaf)
         return f"({' + '.join(leaf() for _ in range(self.pick(1, 2, 3)))}) % 41 - 20"
 
+    @contextmanager
     def loop(self):
-        extent = self.pick(*[self.length] * 5, self.length // 2, f"{self.length} - n")
-        return self.block(f"for i in T.Parallel({extent})")
+        """Its shape changes which thread has which `i`."""
+        rows = self.pick(2, 4, 8)
+        if self.length % rows or self.chance(0.75):
+            extent = self.pick(*[self.length] * 5, self.length // 2, f"{self.length} - n")
+            with self.block(f"for i in T.Parallel({extent})"):
+                yield
+            return
+        columns = self.length // rows
+        with self.block(f"for row, column in T.Parallel({rows}, {columns})"):
+            i = self.pick(f"row * {columns} + column", f"column * {rows} + row")
+            self.emit(f"i = {i}{NEEDED}")
+            yield
 
     def statements(self, count):
         for _ in range(count):
@@ -124,13 +139,15 @@ class TensorProgram(BlockWriter):
     def gather(self):
         tile = self.pick("f", "s")
         with self.loop():
-            self.emit(f"{tile}[i] = {self.value(tile, f'{tile}[i]')}")
+            self.emit(f"{tile}[i] = {self.value({tile: f'{tile}[i]'})}")
 
     def scatter(self):
-        name = self.pick(*self.written)
-        own = self.element(name, self.distinct())
+        names = [self.pick(*self.written) for _ in range(self.pick(1, 1, 1, 2, 3))]
+        owns = {name: self.element(name, self.distinct()) for name in names}
         with self.loop():
-            self.emit(f"{own} = {self.value(name, own)}")
+            for name in names:
+                with self.block(f"if {self.pick(True, True, True, f'{self.value(owns)} > -9')}"):
+                    self.emit(f"{owns[name]} = {self.value(owns)}")
 
     def copy(self):
         tile, there = self.pick("f", "s"), self.element(self.pick(*self.written), self.origin())
@@ -144,11 +161,12 @@ class TensorProgram(BlockWriter):
             return self.scatter()
         # A sum must stay exact in every dtype that it may be copied to.
         adds = not any("float16" in each for each in self.dtypes.values())
-        for _ in range(self.pick(1, 1, 2)):
-            kind = self.pick("max", "min", *["add"] * 2 * adds)
-            value = f"T.cast({self.value(name)}, '{dtype}')"
+        kinds, origin = ["max", "min", *["add"] * 2 * adds], self.origin()
+        for turn, kind in enumerate(self.random.sample(kinds, self.pick(1, 2, 2))):
+            value = f"T.cast({self.value({name: None})}, '{dtype}')"
             keeps_old = self.chance(0.25)
-            at = self.distinct() if keeps_old else self.anywhere()
+            same = self.distinct(origin) if turn == 0 else f"{origin} + {self.length - 1} - i"
+            at = same if keeps_old or self.chance(0.7) else self.anywhere()
             if name == "s":
                 at = self.pick(f"{self.length - 1} - i", *["i // 2"] * (not keeps_old))
             call = f"T.atomic_{kind}({self.element(name, at)}, {value}"

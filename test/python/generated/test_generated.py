@@ -18,6 +18,6 @@ def test_generated_program(seed, monkeypatch):
     fuzz.check(fuzz.generate(seed), [f"llvm cpu={cpu}", gpu, OTHERS[seed % len(OTHERS)]])
 
 
-@pytest.mark.parametrize("bug", BUGS, ids=lambda bug: bug.file)
+@pytest.mark.parametrize("bug", BUGS, ids=lambda bug: bug.name)
 def test_a_bug_can_still_be_planted(bug):
     assert bug.path.read_text().count(bug.right) == 1

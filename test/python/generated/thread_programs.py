@@ -1,6 +1,6 @@
 """Random kernels in which each thread has its own code."""
 
-from program_writer import BLOCKS, DTYPES, WIDE_DTYPES, Writer
+from program_writer import BLOCKS, DTYPES, NEEDED, WIDE_DTYPES, Writer
 
 #: How many more elements than threads there are to talk through.
 HALO = 2
@@ -91,13 +91,13 @@ class ThreadProgram(Writer):
             self.emit(f"{self.element(self.pick('s', 't'), at)} = {value}")
 
     def atomic(self):
-        """It does not commute with the stores and the other atomics around it."""
+        """The compiler orders it with loads and stores, but with other atomics only if asked."""
         name, value = self.pick("s", "t"), self.fresh("e")
         self.emit(f"{value} = T.cast({self.small(self.leaf)}, '{self.dtypes[name]}')", "yield")
-        call = f"T.atomic_{self.pick('max', 'min')}"
-        if self.chance(0.4):
-            own = self.element(name, self.beside())
-            return self.emit(f"a = T.int32({call}({own}, {value}, return_prev=True))")
+        call = f"T.atomic_{'max' if name == 's' else 'min'}"
+        if self.chance(0.3):
+            own, wait = self.element(name, self.beside()), f"T.sync_threads(){NEEDED}"
+            return self.emit(wait, f"a = T.int32({call}({own}, {value}, return_prev=True))", wait)
         at = self.pick(self.beside(), "tx // 2", self.threads + HALO - 1)
         self.emit(f"{call}({self.element(name, at)}, {value})")
 
