@@ -1,6 +1,7 @@
 """Repeats each simulated call on a real GPU, whose results are then the ones that are checked.
 
-The simulator goes first, so a kernel that it refuses never reaches the GPU.
+The simulator goes first, so a kernel that it refuses never reaches the GPU. Nor does one that
+was compiled for a later architecture.
 """
 
 import ctypes
@@ -69,11 +70,16 @@ def is_output(buffer):
     return buffer.writable and buffer.end - buffer.begin < 2**31
 
 
+def capability(arch):
+    return int(arch.removeprefix("sm_").rstrip("af"))
+
+
 class BothCall(cuda.SimulatedCall):
     library = "libcuda.so.1"
 
     def __init__(self, binary, target):
         super().__init__(binary, target)
+        self.is_too_new = capability(target.with_arch().arch) > cuda.Driver().gpus[0].capability
         self.on_gpu, self.memory = cuda.GpuCall(binary, target), Memory(self.library)
         code = _core.LoadedObject(binary.host_code)
         self.entry = _core.Entry(binary.signature, code, find_allocator, on_host=True)
@@ -83,6 +89,12 @@ class BothCall(cuda.SimulatedCall):
         return super().lend(buffers)
 
     def __call__(self, inputs):
+        try:
+            return super().__call__(inputs) if self.is_too_new else self.call_both(inputs)
+        finally:
+            self.buffers = self.before = None
+
+    def call_both(self, inputs):
         with muted():
             outputs = super().__call__(inputs)
         simulated = contents(self.buffers)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,8 @@ class Buffer:
     allocation: int
     """Where the allocation begins that the array is a view of. A GPU would have aligned it."""
     writable: bool
+    owner: object = field(compare=False, repr=False)
+    """Keeps the memory alive. A call's workspace has no other holder once the call returns."""
 
     @staticmethod
     def of(name: str, array: NDArray[Any]) -> "Buffer":
@@ -46,7 +48,7 @@ class Buffer:
         end = first + sum(max(distance, 0) for distance in reach) + item_bytes
         if 0 in shape:
             begin = end = first
-        return Buffer(name, first, begin, end, _allocation(owner) or begin, writable)
+        return Buffer(name, first, begin, end, _allocation(owner) or begin, writable, owner)
 
 
 def _allocation(array: Any) -> int | None:

@@ -2,6 +2,7 @@
 
 import random
 import re
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 import tile.language as T
 import tile.sim
 from tile import TileError
+from tile.sim.memory import Buffer
 
 
 def module(body, parameters=".param .u64 out"):
@@ -261,3 +263,11 @@ def test_the_manuals_examples():
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
     assert names["out"][::2].tolist() == list(range(32))
+
+
+def test_a_buffer_keeps_its_memory_alive():
+    """`--gpu` reads and writes a call's workspace after the call has let go of it."""
+    array = np.zeros(4)
+    alive, buffer = weakref.ref(array), Buffer.of("workspace", array)
+    del array
+    assert alive().ctypes.data == buffer.begin
