@@ -1,5 +1,6 @@
 """Kernels on torch's CUDA tensors. Only a real GPU can run these."""
 
+import gc
 import re
 import runpy
 import subprocess
@@ -70,6 +71,40 @@ def test_a_slice_at_any_offset(kernel):
         assert torch.equal(kernel(x[start:]), x[start:])
 
 
+def test_a_graph_outlives_the_kernel_that_it_captured(target):
+    kernel, graph = tile.compile(copy("int16"), out_idx=-1, target=target), torch.cuda.CUDAGraph()
+    x = kernel(torch.zeros(1000, dtype=torch.int16, device="cuda"))
+    with torch.cuda.graph(graph):
+        y = kernel(x)
+        del kernel
+        gc.collect()
+    x.fill_(5)
+    graph.replay()
+    assert y.tolist() == [5] * 1000
+
+
+def test_a_first_call_is_captured(target):
+    # No other test loads a kernel for this type.
+    kernel, graph = tile.compile(copy("int64"), out_idx=-1, target=target), torch.cuda.CUDAGraph()
+    x = torch.zeros(1000, dtype=torch.int64, device="cuda")
+    with torch.cuda.graph(graph):
+        y = kernel(x)
+    x.fill_(5)
+    graph.replay()
+    assert y.tolist() == [5] * 1000
+
+
+@pytest.mark.parametrize("dtype", ["int8", "bfloat16", "float32"])
+def test_misaligned_views(target, dtype):
+    kernel = tile.compile(copy(dtype), target=target)
+    x = torch.randint(1, 100, (100_000,), device="cuda").to(getattr(torch, dtype))
+    for x_shift, y_shift in [(0, 0), (1, 0), (0, 3), (0, 0)]:
+        y = torch.zeros_like(x)
+        kernel(x[x_shift:][:99_000], y[y_shift:][:99_000])
+        assert torch.equal(y[y_shift:][:99_000], x[x_shift:][:99_000])
+        assert y.count_nonzero() == 99_000
+
+
 def test_calls_from_new_threads(kernel):
     inputs = torch.randn(8, 1024, device="cuda")
     with ThreadPoolExecutor(4) as pool:
@@ -108,8 +143,9 @@ def test_a_product_that_fills_the_gpu(target, sizes, monkeypatch):
     assert torch.equal(matmul(a, b), (a.double() @ b.double()).half())
 
 
-def test_a_transformer_learns_as_it_does_on_plain_torch():
-    command = [sys.executable, EXAMPLES / "pytorch/train.py", "--device", "cuda"]
+@pytest.mark.parametrize("options", [[], ["--compile"]], ids=["eager", "compiled"])
+def test_a_transformer_learns_as_it_does_on_plain_torch(options):
+    command = [sys.executable, EXAMPLES / "pytorch/train.py", "--device", "cuda", *options]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     first, last = re.search(r"All 30 losses match, from (\S+) to (\S+),", output).groups()
     assert float(last) < float(first) / 3
