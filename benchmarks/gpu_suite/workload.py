@@ -36,6 +36,8 @@ class Workload:
     tiles: Sizes = field(default_factory=dict)
     #: Operations on tensor cores, given the constants.
     operations: Callable[..., float] | None = None
+    #: The type of those operations, which decides how many a GPU can do.
+    operands: str = "float16"
     #: Bytes that must move, where that is not each input read and each result written.
     traffic: Callable[..., float] | None = None
     #: The vendor's library that does all of `eager`'s arithmetic.
@@ -83,6 +85,14 @@ class Workload:
         names = self.output_names(inputs)
         results = self.name_results(self.eager(*inputs.values())) if names else {}
         return {name: results[name] for name in names}
+
+    def bytes_moved(self, size: str) -> float:
+        if self.traffic:
+            return self.traffic(**self.constants(size))
+        inputs = self.make_inputs(size, "meta")
+        every = inputs | self.outputs(size)
+        moved = [*inputs.values(), *(every[name] for name in self.results.split())]
+        return sum(x.nbytes for x in moved if torch.is_tensor(x))
 
     def with_outputs(self, inputs: Arguments, returned: Any) -> Arguments:
         return inputs | dict(zip(self.output_names(inputs), _as_list(returned), strict=True))

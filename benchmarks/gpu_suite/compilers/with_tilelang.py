@@ -1,6 +1,8 @@
 """Compiles a workload with TileLang, and reads from its host code how to launch it."""
 
 import subprocess
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import tilelang
@@ -27,8 +29,14 @@ def _to_ptx(source: str, arch: str, fast_math: bool, store: Store) -> str:
     command = ["nvcc", "-ptx", f"-arch={arch}", "-std=c++20", *["--use_fast_math"] * fast_math]
     key = source, command[:], tilelang.__version__, toolkit_version()
     command += [f"-I{tilelang.env.TILELANG_TEMPLATE_PATH}", f"-I{tilelang.env.CUTLASS_INCLUDE_DIR}"]
-    command += ["-w", "-x", "cu", "-", "-o", "/dev/stdout"]
-    return store.remember(key, lambda: subprocess.check_output(command, input=source, text=True))
+
+    def run() -> str:
+        with tempfile.NamedTemporaryFile(suffix=".ptx") as ptx:
+            arguments = ["-w", "-x", "cu", "-", "-o", ptx.name]
+            subprocess.run(command + arguments, input=source, text=True, check=True)
+            return Path(ptx.name).read_text()
+
+    return store.remember(key, run)
 
 
 def _dynamic_sizes(work: Workload, size: str) -> dict[str, int]:

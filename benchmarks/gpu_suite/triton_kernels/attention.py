@@ -24,10 +24,10 @@ def attention(
     peak = tl.full((TILE_Q,), -float("inf"), tl.float32)
     mass = tl.zeros((TILE_Q,), tl.float32)
     total = tl.zeros((TILE_Q, D), tl.float32)
-    for left in range(0, (tl.program_id(0) + 1) * TILE_Q if CAUSAL else S, TILE_K):
+    for k in range((tl.program_id(0) + 1) * (TILE_Q // TILE_K) if CAUSAL else S // TILE_K):
         scores = tl.dot(queries, tl.trans(tl.load(keys)))
         if CAUSAL:
-            visible = left + tl.arange(0, TILE_K)[None, :] <= span(TILE_Q)[:, None]
+            visible = k * TILE_K + tl.arange(0, TILE_K)[None, :] <= span(TILE_Q)[:, None]
             scores = tl.where(visible, scores, -float("inf"))
         new_peak = tl.maximum(peak, tl.max(scores, 1) * scale)
         weights = tl.exp2(scores * scale - new_peak[:, None])

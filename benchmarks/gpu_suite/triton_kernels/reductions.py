@@ -42,9 +42,10 @@ def argmax(X, Y, N: tl.constexpr, ROWS: tl.constexpr):
 def cumsum(X, Y, N: tl.constexpr, ROWS: tl.constexpr, CHUNK: tl.constexpr):
     top, carry = tl.program_id(0) * ROWS, tl.zeros((ROWS,), tl.float32)
     for left in range(0, N, CHUNK):
-        x = tl.load(at(X, top, left, ROWS, CHUNK, N))
-        tl.store(at(Y, top, left, ROWS, CHUNK, N), carry[:, None] + tl.cumsum(x, 1))
-        carry += tl.sum(x, 1)
+        sums = carry[:, None] + tl.cumsum(tl.load(at(X, top, left, ROWS, CHUNK, N)), 1)
+        tl.store(at(Y, top, left, ROWS, CHUNK, N), sums)
+        # Triton 3.6 crashes on adding each chunk's sum to the carry.
+        carry = tl.sum(tl.where(tl.arange(0, CHUNK)[None, :] == CHUNK - 1, sums, 0.0), 1)
 
 
 @launched(lambda B, N, COLUMNS, **_: (N // COLUMNS, B))

@@ -64,6 +64,7 @@ matmul_int8 = Workload(
     "C",
     **_PRODUCT,
     tiles=_TILE | {"TILE_K": 64, "STAGES": 3},
+    operands="int8",
     library="cuBLAS",
 )
 matmul_split_k = Workload(

@@ -1,0 +1,93 @@
+"""`time`: the benchmark's kernels beside their peers, and beside what the GPU can do at best."""
+
+import statistics
+import time
+
+from gpu_kit import summary
+from gpu_kit.installation import Installation, read_manifest
+from gpu_kit.journal import Record
+from gpu_kit.supervisor import Job, Supervisor
+
+CONTESTANTS = "cuda", "nvvm", "TileLang", "Triton", "eager", "torch.compile"
+#: The share of the time that compiling may take. What it leaves is compiled when it is measured.
+_FOR_COMPILING = 0.45
+#: Each holds a few GB of the GPU's memory.
+_MOST_AT_ONCE = 12
+
+
+def names() -> list[str]:
+    return read_manifest()["kernels"]
+
+
+def run(
+    supervisor: Supervisor, installed: Installation, names: list[str], at_once: int, deadline: float
+) -> None:
+    patience, now = installed.patience(75), time.monotonic()
+    jobs = [
+        Job(f"compile: {n}", installed.module("contest", "compile", n), patience) for n in names
+    ]
+    supervisor.run(jobs, min(at_once, _MOST_AT_ONCE), now + _FOR_COMPILING * (deadline - now))
+    measure = Job("measure", installed.module("contest", "measure", *names), patience)
+    supervisor.run([measure], 1, deadline)
+
+
+def _describe_limits(limits: dict[str, float]) -> str:
+    units = {
+        "copy": (1e3, "A copy moves {:.0f} GB/s, reads and writes together."),
+        "float16": (1e6, "cuBLAS does {:.0f} TFLOP/s in float16."),
+        "int8": (1e6, "It does {:.0f} TOP/s in int8."),
+        "nothing": (1, "Two events with nothing between them are {:.1f} µs apart."),
+    }
+    return " ".join(
+        text.format(limits[k] / unit) for k, (unit, text) in units.items() if k in limits
+    )
+
+
+def _least_microseconds(result: Record, limits: dict[str, float]) -> float:
+    """0 if a limit is not known."""
+    needs = {"copy": result["bytes"], result["rate"]: result["operations"]}
+    needs = {limit: amount for limit, amount in needs.items() if amount}
+    if not needs.keys() <= limits.keys():
+        return 0
+    return max(amount / limits[limit] for limit, amount in needs.items())
+
+
+def _device_table(results: list[Record], limits: dict[str, float], size: str) -> str:
+    def row(result: Record) -> list[str]:
+        least, cells = _least_microseconds(result, limits), dict.fromkeys(CONTESTANTS, "")
+        for label, (_, median, _) in result["microseconds"].items():
+            cells[label] = f"{median:.1f}" + f" ({100 * least / median:.0f}%)" * bool(least)
+        cells["eager"] += f" {result['library']}" * bool(cells["eager"])
+        return [result["kernel"], *cells.values()]
+
+    if not (results := [result for result in results if result["size"] == size]):
+        return ""
+    quartiles = (each for result in results for each in result["microseconds"].values())
+    spread = statistics.median([(high - low) / median for low, median, high in quartiles] or [0])
+    title = f"At the {size} size: the median in µs, and the share of the limit. "
+    title += f"The quartiles are typically {spread:.1%} apart."
+    return f"{title}\n\n{summary.table(['Kernel', *CONTESTANTS], map(row, results))}"
+
+
+def _host_table(results: list[Record]) -> str:
+    costs = [result["host_microseconds"] for result in results if "host_microseconds" in result]
+    columns = {label: [cost[label] for cost in costs if label in cost] for label in CONTESTANTS}
+    columns = {label: found for label, found in columns.items() if found}
+    picks = {"Least": min, "Median": statistics.median, "Most": max}
+    rows = ([name, *(f"{pick(c):.1f}" for c in columns.values())] for name, pick in picks.items())
+    title = "What a call costs Python in µs, over the kernels at their small size."
+    return f"{title}\n\n{summary.table(['', *columns], rows)}" * bool(columns)
+
+
+def summarise(records: list[Record]) -> str:
+    limits = {record["limit"]: record["value"] for record in records if "limit" in record}
+    results = [record for record in records if "microseconds" in record]
+    return summary.join(
+        summary.about(records),
+        summary.faults(records),
+        _device_table(results, limits, "small"),
+        _host_table(results),
+        _describe_limits(limits),
+        _device_table(results, limits, "large"),
+        summary.outcomes(records),
+    )
