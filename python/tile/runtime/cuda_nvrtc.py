@@ -2,6 +2,8 @@
 
 import ctypes
 import functools
+import re
+from collections import Counter
 from collections.abc import Sequence
 from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from pathlib import Path
@@ -11,6 +13,7 @@ from tile.runtime.cuda_toolkit import find_nvrtc
 
 # The source states every rounding, so NVRTC must fuse nothing of its own accord.
 _FLAGS = ("-std=c++17", "--fmad=false", "-lineinfo")
+_ADDRESS_WRITE = re.compile(rb"^\s*[\w.]+\s+(%rd\d+),", re.MULTILINE)
 
 
 @functools.cache
@@ -43,7 +46,7 @@ def list_capabilities() -> list[int]:
     return list(capabilities)
 
 
-def _compile(source: str, options: Sequence[str], product: str) -> bytes:
+def _run(source: str, options: Sequence[str], products: Sequence[str]) -> list[bytes]:
     found = find_nvrtc()
     nvrtc, program = _load(found.library), c_void_p()
 
@@ -64,17 +67,40 @@ def _compile(source: str, options: Sequence[str], product: str) -> bytes:
     check(nvrtc.nvrtcCreateProgram(byref(program), source.encode(), b"kernel.cu", 0, None, None))
     try:
         check(nvrtc.nvrtcCompileProgram(program, len(flags), encoded), fetch("ProgramLog"))
-        return fetch(product)
+        return [fetch(product) for product in products]
     finally:
         nvrtc.nvrtcDestroyProgram(byref(program))
+
+
+def reads_unset_register(ptx: bytes) -> bool:
+    """Whether straight-line code reads an address register before the only place that sets it."""
+    for function in re.split(rb"\.(?:entry|func)\b", ptx):
+        writes = Counter(_ADDRESS_WRITE.findall(function))
+        for stretch in function.split(b"\n$L__BB"):
+            first_seen: dict[bytes, int] = {}
+            for mention in re.finditer(rb"%rd\d+", stretch):
+                first_seen.setdefault(mention[0], mention.start())
+            for write in _ADDRESS_WRITE.finditer(stretch):
+                if writes[write[1]] == 1 and first_seen[write[1]] < write.start():
+                    return True
+    return False
+
+
+def _compile(source: str, arch: str, product: str) -> bytes:
+    """From sm_100 on, NVRTC has another optimiser, which in 13.0 can use a 64-bit register before
+    it is set. Such a kernel becomes PTX for sm_90 instead, which the driver finishes."""
+    code, ptx = _run(source, [f"-arch={arch}"], [product, "PTX"])
+    if int(re.sub(r"\D", "", arch)) >= 100 and reads_unset_register(ptx):
+        return _run(source, ["-arch=compute_90"], ["PTX"])[0]
+    return code
 
 
 def compile_to_ptx(source: str, arch: str = "sm_80") -> str:
     """The PTX carries the source's lines, as its `#line` directives give them."""
     virtual = arch.replace("sm_", "compute_")
-    return _compile(source, [f"-arch={virtual}"], "PTX").rstrip(b"\0").decode(errors="replace")
+    return _compile(source, virtual, "PTX").rstrip(b"\0").decode(errors="replace")
 
 
 def compile_to_cubin(source: str, arch: str) -> bytes:
     """Machine code, which unlike PTX also loads on a driver older than NVRTC by a minor version."""
-    return _compile(source, [f"-arch={arch}"], "CUBIN")
+    return _compile(source, arch, "CUBIN")

@@ -129,3 +129,25 @@ def test_a_loop_that_some_threads_enter_and_leave_early(target, threads, counter
         expected[r if counter == "loop" else 3 - r] = np.arange(200) + r
     kernel(np.array([1, 1, 0, 1], np.int32), x)
     np.testing.assert_array_equal(x, expected)
+
+
+def test_a_ragged_loop_over_a_shared_tile_in_an_unrolled_loop(target):
+    """NVRTC 13.0 uses a register here before it sets it, for sm_120."""
+
+    @tile.jit(target=target)
+    def kernel(A: T.Tensor((520,), T.float16), Out: T.Tensor((2, 520), T.int32), n: T.int32):
+        with T.Kernel(1, threads=37):
+            f, s = T.alloc_shared((520,), T.float16), T.alloc_shared((520,), T.float32)
+            T.copy(A, f)
+            T.copy(A, s)
+            for _ in T.unroll(3):
+                for i in T.Parallel(520 - n):
+                    s[i] = (T.int32(f[519 - i]) + T.int32(f[i]) + T.int32(A[519])) % 41
+            for i in T.Parallel(520):
+                Out[0, i] = f[i]
+                Out[1, i] = s[i]
+
+    a, out = np.arange(520, dtype=np.float16) % 97, np.zeros((2, 520), np.int32)
+    kernel(a, out, 3)
+    sums = (a + a[::-1] + a[519]) % 41
+    np.testing.assert_array_equal(out, [a, np.where(np.arange(520) < 517, sums, a)])
