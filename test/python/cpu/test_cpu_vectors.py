@@ -223,3 +223,37 @@ def test_an_index_that_wraps_around_in_a_row(loop, wrap):
     out = np.zeros((17, 64), np.float32)
     kernel(out, 3)
     assert (out[:16] == 5).all() and not out[16].any()
+
+
+@pytest.mark.also_c
+@pytest.mark.parametrize(
+    "wide, narrow", [("int32", "int8"), ("int32", "int16"), ("int64", "int32"), ("int16", "int8")]
+)
+def test_a_tail_of_one_narrowed_lane_writes_one_element(wide, narrow):
+    @tile.jit
+    def kernel(X: T.Tensor((4, 128), wide), Y: T.Tensor((4, 128), narrow)):
+        with T.Kernel(1):
+            for row, columns in [(0, 9), (1, 17), (2, 33), (3, 65)]:
+                for j in T.Parallel(columns):
+                    Y[row, j] = X[row, j] + 1
+
+    y = np.full((4, 128), 7, narrow)
+    kernel(np.ones((4, 128), wide), y)
+    assert_same(y, np.where(np.arange(128) < np.c_[[9, 17, 33, 65]], 2, 7).astype(narrow))
+
+
+@pytest.mark.also_c
+def test_a_copy_whose_tail_is_one_converted_lane():
+    @tile.jit
+    def kernel(X: T.Tensor((8, 64), T.float32), Y: T.Tensor((8, 64), T.int16)):
+        with T.Kernel(1):
+            x, y = T.alloc_fragment((8, 64), T.float32), T.alloc_shared((8, 64), T.int16)
+            T.copy(X, x)
+            T.fill(y, 7)
+            T.copy(x[5:8, 12:61], y[2:5, 2:51])
+            T.copy(y, Y)
+
+    y, expected = np.zeros((8, 64), np.int16), np.full((8, 64), 7, np.int16)
+    expected[2:5, 2:51] = 1
+    kernel(np.ones((8, 64), np.float32), y)
+    assert_same(y, expected)

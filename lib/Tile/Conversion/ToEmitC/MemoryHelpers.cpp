@@ -75,10 +75,15 @@ static std::string spellMaskedInstruction(Prelude &p, CType type,
     call = fill("mask$0$1$2(address, (lanes)mask$3)",
                 {isStore ? "store" : "load", type.bits == 32 ? "d" : "q",
                  width == "128" ? "" : width, isStore ? ", (lanes)x" : ""});
-  return fill("typedef $0 lanes __attribute__((vector_size($1)));\n"
-              "$2__builtin_ia32_$3;",
-              {elements[size].str(), std::to_string(type.bytes()),
-               isStore ? "" : "return (" + p.spell(type) + ")", call});
+  std::string before = isStore ? "" : "return (" + p.spell(type) + ")";
+  if (isStore && p.hasAVX512() && type.bits < 64)
+    before =
+        "// Given one lane of a narrowed value, Clang 22 stores all of the "
+        "wider one.\n__asm__(\"\" : \"+v\"(x));\n";
+  return fill(
+      "typedef $0 lanes __attribute__((vector_size($1)));\n"
+      "$2__builtin_ia32_$3;",
+      {elements[size].str(), std::to_string(type.bytes()), before, call});
 }
 
 /// Loads or stores each lane `i` of `x` that is in `mask`, at `offset`.

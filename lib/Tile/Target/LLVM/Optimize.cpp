@@ -6,6 +6,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Backend.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/IPO/AlwaysInliner.h"
 #include "llvm/Transforms/IPO/FunctionAttrs.h"
@@ -18,6 +24,7 @@
 #include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -67,6 +74,66 @@ static FunctionPassManager buildLongGPUPasses() {
   return passes;
 }
 
+/// Unrolls a GPU's short loops over memory, as nvcc does, so that the loads of
+/// several trips are in flight together.
+static void unrollShortLoops(Function &function,
+                             FunctionAnalysisManager &analyses) {
+  constexpr unsigned factor = 4;
+  constexpr unsigned maxInstructions = 160;
+  auto &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+  bool isAnyChosen = false;
+  for (Loop *loop :
+       analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder()) {
+    BasicBlock &body = *loop->getHeader();
+    if (loop->getNumBlocks() == 1 && body.size() <= maxInstructions &&
+        evolution.getSmallConstantTripMultiple(loop) % factor == 0 &&
+        any_of(body, IsaPred<LoadInst>) && none_of(body, [](Instruction &op) {
+          auto *call = dyn_cast<CallInst>(&op);
+          return call && call->isConvergent();
+        })) {
+      addStringMetadataToLoop(loop, "llvm.loop.unroll.count", factor);
+      isAnyChosen = true;
+    }
+  }
+  if (!isAnyChosen)
+    return;
+  FunctionPassManager passes;
+  passes.addPass(LoopUnrollPass(
+      LoopUnrollOptions(/*OptLevel=*/2, /*OnlyWhenForced=*/true)));
+  addCleanup(passes, /*isGPU=*/true);
+  passes.run(function, analyses);
+}
+
+/// With AVX-512, LLVM 22 turns a masked store of one narrowed lane into a store
+/// of all of the wider value. So constant masks pass through empty assembly,
+/// which costs nothing: they reach a mask register through an integer anyway.
+static void hideStoreMasks(Function &function) {
+  for (Instruction &instruction : instructions(function)) {
+    auto *store = dyn_cast<IntrinsicInst>(&instruction);
+    if (!store || store->getIntrinsicID() != Intrinsic::masked_store)
+      continue;
+    Use &mask = store->getArgOperandUse(2);
+    auto *constant = dyn_cast<Constant>(mask);
+    if (!constant || constant->getSplatValue())
+      continue;
+    IRBuilder<> b(store);
+    unsigned lanes = cast<FixedVectorType>(mask->getType())->getNumElements();
+    Type *word = b.getInt64Ty();
+    InlineAsm *hide = InlineAsm::get(FunctionType::get(word, word, false), "",
+                                     "=r,0", /*hasSideEffects=*/false);
+    Value *bits = b.CreateBitCast(constant, b.getIntNTy(lanes));
+    Value *hidden = Constant::getNullValue(bits->getType());
+    for (unsigned first = 0; first < lanes; first += 64) {
+      Value *part = b.CreateCall(
+          hide, b.CreateZExtOrTrunc(b.CreateLShr(bits, first), word));
+      hidden = b.CreateOr(
+          b.CreateShl(b.CreateZExtOrTrunc(part, bits->getType()), first),
+          hidden);
+    }
+    mask.set(b.CreateBitCast(hidden, mask->getType()));
+  }
+}
+
 void mlir::tile::optimize(Module &code, TargetMachine &machine) {
   LoopAnalysisManager loopAnalyses;
   FunctionAnalysisManager functionAnalyses;
@@ -92,6 +159,10 @@ void mlir::tile::optimize(Module &code, TargetMachine &machine) {
   passes.addPass(AlwaysInlinerPass());
   passes.addPass(GlobalDCEPass());
   FunctionPassManager cleanup;
+  // libdevice writes a select as a branch with empty arms. InstCombine would
+  // sink work into them, and a warp's lanes would part there.
+  if (isGPU)
+    cleanup.addPass(SimplifyCFGPass());
   addCleanup(cleanup, isGPU);
   passes.addPass(createModuleToFunctionPassAdaptor(std::move(cleanup)));
   passes.run(code, moduleAnalyses);
@@ -102,10 +173,16 @@ void mlir::tile::optimize(Module &code, TargetMachine &machine) {
       functionAnalyses.invalidate(*function, PreservedAnalyses::none());
     }
   for (Function &function : code)
-    if (!function.isDeclaration() && !function.hasOptNone())
+    if (!function.isDeclaration() && !function.hasOptNone()) {
       (isGPU && isLong(function) ? buildLongGPUPasses()
                                  : buildLoopPasses(isGPU))
           .run(function, functionAnalyses);
+      if (isGPU && !isLong(function))
+        unrollShortLoops(function, functionAnalyses);
+      if (machine.getTargetTriple().isX86() &&
+          machine.getSubtargetImpl(function)->checkFeatures("+avx512f"))
+        hideStoreMasks(function);
+    }
   // A parameter found to be read-only is loaded through the faster cache.
   if (isGPU)
     createModuleToPostOrderCGSCCPassAdaptor(PostOrderFunctionAttrsPass())
