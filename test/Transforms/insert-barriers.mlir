@@ -112,3 +112,31 @@ func.func @atomics(%X: memref<128xi32>, %Old: memref<128xi32>) {
   }
   return
 }
+
+// The barrier that the trips need also serves the store before the loop.
+// CHECK-LABEL: @loop_that_starts_with_a_barrier
+// CHECK: scf.for
+// CHECK-NEXT: tile.barrier
+// CHECK: tile.store
+// CHECK: tile.barrier
+func.func @loop_that_starts_with_a_barrier(%X: memref<128xi32>, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  tile.kernel (%b) in (1) threads(64) {
+    tile.store %b, %X[%b] : memref<128xi32>
+    scf.for %k = %c0 to %n step %c1 : i32 {
+      tile.parallel (%i) in (128) {
+        tile.store %k, %X[%i] : memref<128xi32>
+      } {tile.layout = #lanes}
+      tile.parallel (%i) in (128) {
+        tile.store %i, %X[%i] : memref<128xi32>
+      } {tile.layout = #pairs}
+    }
+    // The loop may have had no trip.
+    // CHECK: } {tile.layout = {{.*}}}
+    // CHECK-NEXT: }
+    // CHECK-NEXT: tile.barrier
+    tile.store %n, %X[%b] : memref<128xi32>
+  }
+  return
+}

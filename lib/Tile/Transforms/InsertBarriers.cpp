@@ -39,6 +39,8 @@ public:
   }
 
 private:
+  SmallVector<Access> getSharedAccesses(Operation *op) const;
+  Operation *findTripBarrier(Operation *op) const;
   void visit(Block *block, SmallVector<PendingAccess> &pending);
   SmallVector<PendingAccess> visitRegions(Operation *op);
 
@@ -94,17 +96,49 @@ static void report(Operation *op, const PendingAccess &earlier,
                    (sharesBytes ? "; they may be the same memory" : ""));
 }
 
+/// The accesses under `op` that another thread could notice.
+SmallVector<Access> BarrierPlacer::getSharedAccesses(Operation *op) const {
+  SmallVector<Access> accesses = getAccesses(op);
+  llvm::erase_if(accesses, [&](const Access &access) {
+    Scope scope = getScope(access.storage);
+    return scope == Scope::Local || (isGPU && scope == Scope::Fragment);
+  });
+  return accesses;
+}
+
+/// The first barrier that every trip passes, if `op` is a loop with one.
+Operation *BarrierPlacer::findTripBarrier(Operation *op) const {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  if (!loop || uniformity.isDivergent(loop.getBody()))
+    return nullptr;
+  auto barrier = llvm::find_if(
+      *loop.getBody(), [](Operation &inner) { return isFullBarrier(&inner); });
+  return barrier == loop.getBody()->end() ? nullptr : &*barrier;
+}
+
 void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
   for (Operation &op : *block) {
     if (isFullBarrier(&op)) {
       pending.clear();
       continue;
     }
-    SmallVector<Access> accesses = getAccesses(&op);
-    llvm::erase_if(accesses, [&](const Access &access) {
-      Scope scope = getScope(access.storage);
-      return scope == Scope::Local || (isGPU && scope == Scope::Fragment);
-    });
+    bool canWaitInside = op.getNumRegions() != 0 && !isa<ParallelOp>(op);
+    // The second visit sees the barriers of the first. More would change
+    // nothing, and double the work with each level of loops.
+    if (canWaitInside && ++visited[&op].first <= 2) {
+      SmallVector<PendingAccess> left = visitRegions(&op);
+      visited[&op].second = std::move(left);
+    }
+
+    // A loop's own barrier orders all that follows it.
+    SmallVector<Access> accesses;
+    Operation *tripBarrier = findTripBarrier(&op);
+    if (tripBarrier)
+      for (Operation &inner : llvm::make_range(tripBarrier->getBlock()->begin(),
+                                               tripBarrier->getIterator()))
+        llvm::append_range(accesses, getSharedAccesses(&inner));
+    else
+      accesses = getSharedAccesses(&op);
     bool hasHazard = llvm::any_of(pending, [&](const PendingAccess &earlier) {
       return llvm::any_of(accesses, [&](const Access &later) {
         if (!hazards.isHazard(earlier, later))
@@ -113,22 +147,15 @@ void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
         return true;
       });
     });
-    if (hasHazard) {
-      Emitter b(&op);
-      b.barrier();
+    if (hasHazard)
+      Emitter(&op).barrier();
+    if (hasHazard || (tripBarrier && getTripCount(cast<scf::ForOp>(op)) > 0))
       pending.clear();
-    }
-    bool canWaitInside = op.getNumRegions() != 0 && !isa<ParallelOp>(op);
-    if (canWaitInside) {
-      // The second visit sees the barriers of the first. More would change
-      // nothing, and double the work with each level of loops.
-      if (++visited[&op].first <= 2) {
-        SmallVector<PendingAccess> left = visitRegions(&op);
-        visited[&op].second = std::move(left);
-      }
+
+    if (canWaitInside)
       llvm::append_range(pending, visited[&op].second);
-    }
-    // The threads that stayed outside have waited for nothing.
+    // A barrier in a divergent region orders nothing for the threads that stay
+    // outside, so all of the region's accesses are still pending.
     if (!canWaitInside ||
         (isGPU && uniformity.isDivergent(&op.getRegion(0).front())))
       for (const Access &access : accesses)
@@ -136,8 +163,8 @@ void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
   }
 }
 
-/// Nothing before `op` clashes with it, so its regions start afresh. Returns
-/// what they leave pending.
+/// Orders the accesses of the regions of `op` among themselves. Returns what
+/// they leave pending.
 SmallVector<PendingAccess> BarrierPlacer::visitRegions(Operation *op) {
   SmallVector<PendingAccess> pending;
   SmallVector<PendingAccess> inside;
