@@ -66,6 +66,14 @@ def AssignLayouts : Tile_Pass<"tile-gpu-assign-layouts"> {
   }];
 }
 
+def SinkProducts : Tile_Pass<"tile-gpu-sink-products"> {
+  let summary = "Multiply in the loop that sums the products";
+  let description = [{
+    A fragment of products that is only summed afterwards is never formed, so each
+    product and its sum can be one fused multiply-add.
+  }];
+}
+
 def KeepFactors : Tile_Pass<"tile-gpu-keep-factors"> {
   let summary = "Keep a loop's constant factors in registers";
   let description = [{

@@ -122,6 +122,20 @@ def Tile_LockWordOp : Tile_Op<"lock_word", [Pure]> {
   let assemblyFormat = "attr-dict `:` type($result)";
 }
 
+def Tile_ExtractByteOp : Tile_Op<"extract_byte", [Pure]> {
+  let summary = "One byte of a word, extended with zeros";
+  let description = [{
+    `prmt`. The position counts from the low end, and is below 4.
+
+    ```mlir
+    %code = tile.extract_byte %word[%position]
+    ```
+  }];
+  let arguments = (ins I32:$word, I32:$position);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$word `[` $position `]` attr-dict";
+}
+
 class Tile_OneOrTwo<Type element> : AnyTypeOf<[
     element, FixedVectorOfLengthAndType<[2], [element]>]>;
 

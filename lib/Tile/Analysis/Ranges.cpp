@@ -123,6 +123,8 @@ std::optional<Interval> IndexAnalysis::getResultRange(OpResult result) {
   if (isa<arith::ExtUIOp>(op))
     return Interval{BigInt(0),
                     Interval::of(op->getOperand(0).getType()).max * 2 + 1};
+  if (isa<ExtractByteOp>(op))
+    return Interval{BigInt(0), BigInt(UINT8_MAX)};
   if (auto select = dyn_cast<arith::SelectOp>(op))
     return getRange(select.getTrueValue())
         .unite(getRange(select.getFalseValue()));

@@ -2,6 +2,7 @@ add_tile_library(TileGPU
   AllocateShared.cpp
   AssignLayouts.cpp
   Branches.cpp
+  ByteIndices.cpp
   ChooseSwizzles.cpp
   Chunk.cpp
   ConfineByteAtomics.cpp
@@ -30,6 +31,7 @@ add_tile_library(TileGPU
   Products.cpp
   Proposals.cpp
   Reductions.cpp
+  SinkProducts.cpp
   Sites.cpp
   SplitLiveRanges.cpp
   Staging.cpp

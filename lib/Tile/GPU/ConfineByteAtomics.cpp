@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Machine.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Names.h"
@@ -23,8 +24,6 @@ namespace mlir::tile {
 
 using namespace mlir;
 using namespace mlir::tile;
-
-constexpr int64_t wordBytes = 4;
 
 static bool isOnByte(const Access &access) {
   Scope scope = getScope(access.storage);

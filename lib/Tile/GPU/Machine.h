@@ -10,6 +10,7 @@ namespace mlir::tile {
 
 /// In bytes.
 inline constexpr int64_t widestAccess = 16;
+inline constexpr int64_t wordBytes = 4;
 inline constexpr int64_t sectorBytes = 32;
 /// The bytes across all banks of shared memory, and in a line of the cache.
 inline constexpr int64_t lineBytes = 128;

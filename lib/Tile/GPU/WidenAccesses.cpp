@@ -14,6 +14,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ByteIndices.h"
 #include "Chunk.h"
 #include "LayoutCode.h"
 #include "Machine.h"
@@ -320,6 +321,7 @@ void Widener::widen(ArrayRef<Run> runs) {
 static Value buildIsPlain(Emitter &b, Chunk &chunk, ArrayRef<Run> runs,
                           DenseMap<Value, int64_t> &checked) {
   Value isPlain;
+  DenseSet<std::pair<Value, int>> tested;
   SmallVector<Value> counters = chunk.getCounters();
   for (const Run &run : runs) {
     Value buffer = run.access.region;
@@ -333,6 +335,8 @@ static Value buildIsPlain(Emitter &b, Chunk &chunk, ArrayRef<Run> runs,
                                               stride, b.number(run.piece - 1)),
                                           b.number(0)));
     for (auto [edge, holds] : run.edges) {
+      if (!tested.insert({edge, holds}).second)
+        continue;
       IRMapping corner;
       for (auto [loop, counter] : llvm::enumerate(counters))
         corner.map(counter,
@@ -435,6 +439,7 @@ static void widen(func::FuncOp program, Aligned aligned) {
       }
     }
     remarks.reportNarrow();
+    extractByteIndices(kernel);
     eraseDeadOps(kernel);
   }
 }

@@ -102,6 +102,7 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createConverge());
   pm.addPass(createSplitLiveRanges());
   pm.addPass(createAssignLayouts());
+  pm.addPass(createSinkProducts());
   pm.addPass(createKeepFactors());
   pm.addPass(createFillSectors());
   pm.addPass(createChooseSwizzles());

@@ -68,24 +68,35 @@ static bool hasSmallOffsets(MemRefType type) {
   return last <= INT32_MAX;
 }
 
-/// Splits an index into a value and a small positive constant. If the index is
-/// in bounds, the value has not wrapped either.
-static std::pair<Value, int64_t> splitConstant(Emitter &b, Value index) {
-  auto getSmall = [](Value value) {
-    int64_t constant = getConstantIntValue(value).value_or(0);
-    return constant > 0 && constant < (1 << 16) ? constant : 0;
-  };
-  if (int64_t constant = getSmall(index))
-    return {b.constant(index.getType(), 0), constant};
+/// Whether `value` is a small constant that is not negative, or will be one
+/// once a GPU's compiler has unrolled an innermost loop.
+static bool isDisplacement(Value value) {
+  constexpr int64_t limit = 1 << 16;
+  if (std::optional<int64_t> constant = getConstantIntValue(value))
+    return *constant > 0 && *constant < limit;
+  scf::ForOp loop = scf::getForInductionVarOwner(value);
+  return loop && loop->hasAttr(attr::unroll) &&
+         TargetAttr::lookup(loop).isGPU() &&
+         loop.getOps<scf::ForOp>().empty() &&
+         isZeroInteger(loop.getLowerBound()) &&
+         getConstantIntValue(loop.getUpperBound()).value_or(limit) < limit;
+}
+
+/// Splits an index into a value and a displacement. If the index is in bounds,
+/// the value has not wrapped either.
+static std::pair<Value, Value> splitConstant(Emitter &b, Value index) {
+  Value zero = b.constant(index.getType(), 0);
+  if (isDisplacement(index))
+    return {zero, index};
   auto sum = index.getDefiningOp<arith::AddIOp>();
   if (!sum)
-    return {index, 0};
-  if (int64_t constant = getSmall(sum.getRhs()))
-    return {sum.getLhs(), constant};
+    return {index, zero};
+  if (isDisplacement(sum.getRhs()))
+    return {sum.getLhs(), sum.getRhs()};
   auto inner = sum.getRhs().getDefiningOp<arith::AddIOp>();
-  if (int64_t constant = inner ? getSmall(inner.getRhs()) : 0)
-    return {b.add(sum.getLhs(), inner.getLhs()), constant};
-  return {index, 0};
+  if (inner && isDisplacement(inner.getRhs()))
+    return {b.add(sum.getLhs(), inner.getLhs()), inner.getRhs()};
+  return {index, zero};
 }
 
 Value tile::buildOffset(Emitter &b, Value buffer, ValueRange indices) {
@@ -101,7 +112,7 @@ Value tile::buildOffset(Emitter &b, Value buffer, ValueRange indices) {
     auto [base, constant] = splitConstant(b, index);
     offset = b.add(offset, b.mul(b.resize(base, width), stride));
     displacement =
-        b.add(displacement, b.mul(b.constant(width, constant), stride));
+        b.add(displacement, b.mul(b.resize(constant, width), stride));
   }
   return b.add(offset, displacement);
 }

@@ -104,7 +104,7 @@ constexpr Rule rules[] = {
   {"gpu", "module func return barrier", none, GPUValues},
   {"gpu", "thread_id block_id", none, Index},
   {"tile", "alloc barrier vote shuffle mma load_matrix async_copy async_commit "
-           "async_wait lock_word", none, Scalars | Buffer},
+           "async_wait lock_word extract_byte", none, Scalars | Buffer},
   {"tile", "encode_float8 decode_float8", none, Scalars | Vectors},
 
   {"tile", "argument require launch launch_gpu", CPUValues, none},

@@ -15,7 +15,8 @@ using namespace mlir::tile;
 static bool isLowered(Operation *op) {
   return isa<ReadOp, WriteOp, UpdateOp, AddressOp, PrefetchOp, FenceOp, DotOp,
              ArgumentOp, RequireOp, LaunchOp, LaunchGPUOp, MmaOp, LoadMatrixOp,
-             AsyncCopyOp, AsyncCommitOp, AsyncWaitOp, VoteOp, LockWordOp>(op);
+             AsyncCopyOp, AsyncCommitOp, AsyncWaitOp, VoteOp, LockWordOp,
+             ExtractByteOp>(op);
 }
 
 /// The ops of `arith` and `math` that no exit converts.

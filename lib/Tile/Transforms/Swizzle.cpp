@@ -9,11 +9,10 @@ using namespace mlir::tile;
 /// Splits an index into the part that is a multiple of `period` and the rest.
 /// What a swizzle ignores stays outside it, where it can become an
 /// instruction's constant offset.
-static std::pair<Value, Value> splitIndex(Emitter &b, Value index,
-                                          int64_t period) {
+static std::pair<Value, Value>
+splitIndex(Emitter &b, Value index, const LinearExpr &expr, int64_t period) {
   Value parts[2] = {b.i32(0), b.i32(0)};
   Type i32 = b.getI32Type();
-  LinearExpr expr = IndexAnalysis().getExpr(index);
   auto add = [&](const BigInt &coefficient, Value factor) {
     Value &part = parts[coefficient % period != 0];
     part = b.add(part, b.mul(b.resize(factor, i32),
@@ -31,6 +30,21 @@ static std::pair<Value, Value> splitIndex(Emitter &b, Value index,
   return {parts[0], parts[1]};
 }
 
+/// `row` without the terms that only move it within a group of `rows`, so that
+/// the rows of a group visibly have one phase.
+static LinearExpr getFirstOfGroup(const LinearExpr &row, int64_t rows,
+                                  IndexAnalysis &analysis) {
+  LinearExpr within = mod(row.getConstant(), BigInt(rows));
+  for (const auto &[atom, coefficient] : row.getTerms())
+    if (coefficient * (int64_t(1) << std::min(getTrailingZeros(atom), 30U)) %
+            rows !=
+        0)
+      within = within + LinearExpr(atom) * coefficient;
+  bool staysInGroup =
+      Interval{BigInt(0), BigInt(rows - 1)}.contains(analysis.getRange(within));
+  return staysInGroup ? row - within : row;
+}
+
 SmallVector<Value> tile::applySwizzle(Emitter &b, Value buffer,
                                       ValueRange indices) {
   SmallVector<Value> result(indices);
@@ -39,14 +53,19 @@ SmallVector<Value> tile::applySwizzle(Emitter &b, Value buffer,
       tile ? tile->getAttrOfType<SwizzleAttr>(attr::swizzle) : SwizzleAttr();
   if (!swizzle || indices.size() < 2)
     return result;
-  Value row = splitIndex(b, indices[indices.size() - 2],
-                         swizzle.getRows() * swizzle.getPhases())
-                  .second;
+  IndexAnalysis analysis;
+  Value row = indices[indices.size() - 2];
+  row = splitIndex(
+            b, row,
+            getFirstOfGroup(analysis.getExpr(row), swizzle.getRows(), analysis),
+            swizzle.getRows() * swizzle.getPhases())
+            .second;
   Value phase = b.binary<arith::AndIOp>(
       b.binary<arith::ShRSIOp>(row, b.number(llvm::Log2_64(swizzle.getRows()))),
       b.number(swizzle.getPhases() - 1));
   auto [whole, rest] =
-      splitIndex(b, indices.back(), swizzle.getWidth() * swizzle.getPhases());
+      splitIndex(b, indices.back(), analysis.getExpr(indices.back()),
+                 swizzle.getWidth() * swizzle.getPhases());
   result.back() = b.add(
       b.binary<arith::XOrIOp>(
           rest, b.named(b.mul(phase, b.number(swizzle.getWidth())), "swizzle")),

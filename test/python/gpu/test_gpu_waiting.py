@@ -114,3 +114,40 @@ def test_a_loop_of_atomics_has_no_barrier(target):
 
 def test_ptxas_is_not_asked_to_spill_for_more_blocks(target):
     assert ".minnctapersm 1" in tile.compile(add(128, "float32", 128), target=target).get_ptx()
+
+
+@pytest.mark.parametrize("rows", [1, 4])
+def test_squares_are_summed_by_fused_multiply_adds(target, rows):
+    @tile.jit(target=target)
+    def kernel(X: T.Tensor((rows, 512), T.float32)):
+        Y = T.empty((rows,), T.float32)
+        with T.Kernel(1):
+            x, squares = (T.alloc_fragment((rows, 512), T.float32) for _ in range(2))
+            total = T.alloc_fragment((rows,), T.float32)
+            T.copy(X, x)
+            for i, j in T.Parallel(rows, 512):
+                squares[i, j] = x[i, j] * x[i, j]
+            T.reduce_sum(squares, total)
+            T.copy(total, Y)
+        return Y
+
+    x = numbers((rows, 512))
+    np.testing.assert_array_equal(kernel(x), (x * x).sum(1))
+    assert "mul.rn.f32" not in kernel.compile().get_ptx()
+
+
+def test_bytes_index_a_codebook_and_tanh_keeps_lanes_together(target):
+    @tile.jit(target=target)
+    def kernel(Codes: T.Tensor((2048,), T.uint8), Book: T.Tensor((256,), T.float32)):
+        Y = T.empty((2048,), T.float32)
+        with T.Kernel(1):
+            for i in T.Parallel(2048):
+                Y[i] = T.tanh(Book[T.int32(Codes[i])])
+        return Y
+
+    codes = np.random.default_rng(0).integers(0, 256, 2048, np.uint8)
+    book = np.linspace(-2, 2, 256, dtype=np.float32)
+    np.testing.assert_allclose(kernel(codes, book), np.tanh(book[codes]), atol=3e-7)
+    report = tile.sim.last_report()
+    assert report.active_lanes == 128 * report.longest_warp
+    assert kernel.compile().get_ptx().count("prmt") == 16

@@ -271,6 +271,14 @@ std::optional<LogicalResult> Emitter::emitHardware(Operation *op) {
       })
       .Case(
           [&](BarrierOp barrier) { return perform(defineBarrier(p, barrier)); })
+      .Case([&](ExtractByteOp extract) {
+        std::string name = p.defineFunction(
+            "extract_byte", "int32_t", "int32_t word, int32_t position",
+            [] { return "return __byte_perm(word, 0, 0x4440 + position);"; });
+        return produce(
+            call(name, CType::integer(32),
+                 {get(extract.getWord()), get(extract.getPosition())}));
+      })
       .Case([&](LockWordOp lock) {
         std::string name =
             p.define("lock_word", [] { return "__device__ int32_t $N[1];"; });

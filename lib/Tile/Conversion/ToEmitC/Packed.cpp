@@ -128,7 +128,8 @@ Value Emitter::emitPacked(Operation *op) {
         if (isa<VectorType>(source.getType()))
           return {};
         if (type.isFloat())
-          return makePair(source, source);
+          return braces(p.spell(type), p.getType(type),
+                        SmallVector<Value>(type.lanes, get(source)));
         std::string element = type.element().name();
         return call(type.isInteger()
                         ? defineSplat(p, broadcast.getResultVectorType())

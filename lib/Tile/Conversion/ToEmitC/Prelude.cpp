@@ -59,7 +59,8 @@ std::optional<CType> Prelude::getUsualType(Type type) const {
 
   CType result = element->withLanes(vector.getNumElements());
   if (device) {
-    if (ptx::isPair(vector) && !result.isInteger())
+    if ((ptx::isPair(vector) && !result.isInteger()) ||
+        (vector.getElementType().isF32() && result.lanes == 4))
       return result;
     // Of a vector that is only moved, all that matters is the size.
     if (result.isBool() || isWide(result))
@@ -77,7 +78,7 @@ Type Prelude::createType(CType type) {
   auto named = [&](function_ref<std::string()> text) {
     return emitc::OpaqueType::get(context, define(type.name(), text));
   };
-  if (type.isVector() && device && type.isFloat())
+  if (type.isVector() && device && type.isFloat() && type.lanes == 2)
     return emitc::OpaqueType::get(context, "float2");
   if (type.isVector() && device && type.isNarrowFloat())
     return named([&] {
@@ -88,8 +89,8 @@ Type Prelude::createType(CType type) {
   if (type.isVector() && device)
     return named([&] {
       return fill("typedef struct __align__($0) __attribute__((may_alias)) { "
-                  "uint32_t $1; } $N;",
-                  {std::to_string(type.bytes()),
+                  "$1 $2; } $N;",
+                  {std::to_string(type.bytes()), spell(type.element()),
                    type.lanes == 2 ? "x, y" : "x, y, z, w"});
     });
   if (type.isVector())

@@ -45,6 +45,12 @@ public:
                    op->getAttrOfType<IntegerAttr>(attr::offset).getInt());
   }
 
+  Value lower(ExtractByteOp op) {
+    // The other three bytes come from the second operand.
+    Value selector = LLVM::AddOp::create(b, op.getPosition(), i32(0x4440));
+    return call("prmt", word, {op.getWord(), i32(0), selector});
+  }
+
   Value lower(LockWordOp) {
     return getVariable("lock_word", /*bytes=*/4, globalSpace);
   }
@@ -314,8 +320,8 @@ static void lowerEach(FunctionOpInterface function) {
 
 void tile::lowerHardwareOps(FunctionOpInterface function) {
   lowerEach<AsyncCommitOp, AsyncCopyOp, AsyncWaitOp, BarrierOp, DecodeFloat8Op,
-            EncodeFloat8Op, LoadMatrixOp, MmaOp, ShuffleOp, UpdateOp, VoteOp>(
-      function);
+            EncodeFloat8Op, ExtractByteOp, LoadMatrixOp, MmaOp, ShuffleOp,
+            UpdateOp, VoteOp>(function);
   // Last, since the others ask their tiles for an element type.
   lowerEach<AllocOp, LockWordOp>(function);
 }
