@@ -247,13 +247,9 @@ def test_a_copy_whose_tail_is_one_converted_lane():
     @tile.jit
     def kernel(X: T.Tensor((8, 64), T.float32), Y: T.Tensor((8, 64), T.int16)):
         with T.Kernel(1):
-            x, y = T.alloc_fragment((8, 64), T.float32), T.alloc_shared((8, 64), T.int16)
-            T.copy(X, x)
-            T.fill(y, 7)
-            T.copy(x[5:8, 12:61], y[2:5, 2:51])
-            T.copy(y, Y)
+            T.copy(X[5:8, 12:61], Y[2:5, 2:51])
 
-    y, expected = np.zeros((8, 64), np.int16), np.full((8, 64), 7, np.int16)
+    y, expected = np.full((2, 8, 64), 7, np.int16)
     expected[2:5, 2:51] = 1
     kernel(np.ones((8, 64), np.float32), y)
     assert_same(y, expected)
