@@ -2,9 +2,16 @@
 
 import torch
 import torch.nn.functional as F
-from torch import bfloat16, float16, float32
+from torch import Tensor, bfloat16, float16, float32
 
 from gpu_suite.workload import Workload, indices, normal
+
+
+def _histogram(data: Tensor, counts: Tensor) -> Tensor:
+    # As one expression, torch.compile would compile it again at each call.
+    found = torch.bincount(data, minlength=256)
+    return counts.add_(found)
+
 
 transpose = Workload(
     "indexing.transpose",
@@ -57,7 +64,7 @@ scatter_add = Workload(
 histogram = Workload(
     "indexing.histogram",
     lambda N, **_: {"Data": indices(256, N, dtype=torch.uint8), "Counts": indices(10, 256)},
-    lambda data, counts: counts.add_(torch.bincount(data, minlength=256)),
+    _histogram,
     "Counts",
     small={"N": 1 << 15},
     large={"N": 1 << 28},
