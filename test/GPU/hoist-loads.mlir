@@ -33,6 +33,18 @@ func.func @apart(%X: memref<256xf32>, %Y: memref<256xf32>) {
   return
 }
 
+// CHECK-LABEL: @ragged(
+// CHECK: tile.alloc {{.*}} : memref<256xf32, #fragment>
+func.func @ragged(%X: memref<200xf32>, %Y: memref<200xf32>) {
+  tile.kernel (%b) in (1) threads(32) {
+    tile.parallel (%i) in (256) {
+      %x = tile.load %X[%i] : memref<200xf32>
+      tile.store %x, %Y[%i] : memref<200xf32>
+    } {tile.layout = #quads}
+  }
+  return
+}
+
 // CHECK-LABEL: @after_a_store(
 // CHECK-NOT: tile.alloc
 // CHECK: return

@@ -21,6 +21,23 @@ func.func @same_thread(%X: memref<128xi32>) {
   return
 }
 
+// CHECK-LABEL: @same_thread_in_tiles_that_share_bytes
+// CHECK: } {tile.layout
+// CHECK-NEXT: tile.barrier
+func.func @same_thread_in_tiles_that_share_bytes(%x: f32) {
+  tile.kernel (%b) in (1) threads(64) {
+    %s = tile.alloc {tile.offset = 0} : memref<1xi32, #shared>
+    %t = tile.alloc {tile.offset = 0} : memref<1xf32, #shared>
+    tile.parallel (%i) in (1) {
+      tile.store %i, %s[%i] : memref<1xi32, #shared>
+    } {tile.layout = #lanes}
+    tile.parallel (%i) in (1) {
+      tile.store %x, %t[%i] : memref<1xf32, #shared>
+    } {tile.layout = #lanes}
+  }
+  return
+}
+
 // CHECK-LABEL: @other_layout
 // CHECK: } {tile.layout
 // CHECK-NEXT: tile.barrier

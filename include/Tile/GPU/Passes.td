@@ -125,9 +125,9 @@ def NameBarriers : Tile_Pass<"tile-gpu-name-barriers"> {
 def HoistLoads : Tile_Pass<"tile-gpu-hoist-loads"> {
   let summary = "Issue a parallel loop's loads before its stores";
   let description = [{
-    Where a loop stores to a tensor that may be one that it loads from, the loads
-    move to a loop of their own, into fragments of the same layout. A loop that
-    loads more than 128 bytes in each thread runs in batches of that size.
+    Where a loop stores to a tensor, and its loads may alias that or need a bounds
+    check, they move to a loop of their own, into fragments of the same layout. A
+    loop that loads more than 128 bytes in each thread runs in batches of that size.
   }];
 }
 

@@ -122,5 +122,10 @@ bool Hazards::isHazard(const PendingAccess &earlier, const Access &later) {
         haveSameOwner(analysis, first, trip, later, trip, isShared))
       return false;
   }
+  // The back ends take two tiles never to alias, so those that share bytes need
+  // a barrier even within one thread.
+  if (first.storage != later.storage &&
+      getScope(later.storage) != Scope::Global)
+    return true;
   return !haveSameThread(first, later, isShared);
 }

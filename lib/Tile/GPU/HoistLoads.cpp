@@ -6,10 +6,10 @@
 //   tile.parallel (%i)  X_early[i] = X[i]
 //   tile.parallel (%i)  Y[i] = f(X_early[i])
 //
-// A back end cannot move a load above a store that may alias it, so a thread
-// would wait for memory once for each of its pieces. We can, because the
-// iterations of a parallel loop have no order. A loop whose loads would take
-// too many registers is first cut into batches.
+// A back end cannot move a load above a store that may alias it, or out of a
+// bounds check, so a thread would wait for memory once for each of its pieces.
+// We can, because the iterations of a parallel loop have no order. A loop whose
+// loads would take too many registers is first cut into batches.
 //
 // Runs after barriers are placed: both loops have the layout of the original,
 // so each thread still makes the same accesses.
@@ -43,7 +43,8 @@ constexpr int64_t maxUnrolledBatches = 32;
 static bool canHoist(const Access &load, ArrayRef<Access> earlier,
                      ParallelOp loop) {
   if (!isa<LoadOp>(load.op) || getScope(load.storage) != Scope::Global ||
-      !isDefinedOutside(load.region, loop) || mayConflict(load, earlier))
+      !isDefinedOutside(load.region, loop) || mayConflict(load, earlier) ||
+      llvm::is_contained(getSizes(load.region), OpFoldResult()))
     return false;
   auto isRepeatable = [&](Value value) {
     return canRepeat(value, loop, loop.getCoordinates());
@@ -66,6 +67,14 @@ static bool isSpread(const Access &load, ParallelOp loop, const Layout &layout,
                         return inputs.contains(loop.getCoordinates()[dim]) ||
                                layout.getLocalExtent(dim, extents[dim]) == 1;
                       });
+}
+
+/// Whether `load` will stand in a branch, which a back end cannot move it out
+/// of.
+static bool isGuarded(const Access &load, ParallelOp loop,
+                      IndexAnalysis &analysis) {
+  return load.op->getParentOp() != loop ||
+         !buildBoundsChecks(analysis, load.getElement()).empty();
 }
 
 /// The largest part of `bounds`, in whole spans of the layout, for which a
@@ -207,7 +216,7 @@ static void hoistLoads(ParallelOp loop, ArrayRef<Access> writes) {
   SmallVector<int64_t> batch = chooseBatch(layout, bounds, bytes);
   auto wouldWait = [&](const Access &load) {
     Stream stream(load, loop);
-    return mayConflict(load, writes) &&
+    return (mayConflict(load, writes) || isGuarded(load, loop, analysis)) &&
            stream.countInstructions(layout, batch,
                                     stream.getPiece(layout, batch)) > 1;
   };
