@@ -62,7 +62,7 @@ def AssignLayouts : Tile_Pass<"tile-gpu-assign-layouts"> {
   let description = [{
     Chooses by estimated cost, and keeps a `tile.layout` that is already there.
     It never fails: a use at odds with its fragment goes through shared memory,
-    with a remark.
+    with a remark. A loop over tensors that no layout fits is flattened.
   }];
 }
 

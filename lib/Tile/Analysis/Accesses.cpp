@@ -1,6 +1,7 @@
 //===- Accesses.cpp - Which memory an op touches --------------------------===//
 
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Progression.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -82,21 +83,40 @@ struct Digits {
   BigInt step;
   Interval fine;
   BigInt period{0};
+  /// Whether that holds only modulo the size of the index's type.
+  bool mayWrap = false;
 };
 
 } // namespace
 
+/// Whether to follow an owner through counters and wrapping. On a CPU that
+/// would only remove barriers from loops, whose threads then leave lockstep and
+/// run several times slower.
+static bool isWorthProving(Value owner) {
+  return TargetAttr::lookup(owner.getParentBlock()->getParentOp()).isGPU();
+}
+
 static Digits splitIndex(IndexAnalysis &analysis, Value index, Value owner,
                          function_ref<bool(Value)> isShared) {
-  LinearExpr expr = analysis.getModularExpr(index);
+  LinearExpr whole = analysis.getModularExpr(index);
+  LinearExpr expr = whole;
   Digits digits;
+  // A counter that starts at the owner, as in a grid-stride loop, is its start
+  // plus a multiple of its step.
+  bool followsCounters = owner && isWorthProving(owner);
+  for (const auto &[atom, coefficient] : whole.getTerms())
+    if (std::optional<Progression> counter =
+            followsCounters ? getProgression(analysis, atom) : std::nullopt;
+        counter && atom != owner && counter->start.getCoefficient(owner) != 0) {
+      expr = expr + (counter->start - LinearExpr(atom)) * coefficient;
+      digits.period = gcd(digits.period, abs(coefficient) * counter->step);
+    }
   digits.step = expr.getCoefficient(owner);
   LinearExpr fine = expr.getConstant();
   for (const auto &[atom, coefficient] : expr.getTerms()) {
     if (atom == owner)
       continue;
-    BigInt stride = abs(coefficient) *
-                    (int64_t(1) << std::min(getTrailingZeros(atom), 30U));
+    BigInt stride = abs(coefficient) * getKnownFactor(atom);
     if (isShared(atom))
       digits.shared = digits.shared + LinearExpr(atom) * coefficient;
     else if (stride < abs(digits.step))
@@ -105,12 +125,12 @@ static Digits splitIndex(IndexAnalysis &analysis, Value index, Value owner,
       digits.period = gcd(digits.period, stride);
   }
   digits.fine = analysis.getRange(fine);
-  digits.rest = analysis.getRange(expr - digits.shared);
+  digits.rest = analysis.getRange(whole - digits.shared);
   return digits;
 }
 
 /// Whether `test` holds for the indices of some dimension. It sees only pairs
-/// that are equal exactly when their unshared parts are.
+/// whose shared parts are equal.
 static bool anyDimension(IndexAnalysis &analysis, const Access &lhs,
                          Value lhsOwner, const Access &rhs, Value rhsOwner,
                          function_ref<bool(Value)> isShared,
@@ -128,8 +148,11 @@ static bool anyDimension(IndexAnalysis &analysis, const Access &lhs,
     Digits b = splitIndex(analysis, j, rhsOwner, isShared);
     Interval rest = a.rest.unite(b.rest);
     Interval limits = Interval::of(i.getType());
+    a.mayWrap = rest.max - rest.min > limits.max - limits.min;
+    if (a.mayWrap)
+      a.period = gcd(a.period, limits.max - limits.min + 1);
     if (i.getType() == j.getType() && (a.shared - b.shared).isZero() &&
-        rest.max - rest.min <= limits.max - limits.min && test(a, b))
+        test(a, b))
       return true;
   }
   return false;
@@ -139,7 +162,8 @@ bool tile::areDisjoint(IndexAnalysis &analysis, const Access &lhs,
                        const Access &rhs, function_ref<bool(Value)> isShared) {
   return anyDimension(
       analysis, lhs, {}, rhs, {}, isShared, [](Digits &a, Digits &b) {
-        return a.rest.max < b.rest.min || b.rest.max < a.rest.min;
+        return !a.mayWrap &&
+               (a.rest.max < b.rest.min || b.rest.max < a.rest.min);
       });
 }
 
@@ -152,7 +176,8 @@ bool tile::haveSameOwner(IndexAnalysis &analysis, const Access &lhs,
     Interval fine = a.fine.unite(b.fine);
     BigInt spread = fine.max - fine.min;
     BigInt period = gcd(a.period, b.period);
-    return a.step == b.step && spread < abs(a.step) &&
+    return (!a.mayWrap || isWorthProving(lhsOwner)) && a.step == b.step &&
+           spread < abs(a.step) &&
            (period == 0 ||
             abs(a.step) * (owners.max - owners.min) + spread < period);
   };

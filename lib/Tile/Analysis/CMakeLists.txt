@@ -7,6 +7,7 @@ add_tile_library(TileAnalysis
   Inputs.cpp
   Lanes.cpp
   LinearExpr.cpp
+  Progression.cpp
   Ranges.cpp
   Sample.cpp
   Uniformity.cpp

@@ -115,8 +115,10 @@ bool Hazards::isHazard(const PendingAccess &earlier, const Access &later) {
   };
   if (areDisjoint(analysis, first, later, isShared))
     return false;
-  // Trips are apart if an element tells which of them touches it.
-  if (auto loop = dyn_cast_if_present<scf::ForOp>(earlier.loop)) {
+  // Trips are apart if an element tells which of them touches it. A CPU keeps
+  // the barrier, since its threads are faster in lockstep.
+  if (auto loop = dyn_cast_if_present<scf::ForOp>(earlier.loop);
+      loop && TargetAttr::lookup(loop).isGPU()) {
     Value trip = loop.getInductionVar();
     if (!uniformity.isVarying(trip) &&
         haveSameOwner(analysis, first, trip, later, trip, isShared))

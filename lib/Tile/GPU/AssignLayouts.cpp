@@ -11,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Flatten.h"
 #include "LayoutCode.h"
 #include "LayoutSolver.h"
 #include "Preconditions.h"
@@ -166,8 +167,11 @@ static LogicalResult assignLayouts(KernelOp kernel) {
     if (resolveClashes(solver, teams))
       continue;
     for (const Site &site : solver.getSites()) {
+      bool isPinned = site.op->hasAttr(attr::layout);
       if (site.isLoop())
         setLayout(site.op, *solver.lookup(site.op));
+      if (site.isLoop() && !isPinned)
+        flattenIfRagged(site, *solver.lookup(site.op));
       for (const FragmentUse &use : site.uses)
         setLayout(use.fragment, *solver.lookup(use.fragment));
     }

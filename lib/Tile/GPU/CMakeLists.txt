@@ -11,6 +11,7 @@ add_tile_library(TileGPU
   Distribute.cpp
   Exchange.cpp
   FillSectors.cpp
+  Flatten.cpp
   FoldReshapes.cpp
   FragmentUse.cpp
   HoistLoads.cpp

@@ -171,6 +171,16 @@ static double getProductCost(GemmOp op, const Layout &layout) {
   return cost;
 }
 
+/// Weighs against wide pieces that leave threads with only padding, as 16 bytes
+/// each do for 768 halves and 128 threads.
+static double getIdlePenalty(const Site &site, const Layout &layout) {
+  int64_t distinct =
+      layout.getThreadCount() / layout.getThreadsAlong(Digit::replicated);
+  double excess = countLocal(layout, site.extents) /
+                  std::ceil(site.points / static_cast<double>(distinct));
+  return excess * excess;
+}
+
 double LayoutSolver::getCost(const Site &site, const Layout &layout) const {
   double iterations = countLocal(layout, site.extents);
   double cost = 0;
@@ -181,7 +191,7 @@ double LayoutSolver::getCost(const Site &site, const Layout &layout) const {
   if (site.isProduct())
     cost = getProductCost(cast<GemmOp>(site.op), layout);
   else
-    cost += iterations * site.work;
+    cost = (cost + iterations * site.work) * getIdlePenalty(site, layout);
   // Padding is never free.
   cost += iterations / 64;
 

@@ -53,8 +53,12 @@ static Site describeLoop(ParallelOp loop, IndexAnalysis &analysis,
       site.uses.emplace_back(access, loop, analysis).isRegular &= isBounded;
   }
   loop.getBody()->walk([&](Operation *op) {
+    // Indices and conditions mostly fold away once the loop is unrolled.
+    auto integer = op->getNumResults() == 0
+                       ? IntegerType()
+                       : dyn_cast<IntegerType>(op->getResultTypes()[0]);
     if (op->getNumResults() != 0 &&
-        !op->getResultTypes()[0].isSignlessInteger())
+        (!integer || integer.getWidth() == 8 || integer.getWidth() == 16))
       site.work += guessFrequency(op, loop);
   });
   site.work = std::max(site.work, 1.0);

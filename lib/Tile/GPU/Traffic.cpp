@@ -180,7 +180,14 @@ double Stream::getCost(const Layout &layout, ArrayRef<int64_t> extents) const {
             turns / 32;
   double each = isGlobal ? 4 + blocks(sectorBytes) + blocks(lineBytes) / 2
                          : 2 + 2 * turns;
-  return each * static_cast<double>(countInstructions(layout, extents, piece));
+  auto count = static_cast<double>(countInstructions(layout, extents, piece));
+  // A piece that straddles the end of a row goes element by element as well.
+  if (std::optional<int> dim = getContiguousDim();
+      piece > 1 && extents[*dim] % layout.getWidth(*dim, extents[*dim]) != 0)
+    count += count *
+             static_cast<double>(piece * layout.getWidth(*dim, extents[*dim])) /
+             static_cast<double>(layout.getLocalExtent(*dim, extents[*dim]));
+  return each * count;
 }
 
 int64_t tile::countWavefronts(ArrayRef<int64_t> byteOffsets,

@@ -144,7 +144,8 @@ BUSY = {
         "    for k in range(8):",
         f"        {WORK.format('k * 64 + t')}",
         "else:",
-        "    X[bx, 512 + t] = T.erf(X[bx, 512 + t])",
+        "    for k in range(4):",
+        "        X[bx, 512 + k * 64 + t] = T.erf(X[bx, 512 + k * 64 + t])",
     ],
     "a length in a tensor": [THREAD, "if t < Lengths[bx]:", f"    {WORK.format('t')}"],
 }

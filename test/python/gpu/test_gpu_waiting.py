@@ -32,10 +32,18 @@ def add(n, dtype, block, threads=128):
 
 
 @pytest.mark.parametrize(
-    "dtype, block", [("float16", 1024), ("float16", 128), ("int8", 256), ("float32", 2048)]
+    "dtype, block",
+    [
+        ("float16", 1024),
+        ("float16", 128),
+        ("int8", 256),
+        ("float32", 2048),
+        ("float16", 768),
+        ("int8", 384),
+    ],
 )
 def test_a_large_add_uses_every_lane_of_every_warp(target, dtype, block):
-    a = numbers(1 << 17, dtype)
+    a = numbers(3 << 16, dtype)
     c = tile.compile(add(a.size, dtype, block), out_idx=[2], target=target)(a, a)
     np.testing.assert_array_equal(c, a + a)
     report = tile.sim.last_report()
@@ -151,3 +159,46 @@ def test_bytes_index_a_codebook_and_tanh_keeps_lanes_together(target):
     report = tile.sim.last_report()
     assert report.active_lanes == 128 * report.longest_warp
     assert kernel.compile().get_ptx().count("prmt") == 16
+
+
+@pytest.mark.parametrize("shape, threads", [((12, 3, 80), 512), ((3, 28, 28), 256)], ids=str)
+def test_a_loop_that_no_layout_fits_is_flattened(target, shape, threads):
+    @tile.jit(target=target)
+    def kernel(X: T.Tensor(shape, T.float32)):
+        with T.Kernel(1, threads=threads):
+            for i, j, k in T.Parallel(*shape):
+                X[i, j, k] = X[i, j, k] * 2 + (i * 7 + j * 3 + k)
+
+    x = numbers(shape)
+    expected = x * 2 + np.tensordot([7, 3, 1], np.indices(shape), 1)
+    kernel(x)
+    np.testing.assert_array_equal(x, expected)
+    report = tile.sim.last_report()
+    assert report.active_lanes >= 0.9 * 32 * report.instructions
+    assert report.shortest_warp >= 0.6 * report.longest_warp
+
+
+@pytest.mark.parametrize("form", ["for", "while"])
+@pytest.mark.parametrize("step", [128, 64, 32])
+def test_a_grid_stride_loop_waits_only_if_its_threads_meet(target, form, step):
+    n = T.dynamic("n")
+
+    @tile.jit(target=target)
+    def kernel(X: T.Tensor((n,), T.int32)):
+        with T.Kernel(1, threads=64):
+            first = T.get_thread_binding()
+            if form == "for":
+                for i in T.serial(first, n, step):
+                    X[i] += 1
+            else:
+                at = T.alloc_var(T.int32, init=first)
+                while at < n:
+                    X[at] += 1
+                    at += step
+
+    x, expected = np.zeros((2, 500), np.int32)
+    for first in range(64):
+        expected[first::step] += 1
+    kernel(x)
+    np.testing.assert_array_equal(x, expected)
+    assert (tile.sim.last_report().barriers > 0) == (step < 64)
