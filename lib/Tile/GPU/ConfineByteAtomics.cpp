@@ -27,8 +27,9 @@ using namespace mlir::tile;
 
 static bool isOnByte(const Access &access) {
   Scope scope = getScope(access.storage);
+  Type element = getElementTypeOrSelf(access.region);
   return access.getElement() &&
-         getElementTypeOrSelf(access.region).isInteger(8) &&
+         (element.isInteger(8) || element.isInteger(1)) &&
          (scope == Scope::Global || scope == Scope::Shared);
 }
 
@@ -37,10 +38,10 @@ static AtomicOp makeAtomic(AccessOpInterface access) {
     return atomic;
   Emitter b(access);
   auto store = dyn_cast<StoreOp>(*access);
-  AtomicOp atomic =
-      b.atomic(store ? Combiner::Exchange : Combiner::Or,
-               store ? store.getValue() : b.constant(b.getI8Type(), 0),
-               access.getBuffer(), access.getIndices());
+  AtomicOp atomic = b.atomic(
+      store ? Combiner::Exchange : Combiner::Or,
+      store ? store.getValue() : b.constant(access->getResult(0).getType(), 0),
+      access.getBuffer(), access.getIndices());
   atomic.setInBounds(access.getInBounds());
   if (!store)
     access->replaceAllUsesWith(atomic);

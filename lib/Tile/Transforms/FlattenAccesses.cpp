@@ -12,6 +12,22 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+/// What does to a byte, as an unsigned number, what `combiner` does to a bool.
+static Combiner getByteCombiner(Combiner combiner) {
+  switch (combiner) {
+  case Combiner::Add:
+    return Combiner::Xor;
+  case Combiner::Max:
+  case Combiner::Maximum:
+    return Combiner::Or;
+  case Combiner::And:
+  case Combiner::Minimum:
+    return Combiner::Min;
+  default:
+    return combiner;
+  }
+}
+
 static Value flattenAtomic(Emitter &b, AtomicOp op, Value offset) {
   Value buffer = op.getBuffer();
   Type element = op.getBuffer().getType().getElementType();
@@ -23,6 +39,13 @@ static Value flattenAtomic(Emitter &b, AtomicOp op, Value offset) {
     buildWrite(b, b.combine(op.getCombiner(), element, old, op.getValue()),
                buffer, offset);
     return old;
+  }
+  if (element.isInteger(1)) {
+    Value old = UpdateOp::create(
+        b, getByteCombiner(op.getCombiner()),
+        b.convert(op.getValue(), element, b.getI8Type()), getStorage(buffer),
+        offset, op.getOrder(), /*isUnsigned=*/true);
+    return b.convert(old, b.getI8Type(), element);
   }
   return UpdateOp::create(b, op.getCombiner(), op.getValue(),
                           getStorage(buffer), offset, op.getOrder(),

@@ -151,3 +151,24 @@ def test_a_ragged_loop_over_a_shared_tile_in_an_unrolled_loop(target):
     kernel(a, out, 3)
     sums = (a + a[::-1] + a[519]) % 41
     np.testing.assert_array_equal(out, [a, np.where(np.arange(520) < 517, sums, a)])
+
+
+@pytest.mark.parametrize("scope", ["global", "shared"])
+def test_atomics_on_bools(target, scope):
+    @tile.jit(target=target)
+    def visit(
+        Seen: T.Tensor((7,), T.bool), Fresh: T.Tensor((7,), T.bool), Old: T.Tensor((60,), T.bool)
+    ):
+        with T.Kernel(1, threads=32):
+            tile_ = T.alloc_shared((7,), T.bool)
+            T.copy(Seen, tile_)
+            seen = {"global": Seen, "shared": tile_}[scope]
+            for i in T.Parallel(60):
+                Old[i] = T.atomic_max(seen[i % 4 * 2], True, return_prev=True)
+                T.atomic_min(Fresh[i % 4 * 2], i > 1)
+            T.copy(seen, Seen)
+
+    seen, fresh, old = np.zeros(7, bool), np.ones(7, bool), np.zeros(60, bool)
+    visit(seen, fresh, old)
+    np.testing.assert_array_equal([seen, fresh], [[1, 0, 1, 0, 1, 0, 1], [0, 1, 0, 1, 1, 1, 1]])
+    np.testing.assert_array_equal(old.reshape(15, 4).sum(0), 14)
