@@ -26,7 +26,16 @@ def JoinLoops : Tile_Pass<"tile-gpu-join-loops"> {
   let summary = "Leave one level of parallel loops";
   let description = [{
     A nest becomes one loop where its outer body only reads, and otherwise the
-    inner loops run serially.
+    inner loops run serially. A short serial loop over tensors joins too, if its
+    trips are independent.
+  }];
+}
+
+def ForwardStores : Tile_Pass<"tile-gpu-forward-stores"> {
+  let summary = "Reuse what an iteration has just stored in a tensor";
+  let description = [{
+    A load of the same element takes the stored value, or zero outside the tensor.
+    A repeated load takes the value of the first.
   }];
 }
 

@@ -13,6 +13,7 @@ add_tile_library(TileGPU
   FillSectors.cpp
   Flatten.cpp
   FoldReshapes.cpp
+  ForwardStores.cpp
   FragmentUse.cpp
   HoistLoads.cpp
   JoinLoops.cpp

@@ -19,6 +19,7 @@
 #include "Branches.h"
 #include "FragmentUse.h"
 #include "LayoutCode.h"
+#include "Machine.h"
 #include "Preconditions.h"
 #include "Teams.h"
 #include "Tile/GPU/Passes.h"
@@ -75,6 +76,24 @@ static bool isGuarded(const Access &load, ParallelOp loop,
                       IndexAnalysis &analysis) {
   return load.op->getParentOp() != loop ||
          !buildBoundsChecks(analysis, load.getElement()).empty();
+}
+
+/// What an element of `load` takes. Narrow ones share a register only if they
+/// always arrive together.
+static int64_t getRegisterBytes(const Access &load, ParallelOp loop,
+                                const Layout &layout, IndexAnalysis &analysis) {
+  Stream stream(load, loop);
+  SmallVector<int64_t> extents = guessExtents(loop, analysis);
+  int64_t piece = stream.getPiece(layout, extents);
+  if (piece > 1) {
+    int dim = *stream.getContiguousDim();
+    unsigned zeros = getTrailingZeros(load.getElement().getIndices().back(),
+                                      loop.getCoordinates()[dim]);
+    piece = isGuarded(load, loop, analysis) || extents[dim] % piece != 0
+                ? 1
+                : std::min(piece, int64_t(1) << std::min(zeros, 4U));
+  }
+  return std::max(stream.elementBytes, wordBytes / piece);
 }
 
 /// The largest part of `bounds`, in whole spans of the layout, for which a
@@ -209,7 +228,7 @@ static void hoistLoads(ParallelOp loop, ArrayRef<Access> writes) {
     if (canHoist(access, ArrayRef(accesses).take_front(position), loop) &&
         isSpread(access, loop, layout, extents)) {
       loads.push_back(access);
-      bytes += getElementBytes(access.region.getType());
+      bytes += getRegisterBytes(access, loop, layout, analysis);
     }
   if (loads.empty() || llvm::is_contained(bounds, 0))
     return;

@@ -5,12 +5,14 @@
 //     %m = tile.load %Mean[%i]         %m = tile.load %Mean[%i]
 //     tile.parallel (%j) in (256)      ...
 //
-// An inner loop that cannot be joined to the outer one runs serially.
+// An inner loop that cannot be joined to the outer one runs serially. A short
+// serial one, as `T.vectorized` writes, is joined if its trips are independent.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Staging.h"
 #include "Teams.h"
+#include "Tile/Analysis/Accesses.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/Transforms/Threads.h"
 
@@ -22,7 +24,50 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+/// The loop that ends `loop`, if it is as good as parallel: it is short,
+/// touches only tensors, and its trips touch different elements.
+static scf::ForOp findLanes(ParallelOp loop, const Uniformity &uniformity) {
+  constexpr int64_t maxLanes = 16;
+  auto lanes = loop.getBody()->empty()
+                   ? scf::ForOp()
+                   : dyn_cast<scf::ForOp>(loop.getBody()->back());
+  if (!lanes || lanes.getNumResults() != 0 || loop->hasAttr(attr::layout) ||
+      !isZeroInteger(lanes.getLowerBound()) || !isOneInteger(lanes.getStep()) ||
+      getTripCount(lanes).value_or(INT64_MAX) > maxLanes ||
+      uniformity.containsPerThread(loop) || contains(lanes, [](Operation *op) {
+        return isa<LoadOp, StoreOp>(op)
+                   ? getScope(getAccesses(op)[0].storage) != Scope::Global
+                   : !isa<scf::ForOp, scf::IfOp>(op) && !isMemoryEffectFree(op);
+      }))
+    return {};
+  IndexAnalysis analysis;
+  SmallVector<Access> accesses = getAccesses(lanes);
+  for (const Access &lhs : accesses)
+    for (const Access &rhs : accesses)
+      if (mayConflict(lhs, rhs) && !staysInIteration(analysis, lhs, rhs, lanes))
+        return {};
+  return lanes;
+}
+
+static void makeParallel(scf::ForOp lanes) {
+  Emitter b(lanes);
+  Value counter = lanes.getInductionVar();
+  b.parallel(b.number(*getTripCount(lanes)), [&](ValueRange at) {
+    Value(at[0]).setLoc(counter.getLoc());
+    counter.replaceAllUsesWith(b.resize(at[0], counter.getType()));
+    b.take(lanes.getBody());
+  });
+  lanes.erase();
+}
+
 static void joinLoops(KernelOp kernel) {
+  Uniformity uniformity(kernel);
+  SmallVector<scf::ForOp> independent;
+  for (ParallelOp loop : getOutermostLoops(kernel))
+    if (scf::ForOp lanes = findLanes(loop, uniformity))
+      independent.push_back(lanes);
+  llvm::for_each(independent, makeParallel);
+
   SmallVector<ParallelOp> meeting;
   for (ParallelOp loop : getOutermostLoops(kernel)) {
     bool isPinned = loop->hasAttr(attr::layout);

@@ -98,6 +98,7 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   addLegalization(pm);
   pm.addPass(createPrepareProducts());
   pm.addPass(createJoinLoops());
+  pm.addPass(createForwardStores());
   pm.addPass(createFoldReshapes());
   pm.addPass(createConverge());
   pm.addPass(createSplitLiveRanges());

@@ -72,6 +72,7 @@ def test_scattered_writes_and_sizes(explain, write_kernel):
 
 
 ROWS = "X: T.Tensor((64, 1024), 'float32'), Lengths: T.Tensor((64,), 'int32')"
+ROWS += ", Y: T.Tensor((64, 128), 'float32')"
 THREAD = "t = T.get_thread_binding()"
 WORK = "X[bx, {0}] = T.exp(T.tanh(X[bx, {0}]))"
 IDLE = {
@@ -144,8 +145,7 @@ BUSY = {
         "    for k in range(8):",
         f"        {WORK.format('k * 64 + t')}",
         "else:",
-        "    for k in range(4):",
-        "        X[bx, 512 + k * 64 + t] = T.erf(X[bx, 512 + k * 64 + t])",
+        "    Y[bx, t] = T.erf(Y[bx, t])",
     ],
     "a length in a tensor": [THREAD, "if t < Lengths[bx]:", f"    {WORK.format('t')}"],
 }

@@ -59,8 +59,7 @@ def test_an_add_that_may_run_in_place_loads_before_it_stores(target, n):
     kernel(a, a, a)
     np.testing.assert_array_equal(a, expected)
     if isinstance(n, int):
-        order = "".join(re.findall(r"\b([ls])[dt]\.global", kernel.get_ptx()))
-        assert order == "l" * 8 + "s" * 4
+        assert order_of_accesses(kernel) == "l" * 8 + "s" * 4
 
 
 @pytest.mark.parametrize("rows, columns", [(1, 20000), (70, 100), (T.dynamic("m"), 1030)], ids=str)
@@ -202,3 +201,42 @@ def test_a_grid_stride_loop_waits_only_if_its_threads_meet(target, form, step):
     kernel(x)
     np.testing.assert_array_equal(x, expected)
     assert (tile.sim.last_report().barriers > 0) == (step < 64)
+
+
+def order_of_accesses(kernel):
+    """As `lls` for two wide loads and a wide store. Narrow ones are capitals."""
+    found = re.findall(r"\b([ls])[dt]\.global(?:\.nc)?(\.v4)?", kernel.get_ptx())
+    return "".join(letter if is_wide else letter.upper() for letter, is_wide in found)
+
+
+@pytest.mark.parametrize("length", [1024, 1000])
+def test_a_momentum_that_is_read_back_stays_in_registers(target, length):
+    @T.prim_func
+    def main(M: T.Tensor((length,), T.float32), P: T.Tensor((1024,), T.float32)):
+        with T.Kernel(1):
+            for i in T.Parallel(1024):
+                M[i] = M[i] * 2 + 1
+                P[i] -= M[i]
+
+    kernel, m, p = tile.compile(main, target=target), numbers(length), np.zeros(1024, np.float32)
+    expected = m * 2 + 1
+    kernel(m, p)
+    np.testing.assert_array_equal(m, expected)
+    np.testing.assert_array_equal(p, -np.pad(expected, (0, 1024 - length)))
+    assert order_of_accesses(kernel) == "llllssss"
+
+
+@pytest.mark.parametrize("depends", [False, True])
+def test_a_vectorized_loop_joins_its_parallel_loop_if_it_can(target, depends):
+    @T.prim_func
+    def main(X: T.Tensor((256, 4), T.float32)):
+        with T.Kernel(1):
+            for i in T.Parallel(256):
+                for v in T.vectorized(4):
+                    X[i, v] += X[i, (v + 3) % 4 if depends else v]
+
+    kernel, x = tile.compile(main, target=target), numbers((256, 4))
+    expected = np.cumsum(x, 1) + x[:, 3:] if depends else 2 * x
+    kernel(x)
+    np.testing.assert_array_equal(x, expected)
+    assert depends or order_of_accesses(kernel) == "llss"
