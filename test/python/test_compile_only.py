@@ -231,6 +231,24 @@ def test_swapped_arguments_cost_no_kernel(failure):
     assert SOURCE.read_text() == ADD + SCALE
 
 
+@pytest.mark.parametrize("emit", ["source", "mapped"])
+@pytest.mark.parametrize(
+    ("mine", "given"),
+    [("mine.mlir", "out.c"), ("mine.mlir", "out.mlir"), ("notes.txt", "out.c"), ("mine", "no.py")],
+)
+def test_a_failure_keeps_what_it_could_not_have_written(mine, given, emit, failure):
+    Path(mine).write_text("by hand")
+    failure("-o", mine, given, "--emit", emit)
+    assert Path(mine).read_text() == "by hand"
+
+
+@pytest.mark.parametrize(("name", "emit"), [("out.txt", "source"), ("out.mlir", "ir")])
+def test_a_failure_removes_what_it_wrote_under_another_name(name, emit, failure):
+    assert compile_only.cli_main(["-o", name, str(SOURCE), "--emit", emit]) == 0
+    failure("-o", name, SOURCE, "--emit", emit, "--kernel", "nope")
+    assert not Path(name).exists()
+
+
 def test_a_link_is_replaced_and_its_target_kept():
     Path("kept").write_text("kept")
     OUT.symlink_to("kept")

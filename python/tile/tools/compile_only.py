@@ -7,8 +7,9 @@ tile compile --target cuda -D N=4096 -o - kernel.py
 import argparse
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import NoReturn
 
 from tile import _core
@@ -92,6 +93,15 @@ def _make_parser() -> _Parser:
     return parser
 
 
+def _find_suffixes(options: argparse.Namespace) -> Collection[str]:
+    """Of the files that this command could have written before."""
+    if options.emit not in ("ir", "mapped", "lowered"):
+        return ".c", ".cu", ".ll", ".ptx", ".s"
+    # IR is an input too. Only a Python file as the input shows that the two were not swapped.
+    given = Path(options.input_file)
+    return (".mlir",) if given.suffix == ".py" and given.exists() else ()
+
+
 def _compile(options: argparse.Namespace) -> str:
     target = _explicit_target(options.target)
     if options.emit not in _EMITTERS:
@@ -110,7 +120,7 @@ def cli_main(argv: list[str] | None = None) -> int:
     try:
         options, unknown = _make_parser().parse_known_args(argv)
         file = options.input_file
-        output = Output(options.output_file, [file, *unknown])
+        output = Output(options.output_file, [file, *unknown], _find_suffixes(options))
         if unknown:
             raise TileError(f"unrecognized arguments: {' '.join(unknown)}")
         with warnings.catch_warnings(record=True) as caught:

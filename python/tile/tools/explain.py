@@ -35,7 +35,7 @@ def _make_parser() -> argparse.ArgumentParser:
 
 def _run(options: argparse.Namespace) -> None:
     file = options.input_file
-    page = None if options.output_file is None else Output(options.output_file, [file])
+    page = None if options.output_file is None else Output(options.output_file, [file], [".html"])
     sizes = dict(parse_define(size, "--size") for size in options.sizes)
     defines = dict(map(parse_define, options.defines))
     with redirect_stdout(sys.stderr):
