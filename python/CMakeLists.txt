@@ -15,6 +15,7 @@ nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   src/Module.cpp
   src/NumPy.cpp
   src/Torch.cpp
+  src/TorchTensors.cpp
   )
 target_link_libraries(_core PRIVATE Tile TileRuntime Python::NumPy)
 add_dependencies(_core TileSim)

@@ -55,6 +55,7 @@ bool Cells::setTensor(TileCell &cell, nb::handle object) {
   } else if (auto borrowed =
                  dlpack::describe(object, *tensor, arena, consumer)) {
     cell.flags = borrowed->flags;
+    lastIsTorch = borrowed->isTorch;
     if (borrowed->capsule)
       owner = nb::make_tuple(object, borrowed->capsule);
     if (!foreign.object) {
@@ -71,6 +72,7 @@ bool Cells::setTensor(TileCell &cell, nb::handle object) {
 
 void Cells::set(size_t index, nb::handle object) {
   TileCell &cell = cells[index];
+  lastIsTorch = false;
   if (setScalar(cell, object))
     return;
   if (nb::object scalar = numpy::toPythonScalar(object))

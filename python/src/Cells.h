@@ -22,6 +22,9 @@ public:
   /// Throws `Unusable` if no cell can hold `object`.
   void set(size_t index, nanobind::handle object);
 
+  /// Whether the object that was set last is a torch tensor.
+  bool wasTorch() const { return lastIsTorch; }
+
   const TileCell *data() const { return cells.data(); }
   int32_t size() const { return static_cast<int32_t>(cells.size()); }
 
@@ -45,6 +48,7 @@ private:
   std::pmr::vector<TileCell> cells;
   std::pmr::vector<nanobind::object> owners;
   Foreign foreign;
+  bool lastIsTorch = false;
   dlpack::Consumer consumer;
 };
 

@@ -7,6 +7,7 @@
 
 #include "DLPack.h"
 #include "Errors.h"
+#include "TorchTensors.h"
 
 #include <algorithm>
 
@@ -35,8 +36,7 @@ struct ExchangeAPI {
 struct Producer {
   nb::object type;
   decltype(ExchangeAPI::describe) describe = nullptr;
-  /// Torch negates lazily, with a flag that DLPack has no place for.
-  nb::object isNegated;
+  bool isTorch = false;
 };
 
 } // namespace
@@ -60,10 +60,10 @@ static Producer findProducer(nb::handle type) {
     auto *table = openCapsule<ExchangeAPI>(
         nb::getattr(type, "__dlpack_c_exchange_api__", nb::none()),
         "dlpack_exchange_api");
-    bool isTorch = nb::hasattr(type, "__torch_function__");
     last = {nb::borrow(type),
             table && table->major == 1 ? table->describe : nullptr,
-            isTorch ? nb::getattr(type, "is_neg", nb::handle()) : nb::object()};
+            nb::hasattr(type, "__torch_function__") &&
+                nb::hasattr(type, "is_neg")};
   }
   return last;
 }
@@ -134,7 +134,7 @@ dlpack::describe(nb::handle object, TileTensor &tensor,
                  std::pmr::memory_resource &arena, Consumer consumer) {
   Borrowed borrowed;
   Producer producer = findProducer(object.type());
-  bool isTorch = producer.isNegated.is_valid();
+  bool isTorch = producer.isTorch;
   // The table orders nothing, so it serves only in the producer's own stream.
   bool changesStream =
       consumer.stream && consumer.isTorch.value_or(isTorch) != isTorch;
@@ -166,7 +166,7 @@ dlpack::describe(nb::handle object, TileTensor &tensor,
   if (tensor.deviceType == TileDeviceCPU)
     tensor.deviceId = 0;
   borrowed.isTorch = isTorch;
-  if (isTorch && producer.isNegated(object).ptr() == Py_True)
-    throw Unusable("is a lazily negated view; call resolve_neg() on it");
+  if (isTorch)
+    torch::checkMemory(object, tensor);
   return borrowed;
 }

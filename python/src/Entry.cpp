@@ -5,6 +5,7 @@
 #include "Loans.h"
 #include "Tile/Runtime/Cuda.h"
 #include "Torch.h"
+#include "TorchTensors.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -18,6 +19,11 @@ template <typename Function>
 static Function lookup(nb::handle code, nb::handle symbol) {
   auto address = nb::cast<uintptr_t>(code.attr("lookup")(symbol));
   return reinterpret_cast<Function>(address);
+}
+
+nb::handle tile::python::getOutputHook() {
+  static PyObject *variable = PyContextVar_New("output_hook", nullptr);
+  return variable;
 }
 
 Entry::Entry(nb::handle signature, nb::object code, nb::object findAllocator,
@@ -35,13 +41,16 @@ Entry::Entry(nb::handle signature, nb::object code, nb::object findAllocator,
   for (nb::handle parameter : signature.attr("parameters")) {
     size_t index = parameterNames.size();
     parameterNames.push_back(nb::cast<std::string>(parameter.attr("name")));
-    if (!nb::cast<bool>(parameter.attr("is_workspace")) &&
+    isWritten.push_back(nb::cast<bool>(parameter.attr("is_written")));
+    bool isWorkspace = nb::cast<bool>(parameter.attr("is_workspace"));
+    if (!isWorkspace &&
         std::count(outputIndices.begin(), outputIndices.end(), index) == 0) {
       inputIndices.push_back(index);
       continue;
     }
     Allocation &allocation = allocations.emplace_back();
     allocation.index = index;
+    allocation.isOutput = !isWorkspace;
     allocation.dtype = parameter.attr("dtype");
     allocation.numpyDtype =
         numpy::getDtype(nb::cast<std::string>(allocation.dtype));
@@ -115,8 +124,15 @@ nb::object Entry::allocate(Allocation &allocation, const int64_t *dims,
                            Cells &cells) {
   numpy::Extents shape(dims, dims + allocation.shape.size(), cells.getArena());
   nb::object allocator = getAllocator(allocation, shape, cells.getForeign());
-  return allocator.is_none() ? numpy::allocate(allocation.numpyDtype, shape)
-                             : allocator();
+  nb::object tensor = allocator.is_none()
+                          ? numpy::allocate(allocation.numpyDtype, shape)
+                          : allocator();
+  PyObject *hook = nullptr;
+  if (PyContextVar_Get(getOutputHook().ptr(), nullptr, &hook) != 0)
+    throw nb::python_error();
+  if (hook)
+    nb::steal(hook)(tensor);
+  return tensor;
 }
 
 void Entry::run(Cells &cells, uintptr_t context) const {
@@ -150,6 +166,7 @@ nb::object Entry::call(const nb::tuple &inputs, uintptr_t context,
               onHost ? std::nullopt : findStream(context));
   std::pmr::vector<nb::object> allocated(cells.size(), cells.getArena());
   Loans loans;
+  torch::Operands operands(cells.getArena());
   size_t index = 0;
   auto set = [&](nb::handle object) {
     cells.set(index, object);
@@ -160,6 +177,8 @@ nb::object Entry::call(const nb::tuple &inputs, uintptr_t context,
     for (size_t input = 0; input < inputIndices.size(); ++input) {
       index = inputIndices[input];
       set(inputs[input]);
+      if (cells.wasTorch())
+        operands.addInput(inputs[input], isWritten[index]);
     }
     std::pmr::vector<int64_t> dims = findShapes(cells);
     const int64_t *nextDims = dims.data();
@@ -167,12 +186,16 @@ nb::object Entry::call(const nb::tuple &inputs, uintptr_t context,
       index = allocation.index;
       allocated[index] = allocate(allocation, nextDims, cells);
       set(allocated[index]);
+      if (cells.wasTorch() && allocation.isOutput)
+        operands.addOutput(allocated[index]);
       nextDims += allocation.shape.size();
     }
   } catch (const Unusable &why) {
     refuse(name + ": " + parameterNames[index] + " " + why.what());
   }
 
+  // A kernel that fails may have written something, so this comes first.
+  operands.announce(name);
   if (!lend.is_none())
     loans.moveToDevice(lend);
   run(cells, context);

@@ -8,6 +8,9 @@
 
 namespace tile::python {
 
+/// The context variable `output_hook`, which tile/_core.pyi describes.
+nanobind::handle getOutputHook();
+
 class Entry {
 public:
   /// tile/_core.pyi describes the parameters.
@@ -29,6 +32,7 @@ private:
   /// An output or a workspace.
   struct Allocation {
     size_t index;
+    bool isOutput;
     /// With 0 for each size that is not known before the call.
     std::vector<int64_t> shape;
     nanobind::object dtype, numpyDtype;
@@ -48,6 +52,7 @@ private:
 
   std::string name;
   std::vector<std::string> parameterNames;
+  std::vector<bool> isWritten;
   std::vector<size_t> inputIndices, outputIndices;
   std::vector<Allocation> allocations;
   nanobind::object code, findAllocator;

@@ -110,6 +110,7 @@ static void bindCompiler(nb::module_ &module) {
 }
 
 static void bindCalls(nb::module_ &module) {
+  module.attr("output_hook") = getOutputHook();
   module.def("runtime_library", findRuntimeLibrary);
   module.def("find_device", findDevice, "arguments"_a);
   module.def("call_key", getCallKey);

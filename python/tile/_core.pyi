@@ -1,6 +1,7 @@
 """The compiler and the call path, in C++. Every refusal is a `tile.TileError`."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,9 @@ class LoadedObject:
 
     def __init__(self, object: bytes) -> None: ...
     def lookup(self, symbol: str) -> int: ...
+
+# While it is set, each output and workspace is given to it before the kernel runs.
+output_hook: ContextVar[Callable[[Any], object]]
 
 class Entry:
     """A program's packed entry, ready to call.

@@ -13,6 +13,7 @@ from tile.errors import TileError, TileValueError
 from tile.jit import JITImpl
 from tile.kernel import JITKernel
 from tile.request import make_request
+from tile.runtime import autograd
 from tile.signature import Parameter, Signature
 from tile.target import Target
 from tile.tracing.dtypes import DType
@@ -105,7 +106,27 @@ def _define(name: str, callee: _Callee, signature: Signature) -> Any:
     mutated = [spelled for kind, spelled in declared if "!" in kind]
     op = torch.library.custom_op(name, run, mutates_args=mutated, schema=schema)
     op.register_fake(infer)
+    _guard_autograd(op, signature)
     return op
+
+
+def _guard_autograd(op: Any, signature: Signature) -> None:
+    """Torch's own rule for an operator drops tangents, and ignores writes to its arguments."""
+    own_rule = torch._library.autograd.make_autograd_impl(op._opoverload, op)
+    returns_floats = any(DType(signature.parameters[i].dtype).is_float for i in signature.outputs)
+    tensors = [i for i, parameter in enumerate(signature.inputs) if parameter.is_tensor]
+    written = [i for i in tensors if signature.inputs[i].is_written]
+
+    def rule(keys: Any, *arguments: Any) -> Any:
+        inputs = [arguments[i] for i in tensors]
+        if returns_floats:
+            autograd.refuse_tangents(signature.name, inputs)
+        if written:
+            autograd.record_call(signature.name, inputs, [arguments[i] for i in written], ())
+        return own_rule(keys, *arguments)
+
+    for key in ("AutogradCPU", "AutogradCUDA"):
+        op._lib.impl(op._name, rule, key, with_keyset=True)
 
 
 def _find_differentiated(name: str, among: Collection[str]) -> str | None:

@@ -43,6 +43,147 @@ def test_refusals_name_the_parameter(make):
         tile.compile(copy(), out_idx=-1)(make())
 
 
+def view_of_storage(start, size):
+    whole = torch.ones(64)
+    view = whole[start : start + 10]
+    whole.untyped_storage().resize_(size)
+    return view
+
+
+def fake():
+    with torch._subclasses.FakeTensorMode():
+        return torch.ones(20)[10:]
+
+
+class Wrapper(torch.Tensor):
+    @staticmethod
+    def __new__(cls):
+        return torch.Tensor._make_wrapper_subclass(cls, (10,), strides=(1,), storage_offset=4)
+
+    @classmethod
+    def __torch_dispatch__(cls, *_):
+        raise NotImplementedError
+
+
+@pytest.mark.filterwarnings("ignore:Accessing the data pointer")
+@pytest.mark.parametrize(
+    "make",
+    [lambda: view_of_storage(0, 0), lambda: view_of_storage(16, 0), fake, Wrapper],
+    ids=["freed", "view of freed", "fake", "wrapper"],
+)
+def test_a_tensor_without_memory_is_refused(make):
+    with pytest.raises(tile.TileError, match="X has no data"):
+        tile.compile(copy(), out_idx=-1)(make())
+
+
+def test_storage_must_hold_the_whole_view():
+    kernel = tile.compile(copy(), out_idx=-1)
+    assert kernel(view_of_storage(16, 104)).sum() == 10
+    with pytest.raises(tile.TileError, match="X needs 104 bytes of storage, but has 100"):
+        kernel(view_of_storage(16, 100))
+
+
+@pytest.fixture(params=["llvm", "nvvm"])
+def copies(request, monkeypatch):
+    """A kernel that returns its copy, and one that writes it to an argument."""
+    monkeypatch.setenv("TILE_SIMULATE", "1")
+    return [tile.compile(copy(), out_idx, target=request.param) for out_idx in (-1, None)]
+
+
+def test_only_a_write_spoils_what_autograd_has_saved(copies):
+    w, x, y = torch.ones(4, requires_grad=True), torch.ones(4), torch.ones(8)
+    read, written = (w * x).sum(), (w * y[:4]).sum()
+    copies[1](x, y[4:])
+    read.backward()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        written.backward()
+
+
+def test_backward_through_a_call_raises(copies):
+    returning, writing = copies
+    x = torch.ones(4, requires_grad=True)
+    buffer, whole, overwritten = torch.zeros(4), torch.zeros(8), x * 2
+    writing(x, buffer)
+    writing(x, whole[4:])
+    writing(torch.ones(4), overwritten)
+    for result in (returning(x), buffer, whole, overwritten):
+        assert result.sum() == 4
+        with pytest.raises(tile.TileError, match="a call of main, which has no gradient"):
+            torch.autograd.grad(result.sum() + x.sum(), x)
+    (x * returning(x).detach()).sum().backward()
+    assert x.grad.tolist() == [1] * 4
+
+
+def test_a_tangent_is_refused(copies):
+    x, forward_ad = torch.ones(4), torch.autograd.forward_ad
+    with forward_ad.dual_level(), torch.no_grad():
+        assert copies[0](x).sum() == 4
+        with pytest.raises(tile.TileError, match="no forward derivative"):
+            copies[0](forward_ad.make_dual(x, x))
+
+
+def test_parameters_serve_where_autograd_does_not_look(copies):
+    returning, writing = copies
+
+    class Copy(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            y = torch.empty_like(x)
+            writing(x, y)
+            ctx.save_for_backward(x, y)
+            return y
+
+        @staticmethod
+        def backward(ctx, gradient):
+            assert torch.equal(*ctx.saved_tensors)
+            return returning(gradient.contiguous())
+
+        @staticmethod
+        def jvp(ctx, tangent):
+            return returning(tangent)
+
+    w, forward_ad = torch.nn.Parameter(torch.ones(4)), torch.autograd.forward_ad
+    Copy.apply(w).sum().backward()
+    assert w.grad.tolist() == [1] * 4
+    with forward_ad.dual_level():
+        dual = Copy.apply(forward_ad.make_dual(w, torch.full((4,), 3.0)))
+        assert forward_ad.unpack_dual(dual).tangent.tolist() == [3] * 4
+    for mode in (torch.no_grad, torch.inference_mode):
+        with mode():
+            y = returning(w)
+            writing(w, y)
+            assert not y.requires_grad
+
+
+def test_a_leaf_may_be_updated_but_not_derived(copies):
+    w = torch.nn.Parameter(torch.ones(4))
+    copies[1](torch.zeros(4), w)
+    assert (w.is_leaf, w.sum()) == (True, 0)
+    with pytest.raises(tile.TileError, match="writes a leaf that requires grad"):
+        copies[1](torch.ones(4, requires_grad=True), w)
+    assert w.sum() == 0
+
+
+def test_a_loop_over_the_same_buffers_grows_no_graph():
+    kernel = tile.compile(sum_and_difference())
+    total, a, difference, b = (torch.ones(4, 8) for _ in range(4))
+    kernel(total, a.requires_grad_(), difference, b)
+    nodes = total.grad_fn, difference.grad_fn
+    kernel(total, a, difference, b)
+    assert (total.grad_fn, difference.grad_fn) == nodes
+    kernel(total, a, difference, b.requires_grad_())
+    with pytest.raises(tile.TileError, match="no gradient"):
+        torch.autograd.grad((total + b).sum(), b)
+
+
+def test_a_direct_call_under_torch_compile():
+    kernel, x = tile.compile(copy(), -1), torch.ones(4, requires_grad=True)
+    y = torch.compile(lambda x: kernel(x * 2) + x, backend="eager")(x)
+    assert y.tolist() == [3] * 4
+    with pytest.raises(tile.TileError, match="no gradient"):
+        y.sum().backward()
+
+
 def test_a_reference_written_for_torch_is_given_torch_tensors():
     profiler = tile.compile(sum_and_difference(), out_idx=[0, 2]).get_profiler()
     profiler.assert_allclose(lambda a, b: (torch.add(a, b), a.sub(b)))

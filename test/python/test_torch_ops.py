@@ -76,6 +76,26 @@ def test_gradients_match_finite_differences_for_any_layout():
     assert torch.autograd.gradcheck(lambda x: pairs(x.T, 2.0).sum(), rows(3))
 
 
+def test_a_write_is_no_way_round_autograd():
+    overwrite = tile.torch_op("tests::overwrite", tile.compile(copy()))
+    x = torch.ones(4, requires_grad=True)
+    for source, target in [(torch.ones(4), x * 2), (x, torch.zeros(4))]:
+        torch.ops.tests.overwrite(source, target)
+        with pytest.raises(TileError, match="no gradient"):
+            (target + x).sum().backward()
+    with torch.no_grad():
+        overwrite(torch.zeros(4), x)
+    assert (x.is_leaf, x.sum()) == (True, 0)
+
+
+def test_a_tangent_is_refused():
+    x, forward_ad = rows(5).detach(), torch.autograd.forward_ad
+    with pytest.raises(TileError, match="no forward derivative"):
+        torch.func.jvp(lambda x: pairs(x, 1.0), (x,), (x,))
+    with forward_ad.dual_level(), pytest.raises(TileError, match="no forward derivative"):
+        pairs(forward_ad.make_dual(x, x), 1.0)
+
+
 def test_the_schema_and_shapes_come_from_the_ir():
     schema = "tests::sums(Tensor(a0!) Calls, Tensor X) -> Tensor"
     assert str(torch.ops.tests.sums.default._schema) == schema
