@@ -17,6 +17,20 @@ def strides_of(tensor: Any) -> tuple[Any, ...]:
     return tuple(stride // tensor.itemsize for stride in tensor.strides)
 
 
+def dtype_name(value: Any) -> str:
+    """A tensor's dtype as kernels spell it, or the name of any other value's type."""
+    return str(getattr(value, "dtype", type(value).__name__)).removeprefix("torch.")
+
+
+def fill_bytes(tensor: Any, byte: int) -> None:
+    """Sets every byte of a contiguous tensor of NumPy, torch or CuPy."""
+    if 0 in tensor.shape:
+        return
+    data = tensor.reshape(-1).view(sys.modules["torch"].uint8 if is_torch(tensor) else "u1")
+    # In a forked process, torch would wait for ever for its threads.
+    (data.numpy() if is_torch(data) and data.is_cpu else data)[:] = byte
+
+
 def as_array(tensor: Any) -> Any:
     """A torch tensor or a NumPy array as it is, and any other library's as a NumPy view."""
     import numpy as np

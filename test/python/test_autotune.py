@@ -116,6 +116,143 @@ def test_a_manual_check_replaces_the_comparison():
     assert tuned({"fault": ["", "wrong"]}, **options)().config == {"fault": "wrong"}
 
 
+def scaling(configs, dtype="float32", **options):
+    """Y = X * factor + shift, but only in whole blocks, and with `spike` added to one element."""
+
+    @tile.autotune(configs=configs, **QUICK, **options)
+    @tile.jit
+    def scale(X, block=1, factor=2, shift=0, spike=0):
+        n = T.const("n")
+        X: T.Tensor((n,), dtype)
+        Y = T.empty((n,), dtype)
+        with T.Kernel(n // block, threads=32) as b:
+            for i in T.Parallel(block):
+                k = b * block + i
+                Y[k] = X[k] * factor + shift + T.if_then_else(k == 7, spike, 0)
+        return Y
+
+    return scale
+
+
+def verdicts(function, *inputs):
+    return [reason is None for reason in reasons(function.compile(*inputs))]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value"), [("float32", 1), ("float32", 0), ("float32", np.nan), ("int32", 0)]
+)
+@pytest.mark.parametrize("reference", [double, None])
+def test_an_output_that_is_not_all_written_is_rejected(dtype, value, reference):
+    x = np.full(1030, value, dtype)
+    scale = scaling({"block": [1, 2, 64]}, dtype, ref_prog=reference)
+    assert verdicts(scale, x) == [True, True, False]
+    if reference:
+        with pytest.raises(TileError, match="differs in 6 of"):
+            scaling({"block": [32, 64]}, dtype, ref_prog=reference)(x)
+
+
+def test_a_majority_that_skips_the_same_tail_does_not_win():
+    with pytest.raises(TileError, match="it skips 6 elements of Y that another one writes"):
+        scaling({"block": [1, 32, 64]})(np.ones(1030, np.float32))
+
+
+@pytest.mark.parametrize(
+    "reference", [None, lambda x, y: x * 2, lambda x, y: np.copyto(y, x * 2)], ids=range(3)
+)
+def test_an_argument_that_was_right_beforehand_hides_nothing(reference):
+    @tile.autotune(configs={"block": [1, 2, 64, 1024]}, ref_prog=reference, **QUICK)
+    @tile.jit
+    def twice(X: T.Tensor((130,), "float32"), Y: T.Tensor((130,), "float32"), block):
+        with T.Kernel(2, threads=32) as b:
+            for i in T.Parallel(65):
+                if b * 65 + i < 130 // block * block:
+                    Y[b * 65 + i] = X[b * 65 + i] * 2
+
+    x = np.ones(130, np.float32)
+    assert verdicts(twice, x, x * 2) == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "size", "right", "wrong"),
+    [
+        ("float32", 1e-6, {"factor": 2.000001}, {"factor": 3}),
+        ("float32", 1, {"factor": 2.000001}, {"factor": 2.01}),
+        ("float32", 1, {"spike": 1e-3}, {"spike": 0.5}),
+        ("float32", 1e6, {"shift": 1}, {"shift": 1e5}),
+        ("float64", 1, {"shift": 1e-12}, {"shift": 1e-5}),
+        ("float16", 1, {"factor": 2.004}, {"factor": 2.1}),
+        ("int32", 1e6, {}, {"spike": 1}),
+        ("int64", 2.0**59, {}, {"shift": 1}),
+    ],
+)
+def test_tolerances_follow_the_dtype_and_the_data(dtype, size, right, wrong):
+    x = (np.linspace(-1, 1, 1001) * size).astype(dtype)
+    assert verdicts(scaling([right, wrong], dtype, ref_prog=double), x) == [True, False]
+
+
+def test_a_mask_does_not_widen_the_tolerance():
+    x = np.linspace(1, 2, 1000, dtype=np.float32)
+    x[100:] = -1e30
+    assert verdicts(scaling([{}, {"shift": 1}], ref_prog=double), x) == [True, False]
+
+
+def test_tolerances_that_are_given_hold():
+    x, configs = np.ones(1000, np.float32), [{"factor": 2.1}, {"spike": 9}]
+    assert verdicts(scaling(configs, ref_prog=double, rtol=0.1), x) == [True, False]
+    assert verdicts(scaling(configs, ref_prog=double, max_mismatched_ratio=0.01), x) == [
+        False,
+        True,
+    ]
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])
+def test_rounding_rejects_no_product(dtype):
+    """Each split rounds its partial sums, in a workspace of its own size."""
+
+    def product(splits, fault=0):
+        @T.prim_func
+        def main(
+            A: T.Tensor((64, 256), dtype),
+            B: T.Tensor((256, 64), dtype),
+            C: T.Tensor((64, 64), dtype),
+        ):
+            parts = T.alloc_global((splits, 64, 64), dtype)
+            with T.Kernel(splits) as s:
+                total = T.alloc_fragment((64, 64), "float32")
+                T.fill(total, fault)
+                for k in range(256 // splits):
+                    for i, j in T.Parallel(64, 64):
+                        at = s * (256 // splits) + k
+                        total[i, j] += T.float32(A[i, at]) * T.float32(B[at, j])
+                T.copy(total, parts[s, :, :])
+            with T.Kernel(64) as i:
+                for j in T.Parallel(64):
+                    C[i, j] = sum(T.float32(parts[s, i, j]) for s in list(range(splits)))
+
+        return main
+
+    configs = [{"splits": 1}, {"splits": 2}, {"splits": 4}, {"splits": 8, "fault": 1}]
+    for reference in (None, lambda a, b: np.matmul(a.astype("f8"), b.astype("f8"))):
+        tuner = tile.autotune(configs=configs, ref_prog=reference, timeout=10, **QUICK)
+        *right, wrong = reasons(tuner(tile.jit(out_idx=-1)(product))())
+        assert right == [None] * 3
+        assert "differ" in wrong
+
+
+def test_without_a_reference_or_a_majority_the_search_fails():
+    with pytest.raises(TileError, match="no result has a majority; give a ref_prog"):
+        tuned({"fault": ["", "wrong"]})()
+    assert not stored_records()
+
+
+def test_the_simulators_time_decides_nothing(monkeypatch):
+    monkeypatch.setenv("TILE_SIMULATE", "1")
+    monkeypatch.setenv("TILE_DEFAULT_TARGET", "nvvm")
+    times = iter([3.0, 2.0, 1.0])
+    monkeypatch.setattr("tile.profiler.profiler.do_bench", lambda *_, **__: next(times, 9.0))
+    assert tuned([{"fault": "wrong"}, *BLOCKS], ref_prog=double)().config == BLOCKS[0]
+
+
 def accumulating(**options):
     @tile.autotune(configs={"block": [8, 16], "step": [1, 2]}, **QUICK, **options)
     @tile.jit
@@ -169,6 +306,12 @@ def test_setting_a_tuned_parameter_skips_the_search():
     assert function(128, 32).config is None
     assert function().config in BLOCKS
     assert function() is function()
+
+
+def test_a_parameter_of_do_not_specialize_is_tuned_even_if_it_is_set():
+    function = tuned(do_not_specialize=["block"])
+    assert function(block=8).config in BLOCKS
+    assert function(128, 4).config == function(block=8).config
 
 
 def test_configs_from_a_function_and_do_not_specialize():

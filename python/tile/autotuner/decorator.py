@@ -18,7 +18,10 @@ def _with_settings(call: Call, settings: Config) -> Call:
 
 
 class AutoTuneImpl(JITImpl):
-    """A jit function that tunes each specialisation, unless the caller sets a tuned parameter."""
+    """A jit function that tunes each specialisation, unless the caller sets a tuned parameter.
+
+    One that `do_not_specialize` names is tuned all the same.
+    """
 
     def __init__(
         self, jit_impl: JITImpl, configs: Any, options: Options, do_not_specialize: Iterable[str]
@@ -63,7 +66,7 @@ class AutoTuneImpl(JITImpl):
     def _build(self, call: Call) -> Built:
         configs = self._read_configs(call)
         tuned = {name for config in configs for name in config} - {PASS_CONFIGS}
-        if tuned & call.given:
+        if tuned.intersection(call.given).difference(self._unspecialised):
             return super()._build(self._fill_in(call, configs[0]))
 
         measures: list[Measure] = []

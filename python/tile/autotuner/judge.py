@@ -1,37 +1,31 @@
-"""Runs each compiled configuration, checks its results and times it."""
+"""Checks the results of configurations that have the same parameters, and times them."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from tile.autotuner.isolation import find_fault
+import numpy as np
+
+from tile import env
+from tile.autotuner import tolerance
 from tile.autotuner.options import Options
+from tile.autotuner.trial import Coverage, Rejected, Trial, poison_floats, run
 from tile.kernel import JITKernel
-from tile.profiler.compare import assert_close
-from tile.profiler.profiler import Outcome, Profiler, copy_inputs
+from tile.profiler.profiler import Outcome, Profiler, find_changed
+from tile.target import Target
 
 # Each group of configurations that agree keeps one set of results in memory.
 _MOST_GROUPS = 4
 
 
-class Rejected(Exception):
-    """Why a configuration cannot be chosen."""
-
-
 class _Group(NamedTuple):
-    results: list[Any]
+    outcome: Outcome
+    working_error: float
     members: list[int]
 
 
-class _Bench:
-    """The inputs for kernels with the same parameters, and what is known of the right results."""
-
-    def __init__(self, inputs: Sequence[Any], options: Options) -> None:
-        self.inputs = inputs
-        self.expected = None
-        if options.ref_prog is not None and not options.skip_check:
-            self.expected = Outcome(options.ref_prog, inputs, range(len(inputs)))
-        self.groups: list[_Group] = []
-        self.voters: list[int] = []
+def is_simulated(target: Target) -> bool:
+    return target.is_gpu and env.simulate()
 
 
 def _run_check(check: Callable[..., Any], pairs: list[tuple[str, Any, Any]]) -> None:
@@ -42,114 +36,137 @@ def _run_check(check: Callable[..., Any], pairs: list[tuple[str, Any, Any]]) -> 
 
 
 class Judge:
-    """Judges configurations on `inputs`, or on made-up ones. It never changes them.
+    """Judges kernels like `first` on `inputs`, or on made-up ones. It never changes them.
 
     A fault of the caller's, such as a reference that raises, ends the search with its exception.
     """
 
-    def __init__(self, options: Options, inputs: Sequence[Any] | None) -> None:
-        self._options, self._inputs = options, inputs
-        self._benches: dict[str, _Bench] = {}
-        self._best = float("inf")
+    def __init__(
+        self, first: JITKernel, written: list[int], options: Options, inputs: Sequence[Any] | None
+    ) -> None:
+        """`written` are the positions of the inputs that any of the kernels writes."""
+        self._options, self._positions = options, written
+        self._profiler = profiler = self._profile(first)
+        if inputs is None and options.supply_prog is not None:
+            inputs = options.supply_prog(profiler._get_params())
+        if inputs is None:
+            inputs = profiler._get_inputs(reference=options.ref_prog)
+        self.inputs = list(inputs)
+        self._expected = None
+        if options.ref_prog is not None and not options.skip_check:
+            self._expected = Outcome(options.ref_prog, self.inputs, range(len(self.inputs)))
+            self._stated = self._find_stated(options.ref_prog, self._expected)
+        self._groups: list[_Group] = []
+        self._voters: list[int] = []
+        # By tensor, as packed bits: what some configuration writes, and what each does not.
+        self._written: dict[str, Any] = {}
+        self._skipped: dict[int, dict[str, Any]] = {}
 
-    def _find_bench(self, profiler: Profiler) -> _Bench:
-        key = repr(profiler.func.artifact.signature.parameters)
-        if key not in self._benches:
-            options, inputs = self._options, self._inputs
-            if inputs is None and options.supply_prog is not None:
-                inputs = options.supply_prog(profiler._get_params())
-            if inputs is None:
-                inputs = profiler._get_inputs(reference=options.ref_prog)
-            if len(self._benches) == _MOST_GROUPS:
-                self._benches.popitem()
-            self._benches[key] = _Bench(list(inputs), options)
-        return self._benches[key]
+    def _profile(self, kernel: JITKernel) -> Profiler:
+        profiler = kernel.get_profiler(self._options.supply_type)
+        profiler.written = self._positions
+        return profiler
 
-    def inputs_of(self, kernel: JITKernel) -> Sequence[Any]:
-        return self._find_bench(kernel.get_profiler(self._options.supply_type)).inputs
+    def _find_stated(self, reference: Callable[..., Any], expected: Outcome) -> set[int]:
+        """The arguments that the reference writes, even if only with the values that they had."""
+        written = [i for i in self._positions if i < len(self.inputs)]
+        stated = find_changed(self.inputs, expected, written)
+        unknown = [i for i in written if i not in stated]
+        if (poisoned := poison_floats(self.inputs, unknown)) is not None:
+            # These are not the caller's values, so the reference may well refuse them.
+            with suppress(Exception):
+                outcome = Outcome(reference, poisoned, range(len(poisoned)))
+                stated += find_changed(poisoned, outcome, unknown)
+        # A reference that returns nothing must be about the arguments.
+        return set(stated if stated or expected.results else written)
 
-    def time_reference(self, kernel: JITKernel) -> float | None:
+    def time_reference(self) -> float | None:
         reference = self._options.ref_prog
-        if reference is None:
-            return None
-        return self._time(kernel.get_profiler(), reference, self.inputs_of(kernel), None)
+        return None if reference is None else self._time(self._profiler, reference, None)
 
-    def judge(self, index: int, kernel: JITKernel) -> float:
-        """The milliseconds that `kernel` takes. Raises `Rejected`."""
+    def judge(self, index: int, kernel: JITKernel, best: float) -> float:
+        """The milliseconds that `kernel` takes, beside the `best` so far. Raises `Rejected`."""
         options = self._options
-        profiler = kernel.get_profiler(options.supply_type)
-        bench = self._find_bench(profiler)
-        try:
-            # A GPU cannot be used after a fork, and its faults do not end the process.
-            if not kernel.target.is_gpu:
-                call, copies = kernel.adapter, copy_inputs(bench.inputs, profiler.written)
-                if fault := find_fault(lambda: call(*copies), options.timeout):
-                    raise Rejected(fault)
-            outcome = Outcome(kernel, bench.inputs, profiler.written)
-        except (RuntimeError, MemoryError) as error:
-            raise Rejected(f"it failed to run: {error}") from None
+        profiler = self._profile(kernel)
+        if options.skip_check:
+            run(profiler, self.inputs, 0, options.timeout)
+        elif self._expected is not None:
+            trial = Trial(profiler, self.inputs, options.timeout)
+            self._check(index, profiler, trial, self._expected)
+        else:
+            trial = Trial(profiler, self.inputs, options.timeout)
+            self._vote(index, kernel, trial.outcomes[0])
+            self._note_coverage(index, trial.coverage)
+        limit = best * options.early_stop_factor if options.early_stop else None
+        return self._time(profiler, None, limit)
 
-        if bench.expected is not None:
-            self._check(profiler, bench.inputs, outcome, bench.expected)
-        elif not options.skip_check:
-            self._vote(
-                bench, index, outcome.results + [outcome.inputs[i] for i in profiler.written]
-            )
-        limit = self._best * options.early_stop_factor if options.early_stop else None
-        latency = self._time(profiler, None, bench.inputs, limit)
-        self._best = min(self._best, latency)
-        return latency
-
-    def _time(
-        self, profiler: Profiler, function: Any, inputs: Sequence[Any], limit: float | None
-    ) -> float:
-        times = self._options.warmup, self._options.rep
+    def _time(self, profiler: Profiler, function: Any, limit: float | None) -> float:
+        is_moot = function is None and is_simulated(profiler.func.target)
+        warmup, rep = (0, 0) if is_moot else (self._options.warmup, self._options.rep)
         return float(
             profiler.do_bench(
                 function,
-                *times,
-                input_tensors=inputs,
+                warmup,
+                rep,
+                input_tensors=self.inputs,
                 return_mode="median",
                 early_stop_baseline=limit,
             )
         )
 
-    def _assert_close(self, name: str, ours: Any, theirs: Any) -> None:
-        options = self._options
-        assert_close(ours, theirs, options.rtol, options.atol, options.max_mismatched_ratio, name)
-
-    def _check(
-        self, profiler: Profiler, inputs: Sequence[Any], outcome: Outcome, expected: Outcome
-    ) -> None:
+    def _check(self, index: int, profiler: Profiler, trial: Trial, expected: Outcome) -> None:
+        working_error = tolerance.find_working_error(profiler.func)
+        compared = set()
         try:
-            pairs = profiler.pair_up(inputs, outcome, expected)
-            if (check := self._options.manual_check_prog) is not None:
-                return _run_check(check, pairs)
-            for name, ours, theirs in pairs:
-                if theirs is not None:
-                    self._assert_close(name, ours, theirs)
+            for outcome in trial.outcomes:
+                pairs = profiler.pair_up(self.inputs, outcome, expected, self._stated)
+                if (check := self._options.manual_check_prog) is not None:
+                    _run_check(check, pairs)
+                    continue
+                for name, ours, theirs in pairs:
+                    if theirs is not None:
+                        tolerance.check(name, ours, theirs, working_error, self._options)
+                        compared.add(name)
         except AssertionError as error:
             raise Rejected(f"it gave wrong results: {error}") from None
+        self._note_coverage(index, {n: c for n, c in trial.coverage.items() if n in compared})
 
-    def _vote(self, bench: _Bench, index: int, results: list[Any]) -> None:
-        bench.voters.append(index)
-        for group in bench.groups:
-            try:
-                for ours, theirs in zip(results, group.results, strict=True):
-                    self._assert_close("a result", ours, theirs)
-            except AssertionError:
-                continue
-            group.members.append(index)
-            return
-        if len(bench.groups) < _MOST_GROUPS:
-            bench.groups.append(_Group(results, [index]))
+    def _vote(self, index: int, kernel: JITKernel, outcome: Outcome) -> None:
+        self._voters.append(index)
+        working_error = tolerance.find_working_error(kernel)
+        for group in self._groups:
+            other, error = group.outcome, max(working_error, group.working_error)
+            pairs = zip(outcome.results + outcome.inputs, other.results + other.inputs, strict=True)
+            with suppress(AssertionError):
+                for ours, theirs in pairs:
+                    if ours is not theirs:
+                        tolerance.check("a result", ours, theirs, error, self._options)
+                return group.members.append(index)
+        if len(self._groups) < _MOST_GROUPS:
+            self._groups.append(_Group(outcome, working_error, [index]))
 
-    def find_outvoted(self) -> dict[int, str]:
-        """With no reference: the configurations that differ from most others, and why."""
+    def _note_coverage(self, index: int, coverage: dict[str, Coverage]) -> None:
+        self._skipped[index] = {}
+        for name, (skipped, written) in coverage.items():
+            self._written[name] = self._written.get(name, 0) | np.packbits(written)
+            if skipped.any():
+                self._skipped[index][name] = np.packbits(skipped)
+
+    def find_doubtful(self) -> dict[int, str]:
+        """The configurations that the others show to be wrong, or leave in doubt, and why."""
         reasons = {}
-        for bench in self._benches.values():
-            most = max((group.members for group in bench.groups), key=len, default=[])
-            if 2 * len(most) > len(bench.voters):
-                for index in set(bench.voters).difference(most):
-                    reasons[index] = f"its results differ from those that {len(most)} others share"
+        most = max((group.members for group in self._groups), key=len, default=[])
+        has_majority = 2 * len(most) > len(self._voters)
+        for index in self._voters:
+            if not has_majority:
+                reasons[index] = (
+                    "the configurations disagree, and no result has a majority; give a ref_prog"
+                )
+            elif index not in most:
+                reasons[index] = f"its results differ from those that {len(most)} others share"
+        # Configurations that skip the same tail agree, and may well be the majority.
+        for index, tensors in self._skipped.items():
+            for name, skipped in tensors.items():
+                if count := int(np.unpackbits(skipped & self._written[name]).sum()):
+                    reasons[index] = f"it skips {count} elements of {name} that another one writes"
         return reasons

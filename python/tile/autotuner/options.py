@@ -25,9 +25,9 @@ class Options:
     supply_type: TensorSupplyType = TensorSupplyType.Auto
     ref_prog: Callable[..., Any] | None = None
     supply_prog: Callable[..., Any] | None = None
-    rtol: float = 1e-2
-    atol: float = 1e-2
-    max_mismatched_ratio: float = 0.01
+    rtol: float | None = None
+    atol: float | None = None
+    max_mismatched_ratio: float | None = None
     skip_check: bool = False
     manual_check_prog: Callable[..., Any] | None = None
     early_stop: bool = False

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from tile import _core, cache, env
 from tile.artifact import CompiledArtifact
 from tile.autotuner.inputs import get_autotune_inputs
-from tile.autotuner.judge import Judge, Rejected
+from tile.autotuner.judge import Judge, is_simulated
 from tile.autotuner.options import PASS_CONFIGS, Config, Options
 from tile.autotuner.record import TuningRecord, read_stored, to_json
+from tile.autotuner.trial import Rejected
 from tile.binary import Binary
 from tile.cache.key import describe_cpu, digest
 from tile.cache.store import TUNING
@@ -21,10 +22,13 @@ from tile.kernel import JITKernel
 from tile.profiler.profiler import runs_on_gpu
 from tile.request import Request, make_request
 from tile.target import CPU_DEVICE, CUDA_DEVICE, Target, choose_target, target_for_device
+from tile.tensors import dtype_name
 from tile.tracing.program import PrimFunc
 
 # A failed search quotes this many reasons.
 _MOST_QUOTED = 10
+# Raised whenever the checks grow stricter, so that what passed the earlier ones is tuned again.
+_CHECKS_VERSION = 2
 
 
 class Problem(NamedTuple):
@@ -64,8 +68,14 @@ def _describe_function(function: Any) -> object:
 
 
 def _describe_input(name: str, value: Any) -> dict[str, Any]:
-    dtype = str(getattr(value, "dtype", type(value).__name__)).removeprefix("torch.")
-    return {"name": name, "dtype": dtype, "shape": list(map(int, getattr(value, "shape", ())))}
+    shape = list(map(int, getattr(value, "shape", ())))
+    return {"name": name, "dtype": dtype_name(value), "shape": shape}
+
+
+def _describe_parameters(binary: Binary) -> str:
+    """Equal for kernels whose results can be compared. Workspace has no part in that."""
+    shown = (p for p in binary.signature.parameters if not p.is_workspace)
+    return repr([p._replace(is_written=False) for p in shown])
 
 
 def _describe_machine(target: Target) -> str:
@@ -126,6 +136,7 @@ class Search:
                 "options": to_json(compiling),
                 "inputs": [_describe_input("", value) for value in self._inputs or ()],
                 "checks": [*map(_describe_function, functions), to_json(tolerances)],
+                "checks_version": _CHECKS_VERSION,
                 "target": str(self._target),
                 "machine": _describe_machine(self._target),
             }
@@ -184,23 +195,47 @@ class Search:
             executor = options.executor or stack.enter_context(ThreadPoolExecutor(cores))
             binaries = self._compile_all(executor)
 
-        judge = Judge(options, self._inputs)
+        alike: dict[str, dict[int, Binary]] = {}
         for index, binary in sorted(binaries.items()):
+            alike.setdefault(_describe_parameters(binary), {})[index] = binary
+        chosen = None
+        for group in alike.values():
+            judge = self._judge_all(group)
+            if (best := self._find_best()) is not None and best in group:
+                chosen = best, judge
+        if chosen is None:
+            raise self._failure()
+
+        best, judge = chosen
+        if is_simulated(self._target):
+            self._say(f"chose {self._label(best)}: the first that is right, as nothing is timed")
+        else:
+            self._say(f"chose {self._label(best)}: {self._latencies[best]:.4g} ms")
+        kernel = self._make_kernel(best, binaries[best])
+        return kernel, self._make_record(best, kernel, judge)
+
+    def _judge_all(self, binaries: dict[int, Binary]) -> Judge:
+        inputs = (enumerate(binary.signature.inputs) for binary in binaries.values())
+        written = sorted({i for each in inputs for i, parameter in each if parameter.is_written})
+        first = self._make_kernel(*next(iter(binaries.items())))
+        judge = Judge(first, written, self._options, self._inputs)
+        for index, binary in binaries.items():
+            best = min(self._latencies.values(), default=float("inf"))
             try:
-                self._latencies[index] = judge.judge(index, self._make_kernel(index, binary))
+                self._latencies[index] = judge.judge(index, self._make_kernel(index, binary), best)
                 self._say(f"{self._label(index)}: {self._latencies[index]:.4g} ms")
             except Rejected as reason:
                 self._reject(index, str(reason))
-        for index, why in judge.find_outvoted().items():
+        for index, why in judge.find_doubtful().items():
             del self._latencies[index]
             self._reject(index, why)
-        if not self._latencies:
-            raise self._failure()
+        return judge
 
-        best = min(self._latencies, key=self._latencies.__getitem__)
-        self._say(f"chose {self._label(best)}: {self._latencies[best]:.4g} ms")
-        kernel = self._make_kernel(best, binaries[best])
-        return kernel, self._make_record(best, kernel, judge)
+    def _find_best(self) -> int | None:
+        """How long the simulator takes says nothing of a GPU, so there the order decides."""
+        if is_simulated(self._target):
+            return min(self._latencies, default=None)
+        return min(self._latencies, key=self._latencies.__getitem__, default=None)
 
     def _make_record(self, best: int, kernel: JITKernel, judge: Judge) -> TuningRecord:
         problem = self._problem
@@ -212,13 +247,13 @@ class Search:
         return TuningRecord(
             kernel=problem.name,
             arguments=to_json(problem.arguments),
-            inputs=list(map(_describe_input, names, judge.inputs_of(kernel))),
+            inputs=list(map(_describe_input, names, judge.inputs)),
             target=str(self._target),
             machine=_describe_machine(self._target),
             config=to_json(problem.configs[best]),
             latency_ms=self._latencies[best],
             trials=[{"config": to_json(c), **outcomes[i]} for i, c in enumerate(problem.configs)],
-            ref_latency_ms=judge.time_reference(kernel),
+            ref_latency_ms=judge.time_reference(),
             index=best,
             program=digest(self._programs[best].script()),
         )

@@ -14,15 +14,17 @@ def as_list(results: Any) -> list[Any]:
     return list(results) if isinstance(results, list | tuple) else [results]
 
 
-def _as_floats(value: Any) -> Any:
-    """Narrow types are compared as float32, which holds them all and halves the memory."""
+def as_numbers(value: Any) -> Any:
+    """A NumPy array. Integers stay exact, and narrow floats become float32, which holds them."""
     value = as_array(value)
     if is_torch(value):
         value = value.detach().cpu()
-        value = (value.float() if value.element_size() < 4 else value).numpy()
+        is_narrow = value.is_floating_point() and value.element_size() < 4
+        value = (value.float() if is_narrow else value).numpy()
     array = np.asarray(value)
-    is_narrow = array.itemsize < 4 or array.dtype == np.float32
-    return array.astype(np.float32 if is_narrow else np.float64, copy=False)
+    if array.dtype.kind in "biu":
+        return array.view(np.uint8) != 0 if array.dtype == bool else array
+    return array.astype(np.float32 if array.itemsize <= 4 else np.float64, copy=False)
 
 
 def assert_close(
@@ -35,15 +37,20 @@ def assert_close(
     equal_nan: bool = True,
 ) -> None:
     """Raises `AssertionError` if more than that share of elements is beyond the tolerances."""
-    ours, theirs = _as_floats(actual), _as_floats(expected)
+    ours, theirs = as_numbers(actual), as_numbers(expected)
     if ours.shape != theirs.shape:
         raise AssertionError(f"{name} has shape {ours.shape}, but {theirs.shape} was expected")
-    with np.errstate(all="ignore"):
-        wrong = ~np.isclose(ours, theirs, rtol, atol, equal_nan)
+    if ours.dtype.kind == theirs.dtype.kind != "f" and not (rtol or atol):
+        wrong = ours != theirs
+    else:
+        # Integers would wrap as they are subtracted.
+        floats = theirs if theirs.dtype.kind == "f" else theirs.astype(np.float64)
+        with np.errstate(all="ignore"):
+            wrong = ~np.isclose(ours, floats, rtol, atol, equal_nan)
     count = int(np.count_nonzero(wrong))
     if count > int(ours.size * max_mismatched_ratio):
         first = tuple(map(int, np.unravel_index(np.argmax(wrong), ours.shape)))
         raise AssertionError(
-            f"{name} differs in {count} of {ours.size} elements (rtol {rtol}, atol {atol}); "
+            f"{name} differs in {count} of {ours.size} elements (rtol {rtol:g}, atol {atol:g}); "
             f"at {list(first)} it is {ours[first]}, but {theirs[first]} was expected"
         )

@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from tile import env
@@ -12,7 +12,7 @@ from tile.profiler.compare import as_list, assert_close
 from tile.signature import KernelParam
 from tile.supply import Supply, TensorSupplyType, wants_torch
 from tile.target import Target, choose_target
-from tile.tensors import duplicate
+from tile.tensors import duplicate, is_torch
 
 Function = Callable[..., Any]
 
@@ -39,9 +39,17 @@ class Outcome:
 
 
 def copy_inputs(inputs: Sequence[Any], positions: Sequence[int]) -> list[Any]:
-    """`inputs`, with those at `positions` copied. A tensor that is passed twice stays one."""
+    """`inputs`, with those at `positions` copied, and none that autograd follows.
+
+    A tensor that is passed twice stays one.
+    """
     copies = {id(inputs[i]): duplicate(inputs[i]) for i in positions if i < len(inputs)}
-    return [copies.get(id(value), value) for value in inputs]
+    copied = (copies.get(id(value), value) for value in inputs)
+    return [x.detach() if is_torch(x) and x.requires_grad else x for x in copied]
+
+
+def find_changed(inputs: Sequence[Any], outcome: Outcome, positions: Sequence[int]) -> list[int]:
+    return [i for i in positions if not _is_same(outcome.inputs[i], inputs[i])]
 
 
 class Profiler:
@@ -113,19 +121,19 @@ class Profiler:
         return do_bench(call, warmup, rep, n_warmup, n_repeat, prepare=restore, **options)
 
     def pair_up(
-        self, inputs: Sequence[Any], ours: Outcome, theirs: Outcome
+        self, inputs: Sequence[Any], ours: Outcome, theirs: Outcome, stated: Collection[int] = ()
     ) -> list[tuple[str, Any, Any]]:
         """Each result of the kernel, by name, with the reference's.
 
         A reference states what happens to an input by changing it too. For a kernel that returns
-        nothing, it may return the new values instead.
+        nothing, it may return the new values instead. It is known to write the inputs `stated`.
         """
         names = [self._signature.parameters[index].name for index in self._signature.outputs]
         in_place = {i: self._signature.inputs[i].name for i in self.written}
         results = ours.results
         if not results and theirs.results:
             names, results = list(in_place.values()), [ours.inputs[i] for i in in_place]
-        changed = [i for i in in_place if not _is_same(theirs.inputs[i], inputs[i])]
+        changed = sorted({*stated, *find_changed(inputs, theirs, self.written)} & in_place.keys())
         pairs = [(in_place[i], ours.inputs[i], theirs.inputs[i]) for i in changed]
         return _match(names, results, theirs.results) + pairs
 
