@@ -55,6 +55,14 @@ void numpy::load() {
 
 bool numpy::isArray(nb::handle object) { return PyArray_Check(object.ptr()); }
 
+static bool hasMask(nb::handle array) {
+  if (PyArray_CheckExact(array.ptr()))
+    return false;
+  // Whoever has a masked array has imported its module.
+  nb::handle ma = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy.ma");
+  return ma && nb::isinstance(array, ma.attr("MaskedArray"));
+}
+
 uint32_t numpy::describe(nb::handle object, TileTensor &tensor,
                          std::pmr::memory_resource &arena) {
   auto *array = reinterpret_cast<PyArrayObject *>(object.ptr());
@@ -65,6 +73,9 @@ uint32_t numpy::describe(nb::handle object, TileTensor &tensor,
                    ", which no kernel takes");
   if (PyArray_ISBYTESWAPPED(array))
     throw Unusable("is not in this machine's byte order");
+  if (hasMask(object))
+    throw Unusable("is a masked array, and a kernel sees no mask; pass its "
+                   "filled() or its data");
 
   int rank = PyArray_NDIM(array);
   int64_t itemBytes = PyArray_ITEMSIZE(array);

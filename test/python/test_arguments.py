@@ -1,13 +1,17 @@
 """Tensors as people have them, and the rules of the packed entry that test_call.py leaves."""
 
+import shlex
+
 import ml_dtypes  # noqa: F401 (it teaches NumPy the names of the 8-bit floats)
 import numpy as np
 import pytest
 from call_kernels import copy
+from cpu_levels import AVX512
 
 import tile
 import tile.language as T
 from tile import TileError
+from tile.runtime.cc import find_compiler
 
 m, n = T.dynamic("m, n")
 
@@ -142,14 +146,23 @@ def test_what_is_given_beside_none_is_still_checked(count, arguments, message):
 
 
 @pytest.mark.parametrize("dtype", ["float8_e4m3", "float8_e5m2"])
-def test_8_bit_floats_refuse_the_formats_with_another_bias(dtype):
-    kernel = tile.compile(copy(dtype), -1)
+def test_8_bit_floats_refuse_every_other_format(dtype):
+    kernel, own = tile.compile(copy(dtype), -1), str(T.dtype(dtype))
     values = np.arange(100) % 8
-    np.testing.assert_array_equal(kernel(values.astype(dtype)).astype(int), values)
-    with pytest.raises(TileError, match=f"but has {dtype}fnuz"):
-        kernel(values.astype(f"{dtype}fnuz"))
+    np.testing.assert_array_equal(kernel(values.astype(own)).astype(int), values)
+    formats = "e4m3", "e4m3fn", "e4m3fnuz", "e4m3b11fnuz", "e5m2", "e5m2fnuz"
+    for other in {f"float8_{name}" for name in formats} - {own}:
+        with pytest.raises(TileError, match=rf"X .*has (dtype )?{other}\b"):
+            kernel(values.astype(other))
     with pytest.raises(TileError, match=f"'{dtype}fnuz' is not supported"):
         copy(f"{dtype}fnuz")
+
+
+def test_a_masked_array_is_refused_and_other_subclasses_are_not():
+    kernel, x = tile.compile(copy(), -1), np.ma.array([1, 2], np.float32, mask=[0, 1])
+    with pytest.raises(TileError, match="X is a masked array"):
+        kernel(x)
+    assert kernel(x.data.view(np.recarray)).tolist() == [1, 2]
 
 
 def test_shapes_are_inferred_as_the_entry_solves_them():
@@ -192,6 +205,15 @@ def exported(tmp_path_factory):
     tile.compile(axpy).export_library(path)
     assert b"libTile" not in path.read_bytes()
     return tvm_ffi.load_module(str(path)).axpy
+
+
+def test_an_exported_library_checks_the_cpu_first(tmp_path, monkeypatch):
+    tvm_ffi = pytest.importorskip("tvm_ffi")
+    monkeypatch.setenv("CC", shlex.join([*find_compiler(), "-D__builtin_cpu_supports(name)=0"]))
+    tile.compile(copy(), target=f"c cpu={AVX512}").export_library(tmp_path / "copy.so")
+    x = np.ones(64, np.float32)
+    with pytest.raises(RuntimeError, match=r"main: this CPU lacks .*avx512f"):
+        tvm_ffi.load_module(str(tmp_path / "copy.so")).main(x, x.copy())
 
 
 def test_tvm_ffi_calls_an_exported_library(exported, wrap):

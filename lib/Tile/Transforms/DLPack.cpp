@@ -17,10 +17,9 @@ SmallVector<int32_t> tile::getAcceptedDtypes(Type element) {
   if (element.isInteger(1))
     return {getDtype(TileDtypeBool, bits), getDtype(TileDtypeInt, bits),
             getDtype(TileDtypeUInt, bits)};
-  // The fnuz formats have another bias, so every value would be read doubled.
+  // Each other 8-bit format differs in its bias or in having infinities.
   if (isa<Float8E4M3FNType>(element))
-    return {getDtype(TileDtypeFloat8E4M3FN, bits),
-            getDtype(TileDtypeFloat8E4M3, bits)};
+    return {getDtype(TileDtypeFloat8E4M3FN, bits)};
   if (isa<Float8E5M2Type>(element))
     return {getDtype(TileDtypeFloat8E5M2, bits)};
   TileDtypeCode code = element.isUnsignedInteger() ? TileDtypeUInt

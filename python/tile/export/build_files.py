@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from importlib import resources
 
 from tile.export.program import Program
+from tile.runtime.cc import spell_cpu_tests
 
 # Renamed in each export, so that the static libraries of several link into one program.
 _SUPPORT_SYMBOLS = (
@@ -63,9 +64,7 @@ def declare_entries(program: Program) -> list[str]:
             f"static TileCudaImage {symbol}_image = {{{symbol}_cubin, {symbol}_ptx, {{0}}}};"
         )
     if program.features:
-        # Every CPU with the others has f16c, which older compilers cannot ask about.
-        tests = [f'__builtin_cpu_supports("{f}")' for f in program.features if f != "f16c"]
-        body = " &&\n         ".join(tests)
+        body = " &&\n         ".join(spell_cpu_tests(program.features))
         lines.append(f"static bool {symbol}_suits_cpu(void) {{\n  return {body};\n}}")
     return lines
 

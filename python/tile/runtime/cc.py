@@ -7,7 +7,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -68,11 +68,25 @@ def _machine_flags(cpu: str, features: list[str]) -> list[str]:
     return flags
 
 
-def build_library(source: str, cpu: str, features: list[str], *, alone: bool = False) -> bytes:
-    """Compiles `source` to a shared library, which needs our runtime library unless `alone`."""
+def spell_cpu_tests(features: Iterable[str]) -> list[str]:
+    """C expressions that all hold on a CPU with `features`."""
+    # Every CPU with the others has f16c, which older compilers cannot ask about.
+    return [f'__builtin_cpu_supports("{feature}")' for feature in features if feature != "f16c"]
+
+
+def build_library(source: str, cpu: str, features: list[str], host: str | None = None) -> bytes:
+    """Compiles `source` to a shared library, which needs our runtime library.
+
+    `host` is source that takes that library's place, and is compiled to run on any CPU.
+    """
     compiler = find_compiler()
-    runtime = [] if alone else ["-DTILE_RUNTIME", str(_core.runtime_library())]
+    runtime = ["-DTILE_RUNTIME", str(_core.runtime_library())]
     with _scratch_folder() as folder:
+        if host is not None:
+            (folder / "host.c").write_text(host, encoding="utf-8")
+            runtime = [str(folder / "host.o")]
+            flags = [flag for flag in _FLAGS if flag != "-shared"]
+            _run([*compiler, *flags, "-c", str(folder / "host.c"), "-o", *runtime])
         code, library = folder / "kernel.c", folder / "kernel.so"
         code.write_text(source, encoding="utf-8")
         # Two kernels may have one name, and each must call its own functions.

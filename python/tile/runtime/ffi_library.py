@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from string import Template
 from typing import TYPE_CHECKING
 
 from tile.errors import TileError
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 # The entry reports through `TileFail`, which here hands its message to the loader. Every value
 # after the format is a long long.
 _FAIL = r"""
+#include <stdint.h>
+
 void TVMFFIErrorSetRaisedFromCStr(const char *kind, const char *message) __attribute__((weak));
 
 int32_t TileFail(const char *format, ...) {
@@ -45,11 +48,31 @@ int32_t TileFail(const char *format, ...) {
 }
 """
 
+# One instruction that the CPU lacks would end the loader's process.
+_ENTRY = Template(r"""
+int32_t TileUncheckedEntry(void *self, void *args, int32_t count, void *result);
+
+int32_t $entry(void *self, void *args, int32_t count, void *result) {
+  if (!($tests))
+    return TileFail("$name: this CPU lacks some of the instructions that it was exported for: "
+                    "$features");
+  return TileUncheckedEntry(self, args, count, result);
+}
+""")
+
 
 def build(artifact: CompiledArtifact) -> bytes:
     """The library's entry takes outputs and workspace as arguments."""
     if artifact.target.is_gpu:
         raise TileError("export_library takes a CPU kernel; for CUDA, use `tile export`")
     compilation = artifact.lower()
-    source = compilation.whole_source(False) + _FAIL
-    return cc.build_library(source, artifact.target.cpu, compilation.features(), alone=True)
+    features, entry = compilation.features(), artifact.signature.packed_entry
+    checked = _ENTRY.substitute(
+        entry=entry,
+        name=entry.removeprefix("__tvm_ffi_"),
+        tests=" && ".join(cc.spell_cpu_tests(features)) or "1",
+        features=", ".join(features),
+    )
+    source = f"#define {entry} TileUncheckedEntry\n{compilation.whole_source(False)}"
+    # Never for `native`, which would let the compiler use more than is checked.
+    return cc.build_library(source, "generic", features, host=_FAIL + checked)
