@@ -139,17 +139,71 @@ nb::object tile::python::getCallKey(const nb::tuple &arguments,
   return key.finish();
 }
 
-bool tile::python::isUnchanged(const nb::list &watched) {
-  for (nb::handle entry : watched) {
-    PyObject *holder = PyTuple_GET_ITEM(entry.ptr(), 0);
-    PyObject *now =
-        PyCell_Check(holder)
-            ? PyCell_GET(holder)
-            : PyDict_GetItem(holder, PyTuple_GET_ITEM(entry.ptr(), 1));
-    // An entry has no third item if its variable had no value.
-    bool hadValue = PyTuple_GET_SIZE(entry.ptr()) > 2;
-    if (now != (hadValue ? PyTuple_GET_ITEM(entry.ptr(), 2) : nullptr))
+/// The namespace of a class, or else `place` itself.
+static PyObject *getSpace(PyObject *place) {
+  return PyType_Check(place) ? reinterpret_cast<PyTypeObject *>(place)->tp_dict
+                             : place;
+}
+
+/// Null if there is none. The result is only compared, and is not owned.
+static PyObject *getField(PyObject *object, PyObject *name) {
+  if (PyCell_Check(object))
+    return PyCell_GET(object);
+  nb::object field = nb::steal(PyObject_GenericGetAttr(object, name));
+  if (!field)
+    PyErr_Clear();
+  return field.ptr();
+}
+
+/// Whether `container` holds exactly `items`: of a dict, its keys and then its
+/// values.
+static bool holds(PyObject *container, PyObject *items) {
+  Py_ssize_t size = PyTuple_GET_SIZE(items), count = 0;
+  auto areNext = [&](nb::handle iterable) {
+    for (nb::handle item : iterable)
+      if (count == size || item.ptr() != PyTuple_GET_ITEM(items, count++))
+        return false;
+    return true;
+  };
+  if (!PyDict_CheckExact(container)) {
+    try {
+      return areNext(container) &&
+             (!PyDict_Check(container) ||
+              areNext(nb::handle(container).attr("values")())) &&
+             count == size;
+    } catch (const nb::python_error &) {
       return false;
+    }
+  }
+
+  if (PyDict_GET_SIZE(container) * 2 != size)
+    return false;
+  PyObject *key = nullptr, *value = nullptr;
+  for (Py_ssize_t at = 0; PyDict_Next(container, &at, &key, &value); ++count)
+    if (key != PyTuple_GET_ITEM(items, count) ||
+        value != PyTuple_GET_ITEM(items, size / 2 + count))
+      return false;
+  return true;
+}
+
+bool tile::python::isUnchanged(const nb::list &watched, nb::handle absent) {
+  for (nb::handle entry : watched) {
+    PyObject *place = PyTuple_GET_ITEM(entry.ptr(), 0);
+    PyObject *names = PyTuple_GET_ITEM(entry.ptr(), 1);
+    PyObject *values = PyTuple_GET_ITEM(entry.ptr(), 2);
+    bool areFields = PyTuple_GET_ITEM(entry.ptr(), 3) == Py_True;
+    if (names == Py_None) {
+      if (!holds(getSpace(place), values))
+        return false;
+      continue;
+    }
+    for (Py_ssize_t index = 0; index < PyTuple_GET_SIZE(names); ++index) {
+      PyObject *name = PyTuple_GET_ITEM(names, index);
+      PyObject *now = areFields ? getField(place, name)
+                                : PyDict_GetItem(getSpace(place), name);
+      if ((now ? now : absent.ptr()) != PyTuple_GET_ITEM(values, index))
+        return false;
+    }
   }
   return true;
 }

@@ -14,7 +14,7 @@ nanobind::object getCallKey(const nanobind::tuple &arguments,
                             const nanobind::dict &keywordRoles,
                             const char *variable);
 
-bool isUnchanged(const nanobind::list &watched);
+bool isUnchanged(const nanobind::list &watched, nanobind::handle absent);
 
 } // namespace tile::python
 

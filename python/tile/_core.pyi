@@ -115,8 +115,12 @@ def call_key(
     role is a setting. The key is None if a measured argument is no tensor.
     """
 
-def is_unchanged(watched: list[tuple[Any, ...]], /) -> bool:
-    """Whether each `(cell or dict, name, value)` still holds that very value, or still none."""
+def is_unchanged(watched: list[tuple[Any, ...]], absent: object, /) -> bool:
+    """Whether each `(place, names, values, are_fields)` still holds those very values.
+
+    The names are an object's fields, or keys of a dict or of a class's own dict. `absent` stands
+    for no value. With no names, the values are all the items: of a dict, its keys and then values.
+    """
 
 def host_cpu() -> str: ...
 def host_features() -> list[str]: ...

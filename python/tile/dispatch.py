@@ -39,9 +39,9 @@ class Shortcuts:
             p.name for p in signature.parameters.values() if p.kind <= p.POSITIONAL_OR_KEYWORD
         ]
         self.roles = tuple(self.keyword_roles.get(n, int(Role.SETTING)) for n in self._positional)
-        self.found: dict[tuple[int, bytes | None], Shortcut] = {}
+        self.found: dict[tuple[int | None, bytes | None], Shortcut] = {}
 
-    def add(self, key: tuple[int, bytes], shortcut: Shortcut, settings: object) -> None:
+    def add(self, key: tuple[int | None, bytes], shortcut: Shortcut, settings: object) -> None:
         """A key holds `settings` by address, so they are kept alive for as long as it is."""
         if len(self.found) >= _MOST_SHORTCUTS:
             self.found.clear()

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
+import enum
 import functools
 import inspect
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
-from types import MethodType
+from types import MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from tile import compiler, env
@@ -17,8 +18,9 @@ from tile.compiler import JITKernel
 from tile.dispatch import Shortcut, Shortcuts
 from tile.env import DEFAULT_TARGET
 from tile.errors import MissingValues, TileError
-from tile.keys import Surroundings, cannot_change, freeze
+from tile.keys import Reads, Surroundings
 from tile.language.program import run_time_parameters
+from tile.request import make_request
 from tile.tracing.diagnostics import missing_values, refusal
 from tile.tracing.program import PrimFunc, trace
 from tile.tracing.signature import Constants, Measure
@@ -27,6 +29,9 @@ from tile.tracing.source import Source
 __all__ = ["JITImpl", "JITKernel", "jit"]
 
 MISSING = inspect.Parameter.empty
+
+# Beyond this, keys vary too much to be worth their memory. Kernels are still found by their IR.
+_MOST_KEYS = 4096
 
 
 class Call(NamedTuple):
@@ -84,7 +89,8 @@ class JITImpl:
         is_eager = _is_eager(self._source)
         self.mode = "eager" if is_eager else "lazy"
         self._annotations = run_time_parameters(self._source) if is_eager else {}
-        self._surroundings = Surroundings(self._source.function, self._source.annotation_names)
+        self._surroundings = Surroundings(self._source if is_eager else func)
+        self._kernels: dict[Hashable, JITKernel] = {}
         self._families: dict[Hashable, _Family] = {}
         self._shortcuts = Shortcuts(self.signature, self._annotations, frozenset())
 
@@ -112,12 +118,13 @@ class JITImpl:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         known = self._shortcuts
         key = call_key(args, kwargs, known.roles, known.keyword_roles, DEFAULT_TARGET)
-        shortcut = known.found.get((self._surroundings.state(), key))
+        shortcut = known.found.get((self._surroundings.look()[1], key))
         return (shortcut or self._find_shortcut(args, kwargs))(args, kwargs)
 
     def _find_shortcut(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Shortcut:
-        call, state = self._bind(args, kwargs), self._surroundings.state()
-        kernel, names, measures = self._specialise(call)
+        call = self._bind(args, kwargs)
+        state, reads = self._look(call)
+        kernel, names, measures, is_remembered = self._specialise(call, state, reads)
         is_eager = self.mode == "eager"
         for name in names if is_eager else ():
             if name not in call.run_time:
@@ -130,9 +137,17 @@ class JITImpl:
         shortcut: Shortcut = (
             known.make(kernel, names, len(args), self._defaults) if is_eager else lambda *_: kernel
         )
+        # A shortcut keeps its settings alive, which must not be done to a model or its tensors.
+        if not is_remembered or (reads.can_change and not all(map(_is_lasting, settings))):
+            return shortcut
+
+        def checked(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+            chosen = shortcut if reads.is_current() else self._find_shortcut(args, kwargs)
+            return chosen(args, kwargs)
+
         key = call_key(args, kwargs, known.roles, known.keyword_roles, DEFAULT_TARGET)
-        if key is not None and cannot_change(settings):
-            known.add((state, key), shortcut, settings)
+        if key is not None:
+            known.add((state, key), checked if reads.can_change else shortcut, settings)
         return shortcut
 
     def get_tir(self, *args: Any, **kwargs: Any) -> PrimFunc:
@@ -141,7 +156,8 @@ class JITImpl:
 
     def compile(self, *args: Any, **kwargs: Any) -> JITKernel:
         """The kernel for these arguments, which are those of `get_tir`, without running it."""
-        return self._specialise(self._bind(args, kwargs))[0]
+        call = self._bind(args, kwargs)
+        return self._specialise(call, *self._look(call))[0]
 
     def get_kernel_source(self, *args: Any, **kwargs: Any) -> str:
         """The source of the kernel for these arguments."""
@@ -183,34 +199,56 @@ class JITImpl:
                 run_time[name] = value
         return Call(run_time, values, constants, frozenset(given), args, written)
 
-    def _key(self, call: Call) -> tuple[Hashable, ...]:
-        """What decides a call's kernel, besides its surroundings and its `T.const`s."""
-        constants = freeze(call.constants) if call.constants else None
-        return env.default_target(), constants, *map(freeze, call.compile_time.values())
+    def _look(self, call: Call) -> tuple[int | None, Reads]:
+        """The state of the function's surroundings, and what else the call's trace can read."""
+        around, state = self._surroundings.look()
+        if state is None:
+            return None, around
+        values = call.compile_time
+        # A decorator below `jit` may do anything with the arguments, under any name.
+        if call.constants or self.func is not self._source.function:
+            values = {"": (*values.items(), *call.constants.items())}
+        return state, Reads(values, around)
 
-    def _specialise(self, call: Call) -> tuple[JITKernel, list[str], list[Measure]]:
-        state = self._surroundings.state()
-        key = state, *self._key(call)
+    def _key(self, call: Call, state: int | None, reads: Reads) -> Hashable | None:
+        """What decides a call's kernel, besides its `T.const`s. None if that is not all known."""
+        return None if reads.unknown else (env.default_target(), state, *reads.facts)
+
+    def _specialise(
+        self, call: Call, state: int | None, reads: Reads
+    ) -> tuple[JITKernel, list[str], list[Measure], bool]:
+        """The kernel, its inputs and its measures, and whether the call's key stands for it."""
+        key = self._key(call, state, reads)
         family = self._families.get(key)
         if family is not None:
             found = family.kernels.get(_sizes(family.measures, call))
             if found is not None:
-                return *found, family.measures
+                return *found, family.measures, True
 
+        if reads.unknown and self.verbose:
+            remark = f"{self._source.name} is traced at each call, as it can read {reads.unknown}"
+            print(self._source.location.report("remark", remark), file=sys.stderr)
         kernel, program, measures = self._build(call)
-        self._surroundings.excuse_changes(state)
-        self._write_debug_files(program, kernel)
+        # If the trace or another thread has changed anything, nobody knows what the trace saw.
+        if key is None or key != self._key(call, *self._look(call)):
+            return kernel, program.input_names, measures, False
         family = self._families.get(key)
         if family is None or family.measures != measures:
+            if len(self._families) >= _MOST_KEYS:
+                self._families.clear()
             family = self._families[key] = _Family(measures, {})
         found = family.kernels.setdefault(_sizes(measures, call), (kernel, program.input_names))
-        return *found, measures
+        return *found, measures, True
 
     def _build(self, call: Call) -> Built:
         program, measures = self._trace(call)
-        inputs = tuple(call.run_time.values())
-        kernel = JITKernel(program, **self.options, device=find_device(inputs), inputs=inputs)
-        return Built(kernel, program, measures)
+        key = identify(program)
+        if key not in self._kernels:
+            inputs = tuple(call.run_time.values())
+            kernel = JITKernel(program, **self.options, device=find_device(inputs), inputs=inputs)
+            self._write_debug_files(program, kernel)
+            self._kernels.setdefault(key, kernel)
+        return Built(self._kernels[key], program, measures)
 
     def _trace(self, call: Call) -> tuple[PrimFunc, list[Measure]]:
         if names := [name for name, value in call.compile_time.items() if value is MISSING]:
@@ -244,6 +282,15 @@ class JITImpl:
             folder.mkdir(parents=True, exist_ok=True)
             (folder / f"{self._source.name}.mlir").write_text(program.script())
             (folder / f"{self._source.name}.c").write_text(kernel.get_kernel_source())
+
+
+def identify(program: PrimFunc) -> Hashable:
+    """Equal for the programs of one function that compile to the same kernel."""
+    return env.default_target(), make_request(program)
+
+
+def _is_lasting(setting: object) -> bool:
+    return setting is None or isinstance(setting, int | float | str | enum.Enum | type | ModuleType)
 
 
 def _sizes(measures: list[Measure], call: Call) -> Hashable:

@@ -300,6 +300,34 @@ def test_a_damaged_choice_is_searched_for_again(cold_cache):
     assert executor.jobs == 3
 
 
+def test_a_function_that_is_traced_at_each_call_is_tuned_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("TILE_CACHE_MB", "0")
+    size = tmp_path / "size"
+
+    @tile.jit(out_idx=-1)
+    def from_file(block=32):
+        return doubling(int(size.read_text()), block)
+
+    with CountingExecutor() as executor:
+        kernel = tile.autotune(configs=BLOCKS, executor=executor, **QUICK)(from_file)
+        for n in (64, 64, 100, 64, 100):
+            size.write_text(str(n))
+            assert kernel()(np.ones(n, np.float32)).tolist() == [2] * n
+    assert executor.jobs == 2 * len(BLOCKS)
+
+
+def test_what_a_chosen_configuration_reads_is_seen():
+    sizes = [64]
+
+    @tile.autotune(configs=[{"size": lambda: sizes[0]}], ref_prog=double, **QUICK)
+    @tile.jit(out_idx=-1)
+    def kernel(size=None):
+        return doubling(size())
+
+    for sizes[0] in (64, 64, 64, 100):
+        assert kernel()(np.ones(sizes[0], np.float32)).tolist() == [2] * sizes[0]
+
+
 def test_setting_a_tuned_parameter_skips_the_search():
     function = tuned()
     assert function(block=32).config is None

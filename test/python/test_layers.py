@@ -7,7 +7,7 @@ PACKAGE = Path(__file__).parents[2] / "python/tile"
 
 # A module or a folder imports only from the rows above its own.
 LAYERS = [
-    "_core errors math tensors transform",
+    "_core errors math purity tensors transform",
     "env files formulas tracing",
     "target request signature unsupported keys",
     "binary cache language layout sim supply",

@@ -1,20 +1,27 @@
 """The `tile.autotune` decorator, which goes above `tile.jit`."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from tile.autotuner.options import PASS_CONFIGS, Config, Options, read_configs
+from tile.autotuner.record import to_json
 from tile.autotuner.search import Problem, Search, compile_options_of
 from tile.errors import TileValueError
-from tile.jit import MISSING, Built, Call, JITImpl
+from tile.jit import MISSING, Built, Call, JITImpl, identify
 from tile.kernel import JITKernel
+from tile.keys import Reads
 from tile.tracing.program import PrimFunc
 from tile.tracing.signature import Measure
 
 
 def _with_settings(call: Call, settings: Config) -> Call:
     return call._replace(compile_time={**call.compile_time, **settings})
+
+
+def _keywords(config: Config) -> Config:
+    return {name: value for name, value in config.items() if name != PASS_CONFIGS}
 
 
 class AutoTuneImpl(JITImpl):
@@ -34,6 +41,10 @@ class AutoTuneImpl(JITImpl):
             if name not in self.signature.parameters:
                 raise TileValueError(f"do_not_specialize names {name!r}, which is no parameter")
         self._choices: dict[Hashable, JITKernel] = {}
+        # Each search and a configuration that has won it, as text.
+        self._winners: set[tuple[str, str]] = set()
+        # The values in those configurations that may change, such as functions, by address.
+        self._won_objects: dict[str, object] = {}
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         if isinstance(name := super().__reduce__(), str):
@@ -45,8 +56,12 @@ class AutoTuneImpl(JITImpl):
         call = self._bind(args, kwargs)
         return self._trace(self._fill_in(call, self._read_configs(call)[0]))[0]
 
-    def _key(self, call: Call) -> tuple[Hashable, ...]:
-        return *super()._key(call), call.given.intersection(call.compile_time)
+    def _look(self, call: Call) -> tuple[int | None, Reads]:
+        return super()._look(call._replace(constants={**call.constants, **self._won_objects}))
+
+    def _key(self, call: Call, state: int | None, reads: Reads) -> Hashable | None:
+        key = super()._key(call, state, reads)
+        return key and (key, call.given.intersection(call.compile_time))
 
     def _read_configs(self, call: Call) -> list[Config]:
         configs = (
@@ -81,16 +96,29 @@ class AutoTuneImpl(JITImpl):
 
         shared = {name: value for name, value in call.compile_time.items() if name not in tuned}
         arguments = {**shared, **call.constants}
+        # A call with no key comes here each time, and must not be tuned each time.
+        search = str(to_json([arguments, configs]))
+        for config in (c for c in configs if (search, str(to_json(c))) in self._winners):
+            with contextlib.suppress(Exception):  # It need not suit these sizes.
+                program = trace(_keywords(config))
+                return Built(self._kernels[search, identify(program)], program, measures)
+
         problem = Problem(self.func.__name__, arguments, configs, trace, self.options, find_inputs)
         if (earlier := self._choices.get(self._choice_key(call))) and earlier.config is not None:
-            keywords = {k: v for k, v in earlier.config.items() if k != PASS_CONFIGS}
-            kernel = JITKernel(trace(keywords), **compile_options_of(problem, earlier.config))
+            options = compile_options_of(problem, earlier.config)
+            kernel = JITKernel(trace(_keywords(earlier.config)), **options)
             kernel.config, kernel.tuning = earlier.config, earlier.tuning
         else:
             kernel = Search(problem, self._tuning).run()
             if self._unspecialised:
                 self._choices[self._choice_key(call)] = kernel
-        assert isinstance(kernel.prim_func, PrimFunc)
+        assert isinstance(kernel.prim_func, PrimFunc) and kernel.config is not None
+        self._winners.add((search, str(to_json(kernel.config))))
+        for value in _keywords(kernel.config).values():
+            if not isinstance(value, int | float | str | None):
+                self._won_objects[str(id(value))] = value
+        self._kernels[search, identify(kernel.prim_func)] = kernel
+        self._write_debug_files(kernel.prim_func, kernel)
         return Built(kernel, kernel.prim_func, measures)
 
     def _choice_key(self, call: Call) -> Hashable:
@@ -98,7 +126,8 @@ class AutoTuneImpl(JITImpl):
         ignored = dict.fromkeys(call.compile_time.keys() & self._unspecialised)
         tensors = (v for name, v in call.run_time.items() if name not in self._unspecialised)
         shapes = tuple(tuple(getattr(value, "shape", ())) for value in tensors)
-        return self._surroundings.state(), super()._key(_with_settings(call, ignored)), shapes
+        call = _with_settings(call, ignored)
+        return super()._key(call, *super()._look(call)) or object(), shapes
 
 
 def autotune(

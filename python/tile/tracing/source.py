@@ -5,21 +5,34 @@ import __future__
 
 import ast
 import builtins
+import contextlib
 import functools
 import inspect
 import itertools
 import linecache
+import os
 import sys
+import time
+import traceback
+import warnings
+import weakref
 from collections.abc import Callable, Iterator
+from importlib.machinery import SourceFileLoader
 from types import CellType, CodeType, FrameType, FunctionType
 from typing import Any
 
 from tile.errors import TileError
 from tile.tracing.diagnostics import FRAME_VARIABLE, Location, refusal, refusal_for
 from tile.tracing.dtypes import DType, is_dtype_name
+from tile.tracing.mentions import Path, mentions, nested_code
 from tile.tracing.rewrite import rewrite
 
 _POSTPONED_ANNOTATIONS = __future__.annotations.compiler_flag
+_STARTED = time.time()
+
+# By a code object's address, the text of its file when a kernel in it was first decorated. A
+# later edit then cannot reach the kernels that a running process has yet to define.
+_texts: dict[int, tuple[str, object]] = {}
 
 
 class Source:
@@ -33,18 +46,19 @@ class Source:
         self.name = function.__name__
         self.signature = inspect.signature(function)
         self.tree = _find_definition(function)
+        self.code = function.__code__
+        self._text = _texts[id(self.code)][0]
         self.file = function.__code__.co_filename
         self.location = self.locate(self.tree)
         self._parameters = {n.arg: n for n in ast.walk(self.tree.args) if isinstance(n, ast.arg)}
-        self._cells = dict(
+        self.cells = dict(
             zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
         )
         # A name that only annotations use is in no closure if they are postponed.
-        self.annotation_names = _annotation_names(self.tree)
-        mentioned = self.annotation_names - self._cells.keys()
-        for frame in _enclosing_frames(function.__code__):
+        mentioned = {path[0] for path, _ in _annotation_paths(self.tree)} - self.cells.keys()
+        for frame in enclosing_frames(function.__code__):
             for name in mentioned & frame.f_locals.keys():
-                self._cells.setdefault(name, CellType(frame.f_locals[name]))
+                self.cells.setdefault(name, CellType(frame.f_locals[name]))
 
     @functools.cached_property
     def annotated_in_body(self) -> set[str]:
@@ -92,7 +106,7 @@ class Source:
         return DType(annotation) if is_dtype_name(annotation) else annotation
 
     def _evaluate(self, annotation: ast.expr) -> object:
-        captured = {name: cell.cell_contents for name, cell in self._cells.items() if _is_set(cell)}
+        captured = {name: cell.cell_contents for name, cell in self.cells.items() if _is_set(cell)}
         text = str(annotation.value) if isinstance(annotation, ast.Constant) else None
         try:
             code = compile(text or ast.Expression(annotation), self.file, "eval", dont_inherit=True)
@@ -107,9 +121,10 @@ class Source:
     def traceable(self, frame: object) -> Callable[..., Any]:
         """The rewritten function, which reports its statements to `frame`."""
         code = _compile(
-            self.tree, self.file, tuple(sorted(self._cells)), _enclosing_class(self.function)
+            self.tree, self.file, tuple(sorted(self.cells)), _enclosing_class(self.function)
         )
-        cells = {**self._cells, FRAME_VARIABLE: CellType(frame)}
+        _keep_text(code, self._text)
+        cells = {**self.cells, FRAME_VARIABLE: CellType(frame)}
         closure = tuple(cells[name] for name in code.co_freevars)
         return FunctionType(code, self.function.__globals__, self.name, None, closure)
 
@@ -130,8 +145,19 @@ def _is_set(cell: CellType) -> bool:
 
 def _find_definition(function: FunctionType) -> ast.FunctionDef:
     code = function.__code__
-    linecache.checkcache(code.co_filename)
-    text = "".join(linecache.getlines(code.co_filename, function.__globals__))
+    if id(code) not in _texts:
+        linecache.checkcache(code.co_filename)
+        text = "".join(linecache.getlines(code.co_filename, function.__globals__))
+        if _may_be_edited(function) and code not in _compiled(text):
+            raise TileError(
+                f"{code.co_filename}:{code.co_firstlineno}: error: the file has changed since "
+                f"{code.co_name} was imported; reload its module or restart the process"
+            )
+        _keep_text(code, text)
+        for frame in _running_frames():
+            if _contains(frame.f_code, code):
+                _keep_text(frame.f_code, text)
+    text = _texts[id(code)][0] if id(code) in _texts else ""
     tree = _definitions(text).get((code.co_name, code.co_firstlineno))
     if tree is None:
         raise TileError(
@@ -139,6 +165,36 @@ def _find_definition(function: FunctionType) -> ast.FunctionDef:
             f"{code.co_name}; define it with `def`, in a file or a notebook"
         )
     return tree
+
+
+def _keep_text(outer: CodeType, text: str) -> None:
+    """Ties `outer` and the code inside it to `text`, for as long as each lives."""
+    for code in nested_code(outer):
+        if text and id(code) not in _texts:
+            forget = functools.partial(_texts.pop, id(code))
+            _texts[id(code)] = text, weakref.ref(code, forget)
+
+
+def _may_be_edited(function: FunctionType) -> bool:
+    """Whether code that differs from its file's shows an edit, and not an import hook's work."""
+    try:
+        changed = os.stat(function.__code__.co_filename).st_ctime
+    except (OSError, ValueError):
+        return False
+    is_plain = type(function.__globals__.get("__loader__")) is SourceFileLoader
+    return changed > _STARTED or (
+        is_plain and function.__globals__.get("__file__") == function.__code__.co_filename
+    )
+
+
+@functools.lru_cache(maxsize=8)
+def _compiled(text: str) -> frozenset[CodeType]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return frozenset(nested_code(compile(text, "", "exec", dont_inherit=True)))
+    except (SyntaxError, ValueError):
+        return frozenset()
 
 
 @functools.lru_cache(maxsize=64)
@@ -166,27 +222,44 @@ def _statements(root: ast.AST) -> Iterator[ast.AST]:
         )
 
 
-@functools.lru_cache(maxsize=256)
-def _annotation_names(tree: ast.FunctionDef) -> frozenset[str]:
-    annotations = (getattr(node, "annotation", None) for node in _statements(tree))
-    nodes = (node for annotation in annotations if annotation for node in ast.walk(annotation))
-    return frozenset(node.id for node in nodes if isinstance(node, ast.Name))
+@functools.lru_cache(maxsize=4096)
+def _annotation_paths(tree: ast.AST) -> tuple[tuple[Path, bool], ...]:
+    """What the annotations under `tree` read, and for each whether it is part of a call."""
+    found: list[tuple[Path, bool]] = []
+    for node in _statements(tree):
+        if annotation := getattr(node, "annotation", None):
+            is_quoted = isinstance(annotation, ast.Constant)
+            text = str(annotation.value) if is_quoted else ast.unparse(annotation)
+            with contextlib.suppress(SyntaxError, ValueError):
+                read = mentions(compile(text, "<annotation>", "eval", dont_inherit=True))
+                found += ((path, "(" in text) for path in read.globals + read.locals)
+    return tuple(dict.fromkeys(found))
 
 
-def _enclosing_frames(code: CodeType) -> Iterator[FrameType]:
+def annotation_paths(function: FunctionType | Source) -> Iterator[tuple[Path, bool]]:
+    """What tracing may read for annotations, which Python leaves out of a function's code."""
+    if isinstance(function, Source):
+        # Those of its parameters were evaluated when it was decorated.
+        for statement in function.tree.body:
+            yield from _annotation_paths(statement)
+    elif str(function.__globals__.get("__name__")).split(".")[0] not in sys.stdlib_module_names:
+        with contextlib.suppress(TileError):  # Without its source, it cannot be traced either.
+            yield from _annotation_paths(_find_definition(function))
+
+
+def _running_frames() -> Iterator[FrameType]:
+    return (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+
+
+def enclosing_frames(code: CodeType) -> Iterator[FrameType]:
     """The running functions and class bodies in whose text `code` stands, innermost first."""
-    frame: FrameType | None = sys._getframe()
-    while frame is not None:
-        if frame.f_code.co_name != "<module>" and _contains(frame.f_code, code):
-            yield frame
-        frame = frame.f_back
+    frames = (frame for frame in _running_frames() if frame.f_code.co_name != "<module>")
+    return (frame for frame in frames if _contains(frame.f_code, code))
 
 
 def _contains(outer: CodeType, code: CodeType) -> bool:
-    inner = (constant for constant in outer.co_consts if isinstance(constant, CodeType))
-    return outer.co_filename == code.co_filename and any(
-        child is code or _contains(child, code) for child in inner
-    )
+    is_near = outer is not code and outer.co_filename == code.co_filename
+    return is_near and any(inner is code for inner in nested_code(outer))
 
 
 @functools.lru_cache(maxsize=256)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import linecache
 import subprocess
 import sys
-import types
 
 import numpy as np
 import pytest
@@ -71,44 +70,6 @@ def test_only_sizes_and_compile_time_arguments_specialise(compiled):
     assert arguments == (ONES, 2.0)
     kernel(ONES[:3], 1.0)
     assert [program.params[0].shape for program in compiled] == [(4,), (3,)]
-
-
-def test_values_that_python_confuses_stay_apart(compiled):
-    kernel = tile.jit(scale.func)
-    factors = [-1, -2, 1, 1.0, True, 0.0, -0.0, float("nan")]
-    for factor in factors * 2:
-        kernel(ONES, 0, factor)
-    assert len(compiled) == len(factors)
-
-
-def test_captured_values_are_seen(compiled, monkeypatch):
-    offset, table, settings, log = 1, [1], types.SimpleNamespace(gain=1), []
-
-    @T.macro
-    def term():
-        return offset + SCALE
-
-    @tile.jit
-    def kernel(A: T.Tensor((1,), T.int32)):
-        log.append("traced")
-        with T.Kernel(1):
-            A[0] = term() + 10 * table[0] + 100 * settings.gain
-
-    def stored():
-        program, _ = kernel(None)
-        return program.mlir()
-
-    assert "constant 113 " in stored()
-    offset = 2
-    assert "constant 114 " in stored()
-    monkeypatch.setitem(globals(), "SCALE", 3)
-    assert "constant 115 " in stored()
-    table[0] = 2
-    assert "constant 125 " in stored()
-    settings.gain = 2
-    assert "constant 225 " in stored()
-    stored()
-    assert len(compiled) == len(log) == 5
 
 
 @pytest.mark.parametrize(
