@@ -10,15 +10,6 @@ func.func @deep_block() {
 
 // -----
 
-func.func @tall_grid(%n: i32) {
-  // expected-error @below {{this launch has 65536 blocks along y, but a GPU allows at most 65535}}
-  tile.kernel (%x, %y) in (%n, 65536) threads(32) {
-  }
-  return
-}
-
-// -----
-
 func.func @largest() {
   tile.kernel (%x, %y, %z) in (2147483647, 65535, 65535) threads(16, 1, 64) {
   }

@@ -43,24 +43,16 @@ static LogicalResult checkSpace(IterationSpaceOpInterface space) {
                     limits::rank, "dimensions");
 }
 
-/// CUDA's limits on each dimension. A CPU has none.
-static LogicalResult checkLaunch(KernelOp kernel) {
-  constexpr int64_t mostThreads[] = {1024, 1024, 64};
-  constexpr int64_t mostBlocks[] = {INT32_MAX, UINT16_MAX, UINT16_MAX};
-  auto check = [&](auto extents, ArrayRef<int64_t> limits, StringRef what) {
-    for (auto [extent, most, axis] :
-         llvm::zip(extents, limits, StringRef("xyz")))
-      if (extent > most)
-        return LogicalResult(emitError(kernel.getLoc())
-                             << "this launch has " << extent << " " << what
-                             << " along " << axis
-                             << ", but a GPU allows at most " << most);
+/// A grid's limits are left to the call, so that any size's code can be read.
+static LogicalResult checkBlock(KernelOp kernel) {
+  constexpr int32_t mostAlongZ = 64;
+  ArrayRef<int32_t> threads = kernel.getThreads();
+  if (!TargetAttr::lookup(kernel).isGPU() || threads.size() < 3 ||
+      threads[2] <= mostAlongZ)
     return success();
-  };
-  return failure(
-      TargetAttr::lookup(kernel).isGPU() &&
-      (failed(check(kernel.getThreads(), mostThreads, "threads")) ||
-       failed(check(kernel.getStaticExtents(), mostBlocks, "blocks"))));
+  return emitError(kernel.getLoc())
+         << "this launch has " << threads[2]
+         << " threads along z, but a GPU allows at most " << mostAlongZ;
 }
 
 /// `depth` counts the loops and branches around `op`, and `count` the ops seen.
@@ -78,7 +70,7 @@ static LogicalResult check(Operation *op, size_t depth, size_t &count) {
       space && failed(checkSpace(space)))
     return failure();
   if (auto kernel = dyn_cast<KernelOp>(op);
-      kernel && failed(checkLaunch(kernel)))
+      kernel && failed(checkBlock(kernel)))
     return failure();
   if (auto block = dyn_cast<BlockOp>(op);
       block && failed(checkCount(loc, "a loop or a launch",

@@ -115,7 +115,7 @@ LIMITS = {
 @pytest.mark.parametrize("make", LIMITS)
 def test_a_limit(make):
     most, message = LIMITS[make]
-    for target in {local_bytes: ["cuda"], blocks: ["c"]}.get(make, ["c", "cuda"]):
+    for target in ["cuda"] if make is local_bytes else ["c", "cuda"]:
         assert tile.lower(make(most), target=target).host_source
         with pytest.raises(tile.TileError, match=rf"(limits.py|<ir>):\d+.*{message}"):
             tile.lower(make(most + 1), target=target)
