@@ -16,7 +16,6 @@ using namespace mlir::tile;
 static Combiner getByteCombiner(Combiner combiner) {
   switch (combiner) {
   case Combiner::Add:
-    return Combiner::Xor;
   case Combiner::Max:
   case Combiner::Maximum:
     return Combiner::Or;

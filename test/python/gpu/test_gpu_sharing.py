@@ -166,6 +166,8 @@ def test_atomics_on_bools(target, scope):
             for i in T.Parallel(60):
                 Old[i] = T.atomic_max(seen[i % 4 * 2], True, return_prev=True)
                 T.atomic_min(Fresh[i % 4 * 2], i > 1)
+            for i in T.Parallel(7):
+                T.atomic_add(seen[i], seen[i])
             T.copy(seen, Seen)
 
     seen, fresh, old = np.zeros(7, bool), np.ones(7, bool), np.zeros(60, bool)
