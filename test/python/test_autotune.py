@@ -6,6 +6,7 @@ import pickle
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -432,3 +433,40 @@ def test_records_of_version_1_still_open(tmp_path):
     ]:
         with pytest.raises(TileError, match=message):
             TuningRecord.decode(json.dumps({**fields, **change}).encode())
+
+
+def test_a_bfloat16_sum_that_drops_its_last_terms_is_rejected():
+    def reference(x):
+        return x.astype(np.float32).sum(1).astype(x.dtype)
+
+    @tile.autotune(configs={"chunk": [128, 32]}, ref_prog=reference, **QUICK)
+    @tile.jit
+    def row_sums(X: T.Tensor((16, 1056), "bfloat16"), chunk):
+        Y = T.empty((16,), "bfloat16")
+        with T.Kernel(1):
+            total = T.alloc_fragment((16,), "float32")
+            T.clear(total)
+            for k in range(1056 // chunk * chunk):
+                for i in T.Parallel(16):
+                    total[i] += X[i, k]
+            T.copy(total, Y)
+        return Y
+
+    x = np.random.default_rng(0).random((16, 1056)).astype(ml_dtypes.bfloat16)
+    assert ["rejected" in trial for trial in row_sums.compile(x).tuning.trials] == [True, False]
+
+
+def test_configurations_may_skip_different_zeros_of_a_mask():
+    configs = [{"rows": 32, "columns": 48}, {"rows": 48, "columns": 32}]
+
+    @tile.autotune(configs=configs, ref_prog=lambda a, _: np.tril(a), **QUICK)
+    @tile.jit
+    def lower(A: T.Tensor((96, 96), "float32"), C: T.Tensor((96, 96), "float32"), rows, columns):
+        with T.Kernel(96 // rows, 96 // columns) as (y, x):
+            if x * columns < (y + 1) * rows:
+                for i, j in T.Parallel(rows, columns):
+                    row, column = y * rows + i, x * columns + j
+                    C[row, column] = T.if_then_else(column <= row, A[row, column], 0)
+
+    kernel = lower.compile(np.ones((96, 96), np.float32), np.zeros((96, 96), np.float32))
+    assert not any("rejected" in trial for trial in kernel.tuning.trials)

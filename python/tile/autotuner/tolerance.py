@@ -21,6 +21,8 @@ _IR_NAMES = {"f64": "float64", "f32": "float32", "f16": "float16"}
 
 # This share of elements may exceed the tolerance by up to `_SLACK` times, short of a gross error.
 _SHARE, _SLACK, _GROSS = 0.01, 8, 0.25
+# Rounding errs both ways, so the median error may be only this share of the tolerance.
+_BIAS = 1 / 3
 _SAMPLE = 1024
 
 
@@ -40,6 +42,15 @@ def typical_size(values: Any) -> float:
     if sizes.size > _SAMPLE:
         sizes = np.random.default_rng(0).choice(sizes, _SAMPLE)
     return float(np.quantile(np.unique(sizes), 0.75, method="lower")) if sizes.size else 0.0
+
+
+def _check_bias(name: str, ours: Any, theirs: Any, most: float) -> None:
+    """Finds a fault that moves every element a little, as a sum that drops its last terms does."""
+    counted = np.isfinite(ours) & np.isfinite(theirs) & (theirs != 0)
+    if counted.any():
+        bias = float(np.median(ours[counted].astype(np.float64) / theirs[counted])) - 1
+        if abs(bias) > most:
+            raise AssertionError(f"{name} is off by {bias:+.2%} in the median")
 
 
 def check(name: str, ours: Any, theirs: Any, working_error: float, options: Options) -> None:
@@ -62,3 +73,5 @@ def check(name: str, ours: Any, theirs: Any, working_error: float, options: Opti
     assert_close(ours, theirs, rtol, atol, _SHARE if share is None else share, name)
     if share is None:
         assert_close(ours, theirs, *widest, name=name)
+    if ours.dtype.kind == "f" and options.rtol is None and options.atol is None:
+        _check_bias(name, ours, theirs, max(_BIAS * rtol, _STEPS.get(dtype, 0)))

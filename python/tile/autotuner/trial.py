@@ -97,6 +97,10 @@ class Trial:
                 runs.append((poisoned, run(profiler, poisoned, _POISONS[0], timeout)))
         for i in profiler.written:
             each = [_cover_argument(before[i], after.inputs[i]) for before, after in runs]
+            written = each[0].written | each[-1].written
+            # Zeros over the caller's zeros, beside other results, are optional, as a mask's are.
+            if (result := as_numbers(first.inputs[i])).any():
+                written = written & ((result != 0) | (as_numbers(inputs[i]) != 0))
             self.coverage[signature.inputs[i].name] = Coverage(
-                each[0].skipped & each[-1].skipped, each[0].written | each[-1].written
+                each[0].skipped & each[-1].skipped, written
             )
