@@ -155,6 +155,13 @@ def test_parameters_serve_where_autograd_does_not_look(copies):
             assert not y.requires_grad
 
 
+def test_a_view_that_can_have_no_history_is_refused_by_name(copies):
+    w, buffer = torch.nn.Parameter(torch.ones(4)), torch.zeros(8)
+    with pytest.raises(tile.TileError, match=r"views from chunk.* under torch.no_grad"):
+        copies[1](w, buffer.chunk(2)[0])
+    assert not buffer.any()
+
+
 def test_a_leaf_may_be_updated_but_not_derived(copies):
     w = torch.nn.Parameter(torch.ones(4))
     copies[1](torch.zeros(4), w)

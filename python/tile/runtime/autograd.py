@@ -97,6 +97,13 @@ def record_call(
             "autograd cannot follow that; call it under torch.no_grad()"
         )
     results, call = _outside(results, leaves), _Call(name)
-    if results and not _is_recorded(results, sources):
-        for result in results:
-            NoGradient.apply(result, call, *sources)
+    try:
+        if results and not _is_recorded(results, sources):
+            for result in results:
+                NoGradient.apply(result, call, *sources)
+    except RuntimeError as error:
+        raise TileError(
+            f"{name} has an input that requires grad, and writes a tensor that autograd cannot "
+            "give a history, such as an inference tensor or one of the views from chunk, split or "
+            "a loop over rows; call it under torch.no_grad(), or take the view by indexing"
+        ) from error
