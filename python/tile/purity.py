@@ -14,7 +14,14 @@ import os
 import sys
 import typing
 from collections.abc import Callable
-from types import BuiltinFunctionType, FunctionType, ModuleType, SimpleNamespace
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    MethodDescriptorType,
+    ModuleType,
+    SimpleNamespace,
+    WrapperDescriptorType,
+)
 from typing import Any
 
 CONTAINERS = (dict, list, tuple, set, frozenset, collections.deque)
@@ -72,6 +79,9 @@ def is_fixed(value: Any) -> bool:
             or full_name(value) in _PURE_NAMES
             or "numpy.generic" in map(full_name, getattr(value, "__mro__", ()))
         )
+    # An `IntEnum` or a `StrEnum` borrows some of these.
+    if kind in (MethodDescriptorType, WrapperDescriptorType):
+        return value.__objclass__ in (int, float, str) and not value.__name__.startswith("format")
     if full_name(kind) == "numpy.ufunc":
         return getattr(sys.modules["numpy"], value.__name__, None) is value
     return (

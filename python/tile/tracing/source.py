@@ -177,14 +177,15 @@ def _keep_text(outer: CodeType, text: str) -> None:
 
 def _may_be_edited(function: FunctionType) -> bool:
     """Whether code that differs from its file's shows an edit, and not an import hook's work."""
+    file = function.__code__.co_filename
+    # Code that `exec` or a notebook ran may have been compiled in parts, or with other flags.
+    if function.__globals__.get("__file__") != file:
+        return False
     try:
-        changed = os.stat(function.__code__.co_filename).st_ctime
+        changed = os.stat(file).st_ctime
     except (OSError, ValueError):
         return False
-    is_plain = type(function.__globals__.get("__loader__")) is SourceFileLoader
-    return changed > _STARTED or (
-        is_plain and function.__globals__.get("__file__") == function.__code__.co_filename
-    )
+    return changed > _STARTED or type(function.__globals__.get("__loader__")) is SourceFileLoader
 
 
 @functools.lru_cache(maxsize=8)

@@ -740,3 +740,22 @@ def test_one_decorator_keeps_the_whole_file(edited):
 def test_an_edit_before_the_first_kernel_is_refused(edited):
     with pytest.raises(tile.TileError, match=r"kernels.py:5: .* changed since main was imported"):
         edited().build(1)
+
+
+def test_a_generated_file_that_exec_runs_is_not_taken_for_edited(tmp_path):
+    # It inherits this module's postponed annotations, which its text does not ask for.
+    text, file, names = BUILDER.format(decorator="", more=""), tmp_path / "generated.py", {}
+    file.write_text(text)
+    exec(compile(text, file, "exec"), names)
+    assert "1.110000e+02" in names["build"](1).script()
+
+
+@pytest.mark.parametrize("base", [enum.IntEnum, enum.IntFlag])
+def test_an_enum_of_integers_is_traced_once(counts, base):
+    @tile.jit
+    def kernel(A: T.Tensor((ROWS,), "float32"), mode):
+        note(A, int(mode))
+
+    kind = base("Kind", {"ONE": 1, "TWO": 2})
+    assert [kernel(None, mode) for mode in [kind.ONE, kind.TWO] * 2] == [1, 2] * 2
+    assert counts["traces"] == 2
