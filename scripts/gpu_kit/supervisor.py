@@ -12,8 +12,8 @@ import subprocess
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from gpu_kit import journal
@@ -31,7 +31,6 @@ class Job:
     command: Sequence[str | Path]
     #: How long it may go without starting or ending a task.
     patience: float = 60
-    environment: Mapping[str, str] = field(default_factory=dict)
 
 
 class _Process:
@@ -41,7 +40,7 @@ class _Process:
         self._child = subprocess.Popen(
             job.command,
             cwd=folder,
-            env={**os.environ, **job.environment, **self._journal.environment},
+            env={**os.environ, **self._journal.environment},
             stdin=subprocess.DEVNULL,
             stdout=self._output,
             stderr=subprocess.STDOUT,

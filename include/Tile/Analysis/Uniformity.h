@@ -27,8 +27,9 @@ public:
 
   bool isDivergent(Block *block) const { return divergent.contains(block); }
 
-  /// Whether threads that reach the op around `block` together may part there.
-  bool isSteered(Block *block) const { return steered.contains(block); }
+  /// The innermost block around `op` that some threads may enter while others
+  /// do not, if there is one. With `from`, only blocks inside that one count.
+  Block *findParting(Operation *op, Block *from = nullptr) const;
 
   /// Whether `op` alone, whatever is inside it, must be run by each thread.
   bool isPerThread(Operation *op) const;
@@ -37,9 +38,6 @@ public:
   bool containsPerThread(Operation *op) const;
 
 private:
-  /// Whether some of the threads that run `from` may run `op`, inside it, while
-  /// others do not.
-  bool maySkip(Operation *op, Block *from) const;
   void visit(Operation *op);
 
   DenseSet<Value> varying;

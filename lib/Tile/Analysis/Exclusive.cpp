@@ -17,7 +17,7 @@ static bool isOrderedUpdate(Operation *op) {
 /// no effects, such as a barrier or a shuffle, is taken to.
 static bool maySynchronize(Operation *op) {
   if (isa<UpdateOp>(op))
-    return !op->use_empty() || isOrderedUpdate(op);
+    return !op->use_empty();
   return !isa<MemoryEffectOpInterface, PrefetchOp>(op) &&
          !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
 }

@@ -52,21 +52,13 @@ static std::optional<Layout> getOwners(const Access &access) {
   return layout.getValue();
 }
 
-/// The innermost block around `op` that only some threads enter, if any.
-static Block *getPartition(Operation *op, const Uniformity &uniformity) {
-  for (; uniformity.isDivergent(op->getBlock()); op = op->getParentOp())
-    if (uniformity.isSteered(op->getBlock()))
-      return op->getBlock();
-  return nullptr;
-}
-
 bool Hazards::haveSameThreadInLoops(const Access &lhs, const Access &rhs,
                                     function_ref<bool(Value)> isShared) {
   std::optional<Layout> first = getOwners(lhs);
   std::optional<Layout> second = getOwners(rhs);
   if (!first || !second ||
-      getPartition(getLoop(lhs), uniformity) !=
-          getPartition(getLoop(rhs), uniformity))
+      uniformity.findParting(getLoop(lhs)) !=
+          uniformity.findParting(getLoop(rhs)))
     return false;
   // A thread's number is the same if each of its digits is.
   return llvm::equal(

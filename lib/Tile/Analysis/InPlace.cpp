@@ -1,6 +1,7 @@
 //===- InPlace.cpp - Whether an output may be an input too ----------------===//
 
 #include "Tile/Analysis/InPlace.h"
+#include "Tile/Analysis/Progression.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
@@ -72,8 +73,7 @@ bool IndexSolver::splitByConstant(const LinearExpr &sum) {
   for (const auto &[atom, coefficient] : sum.getTerms()) {
     LinearExpr rest = sum - LinearExpr(atom) * coefficient;
     Interval range = analysis.getRange(rest);
-    BigInt step = abs(coefficient) *
-                  (int64_t(1) << std::min(getTrailingZeros(atom), 30U));
+    BigInt step = abs(coefficient) * getKnownFactor(atom);
     if (knows(atom) && rest.isConstant())
       return false;
     if (range.max - range.min < step) {

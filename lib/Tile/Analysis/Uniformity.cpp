@@ -37,12 +37,12 @@ bool Uniformity::containsPerThread(Operation *op) const {
   return contains(op, [&](Operation *inner) { return isPerThread(inner); });
 }
 
-bool Uniformity::maySkip(Operation *op, Block *from) const {
+Block *Uniformity::findParting(Operation *op, Block *from) const {
   for (; op->getBlock() != from && isDivergent(op->getBlock());
        op = op->getParentOp())
     if (steered.contains(op->getBlock()))
-      return true;
-  return false;
+      return op->getBlock();
+  return nullptr;
 }
 
 void Uniformity::visit(Operation *op) {
@@ -83,7 +83,7 @@ void Uniformity::visit(Operation *op) {
         access.storage.getDefiningOp() &&
         access.storage.getDefiningOp()->getParentOfType<ParallelOp>();
     if (perThread || isSpread ||
-        (!isPrivate && maySkip(op, Value(access.storage).getParentBlock())))
+        (!isPrivate && findParting(op, Value(access.storage).getParentBlock())))
       varying.insert(access.storage);
   }
 }

@@ -81,9 +81,9 @@ static bool isGuarded(const Access &load, ParallelOp loop,
 /// What an element of `load` takes. Narrow ones share a register only if they
 /// always arrive together.
 static int64_t getRegisterBytes(const Access &load, ParallelOp loop,
-                                const Layout &layout, IndexAnalysis &analysis) {
+                                const Layout &layout, ArrayRef<int64_t> extents,
+                                IndexAnalysis &analysis) {
   Stream stream(load, loop);
-  SmallVector<int64_t> extents = guessExtents(loop, analysis);
   int64_t piece = stream.getPiece(layout, extents);
   if (piece > 1) {
     int dim = *stream.getContiguousDim();
@@ -228,7 +228,7 @@ static void hoistLoads(ParallelOp loop, ArrayRef<Access> writes) {
     if (canHoist(access, ArrayRef(accesses).take_front(position), loop) &&
         isSpread(access, loop, layout, extents)) {
       loads.push_back(access);
-      bytes += getRegisterBytes(access, loop, layout, analysis);
+      bytes += getRegisterBytes(access, loop, layout, extents, analysis);
     }
   if (loads.empty() || llvm::is_contained(bounds, 0))
     return;

@@ -1,6 +1,7 @@
 //===- OutlineKernels.cpp - Make each kernel a gpu.func -------------------===//
 
 #include "LoopAddresses.h"
+#include "Machine.h"
 #include "OrderBlocks.h"
 #include "Overruns.h"
 #include "Tile/GPU/Passes.h"
@@ -67,7 +68,7 @@ static int32_t getSharedBytes(KernelOp kernel) {
     if (auto offset = alloc->getAttrOfType<IntegerAttr>(attr::offset))
       end = std::max(end, offset.getInt() + getTileBytes(alloc));
   });
-  return static_cast<int32_t>(llvm::alignTo(end, sizeof(int32_t)));
+  return static_cast<int32_t>(llvm::alignTo(end, wordBytes));
 }
 
 static bool canOutline(Operation *op) {

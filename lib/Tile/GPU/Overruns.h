@@ -1,7 +1,7 @@
 //===- Overruns.h - Let the simulator see a tile's bounds -------*- C++ -*-===//
 
-#ifndef TILE_GPU_OVERRUNS_H
-#define TILE_GPU_OVERRUNS_H
+#ifndef TILE_LIB_GPU_OVERRUNS_H
+#define TILE_LIB_GPU_OVERRUNS_H
 
 #include "Tile/IR/Ops.h"
 
@@ -12,4 +12,4 @@ void exposeOverruns(KernelOp kernel);
 
 } // namespace mlir::tile
 
-#endif // TILE_GPU_OVERRUNS_H
+#endif // TILE_LIB_GPU_OVERRUNS_H

@@ -2,6 +2,7 @@
 
 #include "Tile/Transforms/Swizzle.h"
 #include "Tile/Analysis/IndexAnalysis.h"
+#include "Tile/Analysis/Progression.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -36,9 +37,7 @@ static LinearExpr getFirstOfGroup(const LinearExpr &row, int64_t rows,
                                   IndexAnalysis &analysis) {
   LinearExpr within = mod(row.getConstant(), BigInt(rows));
   for (const auto &[atom, coefficient] : row.getTerms())
-    if (coefficient * (int64_t(1) << std::min(getTrailingZeros(atom), 30U)) %
-            rows !=
-        0)
+    if (coefficient * getKnownFactor(atom) % rows != 0)
       within = within + LinearExpr(atom) * coefficient;
   bool staysInGroup =
       Interval{BigInt(0), BigInt(rows - 1)}.contains(analysis.getRange(within));
