@@ -1,5 +1,6 @@
 """Causal attention and RMS normalisation with their gradients, and AdamW, as torch operators."""
 
+import functools
 import math
 
 import torch
@@ -11,6 +12,9 @@ ROWS = 16
 TILE = 32
 EPS = 1e-6
 BETAS, ADAM_EPS, DECAY = (0.9, 0.95), 1e-8, 0.1
+
+# Torch's float32 products keep every bit of their factors, on a GPU too.
+gemm = functools.partial(T.gemm, precision="exact")
 
 
 @tile.jit
@@ -69,7 +73,7 @@ def rms_norm_backward(dY, X, Gain, Scale):
 @T.macro
 def score(queries, keys, scores, q_tile, k_tile):
     """The scaled products of a tile of queries and one of keys, with the future masked."""
-    T.gemm(queries, keys, scores, transpose_B=True, clear_accum=True)
+    gemm(queries, keys, scores, transpose_B=True, clear_accum=True)
     for i, j in T.Parallel(TILE, TILE):
         is_seen = k_tile * TILE + j <= q_tile * TILE + i
         scaled = scores[i, j] / math.sqrt(queries.shape[1])
@@ -113,7 +117,7 @@ def attention(Q, K, V):
             T.reduce_sum(scores, mass, dim=1, clear=False)
             for i, d in T.Parallel(TILE, dim):
                 mixed[i, d] *= fade[i]
-            T.gemm(scores, values, mixed)
+            gemm(scores, values, mixed)
         for i, d in T.Parallel(TILE, dim):
             Out[head, bq * TILE + i, d] = mixed[i, d] / mass[i]
         for i in T.Parallel(TILE):
@@ -162,18 +166,18 @@ def attention_backward(dOut, Q, K, V, Out, LogMass):
                     products[i, d] = d_out[i, d] * Out[head, bq * TILE + i, d]
                 T.reduce_sum(products, along, dim=1)
                 score(queries, keys, scores, bq, bk)
-                T.gemm(d_out, values, d_weights, transpose_B=True, clear_accum=True)
+                gemm(d_out, values, d_weights, transpose_B=True, clear_accum=True)
                 for i, j in T.Parallel(TILE, TILE):
                     weight = T.exp(scores[i, j] - LogMass[head, bq * TILE + i])
                     weights[i, j] = weight
                     d_scores[i, j] = weight * (d_weights[i, j] - along[i]) / math.sqrt(dim)
-                T.gemm(weights, d_out, d_values, transpose_A=True)
-                T.gemm(d_scores, queries, d_keys, transpose_A=True)
+                gemm(weights, d_out, d_values, transpose_A=True)
+                gemm(d_scores, queries, d_keys, transpose_A=True)
                 if bk == 0:
                     T.clear(d_queries)
                 else:
                     T.copy(dQ[head, bq * TILE, 0], d_queries)
-                T.gemm(d_scores, keys, d_queries)
+                gemm(d_scores, keys, d_queries)
                 T.copy(d_queries, dQ[head, bq * TILE, 0])
             T.copy(d_keys, dK[head, bk * TILE, 0])
             T.copy(d_values, dV[head, bk * TILE, 0])

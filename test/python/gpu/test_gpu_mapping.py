@@ -98,6 +98,21 @@ def test_tensor_cores(dtype, instruction, flips):
     assert re.search(instruction, ptx)
 
 
+@pytest.mark.parametrize(("precision", "kept"), [("tf32", 1), ("exact", 1 + 2**-11 + 2**-23)])
+def test_the_precision_of_float32_factors(precision, kept):
+    @T.prim_func
+    def main(X: T.Tensor((2, 16, 16), "float32"), C: T.Tensor((16, 16), "float32")):
+        with T.Kernel(1, threads=32):
+            x = T.alloc_shared((2, 16, 16), "float32")
+            c = T.alloc_fragment((16, 16), "float32")
+            T.copy(X, x)
+            T.gemm(x[0, :, :], x[1, :, :], c, clear_accum=True, precision=precision)
+            T.copy(c, C)
+
+    x = np.stack([np.full((16, 16), 1 + 2**-11 + 2**-23), np.eye(16)]).astype(np.float32)
+    np.testing.assert_array_equal(tile.compile(main, out_idx=-1)(x), np.float32(kept))
+
+
 @pytest.mark.parametrize(
     ("tiles", "dtype", "threads"),
     [

@@ -122,7 +122,7 @@ def test_vector_atomics(build, dtype, arch, instruction):
 
 
 @pytest.mark.parametrize(("panel", "order"), [(2, "row"), (3, "column"), (1 << 30, "row")])
-def test_panels_cover_any_grid_once(build, panel, order):
+def test_panels_cover_any_grid_once(build, panel, order, pytestconfig):
     rows, columns = T.dynamic("rows"), T.dynamic("columns")
 
     @T.prim_func
@@ -135,10 +135,12 @@ def test_panels_cover_any_grid_once(build, panel, order):
     for shape in [(1, 1), (1, 5), (4, 1), (5, 4), (6, 7)]:
         turn = np.full((2, *shape), -1, np.int32)
         kernel(turn, np.zeros(1, np.int32))
+        assert sorted(turn.flat) == list(range(turn.size))
 
-        # The simulator starts blocks in order, so the turns show the panels.
+        # Only the simulator runs blocks in the order that they start, which shows the panels.
+        if pytestconfig.getoption("--gpu"):
+            continue
         y, x = np.indices(shape).reshape(2, -1)
         keys = (y, x, y // panel) if order == "row" else (x, y, x // panel)
         for layer in turn:
             np.testing.assert_array_equal(np.argsort(layer, axis=None), np.lexsort(keys))
-        assert sorted(turn.flat) == list(range(turn.size))

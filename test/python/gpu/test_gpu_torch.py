@@ -1,6 +1,7 @@
 """Kernels on torch's CUDA tensors. Only a real GPU can run these."""
 
 import gc
+import math
 import re
 import runpy
 import subprocess
@@ -128,7 +129,7 @@ def test_tuning_rejects_a_wrong_configuration():
         B = T.empty((512,), "float32")
         with T.Kernel(1):
             for i in T.Parallel(512):
-                B[i] = A[i] ** power
+                B[i] = math.prod([A[i]] * power)
         return B
 
     assert square.compile(torch.randn(512, device="cuda")).config == {"power": 2}

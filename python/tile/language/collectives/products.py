@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from typing import Literal
 
 from tile.language.collectives.copies import clear
 from tile.language.collectives.reductions import check_accumulator
@@ -40,8 +41,14 @@ def gemm(
     annotations: object = None,
     *,
     wg_wait: int = 0,
+    precision: Literal["tf32", "exact"] = "tf32",
 ) -> None:
-    """`C += A @ B`. With `transpose_B`, B is N by K. `clear_accum` zeroes C first."""
+    """`C += A @ B`. With `transpose_B`, B is N by K. `clear_accum` zeroes C first.
+
+    A GPU keeps 11 bits of each float32 factor, unless `precision` is "exact".
+    """
+    if precision not in ("tf32", "exact"):
+        raise refusal(f"precision must be 'tf32' or 'exact', but is {precision!r}")
     if mbar is not None:
         raise refusal("T.gemm with an mbar is not supported")
     regions = [as_region(A, "A"), as_region(B, "B"), as_region(C, "C")]
@@ -52,7 +59,7 @@ def gemm(
             clear(regions[2])
     a, b, c = (window(region, _matrix_dims(region)) for region in regions)
     options = " transpose_a" * bool(transpose_A) + " transpose_b" * bool(transpose_B)
-    options += " precision(tf32)" * (regions[0].dtype == FLOAT32)
+    options += " precision(tf32)" * (regions[0].dtype == FLOAT32 and precision == "tf32")
     options += _POLICIES[GemmWarpPolicy(policy)]
     current().emit(f"tile.gemm {a.ssa}, {b.ssa}, {c.ssa}{options} : {a.type}, {b.type}, {c.type}")
 
