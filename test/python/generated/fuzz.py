@@ -3,30 +3,37 @@
     python test/python/generated/fuzz.py --targets llvm c --seeds 0 10000
     TILE_SIMULATE=1 python test/python/generated/fuzz.py --targets cuda nvvm --seeds 0 2000
     TILE_SIMULATE=1 python test/python/generated/fuzz.py --targets "cuda -arch=sm_120"
+    python test/python/generated/fuzz.py --kinds python --seeds 0 20000
 
 A program that fails is shrunk, and printed.
 """
 
 import argparse
-import contextlib
+import collections
 import copy
 import functools
 import importlib
 import multiprocessing
 import os
+import re
 import runpy
 import signal
 import sys
 import tempfile
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
+from typing import NamedTuple
 
 import ml_dtypes  # noqa: F401 (it teaches NumPy the name bfloat16)
 import numpy as np
 import plain_python
+import stand_in
 from grid_programs import GridProgram
+from mutate_python import judge_refusal
 from program_writer import NEEDED
+from python_programs import DoubtfulProgram, PythonProgram
 from tensor_programs import TensorProgram
 from thread_programs import ThreadProgram
 from tile_programs import TileProgram
@@ -41,6 +48,8 @@ KINDS = {
     "threads": ThreadProgram,
     "tensors": TensorProgram,
     "grids": GridProgram,
+    "python": PythonProgram,
+    "doubtful": DoubtfulProgram,
 }
 # Its length is prime, so that a choice of target by the seed meets every kind.
 MIXTURE = ["threads", "tiles", "tensors"] * 4 + ["grids"]
@@ -69,8 +78,7 @@ def kernel_text(program):
     ]
     lines = [
         "import tile.language as T",
-        "def among(first, last):",
-        "    return T.And(T.get_thread_binding() >= first, T.get_thread_binding() < last)",
+        *program.definitions,
         *["@T.prim_func"] * (not program.allocated),
         f"def main({', '.join(parameters)}, n: T.int32):",
         *(f"    {name} = T.empty{tensors[name]}" for name in program.allocated),
@@ -84,10 +92,13 @@ def kernel_text(program):
 
 def make_values(program):
     rng = np.random.default_rng(0)
-    values = {
-        name: plain_python.wrap(rng.integers(-20, 21, shape), dtype)
-        for name, (shape, dtype) in program.inputs.items()
-    }
+
+    def draw(shape, dtype):
+        if program.has_stand_in and "float" in dtype:
+            return rng.normal(0, 3, shape)
+        return plain_python.wrap(rng.integers(-20, 21, shape), dtype)
+
+    values = {name: draw(*type) for name, type in program.inputs.items()}
     return values | {name: np.zeros(shape, int) for name, (shape, _) in program.outputs.items()}
 
 
@@ -116,13 +127,27 @@ def call(kernel, program, start, n, in_place):
     return tensors | dict(zip(program.allocated, results, strict=True))
 
 
+class Meaningless(Exception):
+    """Plain Python cannot run the program, as when shrinking has dropped a line that it needs."""
+
+
+def run_model(program, start, n, in_place):
+    try:
+        if program.has_stand_in:
+            return stand_in.run(program, kernel_text(program), start, n)
+        return plain_python.run(program, start, n, in_place)
+    except Exception as error:
+        raise Meaningless(repr(error)) from error
+
+
 def check(program, targets):
-    """Raises if a target refuses the program or gives another result."""
+    """Raises unless every target gives the model's result. Gives the refusal, if tracing may."""
     start, types = make_values(program), program.inputs | program.outputs
     calls = [(n, False) for n in SCALARS[: 1 if program.is_elementwise else None]]
     if program.in_place and program.in_place[1] not in program.allocated:
         calls.append((SCALARS[0], True))
-    model = functools.cache(functools.partial(plain_python.run, program, start))
+    model = functools.cache(functools.partial(run_model, program, start))
+    model(*calls[0])
 
     def compare(function, target):
         kernel = (tile.jit if program.allocated else tile.compile)(function, target=target)
@@ -138,7 +163,13 @@ def check(program, targets):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "program.py")
         path.write_text(kernel_text(program))
-        function = runpy.run_path(str(path))["main"]
+        try:
+            function = runpy.run_path(str(path))["main"]
+        except tile.TileError as error:
+            if not program.may_be_refused:
+                raise
+            judge_refusal(error, path)
+            return str(error)
         for target in targets:
             try:
                 compare(function, target)
@@ -147,22 +178,30 @@ def check(program, targets):
                 if "of shared memory, but a block on sm_120" not in str(error):
                     raise
                 compare(function, target.replace("sm_120", "sm_100"))
-
-
-def describe_failure(program, targets):
-    try:
-        check(program, targets)
-    except (AssertionError, tile.TileError) as error:
-        return f"{type(error).__name__}: {error}"
     return None
 
 
-def describe_failure_or_die(program, targets):
+class Outcome(NamedTuple):
+    #: "right", "refused", or the name of a failure.
+    kind: str
+    message: str = ""
+
+    @property
+    def gist(self):
+        """What it shares with others of the same cause."""
+        reason = self.message.partition("error: ")[2].partition("\n")[0]
+        return self.kind, re.sub(r"'\w+'|\w*\d+", "_", reason)
+
+
+def outcome_or_die(program, targets):
     signal.alarm(HANG_SECONDS)
     try:
-        return describe_failure(program, targets)
+        refusal = check(program, targets)
+    except Exception as error:
+        return Outcome(type(error).__name__, str(error))
     finally:
         signal.alarm(0)
+    return Outcome("refused", refusal) if refusal else Outcome("right")
 
 
 class Worker:
@@ -171,32 +210,32 @@ class Worker:
     def __init__(self, targets):
         self.targets, self.pool = targets, None
 
-    def failure_of(self, program):
+    def outcome_of(self, program):
         self.pool = self.pool or ProcessPoolExecutor(1, multiprocessing.get_context("fork"))
         try:
-            return self.pool.submit(describe_failure_or_die, program, self.targets).result()
+            return self.pool.submit(outcome_or_die, program, self.targets).result()
         except BrokenProcessPool:
             self.pool = None
-            return "Crash: the compiler or the kernel hung, or ended its process"
+            return Outcome("Crash", "the compiler or the kernel hung, or ended its process")
 
 
-def shrink(program, failure, worker):
+def shrink(program, failure, worker, part="lines"):
     """Drops each statement without which the program fails in the same way."""
 
     def indent(line):
         return len(line) - len(line.lstrip())
 
-    for start in reversed(range(program.prologue, len(program.lines))):
-        lines, end = program.lines, start + 1
+    first = program.prologue if part == "lines" else 0
+    for start in reversed(range(first, len(getattr(program, part)))):
+        lines, end = getattr(program, part), start + 1
         if lines[start].endswith(("yield", NEEDED)):
             continue
         while end < len(lines) and indent(lines[end]) > indent(lines[start]):
             end += 1
         shorter = copy.copy(program)
-        shorter.lines = lines[:start] + lines[end:]
-        with contextlib.suppress(NameError, SyntaxError):
-            if (worker.failure_of(shorter) or "").partition(":")[0] == failure.partition(":")[0]:
-                program = shorter
+        setattr(shorter, part, lines[:start] + lines[end:])
+        if worker.outcome_of(shorter).gist == failure.gist:
+            program = shorter
     return program
 
 
@@ -215,18 +254,29 @@ def main():
         tile.runtime.cuda.SimulatedCall = importlib.import_module("real_gpu").BothCall
     os.environ["TILE_NUM_THREADS"] = "1"
     tile.disable_cache()
-    worker, seeds, failures = Worker(args.targets), range(*args.seeds), 0
+    warnings.simplefilter("ignore", tile.TileWarning)
+    worker, seeds = Worker(args.targets), range(*args.seeds)
+    failures, refusals = 0, collections.Counter()
     for seed in seeds:
         program = generate(seed, args.kinds)
-        if failure := worker.failure_of(program):
+        outcome = worker.outcome_of(program)
+        if outcome.kind == "refused":
+            refusals[outcome.gist[1]] += 1
+        elif outcome.kind != "right":
             failures += 1
-            print(f"seed {seed}: {failure}", flush=True)
+            print(f"seed {seed}: {outcome.kind}: {outcome.message}", flush=True)
             if not args.no_shrink:
-                program = shrink(program, failure, worker)
+                for part in ("lines", "definitions"):
+                    program = shrink(program, outcome, worker, part)
                 print(kernel_text(program), flush=True)
     if worker.pool:
         worker.pool.shutdown()
-    print(f"{len(seeds) - failures} of {len(seeds)} programs agree on {', '.join(args.targets)}")
+    for reason, count in refusals.most_common():
+        print(f"{count:5} refused: {reason}")
+    print(
+        f"{len(seeds) - failures - refusals.total()} of {len(seeds)} programs agree on "
+        f"{', '.join(args.targets)}, {refusals.total()} are refused, and {failures} fail"
+    )
     return 1 if failures else 0
 
 

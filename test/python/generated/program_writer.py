@@ -18,10 +18,15 @@ class Writer:
     """Indented lines, and integer expressions over the names in scope."""
 
     blocks, modelled_threads, is_elementwise = BLOCKS, 1, False
+    #: Whether `stand_in` runs it instead, on real-valued data.
+    has_stand_in = False
+    #: Whether it has a form that tracing may be unable to express.
+    may_be_refused = False
 
     def __init__(self, seed):
         self.random = random.Random(seed)
-        self.lines = []
+        #: The kernel's body, and the functions above the kernel.
+        self.lines, self.definitions = [], []
         self.depth = 0
         self.fresh_names = 0
         #: The lines that set everything up, which a shorter program needs too.
@@ -87,6 +92,13 @@ class Writer:
 
 class BlockWriter(Writer):
     """A program that says what the block does, and leaves the threads to the compiler."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.definitions += [
+            "def among(first, last):",
+            "    return T.And(T.get_thread_binding() >= first, T.get_thread_binding() < last)",
+        ]
 
     def some_threads(self):
         """The meaning is the same whichever threads do it, and some always do."""
