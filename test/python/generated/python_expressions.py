@@ -22,7 +22,14 @@ EITHER = [
     "T.abs($same)",
 ]
 FORMS = {
-    "int": [*EITHER, "($int ^ $int)", "($int // 3)", "($int % 7)", "T.int32($real * 4)"],
+    "int": [
+        *EITHER,
+        "($int ^ $int)",
+        "($int // 3)",
+        "($int % 7)",
+        "T.ceildiv($int, $int % 3 + 1)",
+        "T.int32($real * 4)",
+    ],
     "real": [
         *EITHER,
         "($real / 3)",
@@ -122,7 +129,7 @@ class ExpressionWriter(Writer):
         return self.fill(self.pick(*FORMS[kind], *branching), kind, depth - 1)
 
     def compound(self, kind, depth):
-        forms = ["sum({})", "{}[1]", "{}[::-1][0]", "T.max(*{}[:2])"]
+        forms = ["sum({})", "{}[1]", "{}[::-1][0]", "T.max(*{}[:2])", "sum(e * 2 for e in {})"]
         if self.chance(0.7):
             return self.pick(*forms).format(self.sequence(kind, depth))
         if self.chance(0.5):

@@ -129,6 +129,7 @@ class PythonProgram(ExpressionWriter):
                 kinds += [self.store] * 5 + [self.exchange, self.act, self.act]
             if self.is_block:
                 kinds += [self.copy] * 3 + [self.fill_slice, self.keep_slice, self.block_call]
+                kinds += [self.reduce] * (not self.in_function)
                 kinds += [self.swap_tiles] * (self.has_twins and self.level == 0)
             if not self.is_plain:
                 kinds += [self.variable, self.variable]
@@ -235,7 +236,9 @@ class PythonProgram(ExpressionWriter):
 
     def serial_header(self, counter):
         bounds = self.fill(self.pick("2", "3", "$int % 3", "2, 0, -1", self.count), depth=0)
-        return f"for {counter} in {self.pick('range', 'T.serial')}({bounds})"
+        loops = ["range({})", "T.serial({})"] * 2 + ["T.unroll({})"] * bounds.isdigit()
+        loops += ["T.Pipelined({}, num_stages=2)"] * (self.is_block and "," not in bounds)
+        return f"for {counter} in {self.pick(*loops).format(bounds)}"
 
     def serial(self):
         with self.run_time(self.serial_header(k := self.fresh("k")), in_loop=True):
@@ -296,11 +299,13 @@ class PythonProgram(ExpressionWriter):
             return self.atomic(kind, ", return_prev=True") if has_row else self.leaf(kind)
         is_old = known and (self.in_function or self.chance(0.6))
         function = self.pick(*known) if is_old else self.define(kind, has_row)
-        array = self.pick(*self.shareable(kind))
-        arguments = [array.name, array.row(self.row if has_row else 0), self.leaf(kind, -1)]
+        array, argument = self.pick(*self.shareable(kind)), self.leaf(kind, self.pick(-1, -1, 0))
+        arguments = [array.name, array.row(self.row if has_row else 0), argument]
         if function.has_reference:
             variables = [name.text for name in self.visible(kind, "variable", level=self.own_level)]
             arguments.append(self.pick(self.element(array, self.column(-1)), *variables * 3))
+        elif self.chance(0.15):
+            arguments[1:] = f"x={arguments[2]}", f"r={arguments[1]}"
         return f"{function.name}({', '.join(arguments)})"
 
     def block_call(self):
@@ -368,6 +373,21 @@ class PythonProgram(ExpressionWriter):
         self.emit(f"{name} = [{', '.join(sides)}]")
         self.pick(self.assign, self.fill_slice)()
         self.emit(f"T.copy(*{name})")
+
+    def reduce(self):
+        """Sums of 8-bit numbers are exact in float32, whatever their order."""
+        tile, out, operation = self.fresh("g"), self.fresh("h"), self.pick("sum", "max", "absmax")
+        types = [("int8", "uint8" if operation == "absmax" else "int32")]
+        types += [("float8_e4m3fn", dtype) for dtype in ("bfloat16", "float16")]
+        (dtype, out_dtype), source = self.pick(*types), self.whole(self.arrays)
+        dest = self.whole(self.writable())
+        self.emit(
+            f"{tile} = T.alloc_fragment(({self.rows}, {COLUMNS}), '{dtype}')",
+            f"{out} = T.alloc_fragment(({COLUMNS},), '{out_dtype}')",
+            f"T.copy({source.name}[{source.first} : {source.row(self.rows)}, :], {tile}){NEEDED}",
+            f"T.reduce_{operation}({tile}, {out}, dim=0){NEEDED}",
+            f"T.copy({out}, {dest.name}[{dest.row(self.pick(0, 1))}, :])",
+        )
 
     def swap_tiles(self):
         self.emit("s, t = t, s")

@@ -55,7 +55,7 @@ class Language:
     """`T`, for one thread of one block."""
 
     min, max, abs, serial, unroll, Parallel = min, max, abs, range, range, range
-    floor, sqrt, Ref = np.floor, np.sqrt, None
+    sqrt, Ref = np.sqrt, None
     block = thread = 0
 
     def prim_func(self, function):
@@ -70,6 +70,12 @@ class Language:
 
     def Kernel(self, blocks, threads):
         return contextlib.nullcontext(self.block)
+
+    def Pipelined(self, *bounds, num_stages):
+        return range(*bounds)
+
+    def ceildiv(self, a, b):
+        return -(-a // b)
 
     def get_thread_binding(self):
         return self.thread
@@ -102,6 +108,13 @@ class Language:
     atomic_add = partialmethod(atomic, operator.add)
     atomic_max = partialmethod(atomic, max)
     atomic_min = partialmethod(atomic, min)
+
+    def reduce(self, combine, source, out, dim):
+        out[...] = combine(source.data.astype(np.float32), axis=dim)
+
+    reduce_sum = partialmethod(reduce, np.sum)
+    reduce_max = partialmethod(reduce, np.max)
+    reduce_absmax = partialmethod(reduce, lambda values, axis: np.abs(values).max(axis))
 
     def fill(self, tile, value):
         tile[...] = value
