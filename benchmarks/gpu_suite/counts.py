@@ -1,7 +1,8 @@
 """Counts what the first block of a large problem does on the simulator, and checks its results.
 
 The kernel is the one compiled for the large size, and its tensors have that size. Only the corner
-of them that the first block uses holds data, so the reference is quick to compute.
+of them that the first block uses holds data, so the reference is quick to compute. A
+workload with no such corner runs whole, at its small size.
 """
 
 import functools
@@ -59,8 +60,15 @@ def _run_first_block(work: Workload, run: Callable[[Arguments], Arguments]) -> d
     return asdict(tile.sim.last_report())
 
 
-def _launch(work: Workload, build: Build, inputs: Arguments) -> Arguments:
-    arguments = inputs | map_tensors(_zeros_like, work.outputs("large"))
+def _run_whole(work: Workload, run: Callable[[Arguments], Arguments]) -> dict[str, int]:
+    inputs = work.make_inputs("small", "cpu")
+    expected = work.expect(inputs)
+    work.check(run(inputs), expected)
+    return asdict(tile.sim.last_report())
+
+
+def _launch(work: Workload, size: str, build: Build, inputs: Arguments) -> Arguments:
+    arguments = inputs | map_tensors(_zeros_like, work.outputs(size))
     arrays = map_tensors(lambda x: x.view(torch.uint8).numpy(), arguments) | {None: None}
     values = [
         arrays[parameter["tensor"]] if "tensor" in parameter else number_for(parameter, arguments)
@@ -78,12 +86,13 @@ def _simulator_version() -> str:
 def count(compiler: str, name: str, store: Store) -> Counts:
     """Nothing is run again unless the generated code, the problem or the simulator has changed."""
     work = WORKLOADS[name]
+    size, measure = ("small", _run_whole) if work.corner is None else ("large", _run_first_block)
     if compiler in compilers.PEERS:
-        build = compilers.build(compiler, name, "large", work.arch, store)
+        build = compilers.build(compiler, name, size, work.arch, store)
         code, ptx, entry = [asdict(build)], build.ptx, build.entry
-        run = functools.partial(_launch, work, build)
+        run = functools.partial(_launch, work, size, build)
     else:
-        kernel = with_tile.compile(work, "large", f"{compiler} -arch={work.arch}")
+        kernel = with_tile.compile(work, size, f"{compiler} -arch={work.arch}")
         code = [kernel.kernel_source, kernel.host_source, describe_outside_compiler(kernel.target)]
         ptx = store.remember(["PTX", work.arch, code], kernel.get_ptx)
         entry = f"{kernel.artifact.signature.name}_kernel"
@@ -91,7 +100,7 @@ def count(compiler: str, name: str, store: Store) -> Counts:
 
     sources = source_of("counts", "workload", f"workloads/{work.module}")
     key = name, code, sources, _simulator_version()
-    report = store.remember(key, lambda: _run_first_block(work, run))
+    report = store.remember(key, lambda: measure(work, run))
     key = "ptxas", ptx, work.arch, compilers.toolkit_version()
     usage = store.remember(key, lambda: ask_ptxas(ptx, work.arch))[entry]
     return Counts(tile.sim.Report(**report), Usage(*usage), ptx)

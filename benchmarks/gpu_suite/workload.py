@@ -31,8 +31,9 @@ class Workload:
     small: Sizes
     #: These fill an H100, and far exceed its cache unless the work is arithmetic.
     large: Sizes
-    #: What changes `large` into the problem that its first block solves.
-    corner: Sizes
+    #: What changes `large` into the problem that its first block solves. None if blocks differ in
+    #: length, so that the first says nothing of the rest.
+    corner: Sizes | None
     tiles: Sizes = field(default_factory=dict)
     #: Operations on tensor cores, given the constants.
     operations: Callable[..., float] | None = None
@@ -49,7 +50,7 @@ class Workload:
     tolerance: float | None = None
 
     def constants(self, size: str) -> Sizes:
-        sizes = self.large | self.corner if size == "corner" else getattr(self, size)
+        sizes = self.large | (self.corner or {}) if size == "corner" else getattr(self, size)
         return sizes | self.tiles
 
     @property

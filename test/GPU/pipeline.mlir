@@ -35,6 +35,49 @@ func.func @three_stages(%X: !tensor, %Y: !tensor, %n: i32) {
   return
 }
 
+// CHECK-LABEL: @one_stage_becomes_two
+// CHECK: memref<2x64x128xf32, #shared>
+// CHECK: tile.async_wait 0
+func.func @one_stage_becomes_two(%X: !tensor, %Y: !tensor, %n: i32) {
+  %zero = arith.constant 0 : i32
+  tile.kernel (%b) in (1) threads(32) {
+    %s = tile.alloc : memref<64x128xf32, #tile.scope<shared>>
+    tile.pipelined %k = %zero to %n stages(1) : i32 {
+      tile.parallel (%i, %j) in (64, 128) {
+        %x = tile.load %X[%k, %j] : !tensor
+        tile.store %x, %s[%i, %j] : memref<64x128xf32, #tile.scope<shared>>
+      }
+      tile.parallel (%j) in (128) {
+        %y = tile.load %s[%k, %j] : memref<64x128xf32, #tile.scope<shared>>
+        tile.store %y, %Y[%k, %j] : !tensor
+      }
+    }
+  }
+  return
+}
+
+// An SM of sm_80 holds three such blocks, and would hold one with two stages.
+// CHECK-LABEL: @one_stage_keeps_an_sm_shared
+// CHECK-NOT: async
+// CHECK: return
+func.func @one_stage_keeps_an_sm_shared(%X: !tensor, %Y: !tensor, %n: i32) {
+  %zero = arith.constant 0 : i32
+  tile.kernel (%b) in (1) threads(32) {
+    %s = tile.alloc : memref<96x128xf32, #tile.scope<shared>>
+    tile.pipelined %k = %zero to %n stages(1) : i32 {
+      tile.parallel (%i, %j) in (96, 128) {
+        %x = tile.load %X[%k, %j] : !tensor
+        tile.store %x, %s[%i, %j] : memref<96x128xf32, #tile.scope<shared>>
+      }
+      tile.parallel (%j) in (128) {
+        %y = tile.load %s[%k, %j] : memref<96x128xf32, #tile.scope<shared>>
+        tile.store %y, %Y[%k, %j] : !tensor
+      }
+    }
+  }
+  return
+}
+
 // CHECK-LABEL: @source_is_written
 // CHECK-NOT: async
 // CHECK: return

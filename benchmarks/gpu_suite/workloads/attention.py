@@ -89,7 +89,7 @@ causal_attention = Workload(
     lambda q, k, v: scaled_dot_product_attention(q[None], k[None], v[None], is_causal=True)[0],
     "Out",
     **_HEADS,
-    corner={"H": 1, "S": 128},
+    corner=None,
     tiles=_FORWARD | _ONE_STAGE | {"CAUSAL": True},
     operations=lambda H, S, D, **_: 2 * H * S * S * D,
 )

@@ -40,6 +40,7 @@ add_tile_library(TileGPU
   Teams.cpp
   TensorCores.cpp
   Traffic.cpp
+  Trend.cpp
   WidenAccesses.cpp
   WidthRemarks.cpp
 

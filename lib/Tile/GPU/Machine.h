@@ -15,6 +15,8 @@ inline constexpr int64_t sectorBytes = 32;
 /// The bytes across all banks of shared memory, and in a line of the cache.
 inline constexpr int64_t lineBytes = 128;
 inline constexpr int64_t bankBytes = 4;
+/// The shared memory that the driver takes for each block on an SM.
+inline constexpr int64_t reservedSharedBytes = 1024;
 
 /// 89 for sm_89. A module with no GPU target counts as sm_80.
 inline unsigned getArchNumber(TargetAttr target) {

@@ -1,4 +1,4 @@
-//===- OrderBlocks.h - Run a grid's blocks in panels ------------*- C++ -*-===//
+//===- OrderBlocks.h - Choose the order of a grid's blocks ------*- C++ -*-===//
 
 #ifndef TILE_LIB_GPU_ORDERBLOCKS_H
 #define TILE_LIB_GPU_ORDERBLOCKS_H
@@ -7,8 +7,8 @@
 
 namespace mlir::tile {
 
-/// Permutes the first two block indices as `tile.panel` asks, if it does. No
-/// analysis knows the ranges of the new indices.
+/// Permutes the block indices as `tile.panel` asks, or else so that the longest
+/// blocks start first. No analysis knows the ranges of the new indices.
 void orderBlocks(KernelOp kernel);
 
 } // namespace mlir::tile

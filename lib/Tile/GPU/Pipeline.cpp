@@ -168,18 +168,26 @@ static SmallVector<Producer> findProducers(PipelinedOp loop) {
 }
 
 /// As many of the stages that the author asked for as shared memory can hold.
+/// One stage would overlap nothing, so it becomes two, unless that would leave
+/// an SM with one block instead of several.
 static int64_t chooseStages(PipelinedOp loop, ArrayRef<Producer> producers) {
   Lifetimes lifetimes(loop->getParentOfType<KernelOp>());
   auto getPadded = [](AllocOp tile) {
     return static_cast<int64_t>(llvm::alignTo(getTileBytes(tile), lineBytes));
   };
-  int64_t room = getSharedLimit(TargetAttr::lookup(loop));
+  int64_t limit = getSharedLimit(TargetAttr::lookup(loop));
+  int64_t room = limit;
   for (AllocOp tile : lifetimes.getTiles())
     if (lifetimes.getLife(tile).overlaps(lifetimes.getSpan(loop)))
       room -= getPadded(tile);
   int64_t stageBytes = 0;
   for (const Producer &producer : producers)
     stageBytes += getPadded(producer.tile);
+  if (loop.getStages() == 1) {
+    int64_t secondBlock =
+        room > limit / 2 ? (limit + reservedSharedBytes) / 2 : 0;
+    return stageBytes <= room - secondBlock ? 2 : 1;
+  }
   int64_t stages = std::clamp<int64_t>(
       1 + room / std::max<int64_t>(stageBytes, 1), 1, loop.getStages());
   if (stages != loop.getStages())
@@ -303,7 +311,7 @@ struct PipelinePass : tile::impl::PipelineBase<PipelinePass> {
   void runOnOperation() override {
     for (PipelinedOp loop : collect<PipelinedOp>(getOperation())) {
       SmallVector<Producer> producers;
-      if (loop.getStages() > 1 && loop->getParentOfType<KernelOp>())
+      if (loop.getStages() > 0 && loop->getParentOfType<KernelOp>())
         producers = findProducers(loop);
       if (int64_t stages =
               producers.empty() ? 1 : chooseStages(loop, producers);

@@ -84,7 +84,7 @@ def find_device_and_stream(inputs: tuple[Any, ...]) -> tuple[int, int]:
     for value in inputs:
         if torch is not None and isinstance(value, torch.Tensor):
             if value.is_cuda:
-                device = value.device.index
+                device = value.get_device()
                 return device, _find_stream(torch, device)
         elif hasattr(value, "__dlpack_device__"):
             kind, device = value.__dlpack_device__()

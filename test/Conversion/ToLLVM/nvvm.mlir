@@ -38,7 +38,8 @@ gpu.module @kernels {
     %g = func.call @tanf(%f) : (f32) -> f32
     // CHECK: llvm.nvvm.f2i.rz
     %word = arith.fptosi %g : f32 to i32
-    // CHECK: llvm.fptoui.sat
+    // CHECK: llvm.nvvm.f2ui.rz
+    // CHECK: llvm.intr.umin
     %byte = arith.fptoui %g : f32 to i8
     return %word, %byte : i32, i8
   }

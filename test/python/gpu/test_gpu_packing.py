@@ -121,6 +121,41 @@ def test_vector_atomics(build, dtype, arch, instruction):
     assert instruction in kernel.get_ptx()
 
 
+@pytest.mark.parametrize("dim", [0, 1, 2])
+@pytest.mark.parametrize("rises", [True, False])
+def test_the_longest_blocks_start_first(build, dim, rises, pytestconfig):
+    grid = T.dynamic("x, y, z")
+
+    @T.prim_func
+    def main(
+        Turn: T.Tensor(grid, "int32"),
+        Clock: T.Tensor((1,), "int32"),
+        Sum: T.Tensor((*grid, 16, 8), "float32"),
+    ):
+        with T.Kernel(*grid, threads=32) as (bx, by, bz):
+            ones = T.alloc_shared((16, 8), "float16")
+            total = T.alloc_fragment((16, 8), "float32")
+            T.fill(ones, 1)
+            T.clear(total)
+            at = (bx, by, bz)[dim]
+            for _ in range(0 if rises else at, T.ceildiv(2 * at + 1, 2) if rises else grid[dim]):
+                T.gemm(ones, ones[:8, :], total)
+            T.copy(total, Sum[bx, by, bz, :, :])
+            if T.get_thread_binding() == 0:
+                Turn[bx, by, bz] = T.atomic_add(Clock[0], 1, return_prev=True)
+
+    kernel = build(main)
+    for shape in [(1, 1, 1), (3, 2, 4), (7, 6, 6)]:
+        turn, total = np.full(shape, -1, np.int32), np.zeros((*shape, 16, 8), np.float32)
+        kernel(turn, np.zeros(1, np.int32), total)
+        trips = np.indices(shape)[dim] + 1 if rises else shape[dim] - np.indices(shape)[dim]
+        assert (total == 8 * trips[..., None, None]).all()
+        assert sorted(turn.flat) == list(range(turn.size))
+        if not pytestconfig.getoption("--gpu"):
+            last_panel = trips.flat[np.argsort(turn, axis=None)][-32 * shape[dim] :]
+            assert list(last_panel) == sorted(last_panel, reverse=True)
+
+
 @pytest.mark.parametrize(("panel", "order"), [(2, "row"), (3, "column"), (1 << 30, "row")])
 def test_panels_cover_any_grid_once(build, panel, order, pytestconfig):
     rows, columns = T.dynamic("rows"), T.dynamic("columns")

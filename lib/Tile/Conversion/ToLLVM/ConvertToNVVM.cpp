@@ -107,11 +107,30 @@ struct Saturating : ConvertOpToLLVMPattern<Op> {
                   ConversionPatternRewriter &rewriter) const override {
     constexpr bool isSigned = std::is_same_v<Op, arith::FPToSIOp>;
     StringRef name = isSigned ? "llvm.fptosi.sat" : "llvm.fptoui.sat";
-    // The commonest case is one instruction.
-    if (op.getIn().getType().isF32() && op.getType().isInteger(32))
+    Type type = op.getType();
+    // One instruction saturates to 32 bits, and takes NaN to 0.
+    if (op.getIn().getType().isF32() && type.getIntOrFloatBitWidth() <= 32) {
       name = isSigned ? "llvm.nvvm.f2i.rz" : "llvm.nvvm.f2ui.rz";
-    rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(
-        op, op.getType(), rewriter.getStringAttr(name), adaptor.getIn());
+      type = rewriter.getI32Type();
+    }
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    Value result = LLVM::CallIntrinsicOp::create(b, type, b.getStringAttr(name),
+                                                 adaptor.getIn())
+                       .getResult(0);
+    if (type != op.getType()) {
+      unsigned bits = op.getType().getIntOrFloatBitWidth();
+      auto bound = [&](int64_t value) -> Value {
+        return LLVM::ConstantOp::create(b, type, value);
+      };
+      if (isSigned) {
+        result = LLVM::SMaxOp::create(b, result, bound(llvm::minIntN(bits)));
+        result = LLVM::SMinOp::create(b, result, bound(llvm::maxIntN(bits)));
+      } else {
+        result = LLVM::UMinOp::create(b, result, bound((1 << bits) - 1));
+      }
+      result = LLVM::TruncOp::create(b, op.getType(), result);
+    }
+    rewriter.replaceOp(op, result);
     return success();
   }
 };
