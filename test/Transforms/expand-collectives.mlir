@@ -72,3 +72,19 @@ func.func @product_of_its_own_result() {
   }
   return
 }
+
+// -----
+
+// CHECK-LABEL: @slice_that_may_end_sooner
+// CHECK-SAME: %[[N:[^:]*]]: i32
+// CHECK: tile.parallel (%[[I:.*]]) in (8)
+// CHECK: %[[INSIDE:.*]] = arith.cmpi slt, %[[I]], %[[N]]
+// CHECK: scf.if %[[INSIDE]]
+// CHECK-NEXT: tile.store
+func.func @slice_that_may_end_sooner(%A: memref<8xi32>, %X: memref<16xi32>, %n: i32) {
+  tile.kernel (%bx) in (1) threads(64) {
+    %part = tile.slice %X[%bx] dims [0] sizes(%n) : memref<16xi32> to !tile.slice<?xi32>
+    tile.copy %A to %part : memref<8xi32> to !tile.slice<?xi32>
+  }
+  return
+}

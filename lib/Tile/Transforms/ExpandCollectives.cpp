@@ -34,8 +34,8 @@ public:
   void expand(ScanOp op);
   void expand(GemmOp op);
 
-  /// Cuts each access to a tile at the tile's edge.
-  void guardTiles();
+  /// Cuts each access at the end of its slice, and at the edge of its tile.
+  void guardAccesses();
 
   bool hasFailed = false;
 
@@ -54,6 +54,7 @@ private:
 
   Value allocLike(Value region, Type element);
   Value detach(Value source, Value dest);
+  Value copyAside(Value source);
   void fill(Value dest, Value value);
   void copy(Value source, Value dest, std::optional<Combiner> atomic = {});
   /// Whether `region` is a tile, or a slice that lies inside one.
@@ -63,6 +64,8 @@ private:
   Emitter b;
   bool isPerThread;
   SmallVector<AccessOpInterface> tileAccesses;
+  /// Accesses, each with a condition for its being inside its slice.
+  SmallVector<std::pair<Operation *, Value>> sliceChecks;
 };
 
 } // namespace
@@ -79,13 +82,26 @@ void Expander::forEach(ArrayRef<OpFoldResult> extents,
 template <typename Op, typename... Leading>
 Op Expander::access(Value region, ValueRange at, Leading... leading) {
   auto [buffer, indices] = locate(b, region, at);
+  // Run-time sizes need not agree between the operands.
+  IndexAnalysis analysis;
+  Value isInside;
+  if (buffer != region)
+    for (auto [offset, size] : llvm::zip(at, getSizes(region)))
+      if (!analysis.isNonNegative(analysis.getExpr(size) - 1 -
+                                      analysis.getExpr(offset),
+                                  b.getInsertionBlock()))
+        isInside = b.both(isInside, b.less(offset, size));
   auto op = Op::create(b, leading..., buffer, indices);
+  if (isInside)
+    sliceChecks.emplace_back(op, isInside);
   if (getScope(region) != Scope::Global)
     tileAccesses.push_back(op);
   return op;
 }
 
-void Expander::guardTiles() {
+void Expander::guardAccesses() {
+  for (auto [op, isInside] : sliceChecks)
+    guard(op, isInside);
   for (AccessOpInterface op : tileAccesses) {
     IndexAnalysis analysis;
     if (SmallVector<Value> checks = buildBoundsChecks(analysis, op);
@@ -156,6 +172,10 @@ static bool areSameOrApart(Value lhs, Value rhs) {
 Value Expander::detach(Value source, Value dest) {
   if (getStorage(source) != getStorage(dest) || areSameOrApart(source, dest))
     return source;
+  return copyAside(source);
+}
+
+Value Expander::copyAside(Value source) {
   SmallVector<int64_t> shape = getLargestShape(source);
   if (ShapedType::isDynamicShape(shape)) {
     emitError(b.getLoc()) << "cannot move a region of unbounded size within "
@@ -191,6 +211,8 @@ void Expander::expand(ReduceOp op) {
     if (op.getAccumulate())
       copy(op.getDest(), dest);
   }
+  if (getStorage(source) == getStorage(dest))
+    source = copyAside(source);
   if (!op.getAccumulate())
     fill(dest, op.getAbs() && op.getCombiner() == Combiner::Max
                    ? b.constant(getValueType(element), 0)
@@ -316,7 +338,7 @@ struct ExpandCollectivesPass
           .Case<CopyOp, FillOp, ReduceOp, ScanOp, GemmOp>([&](auto collective) {
             Expander expander(collective);
             expander.expand(collective);
-            expander.guardTiles();
+            expander.guardAccesses();
             collective.erase();
             if (expander.hasFailed)
               signalPassFailure();

@@ -8,7 +8,7 @@ import math
 import operator
 from typing import Any
 
-from tile.language.collectives import points
+from tile.language.collectives import detach, points
 from tile.tracing.buffers import Region, as_region, consecutive
 from tile.tracing.conversion import as_static, cast
 from tile.tracing.diagnostics import refusal
@@ -54,9 +54,8 @@ def im2col(
         pixel, tap = nhw_step * tile.shape[-2] + i, c_step * tile.shape[-1] + j
         y = pixel // columns % rows * stride + tap // channels // kernel * dilation - pad
         x = pixel % columns * stride + tap // channels % kernel * dilation - pad
-        # A provably negative index would count from the end, but here it is padding.
-        y, x = (size if at.bounds[1] < 0 else at for at, size in ((y, height), (x, width)))
-        tile[(*leading, i, j)] = image[pixel // (rows * columns), y, x, tap % channels]
+        place = [pixel // (rows * columns), y, x, tap % channels]
+        tile[(*leading, i, j)] = image.element(place, range(4))
 
 
 def transpose(src: object, dst: object, annotations: object = None) -> None:
@@ -64,6 +63,7 @@ def transpose(src: object, dst: object, annotations: object = None) -> None:
     (source, before), (dest, after) = _matrix(src, "src"), _matrix(dst, "dst")
     if source.shape[-2:] != dest.shape[:-3:-1]:
         raise refusal(f"{dest!r} is not the shape of the transpose of {source!r}")
+    source = detach(source, dest)
     for i, j in points(source.shape[-2:], source, dest):
         dest[(*after, j, i)] = source[(*before, i, j)]
 

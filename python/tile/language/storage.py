@@ -76,7 +76,7 @@ def view(src: Buffer, shape: object = None, dtype: object = None, strides: objec
             raise refusal(f"viewing a tile of {src.dtype} as another dtype is not supported")
     elif result.dtype.is_sub_byte and not result.encoding:
         result.pack()
-    result.is_per_thread = src.is_per_thread
+    result.storage, result.is_per_thread = src.storage, src.is_per_thread
     if result.dtype == src.dtype:
         result.combiner, result.is_final = src.combiner, src.is_final
     return result.define(f"tile.view {src.ssa}", src.type)

@@ -25,6 +25,7 @@ from tile.tracing.shapes import (
     is_one,
     row_major_strides,
 )
+from tile.tracing.subscripts import resolve, resolve_range
 
 if TYPE_CHECKING:
     from tile.tracing.encodings import Encoding
@@ -65,6 +66,8 @@ class Buffer:
         self.strides = row_major_strides(shape) if strides is None else strides
         self.name = ""
         self.ssa = ""
+        # The buffer that this is a view of, or itself.
+        self.storage = self
         self.home: Scope = current().function
         self.definition: Operation | None = None
         # The launch that used it last.
@@ -150,11 +153,9 @@ class Buffer:
         self.home.check_open(self.name)
         return self.ssa
 
-    def index(self, dim: int, value: object, extent: Size = 1) -> Expr:
-        """The start of `extent` elements. It counts from the end if all are provably negative."""
-        index, size = as_index(value), self.shape[dim]
-        if index.bounds[1] + as_expr(extent).bounds[1] <= 0 and index.bounds[1] < 0:
-            index = index + size
+    def index(self, dim: int, position: object) -> Expr:
+        """A position that counts from the start, in a type that reaches all of the dimension."""
+        index, size = as_index(position), self.shape[dim]
         is_long = size.dtype == INT64 if isinstance(size, Expr) else not INT32.holds(size)
         return widen(index) if is_long else index
 
@@ -167,7 +168,7 @@ class Buffer:
             )
         if not any(isinstance(key, slice) for key in keys):
             return Element(self, keys)
-        ranges = [_as_range(key, size) for key, size in zip(keys, self.shape, strict=True)]
+        ranges = [resolve_range(key, size) for key, size in zip(keys, self.shape, strict=True)]
         return Region(self, [start for start, _ in ranges], [extent for _, extent in ranges])
 
     def __setitem__(self, key: Any, value: object) -> None:
@@ -177,31 +178,15 @@ class Buffer:
         raise refusal(f"cannot iterate over {self!r}; loop over its indices")
 
 
-def _as_range(key: object, size: Size) -> tuple[Expr, Size]:
-    """The start and extent of one subscript."""
-    if not isinstance(key, slice):
-        return as_index(key), 1
-    if key.step is not None and not is_one(as_size(key.step, "a step")):
-        raise refusal("a slice cannot have a step")
-    start = as_index(0 if key.start is None else key.start)
-    stop = as_index(size if key.stop is None else key.stop)
-    if key.stop is None and start.bounds[1] < 0:
-        start = start + size
-    if stop.bounds[1] < 0 <= start.bounds[0]:
-        stop = stop + size
-    extent = facts.constant_difference(stop, start)
-    if extent is not None and extent < 0:
-        raise refusal("a slice cannot end before it starts")
-    return start, stop - start if extent is None else extent
-
-
 class Element(Access):
     """`A[i, j]`. As an expression it is a load, but it also names a place."""
 
-    def __init__(self, buffer: Buffer, subscripts: Sequence[object]) -> None:
+    def __init__(self, buffer: Buffer, subscripts: Sequence[object], *, wraps: bool = True) -> None:
+        """Unless it `wraps`, a negative subscript lies before the start."""
         self.buffer = buffer
         self.subscripts = [as_index(subscript) for subscript in subscripts]
-        self.indices = [buffer.index(dim, at) for dim, at in enumerate(self.subscripts)]
+        positions = map(resolve, self.subscripts, buffer.shape) if wraps else self.subscripts
+        self.indices = [buffer.index(dim, at) for dim, at in enumerate(positions)]
         self.encoding = buffer.encoding
         if self.encoding:
             super().__init__(buffer.dtype, "decode", [self.encoding.load(self.indices)], "")
@@ -320,28 +305,27 @@ class Region:
     @property
     def origin(self) -> list[Expr]:
         """The indices of the first element."""
-        ranges = enumerate(zip(self.starts, self.shape, strict=True))
-        return [self.buffer.index(dim, start, extent) for dim, (start, extent) in ranges]
+        return [self.buffer.index(dim, start) for dim, start in enumerate(self.starts)]
 
     @property
     def long_dims(self) -> list[int]:
         """The dimensions whose extent is not 1."""
         return [dim for dim, extent in enumerate(self.shape) if not is_one(extent)]
 
-    def element(self, offsets: Sequence[object]) -> Element:
-        """The element at `offsets` from the origin, along the long dimensions."""
+    def element(self, offsets: Sequence[object], dims: Sequence[int] = ()) -> Element:
+        """The element at `offsets` from the origin, along `dims` or else the long dimensions."""
         indices = self.origin
-        for dim, offset in zip(self.long_dims, offsets, strict=True):
+        for dim, offset in zip(dims or self.long_dims, offsets, strict=True):
             indices[dim] += offset
-        return Element(self.buffer, indices)
+        return Element(self.buffer, indices, wraps=False)
 
     def __getitem__(self, key: Any) -> Element:
         keys = tuple(key) if isinstance(key, tuple) else (key,)
-        if len(keys) == len(self.shape):
-            return Element(self.buffer, [at + n for at, n in zip(self.origin, keys, strict=True)])
-        if len(keys) != len(self.long_dims):
+        dims = range(len(keys)) if len(keys) == len(self.shape) else self.long_dims
+        if len(keys) != len(dims):
             raise refusal(f"expects one index for each dimension of {self!r}")
-        return self.element(keys)
+        offsets = [resolve(at, self.shape[dim]) for dim, at in zip(dims, keys, strict=True)]
+        return self.element(offsets, dims)
 
     def __setitem__(self, key: Any, value: object) -> None:
         self[key].store(value)
@@ -376,7 +360,7 @@ def as_region(operand: object, what: str) -> Region:
     if isinstance(operand, Buffer):
         return Region(operand, [0] * len(operand.shape), operand.shape)
     if isinstance(operand, Element):
-        return Region(operand.buffer, operand.subscripts, [1] * len(operand.indices))
+        return Region(operand.buffer, operand.indices, [1] * len(operand.indices))
     raise refusal(f"{what} must be a buffer or a slice of one, but is {operand!r}")
 
 
@@ -386,4 +370,4 @@ def consecutive(operand: object, count: int, what: str) -> list[Element]:
     if not region.shape:
         raise refusal(f"{what} must have {count} consecutive elements, but is {region!r}")
     *row, first = region.origin
-    return [Element(region.buffer, [*row, first + offset]) for offset in range(count)]
+    return [Element(region.buffer, [*row, first + n], wraps=False) for n in range(count)]

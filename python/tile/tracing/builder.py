@@ -46,6 +46,8 @@ class Scope:
         self.statement: object = None
         # For an arm of an `if`, what holds in it.
         self.condition: Expr | None = None
+        # Whether constants and loop bounds show that what is traced next never runs.
+        self.is_dead = False
 
     def __str__(self) -> str:
         return "".join(f"{operation}\n" for operation in self.operations)
@@ -233,8 +235,9 @@ class Builder:
         condition, *arms = choice.parts
         result_type = choice.dtype.mlir
         regions = []
-        for arm in arms:
+        for arm, never in zip(arms, ((0, 0), (1, 1)), strict=True):
             scope = self.open("if")
+            scope.is_dead = condition.bounds == never
             self.emit(f"scf.yield {self._evaluate(arm, dict(known)).ssa} : {result_type}")
             self.close(scope)
             regions.append(f"{{\n{scope}}}")

@@ -50,7 +50,7 @@ class Packed(Encoding):
     def _byte(self, indices: Sequence[Expr]) -> tuple[Element, Expr]:
         *row, column = indices
         shift = cast(column % 2, INT32) * 4
-        return Element(self._buffer.unencoded(), [*row, column // 2]), shift
+        return Element(self._buffer.unencoded(), [*row, column // 2], wraps=False), shift
 
     def locate(self, indices: Sequence[Expr]) -> Element:
         raise refusal(f"atomics on {self._buffer.dtype} are not supported")
@@ -107,7 +107,7 @@ class Padded(_Annotated):
         self._value = cast(value, buffer.dtype)
 
     def locate(self, indices: Sequence[Expr]) -> Element:
-        return Element(self._buffer, indices)
+        return Element(self._buffer, indices, wraps=False)
 
     def load(self, indices: Sequence[Expr]) -> Expr:
         return select(self._is_inside(indices), self.locate(indices), self._value)

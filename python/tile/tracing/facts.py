@@ -5,7 +5,7 @@ Both come from constants and loop bounds alone, so that no optimisation can chan
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -21,6 +21,10 @@ ONE = 0
 
 _MOST_TERMS = 32
 
+# How far back an index is followed. It bounds the work on `x = x + x`, repeated.
+_DEPTH = 12
+_ENDLESS = 2**64
+
 
 def bounds_of(kind: str, dtype: DType, parts: Sequence[Expr]) -> Bounds:
     """The range of an operation's result. Where it may wrap, that is its type's whole range."""
@@ -28,6 +32,22 @@ def bounds_of(kind: str, dtype: DType, parts: Sequence[Expr]) -> Bounds:
     if found and dtype.holds(found[0]) and dtype.holds(found[1]):
         return found
     return dtype.limits
+
+
+def open_bounds(expr: Expr, counters: Container[int], depth: int = _DEPTH) -> Bounds:
+    """The range of an integer if loops, grids and blocks could be any size, and nothing wrapped.
+
+    `counters` has the digests of the loop indices that are computed from others.
+    """
+    is_leaf = not expr.parts or (expr.kind == "resize" and expr.bounds != expr.parts[0].bounds)
+    if is_leaf and (expr.is_data or expr.terms.keys() <= {ONE}):
+        return expr.bounds
+    if is_leaf or expr.digest in counters or not depth:
+        return expr.bounds[0], _ENDLESS
+    if any(part.dtype.is_float for part in expr.parts):
+        return expr.bounds
+    parts = [open_bounds(part, counters, depth - 1) for part in expr.parts]
+    return _exact_bounds(expr.kind, parts) or expr.dtype.limits
 
 
 def _exact_bounds(kind: str, parts: list[Bounds]) -> Bounds | None:
@@ -50,7 +70,7 @@ def _exact_bounds(kind: str, parts: list[Bounds]) -> Bounds | None:
         case "mod" if c > 0:
             return 0, d - 1 if a < 0 else min(b, d - 1)
         case "and" if a >= 0 or c >= 0:
-            return 0, min(high for low, high in parts if low >= 0)
+            return int(a == b == c == d == 1), min(high for low, high in parts if low >= 0)
         case "shl" if c == d and 0 <= c < 64:
             return a * 2**c, b * 2**c
         case "shr" if c == d and 0 <= c < 64:
@@ -61,6 +81,22 @@ def _exact_bounds(kind: str, parts: list[Bounds]) -> Bounds | None:
             return max(a, c), max(b, d)
         case "select":
             return _hull(a, b, c, d)
+        case "or" if min(a, c) >= 0 and max(b, d) <= 1:
+            return max(a, c), max(b, d)
+        case "xor" if c == d == 1 and a >= 0 and b <= 1:
+            return 1 - b, 1 - a
+        case "lt":
+            return b < c, a < d
+        case "le":
+            return b <= c, a <= d
+        case "gt":
+            return a > d, b > c
+        case "ge":
+            return a >= d, b >= c
+        case "eq":
+            return a == b == c == d, a <= d and c <= b
+        case "ne" | "nonzero":
+            return b < c or d < a, not a == b == c == d
     return None
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tile.tracing import syntax
+from tile.tracing import facts, syntax
 from tile.tracing.buffers import Buffer, Element, Region, as_region
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr
 from tile.tracing.diagnostics import refusal
 from tile.tracing.shapes import Size, dynamic_sizes, is_one
+from tile.tracing.subscripts import resolve
 
 # Of the two sides of a copy, the one nearer to the threads decides how much is copied.
 _NEARNESS = {"global": 0, "shared": 1, "fragment": 2, "local": 2}
@@ -71,13 +72,16 @@ def common_windows(a: Region, b: Region) -> tuple[Window, Window]:
 
 
 def pair(source: object, dest: object, what: str) -> tuple[Region, Region]:
-    """The regions that a copy reads and writes. Their long dimensions agree."""
+    """The regions that a copy reads and writes.
+
+    Their long dimensions agree, except that the destination keeps an end that may come sooner.
+    """
     a, b = as_region(source, f"the source of {what}"), as_region(dest, f"the destination of {what}")
     mismatch = f"the shapes in {what} do not match: the source is {a!r} and the destination {b!r}"
     if isinstance(source, Element):
-        a = _borrow(a, b, mismatch)
+        a = _borrow(source, b, mismatch)
     elif isinstance(dest, Element):
-        b = _borrow(b, a, mismatch)
+        b = _borrow(dest, a, mismatch)
 
     both_whole = isinstance(source, Buffer) and isinstance(dest, Buffer)
     if len(a.long_dims) != len(b.long_dims) or (both_whole and len(a.shape) != len(b.shape)):
@@ -90,20 +94,62 @@ def pair(source: object, dest: object, what: str) -> tuple[Region, Region]:
             loses_data = want < have and not source_decides
             if loses_data or (both_whole and want != have):
                 raise refusal(mismatch)
-        a_shape[i] = b_shape[j] = have if source_decides else want
+        if source_decides:
+            b_shape[j] = _room_in(b, j, have)
+        else:
+            a_shape[i] = want
     return Region(a.buffer, a.starts, a_shape), Region(b.buffer, b.starts, b_shape)
 
 
-def _borrow(point: Region, other: Region, mismatch: str) -> Region:
+def _borrow(point: Element, other: Region, mismatch: str) -> Region:
     """Gives a point the other side's extents, in its trailing dimensions."""
-    rank = len(point.shape)
+    rank = len(point.indices)
     shape = list(other.shape)
     while len(shape) > rank:
         spare = next((dim for dim, extent in enumerate(shape) if is_one(extent)), None)
         if spare is None:
             raise refusal(mismatch)
         del shape[spare]
-    return Region(point.buffer, point.starts, [1] * (rank - len(shape)) + shape)
+    shape = [1] * (rank - len(shape)) + shape
+    starts = map(resolve, point.subscripts, point.buffer.shape, shape)
+    return Region(point.buffer, list(starts), shape)
+
+
+def _is_at_least(a: Size, b: Size) -> bool:
+    difference = facts.constant_difference(as_expr(a), as_expr(b))
+    return difference is not None and difference >= 0
+
+
+def _room_in(dest: Region, dim: int, extent: Size) -> Size:
+    """`extent`, or a run-time size at which to stop if the slice `dest` may end sooner."""
+    room = dest.shape[dim]
+    if _is_at_least(room, extent) or _is_at_least(dest.starts[dim] + room, dest.buffer.shape[dim]):
+        return extent
+    return as_expr(room)
+
+
+def cut_dims(source: Region, dest: Region) -> list[int]:
+    """The positions, among a pair's long dimensions, in which `dest` may end before `source`."""
+    dims = enumerate(zip(source.long_dims, dest.long_dims, strict=True))
+    return [n for n, (i, j) in dims if not _is_at_least(dest.shape[j], source.shape[i])]
+
+
+def may_overlap(a: Region, b: Region) -> bool:
+    """Whether two regions may share an element."""
+    if a.buffer is not b.buffer:
+        return a.buffer.storage is b.buffer.storage
+    return not any(
+        _is_at_least(first, start + extent)
+        for one, other in ((a, b), (b, a))
+        for first, start, extent in zip(one.starts, other.starts, other.shape, strict=True)
+    )
+
+
+def are_level(a: Region, b: Region) -> bool:
+    """Whether two regions are the same or share nothing, as two rows of a matrix are."""
+    if a.buffer is not b.buffer or a.long_dims != b.long_dims:
+        return False
+    return all(facts.constant_difference(a.starts[dim], b.starts[dim]) == 0 for dim in a.long_dims)
 
 
 def overhanging_dims(region: Region) -> list[int]:

@@ -6,13 +6,22 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tile.tracing import control
 from tile.tracing.arithmetic import logical, select
-from tile.tracing.buffers import Buffer, Element, Region, as_region
+from tile.tracing.buffers import Buffer, Element, Region, Space, as_region
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, cast
+from tile.tracing.diagnostics import refusal
 from tile.tracing.encodings import Packed
 from tile.tracing.expr import Expr
-from tile.tracing.shapes import Size
-from tile.tracing.windows import common_windows, overhanging_dims, pair, window
+from tile.tracing.shapes import Size, dynamic_sizes
+from tile.tracing.windows import (
+    are_level,
+    common_windows,
+    cut_dims,
+    may_overlap,
+    overhanging_dims,
+    pair,
+    window,
+)
 
 
 def copy(
@@ -29,7 +38,7 @@ def copy(
     """Copies between buffers, slices or points, casting each element.
 
     A point such as `A[i, j]` is the origin of a region with the other side's extents. Elements
-    outside the source read as zero, and those outside the destination are dropped.
+    outside the source's buffer read as zero, and those outside the destination are dropped.
     """
     if isinstance(src, Element) and isinstance(dst, Element):
         dst.store(src)
@@ -39,7 +48,7 @@ def copy(
     if isinstance(src, Buffer) and isinstance(dst, Buffer) and dst.space == "fragment":
         dst.layout = dst.layout or src.layout
     if _fills_whole_bytes(source, dest):
-        _copy_pairs(source, dest)
+        _copy_pairs(source if are_level(source, dest) else detach(source, dest), dest)
         return
     if needs_loops(source, dest):
         copy_elements(source, dest, Element.store)
@@ -71,12 +80,29 @@ def ptx_wait_group(num: object) -> None:
 def needs_loops(source: Region, dest: Region) -> bool:
     """Whether `tile.copy` cannot say what a copy means."""
     narrows = dest.dtype.is_sub_byte and source.dtype != dest.dtype
-    return narrows or any(side.buffer.encoding or overhanging_dims(side) for side in (source, dest))
+    return narrows or any(side.buffer.encoding for side in (source, dest))
+
+
+def detach(source: Region, dest: Region) -> Region:
+    """For loops that write `dest`: `source`, or a copy of it if they could change it."""
+    if not may_overlap(source, dest):
+        return source
+    sides = zip(source.shape, source.buffer.shape, strict=True)
+    largest = tuple(max(n, 1) if isinstance(n, int) else size for n, size in sides)
+    if dynamic_sizes(largest):
+        raise refusal(f"cannot move {source!r}, whose size has no bound; go through a tile")
+    space: Space = "local" if source.buffer.space == "local" else "fragment"
+    tile = Buffer(largest, source.dtype, space).define("tile.alloc")
+    staged = Region(tile, [0] * len(largest), source.shape)
+    copy(source, staged)
+    return staged
 
 
 def _fills_whole_bytes(source: Region, dest: Region) -> bool:
     """Whether a copy to packed storage writes both halves of each byte, and so needs no atomics."""
-    if not isinstance(dest.buffer.encoding, Packed) or any(map(overhanging_dims, (source, dest))):
+    if not isinstance(dest.buffer.encoding, Packed) or cut_dims(source, dest):
+        return False
+    if any(map(overhanging_dims, (source, dest))):
         return False
     ends = (dest.origin[-1], as_expr(dest.shape[-1]))
     return all(factor % 2 == 0 for end in ends for factor in end.terms.values())
@@ -99,9 +125,14 @@ def points(extents: Sequence[Size], *regions: Region) -> Iterator[Sequence[Expr]
 
 def copy_elements(source: Region, dest: Region, write: Callable[[Element, Expr], None]) -> None:
     """A copy spelled out as loops, with the checks that tiles otherwise lack."""
+    if not are_level(source, dest):
+        source = detach(source, dest)
     for offsets in points([source.shape[dim] for dim in source.long_dims], source, dest):
         read, written = source.element(offsets), dest.element(offsets)
-        with control.when(_is_inside(written, dest)):
+        is_named = _is_inside(written, dest)
+        for n in cut_dims(source, dest):
+            is_named = logical("and", is_named, offsets[n] < dest.shape[dest.long_dims[n]])
+        with control.when(is_named):
             write(written, select(_is_inside(read, source), read, cast(0, read.dtype)))
 
 

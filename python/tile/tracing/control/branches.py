@@ -59,6 +59,7 @@ class Branch:
     def _open_arm(self, condition: Expr) -> None:
         self._arms.append(self._builder.open("if"))
         self._arms[-1].condition = condition
+        self._arms[-1].is_dead = condition.bounds == (0, 0)
         if self._builder.kernel is None:
             self._arms[-1].operations = self._builder.function.operations
             self._builder.launch_conditions.append(condition)

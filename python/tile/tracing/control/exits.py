@@ -21,6 +21,10 @@ def leave(how: Exit) -> None:
     if scope.kind == "T.Kernel" and how != "T.thread_return":
         raise refusal(f"{how} must be inside a loop of the kernel")
     builder.emit(f"tile.leave {scope.labels.setdefault(how, builder.new_name())}")
+    for inner in reversed(builder.scopes):
+        inner.is_dead = True
+        if inner.condition is None or inner.condition.bounds != (1, 1):
+            break
 
 
 def body_text(scope: Scope, how: Exit, terminator: str = "") -> str:

@@ -24,6 +24,8 @@ class Kernel:
         self.threads = threads
         # The hint of `T.use_swizzle`, as `tile.panel` has it.
         self.panel = 0
+        # The digests of the indices of loops that count down from where an extent may put them.
+        self.descending: set[int] = set()
         # What the names of the language keep for the length of a launch.
         self.state: dict[str, Any] = {}
 

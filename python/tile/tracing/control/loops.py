@@ -158,7 +158,7 @@ class Serial(Loop):
 
     def __iter__(self) -> Iterator[Any]:
         builder = current()
-        builder.require_kernel("a loop with run-time bounds")
+        kernel = builder.require_kernel("a loop with run-time bounds")
         if self.step.bounds[0] <= 0:
             # The IR counts upwards, so count the trips.
             start, stop, step = (snapshot(v) for v in (self.start, self.stop, self.step))
@@ -167,11 +167,15 @@ class Serial(Loop):
             else:
                 trips = binary("ceildiv", stop - start, step)
             for trip in Serial(trips, unroll=self.unroll):
-                yield start + trip * step
+                counter = start + trip * step
+                if start.bounds[1] >= 0:
+                    kernel.descending.add(counter.digest)
+                yield counter
             return
 
         start, stop, step = builder.evaluate_all([self.start, self.stop, self.step])
         scope = builder.open("loop")
+        scope.is_dead = self.start.bounds[0] >= self.stop.bounds[1]
         index = builder.argument(start.dtype, scope)
         indices = self.as_range()
         last = indices[-1] if indices else self.stop.bounds[1] - 1

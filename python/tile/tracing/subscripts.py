@@ -1,0 +1,76 @@
+"""What a subscript means: which indices count from the end, and what a slice covers.
+
+An index counts from the end if it is negative however long the loops are. So a kernel means the
+same at every size, which it would not if `X[r - 1]` wrapped round just when there is one row.
+"""
+
+from __future__ import annotations
+
+from tile.tracing import facts
+from tile.tracing.builder import Builder, current
+from tile.tracing.conversion import as_expr, as_index, as_size
+from tile.tracing.diagnostics import refusal
+from tile.tracing.expr import Access, Const, Expr
+from tile.tracing.shapes import Size, is_one
+
+
+class _Ambiguous(Access):
+    """An index that is negative only because a loop is short. Code that never runs may hold one."""
+
+    def __init__(self, index: Expr) -> None:
+        super().__init__(index.dtype, "ambiguous", [index], "")
+        self.reads = self.is_risky = True
+
+    def check_usable(self, builder: Builder) -> None:
+        if not any(scope.is_dead for scope in builder.scopes):
+            raise refusal(
+                "this index is ambiguous: it is negative only because a loop or the grid is this "
+                "short; to count from the end, add the size, and to stay before the start, guard "
+                "the access, as in `X[i - 1] if i > 0 else 0`"
+            )
+
+
+def _highest(index: Expr) -> float:
+    """The most that an index could be if every loop were longer."""
+    kernel = current().kernel
+    return facts.open_bounds(index, kernel.descending if kernel else ())[1]
+
+
+def _is_from_end(index: Expr) -> bool:
+    return index.bounds[0] < 0 and _highest(index) < 0
+
+
+def resolve(subscript: object, size: Size, extent: Size = 1) -> Expr:
+    """The start of `extent` elements, which count from the end only if all are negative."""
+    index, reach = as_index(subscript), max(as_expr(extent).bounds[1], 1)
+    if index.bounds[0] < 0 and _highest(index) + reach <= 0:
+        return index + size
+    return _Ambiguous(index) if index.bounds[1] + reach <= 0 else index
+
+
+def resolve_range(key: object, size: Size) -> tuple[Expr, Size]:
+    """The start and extent of a slice, or of one index."""
+    if not isinstance(key, slice):
+        return resolve(key, size), 1
+    if key.step is not None and not is_one(as_size(key.step, "a step")):
+        raise refusal("a slice cannot have a step")
+    start = as_index(0 if key.start is None else key.start)
+    stop = as_index(size if key.stop is None else key.stop)
+    starts_from_end, stops_from_end = _is_from_end(start), _is_from_end(stop)
+    if starts_from_end:
+        start = start + size
+        # The first of the windows `X[-4 * (k + 1) : -4 * k]` stops at the end.
+        stops_from_end |= not isinstance(stop, Const) and _highest(stop) <= 0
+    if stops_from_end:
+        stop = stop + size
+    extent = facts.constant_difference(stop, start)
+    length = stop - start if extent is None else extent
+    # A window that only begins before the start reads zeros there, at any size.
+    begins_early = not starts_from_end and start.bounds[1] < 0
+    if (not stops_from_end and stop.bounds[1] < 0) or (
+        begins_early and (key.stop is None or stop.bounds[1] == 0)
+    ):
+        return _Ambiguous(start), length if extent is None else max(extent, 0)
+    if extent is not None and extent < 0:
+        raise refusal("a slice cannot end before it starts")
+    return start, length
