@@ -1,5 +1,9 @@
-// RUN: tile-opt %s --tile-check-initialized --split-input-file --verify-diagnostics
+// RUN: tile-opt %s --tile-check-initialized --split-input-file --verify-diagnostics | FileCheck %s
 
+// CHECK-LABEL: @sum_in_a_loop
+// CHECK: %[[ZERO:.*]] = arith.constant 0
+// CHECK-NEXT: tile.fill %{{.*}}, %[[ZERO]]
+// CHECK-NEXT: tile.pipelined
 func.func @sum_in_a_loop(%X: memref<4xi32>, %n: i32) {
   tile.kernel (%bx) in (1) threads(64) {
     // expected-note @below {{total allocated here}}
@@ -56,6 +60,13 @@ func.func @consumer_before_producer(%X: memref<4xi32>, %is_consumer: i1) {
 
 // -----
 
+// CHECK-LABEL: @sum_into_an_output
+// CHECK-SAME: %[[SUM:[^:]*]]: memref<4xi32> {tile.result
+// CHECK: tile.atomic exchange
+// CHECK: tile.kernel
+// CHECK: tile.store %{{.*}}, %[[SUM]]
+// CHECK-COUNT-2: tile.kernel
+// CHECK-NEXT: tile.copy
 func.func @sum_into_an_output(%X: memref<4xi32>, %Sum: memref<4xi32> {tile.result = 0},
                               %Given: memref<4xi32>) {
   %Cleared = tile.empty : memref<4xi32>
@@ -64,11 +75,24 @@ func.func @sum_into_an_output(%X: memref<4xi32>, %Sum: memref<4xi32> {tile.resul
     %old = tile.atomic exchange %bx, %Cleared[%bx] : memref<4xi32>
   }
   tile.kernel (%bx) in (2) threads(64) {
-    // expected-warning @below {{is updated, but starts with no defined contents}}
+    // expected-warning @below {{Sum is updated before it is set, so it starts as zero}}
     tile.copy %X to %Sum atomic(add) : memref<4xi32> to memref<4xi32>
     tile.copy %X to %Cleared atomic(add) : memref<4xi32> to memref<4xi32>
-    // expected-warning @below {{Scratch is read, but starts with no defined contents}}
+    // expected-warning @below {{Scratch is read before it is set}}
     tile.copy %Scratch to %Given atomic(add) : memref<4xi32> to memref<4xi32>
+  }
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @store_of_four_bits
+// CHECK: tile.kernel
+// CHECK-NOT: tile.kernel
+func.func @store_of_four_bits(%Y: memref<4xi8> {tile.result = 0}, %mask: i8, %bits: i8) {
+  tile.kernel (%bx) in (4) threads(1) {
+    %0 = tile.atomic and %mask, %Y[%bx] : memref<4xi8>
+    %1 = tile.atomic or %bits, %Y[%bx] : memref<4xi8>
   }
   return
 }

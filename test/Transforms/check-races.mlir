@@ -128,3 +128,31 @@ func.func @fragment_as_a_variable() {
   }
   return
 }
+
+// -----
+
+func.func @run_time_extent(%X: memref<4xi32>, %n: i32) {
+  tile.kernel (%bx) in (1) threads(64) {
+    // expected-note @below {{the loop starts here}}
+    tile.parallel (%i) in (%n) {
+      // expected-error @below {{iterations (i=0) and (i=1) of this parallel loop store different values}}
+      tile.store %i, %X[%bx] : memref<4xi32>
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @two_blocks(%A: memref<?x4xi32>, %X: memref<4xi32>, %n: i32) {
+  // expected-note @below {{the launch starts here}}
+  tile.kernel (%bx) in (%n) threads(64) {
+    %c0 = arith.constant 0 : i32
+    %line = tile.alloc : memref<4xi32, #tile.scope<shared>>
+    %row = tile.slice %A[%bx, %c0] dims [1] : memref<?x4xi32> to !tile.slice<4xi32>
+    tile.copy %row to %line : !tile.slice<4xi32> to memref<4xi32, #tile.scope<shared>>
+    // expected-error @below {{blocks (bx=0) and (bx=1) of this launch store different values in the same element of X}}
+    tile.copy %line to %X : memref<4xi32, #tile.scope<shared>> to memref<4xi32>
+  }
+  return
+}

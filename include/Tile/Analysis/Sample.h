@@ -10,6 +10,7 @@
 #ifndef TILE_ANALYSIS_SAMPLE_H
 #define TILE_ANALYSIS_SAMPLE_H
 
+#include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/IR/Ops.h"
 #include "llvm/ADT/BitVector.h"
 
@@ -31,25 +32,31 @@ llvm::hash_code hash_value(const Term &term);
 
 class Sample {
 public:
+  /// `loop` is the op whose iterations are being compared, if any are.
+  explicit Sample(Operation *loop = nullptr) : loop(loop) {}
+
   /// A counter that is not set is on its first trip.
   void set(Value value, Term term) { terms[value] = term; }
+  /// Puts a counter on a later trip. Set the counters around it first.
+  void setTrip(Value counter, int64_t trip);
   void setThread(int64_t linearId) { thread = linearId; }
 
   /// Nothing if the value is unknown, such as the contents of a variable.
   std::optional<Term> evaluate(Value value);
 
-  /// Identifies the element that `access` touches. Nothing if that is unknown,
-  /// or lies outside its buffer.
-  std::optional<uint64_t> locate(AccessOpInterface access);
+  /// Identifies the element of `region` that `op` touches, or the first of
+  /// them. Nothing if that is unknown, or lies outside its buffer.
+  std::optional<uint64_t> locate(Operation *op, Value region);
+  std::optional<uint64_t> locate(AccessOpInterface access) {
+    return locate(access, access.getBuffer());
+  }
 
   /// Whether the sample reaches `op`: a constant, or a symbol for the
   /// conditions that it depends on.
   std::optional<Term> reaches(Operation *op);
 
-  /// Whether two symbols that this gave could stand for one value, as those of
-  /// `(n + 1) / 16` and `(n + 2) / 16` can.
-  bool isAmbiguous() const { return ambiguous; }
-  /// The same, among those that `value` was evaluated from.
+  /// Whether the symbols that two iterations give for `value` could stand for
+  /// one number, as those of `(n + 1) / 16` and `(n + 2) / 16` can.
   bool isAmbiguous(Value value) const { return ambiguities.contains(value); }
 
 private:
@@ -57,11 +64,25 @@ private:
   std::optional<Term> apply(Operation *op);
   std::optional<Term> enters(Block *block);
 
+  Operation *loop;
   std::optional<int64_t> thread;
   bool ambiguous = false;
   DenseSet<Value> ambiguities;
   DenseMap<Value, std::optional<Term>> terms;
 };
+
+/// The buffer that `op` reaches through its operand `region`, and the indices
+/// of the first element that it touches. A whole buffer has none.
+std::pair<Value, ValueRange> getOrigin(Operation *op, Value region);
+
+/// A counter, and the last trip that it can make, counting from zero.
+struct Trips {
+  Value counter;
+  int64_t last;
+};
+
+/// The counters around `op` that may make several trips, outermost first.
+SmallVector<Trips> getTripsAround(IndexAnalysis &analysis, Operation *op);
 
 /// The threads of the first block that provably do not reach `op` while others
 /// may. Nothing if that cannot be told.

@@ -90,27 +90,33 @@ def LowerEarlyExits : Tile_Pass<"tile-lower-early-exits"> {
 }
 
 def CheckBounds : Tile_Pass<"tile-check-bounds"> {
-  let summary = "Refuse indices that always lie outside their tile";
+  let summary = "Refuse indices that provably leave their tile";
   let description = [{
-    Global tensors follow the bounds rule, so only tiles are checked.
+    An index is refused if it is always outside, or is so in an iteration that
+    runs whenever its neighbour does. A slice may hang over the edge along its own
+    dimensions. Global tensors follow the bounds rule, so only tiles are checked.
+    A fragment that only parallel loops of one size use, element for element, takes
+    that size instead.
   }];
 }
 
 def CheckRaces : Tile_Pass<"tile-check-races"> {
-  let summary = "Refuse parallel loops whose iterations provably race";
+  let summary = "Refuse parallel loops and grids that provably race";
   let description = [{
     A loop is refused only with two iterations to show: they store different
     values in one element, both update it, or one reads what the other changes.
+    So is a grid with two such blocks, unless its atomics could order them. Sizes
+    that are known only at run time may be large.
     Threads that may store different values in one element of a fragment draw a
     warning.
   }];
 }
 
 def CheckInitialized : Tile_Pass<"tile-check-initialized"> {
-  let summary = "Warn of a tile whose first use reads it";
+  let summary = "Zero the storage whose first use reads it, and warn";
   let description = [{
-    A read under a condition is spared if an earlier trip could have written.
-    An output or a workspace that is used but never set draws a warning too.
+    A tile gets a `tile.fill`, and an output or a workspace a kernel of its own. A
+    read under a condition is spared if an earlier trip could have written.
   }];
 }
 
@@ -165,6 +171,10 @@ def GuardAccesses : Tile_Pass<"tile-guard-accesses"> {
     Each access to a global tensor becomes `in_bounds`, under an `scf.if` for each
     dimension in which that is not proven.
   }];
+  let options = [
+    Option<"tiles", "tiles", "bool", "false",
+           "Apply the rule to tiles instead, as the CPU mapping does">,
+  ];
 }
 
 def SimplifyIndices : Tile_Pass<"tile-simplify-indices"> {

@@ -10,6 +10,7 @@ add_tile_library(TileAnalysis
   Progression.cpp
   Ranges.cpp
   Sample.cpp
+  Sources.cpp
   Uniformity.cpp
 
   LINK

@@ -1,7 +1,6 @@
 //===- Sample.cpp - Follow one run of a kernel in the abstract ------------===//
 
 #include "Tile/Analysis/Sample.h"
-#include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/IR/Buffers.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -18,6 +17,43 @@ static Term getSymbol(const Parts &...parts) {
 }
 
 static Term getConstant(int64_t value) { return {0, value}; }
+
+std::pair<Value, ValueRange> tile::getOrigin(Operation *op, Value region) {
+  if (auto access = dyn_cast<AccessOpInterface>(op))
+    return {region, access.getIndices()};
+  if (auto slice = region.getDefiningOp<SliceOp>())
+    return {slice.getSource(), slice.getOrigin()};
+  return {region, {}};
+}
+
+/// Zero unless it is a constant.
+static int64_t getStep(Value counter) {
+  scf::ForOp loop = scf::getForInductionVarOwner(counter);
+  return loop ? getConstantIntValue(loop.getStep()).value_or(0) : 1;
+}
+
+SmallVector<Trips> tile::getTripsAround(IndexAnalysis &analysis,
+                                        Operation *op) {
+  SmallVector<Trips> around;
+  for (; !isa<KernelOp>(op); op = op->getParentOp())
+    for (Value counter : llvm::reverse(op->getBlock()->getArguments())) {
+      if (!getCounterBounds(counter) || getStep(counter) <= 0)
+        continue;
+      Interval range = analysis.getRange(counter);
+      BigInt span = std::min(range.max - range.min, BigInt(INT32_MAX));
+      if (int64_t last = static_cast<int64_t>(span) / getStep(counter))
+        around.push_back({counter, last});
+    }
+  std::reverse(around.begin(), around.end());
+  return around;
+}
+
+void Sample::setTrip(Value counter, int64_t trip) {
+  std::optional<Term> at = compute(counter);
+  if (at && llvm::AddOverflow(at->offset, trip * getStep(counter), at->offset))
+    at.reset();
+  terms[counter] = at;
+}
 
 std::optional<Term> Sample::evaluate(Value value) {
   if (auto known = terms.find(value); known != terms.end()) {
@@ -134,16 +170,18 @@ std::optional<Term> Sample::apply(Operation *op) {
   ambiguous |= op->getResultTypes()[0].isSignlessInteger() &&
                !isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::ExtSIOp,
                     arith::ExtUIOp>(op) &&
-               op->getParentOfType<ParallelOp>();
+               loop && loop->isAncestor(op);
   return getSymbol(op->getName().getTypeID(), op->getResultTypes()[0],
                    op->hashProperties(), llvm::hash_combine_range(operands));
 }
 
-std::optional<uint64_t> Sample::locate(AccessOpInterface access) {
-  llvm::hash_code element = hash_value(access.getBuffer());
-  auto type = cast<MemRefType>(access.getBuffer().getType());
-  for (auto [index, size] : llvm::zip(access.getIndices(), type.getShape())) {
-    std::optional<Term> term = evaluate(index);
+std::optional<uint64_t> Sample::locate(Operation *op, Value region) {
+  auto [buffer, indices] = getOrigin(op, region);
+  llvm::hash_code element = hash_value(buffer);
+  for (auto [dim, size] :
+       llvm::enumerate(cast<MemRefType>(buffer.getType()).getShape())) {
+    std::optional<Term> term =
+        indices.empty() ? getConstant(0) : evaluate(indices[dim]);
     if (!term)
       return std::nullopt;
     if (term->isConstant() &&

@@ -71,6 +71,8 @@ static void addAddressing(OpPassManager &pm) {
 
 static void addCPUMapping(OpPassManager &pm) {
   addLegalization(pm);
+  // Before the mapping adds accesses of its own, which need no guards.
+  pm.addPass(createGuardAccesses({/*tiles=*/true}));
   pm.addPass(createSerializePipelines());
   pm.addPass(createInsertBarriers());
   pm.addPass(createLowerThreads());

@@ -1,15 +1,15 @@
-//===- CheckRaces.cpp - Refuse parallel loops that race -------------------===//
+//===- CheckRaces.cpp - Refuse parallel loops and grids that race ---------===//
 //
 // Loops that the index analysis proves safe are passed at once. For the others,
-// this follows a sample of iterations and looks for two that clash. Conditions
-// that depend on data, and tile contents that may be equal, prove nothing.
+// this follows a sample of iterations and looks for two that clash. A grid is
+// such a loop, whose iterations are its blocks. Conditions that depend on data,
+// and tile contents that may be equal, prove nothing.
 //
 // It also warns of a fragment that is used as if each thread had its own.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Tile/Analysis/Accesses.h"
-#include "Tile/Analysis/Sample.h"
+#include "Tile/Analysis/Sources.h"
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Passes.h"
@@ -24,9 +24,11 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// How far along each axis iterations are sampled.
-constexpr int64_t maxSamplesPerAxis = 257;
-/// How many values back a store is followed, which keeps a long loop linear.
-constexpr size_t maxInputs = 64;
+constexpr int64_t lastSampled = 256;
+/// How many of a kernel's writes to tensors are followed.
+constexpr size_t maxGridWrites = 64;
+/// What stands for a run-time size. It is odd, and its square fits 32 bits.
+constexpr int64_t largeSize = 46337;
 
 namespace {
 
@@ -35,69 +37,69 @@ using Point = SmallVector<int64_t>;
 /// One iteration's use of one element.
 struct Touch {
   Point point;
-  AccessOpInterface op;
-  /// The conditions under which it happens.
+  Operation *op;
+  Value region;
+  /// The conditions under which it happens, and those left if sizes are large.
   Term reached;
+  Term reachedIfLarge;
   /// For a store, the value, and whether another value must really differ.
-  std::optional<Term> value;
+  std::optional<Term> value = std::nullopt;
   bool isFree = false;
   /// Whether the value is the old one, changed.
   bool isUpdate = false;
   /// Whether it is the greater or the lesser of the old one and another.
   bool isExtreme = false;
+  /// For a block's store, what the value varies with.
+  SmallVector<Source> sources = {};
 };
 
 struct Element {
-  SmallVector<Touch> stores;
+  SmallVector<Touch, 0> stores;
   /// Reads by iterations that do not write the element.
-  SmallVector<Touch> reads;
+  SmallVector<Touch, 0> reads;
+};
+
+/// What one iteration does. Its last store to an element is the one that
+/// counts.
+struct Iteration {
+  Point point;
+  llvm::MapVector<uint64_t, Touch> stores = {};
+  SmallVector<std::pair<uint64_t, Touch>, 0> reads = {};
 };
 
 class RaceFinder {
 public:
-  explicit RaceFinder(ParallelOp loop) : loop(loop) {}
+  RaceFinder(IndexAnalysis &analysis, IterationSpaceOpInterface loop);
   LogicalResult run();
 
 private:
+  /// One place in an iteration, for any sizes and for large ones.
+  struct Samples {
+    Sample any;
+    Sample large;
+  };
+
+  bool isProvenSafe();
+  Samples getSamples(const Point &point);
   LogicalResult follow(const Point &point);
+  void followWrite(Iteration &iteration, const Access &write, Samples &samples,
+                   bool isFirstTrip);
+  void followValue(Iteration &iteration, Sample &sample, uint64_t element,
+                   Value stored, Touch &touch);
   LogicalResult record(uint64_t element, const Touch &touch, bool isStore);
   LogicalResult report(const Touch &first, const Touch &second, StringRef verb,
                        StringRef advice);
 
-  ParallelOp loop;
+  IndexAnalysis &analysis;
+  IterationSpaceOpInterface loop;
+  bool isGrid;
+  SmallVector<Access> accesses;
+  /// The plain writes to storage that iterations share.
+  SmallVector<Access> writes;
   DenseMap<uint64_t, Element> elements;
 };
 
 } // namespace
-
-/// Adds loads that `value` is certainly computed from. False if there may be
-/// more.
-static bool findSources(Sample &sample, Value value,
-                        SmallVector<LoadOp> &loads) {
-  SetVector<Value> values;
-  values.insert(value);
-  for (size_t next = 0; next < values.size(); ++next) {
-    if (next == maxInputs)
-      return false;
-    Operation *op = values[next].getDefiningOp();
-    if (auto load = dyn_cast_if_present<LoadOp>(op)) {
-      loads.push_back(load);
-    } else if (isa_and_present<arith::SelectOp, scf::IfOp>(op)) {
-      std::optional<Term> condition = sample.evaluate(op->getOperand(0));
-      if (!condition || !condition->isConstant())
-        continue;
-      unsigned arm = condition->offset ? 0 : 1;
-      values.insert(
-          isa<arith::SelectOp>(op)
-              ? op->getOperand(1 + arm)
-              : op->getRegion(arm).front().getTerminator()->getOperand(
-                    cast<OpResult>(values[next]).getResultNumber()));
-    } else if (op) {
-      values.insert_range(op->getOperands());
-    }
-  }
-  return true;
-}
 
 static Operation *getLastOperation(Value value) {
   Operation *op = value.getDefiningOp();
@@ -119,6 +121,20 @@ static bool isExtreme(Value value) {
       getLastOperation(value));
 }
 
+RaceFinder::RaceFinder(IndexAnalysis &analysis, IterationSpaceOpInterface loop)
+    : analysis(analysis), loop(loop), isGrid(isa<KernelOp>(*loop)),
+      accesses(getAccesses(loop)) {
+  for (const Access &access : accesses) {
+    auto copy = dyn_cast<CopyOp>(access.op);
+    bool isPlain = isGrid ? !access.isAtomic() && !(copy && copy.getAtomic())
+                          : isa<StoreOp>(access.op);
+    if (access.writes && isPlain && getScope(access.storage) != Scope::Local &&
+        isDefinedOutside(access.storage, loop) &&
+        !(isGrid && writes.size() == maxGridWrites))
+      writes.push_back(access);
+  }
+}
+
 LogicalResult RaceFinder::report(const Touch &first, const Touch &second,
                                  StringRef verb, StringRef advice) {
   auto format = [&](const Point &point) {
@@ -130,17 +146,44 @@ LogicalResult RaceFinder::report(const Touch &first, const Touch &second,
     });
     return "(" + text + ")";
   };
-  AccessOpInterface op = second.op;
+  Location loc = second.op->getLoc();
   InFlightDiagnostic error =
-      emitError(op.getLoc())
-      << "data race: iterations " << format(first.point) << " and "
-      << format(second.point) << " of this parallel loop " << verb
-      << " the same element of " << describe(op.getBuffer(), "a buffer") << "; "
-      << advice;
-  if (withoutName(first.op->getLoc()) != withoutName(op.getLoc()))
+      emitError(loc) << "data race: " << (isGrid ? "blocks " : "iterations ")
+                     << format(first.point) << " and " << format(second.point)
+                     << (isGrid ? " of this launch "
+                                : " of this parallel loop ")
+                     << verb << " the same element of "
+                     << describe(second.region, "a buffer") << "; " << advice;
+  if (withoutName(first.op->getLoc()) != withoutName(loc))
     error.attachNote(first.op->getLoc()) << "the other access is here";
-  error.attachNote(loop.getLoc()) << "the loop starts here";
+  error.attachNote(loop.getLoc())
+      << (isGrid ? "the launch starts here" : "the loop starts here");
   return error;
+}
+
+static bool canBothHold(const Term &lhs, const Term &rhs) {
+  return lhs != Term() && rhs != Term() &&
+         (lhs == rhs || lhs.isConstant() || rhs.isConstant());
+}
+
+/// Whether `store` changes the `element` that `read` sees.
+static bool changes(const Touch &store, const Touch &read, uint64_t element) {
+  if (store.value)
+    return store.value != read.value;
+  return llvm::any_of(store.sources, [&](const Source &source) {
+    return source.element != element;
+  });
+}
+
+static bool haveDifferentValues(const Touch &lhs, const Touch &rhs) {
+  if (lhs.isFree && rhs.isFree)
+    return lhs.value != rhs.value;
+  return lhs.op == rhs.op && llvm::any_of(lhs.sources, [&](const Source &a) {
+           return llvm::any_of(rhs.sources, [&](const Source &b) {
+             return a.op == b.op && a.region == b.region &&
+                    a.element != b.element;
+           });
+         });
 }
 
 LogicalResult RaceFinder::record(uint64_t id, const Touch &touch,
@@ -148,15 +191,16 @@ LogicalResult RaceFinder::record(uint64_t id, const Touch &touch,
   Element &element = elements[id];
   auto coincides = [&](const Touch &other) {
     return other.point != touch.point &&
-           (other.reached == touch.reached || other.reached.isConstant() ||
-            touch.reached.isConstant());
+           (canBothHold(other.reached, touch.reached) ||
+            canBothHold(other.reachedIfLarge, touch.reachedIfLarge));
   };
   for (const Touch &other : isStore ? element.reads : element.stores) {
     const Touch &store = isStore ? touch : other;
     const Touch &read = isStore ? other : touch;
-    if (coincides(other) && store.value && store.value != read.value)
+    if (coincides(other) && changes(store, read, id))
       return report(read, store, "read and write",
-                    "read from another buffer, or use a serial loop");
+                    isGrid ? "write to another tensor, or in a later launch"
+                           : "read from another buffer, or use a serial loop");
   }
   if (isStore) {
     for (const Touch &other :
@@ -165,10 +209,12 @@ LogicalResult RaceFinder::record(uint64_t id, const Touch &touch,
           touch.isExtreme && other.isExtreme && touch.value != other.value;
       if (compete || (touch.isUpdate && other.isUpdate))
         return report(other, touch, "both update",
-                      "use an atomic, a reduction or a serial loop");
-      if (touch.isFree && other.isFree && touch.value != other.value)
+                      isGrid ? "use an atomic"
+                             : "use an atomic, a reduction or a serial loop");
+      if (haveDifferentValues(touch, other))
         return report(other, touch, "store different values in",
-                      "give each iteration its own element");
+                      isGrid ? "give each block its own, or use an atomic"
+                             : "give each iteration its own element");
     }
   }
   // A few witnesses are enough, and keep the search linear.
@@ -178,75 +224,152 @@ LogicalResult RaceFinder::record(uint64_t id, const Touch &touch,
   return success();
 }
 
-LogicalResult RaceFinder::follow(const Point &point) {
-  Sample sample;
+RaceFinder::Samples RaceFinder::getSamples(const Point &point) {
+  Sample any(loop);
   for (auto [coordinate, at] : llvm::zip(loop.getCoordinates(), point))
-    sample.set(coordinate, {0, at});
+    any.set(coordinate, {0, at});
+  if (isGrid)
+    any.setThread(0);
 
-  // An iteration's last store to an element is the one that counts.
-  llvm::MapVector<uint64_t, Touch> stores;
-  SmallVector<std::pair<uint64_t, Touch>> reads;
-  for (StoreOp store : collect<StoreOp>(loop)) {
-    if (getScope(store.getBuffer()) == Scope::Local ||
-        !isDefinedOutside(getStorage(store.getBuffer()), loop))
+  Sample large = any;
+  for (Value parameter : loop->getParentOfType<func::FuncOp>().getArguments())
+    if (parameter.getType().isInteger(32) || parameter.getType().isInteger(64))
+      large.set(parameter, {0, largeSize});
+  for (Value extent : loop.getDynamicExtents())
+    if (std::optional<Term> term = large.evaluate(extent);
+        !term || !term->isConstant())
+      large.set(extent,
+                {0, static_cast<int64_t>(std::min(analysis.getRange(extent).max,
+                                                  BigInt(largeSize)))});
+  return {any, large};
+}
+
+/// Completes `touch`, which puts `stored` in `element`, and notes its reads.
+void RaceFinder::followValue(Iteration &iteration, Sample &sample,
+                             uint64_t element, Value stored, Touch &touch) {
+  Touch read = touch;
+  touch.value = sample.evaluate(stored);
+  bool isExact = touch.value && !sample.isAmbiguous(stored);
+  SmallVector<LoadOp> loads;
+  touch.isFree = findLoads(sample, stored, loads) && isExact;
+  for (LoadOp load : loads) {
+    std::optional<uint64_t> source = sample.locate(load);
+    bool isOwn = source && iteration.stores.contains(*source);
+    touch.isFree &= !isOwn && getScope(load.getBuffer()) == Scope::Global;
+    if (!source || isDefinedOutside(load, loop))
       continue;
-    std::optional<Term> reached = sample.reaches(store);
-    std::optional<uint64_t> element = sample.locate(store);
-    if (!element || !reached || *reached == Term())
-      continue;
-    std::optional<Term> value = sample.evaluate(store.getValue());
-    SmallVector<LoadOp> sources;
-    bool isFree = findSources(sample, store.getValue(), sources) && value &&
-                  !sample.isAmbiguous(store.getValue());
-    Touch touch{point, store, *reached, value, isFree};
-    for (LoadOp load : sources) {
-      std::optional<uint64_t> source = sample.locate(load);
-      bool isOwn = source && stores.contains(*source);
-      touch.isFree &= !isOwn && getScope(load.getBuffer()) == Scope::Global;
-      if (!source || isOwn || isDefinedOutside(load, loop))
-        continue;
-      if (source == element) {
-        touch.isUpdate = accumulates(store.getValue());
-        touch.isExtreme = value && !sample.isAmbiguous(store.getValue()) &&
-                          isExtreme(store.getValue());
-      }
-      reads.push_back(
-          {*source, {point, load, *reached, sample.evaluate(load)}});
+    if (source == element) {
+      touch.isUpdate =
+          accumulates(stored) && (!isOwn || iteration.stores[element].isUpdate);
+      touch.isExtreme = !isOwn && isExact && isExtreme(stored);
     }
-    stores[*element] = touch;
+    read.op = load;
+    read.value = sample.evaluate(load);
+    iteration.reads.emplace_back(*source, read);
   }
-  for (const auto &[element, touch] : stores)
+}
+
+void RaceFinder::followWrite(Iteration &iteration, const Access &write,
+                             Samples &samples, bool isFirstTrip) {
+  Sample &sample = samples.any;
+  std::optional<uint64_t> element = sample.locate(write.op, write.region);
+  if (!element)
+    return;
+  const auto *earlier = iteration.stores.find(*element);
+  if (earlier != iteration.stores.end() && earlier->second.op == write.op)
+    return;
+  auto findReach = [&](Sample &in) {
+    return in.reaches(write.op).value_or(Term());
+  };
+  Term reached = findReach(sample);
+  Term ifLarge = reached == Term{0, 1} ? reached : findReach(samples.large);
+  if (reached == Term() && ifLarge == Term())
+    return;
+
+  Touch touch{iteration.point, write.op, write.region, reached, ifLarge};
+  if (auto store = dyn_cast<StoreOp>(write.op))
+    followValue(iteration, sample, *element, store.getValue(), touch);
+  else if (auto fill = dyn_cast<FillOp>(write.op))
+    followValue(iteration, sample, *element, fill.getValue(), touch);
+  if (isGrid && isFirstTrip)
+    for (const Source &source : findSources(sample, write.op, accesses)) {
+      if (iteration.stores.contains(source.element))
+        continue;
+      touch.sources.push_back(source);
+      if (!touch.value)
+        iteration.reads.emplace_back(
+            source.element,
+            Touch{iteration.point, source.op, source.region, reached, ifLarge});
+    }
+  iteration.stores[*element] = touch;
+}
+
+LogicalResult RaceFinder::follow(const Point &point) {
+  Iteration iteration{point};
+  Samples first = getSamples(point);
+  // The first blocks are followed further, to see whether their shares overlap.
+  bool goesFurther = isGrid && *llvm::max_element(point) <= 1;
+  for (const Access &write : writes) {
+    followWrite(iteration, write, first, /*isFirstTrip=*/true);
+    if (!goesFurther || !write.getElement())
+      continue;
+    for (auto [counter, last] : getTripsAround(analysis, write.op)) {
+      if (llvm::is_contained(loop.getCoordinates(), counter))
+        continue;
+      for (int64_t trip = 1; trip <= std::min(last, lastSampled); trip *= 2) {
+        Samples later = getSamples(point);
+        later.any.setTrip(counter, trip);
+        later.large.setTrip(counter, trip);
+        followWrite(iteration, write, later, /*isFirstTrip=*/false);
+      }
+    }
+  }
+  for (const auto &[element, touch] : iteration.stores)
     if (failed(record(element, touch, true)))
       return failure();
-  for (const auto &[element, touch] : reads)
-    if (!stores.contains(element) && failed(record(element, touch, false)))
+  // Of the other blocks, too little is known to say what they do not write.
+  if (isGrid && !goesFurther)
+    return success();
+  for (const auto &[element, touch] : iteration.reads)
+    if (!iteration.stores.contains(element) &&
+        failed(record(element, touch, false)))
       return failure();
   return success();
+}
+
+bool RaceFinder::isProvenSafe() {
+  return llvm::all_of(writes, [&](const Access &write) {
+    return llvm::all_of(accesses, [&](const Access &other) {
+      return other.storage != write.storage ||
+             staysInIteration(analysis, write, other, loop);
+    });
+  });
+}
+
+/// Whether blocks could take turns by means of this access.
+static bool mayOrderBlocks(const Access &access) {
+  auto atomic = dyn_cast<AtomicOp>(access.op);
+  return atomic && getScope(access.storage) == Scope::Global &&
+         (!atomic.use_empty() || atomic.getOrder() != MemoryOrder::Relaxed);
 }
 
 LogicalResult RaceFinder::run() {
   ArrayRef<int64_t> extents = loop.getStaticExtents();
+  if (llvm::all_of(extents, [](int64_t extent) { return extent == 1; }) ||
+      (isGrid && llvm::any_of(accesses, mayOrderBlocks)) || isProvenSafe())
+    return success();
   if (failed(follow(Point(extents.size(), 0))))
     return failure();
   for (auto [dim, extent] : llvm::enumerate(extents)) {
-    int64_t samples =
-        ShapedType::isDynamic(extent) ? 2 : std::min(extent, maxSamplesPerAxis);
-    for (Point point(extents.size(), 0); ++point[dim] < samples;)
+    bool isDynamic = ShapedType::isDynamic(extent);
+    int64_t last = isDynamic ? lastSampled : std::min(extent - 1, lastSampled);
+    Point point(extents.size(), 0);
+    for (point[dim] = 1; point[dim] <= last;
+         point[dim] += isGrid || isDynamic ? point[dim] : 1)
       if (failed(follow(point)))
         return failure();
   }
   return success();
-}
-
-static bool isProvenSafe(IndexAnalysis &analysis, ParallelOp loop) {
-  SmallVector<Access> accesses = getAccesses(loop);
-  return llvm::all_of(accesses, [&](const Access &write) {
-    return !isa<StoreOp>(write.op) || getScope(write.storage) == Scope::Local ||
-           llvm::all_of(accesses, [&](const Access &other) {
-             return other.storage != write.storage ||
-                    staysInIteration(analysis, write, other, loop);
-           });
-  });
 }
 
 /// TileLang copies a small fragment to each thread, so such code works there.
@@ -275,8 +398,9 @@ namespace {
 struct CheckRacesPass : tile::impl::CheckRacesBase<CheckRacesPass> {
   void runOnOperation() override {
     IndexAnalysis analysis;
-    for (ParallelOp loop : collect<ParallelOp>(getOperation()))
-      if (!isProvenSafe(analysis, loop) && failed(RaceFinder(loop).run()))
+    for (IterationSpaceOpInterface loop :
+         collect<IterationSpaceOpInterface>(getOperation()))
+      if (failed(RaceFinder(analysis, loop).run()))
         return signalPassFailure();
     llvm::for_each(collect<KernelOp>(getOperation()), warnOfPrivateFragments);
     markAllAnalysesPreserved();

@@ -29,7 +29,7 @@ static void report(IndexAnalysis &analysis, AccessOpInterface access) {
       fault += (mayBeLow ? " or reach " : "reach ") +
                (size ? std::to_string(*size) : "its dynamic size");
     reportChoice(access.getLoc(), "guard",
-                 describe(access.getBuffer(), "a tensor") +
+                 describe(access.getBuffer(), "a buffer") +
                      " keeps a bounds check: its index in dimension " +
                      Twine(dim) + " may " + fault);
   }
@@ -38,19 +38,24 @@ static void report(IndexAnalysis &analysis, AccessOpInterface access) {
 namespace {
 
 struct GuardAccessesPass : tile::impl::GuardAccessesBase<GuardAccessesPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     // Guards move ops, so every question is asked before the first is placed.
     IndexAnalysis analysis;
     SmallVector<std::pair<AccessOpInterface, SmallVector<Value>>> guards;
     for (AccessOpInterface access :
          collect<AccessOpInterface>(getOperation())) {
-      if (access.getInBounds() || getScope(access.getBuffer()) != Scope::Global)
+      bool isTile = getScope(access.getBuffer()) != Scope::Global;
+      if (access.getInBounds() || isTile != tiles)
         continue;
       if (failed(requireSizes(access)))
         return signalPassFailure();
       if (wantsRemarks(access))
         report(analysis, access);
-      guards.emplace_back(access, buildBoundsChecks(analysis, access));
+      SmallVector<Value> checks = buildBoundsChecks(analysis, access);
+      if (!isTile || !checks.empty())
+        guards.emplace_back(access, checks);
     }
     for (auto &[access, checks] : guards)
       guardAccess(access, checks);

@@ -41,7 +41,9 @@ def overflow(X: T.Tensor((512,), T.int32), at: T.int32):
             X[i] = first[at] + second[511 - i]
 
 def check():
-    overflow(np.zeros(512, np.int32), 530)
+    # A false promise, without which the index would be guarded.
+    ir = str(overflow.get_tir()).replace("] : memref<512xi32, #", "] in_bounds : memref<512xi32, #")
+    tile.compile(ir)(np.zeros(512, np.int32), 530)
 """
 
 
