@@ -88,3 +88,16 @@ func.func @slice_that_may_end_sooner(%A: memref<8xi32>, %X: memref<16xi32>, %n: 
   }
   return
 }
+
+// CHECK-LABEL: func @narrow_sum
+// CHECK: %[[WIDE:.*]] = tile.alloc : memref<8xf32, #fragment>
+// CHECK: tile.atomic add %{{.*}}, %[[WIDE]]
+// CHECK: tile.parallel
+// CHECK-NEXT: %[[SUM:.*]] = tile.load %[[WIDE]]
+// CHECK-NEXT: arith.truncf %[[SUM]] : f32 to bf16
+func.func @narrow_sum(%X: memref<512x8xbf16>, %Y: memref<8xbf16>) {
+  tile.kernel (%bx) in (1) threads(32) {
+    tile.reduce add %X to %Y dim(0) : memref<512x8xbf16> to memref<8xbf16>
+  }
+  return
+}

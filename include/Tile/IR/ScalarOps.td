@@ -27,7 +27,8 @@ def Tile_SaturateOp : Tile_Op<"saturate", [Pure, Elementwise]> {
     %code = tile.saturate %x : f32 to f8E4M3FN
     ```
   }];
-  let arguments = (ins TypeOrValueSemanticsContainer<F32, "f32">:$value);
+  let arguments = (ins TypeOrValueSemanticsContainer<
+      AnyTypeOf<[F32, F64]>, "f32 or f64">:$value);
   let results = (outs TypeOrValueSemanticsContainer<
       AnyTypeOf<[F8E4M3FN, F8E5M2]>, "8-bit float">:$result);
   let assemblyFormat = "$value attr-dict `:` type($value) `to` type($result)";

@@ -141,8 +141,9 @@ def ExpandCollectives : Tile_Pass<"tile-expand-collectives"> {
       tile.store %x, %a[%i, %j]
     }
     ```
-    A reduction becomes atomics on its destination. A `tile.gemm` stays, with its
-    operands staged in tiles, unless it is one thread's own.
+    A reduction becomes atomics on its destination, or on a tile of `f32` if it sums
+    narrow floats. A `tile.gemm` stays, with its operands staged in tiles, unless it
+    is one thread's own.
   }];
 }
 
@@ -220,6 +221,25 @@ def WidenCounters : Tile_Pass<"tile-widen-counters"> {
   let summary = "Count in 64 bits where a step could overflow a loop counter";
   let description = [{
     The body still sees the counter in its own type.
+  }];
+}
+
+def GuardSizes : Tile_Pass<"tile-guard-sizes"> {
+  let summary = "Have the host entry refuse a call whose sizes would wrap";
+  let description = [{
+    Runs after `--tile-resolve-signature`. It adds a `cf.assert` for the arithmetic
+    behind each grid and each tensor's sizes, and for signed arithmetic on dynamic
+    sizes and constants alone, wherever that is read as a number.
+  }];
+}
+
+def LowerReducers : Tile_Pass<"tile-lower-reducers"> {
+  let summary = "Settle the atomics that update a reducer";
+  let description = [{
+    A run of atomic sums into a fragment of narrow floats goes to one of `f32`, and
+    is rounded once. An atomic with `tile.if_uniform = "refused"` is an error if
+    every thread would make the same update, and with `"once"` it is then a plain
+    load and store. Runs after `--tile-lower-early-exits`.
   }];
 }
 

@@ -11,7 +11,9 @@
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
+#include "Tile/Transforms/Accumulators.h"
 #include "Tile/Transforms/Utils.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_LOWERSCANS
@@ -49,9 +51,9 @@ static Value scanLanes(Emitter &b, ScanOp op, Type element, Value value,
   return value;
 }
 
-static void scanRow(Emitter &b, ScanOp op, Value tile, ValueRange row) {
+static void scanRow(Emitter &b, ScanOp op, Type element, Value input,
+                    Value tile, ValueRange row) {
   auto type = cast<MemRefType>(tile.getType());
-  Type element = type.getElementType();
   int64_t length = type.getDimSize(op.getDim());
   Value lane = row[op.getDim()];
   Value identity = b.identity(op.getCombiner(), element);
@@ -66,33 +68,49 @@ static void scanRow(Emitter &b, ScanOp op, Value tile, ValueRange row) {
                op.getReverse() ? b.sub(b.number(length - 1), step) : step;
            // A lane past the end only passes values to others past the end.
            Value value =
-               guard(b.load(tile, at).getDefiningOp(), inside)->getResult(0);
+               guard(b.load(input, at).getDefiningOp(), inside)->getResult(0);
+           value = b.convert(value, getElementTypeOrSelf(input), element);
            value = scanLanes(b, op, element, value, lane);
            value = b.combine(op.getCombiner(), element, b.load(carry), value);
-           b.when(inside, [&] { b.store(value, tile, at); });
+           b.when(inside, [&] {
+             b.store(b.convert(value, element, type.getElementType()), tile,
+                     at);
+           });
            b.store(ShuffleOp::create(b, ShuffleKind::Index, value,
                                      b.i32(warpSize - 1), warpSize, b.i32(-1)),
                    carry);
          });
 }
 
+static bool isSharedTile(Value region) {
+  return isa<MemRefType>(region.getType()) && getScope(region) == Scope::Shared;
+}
+
 static void lower(ScanOp op) {
   Emitter b(op);
   auto type = cast<ShapedType>(op.getDest().getType());
   Value tile = op.getDest();
-  if (!isa<MemRefType>(type) || getScope(tile) != Scope::Shared ||
-      (op.getSource() != tile &&
-       getStorage(op.getSource()) == getStorage(tile)))
+  if (!isSharedTile(tile) || (op.getSource() != tile &&
+                              getStorage(op.getSource()) == getStorage(tile)))
     tile = b.alloc(type.getShape(), type.getElementType(), Scope::Shared,
                    "scanned");
-  if (op.getSource() != tile)
-    CopyOp::create(b, op.getSource(), tile, CombinerAttr());
+  // Elements pass through the result's type only if they are combined in it.
+  Type own = getElementTypeOrSelf(op.getSource());
+  Type element =
+      getAccumulatorType(op.getCombiner(), own, type.getElementType());
+  Value input = tile;
+  if (!llvm::is_contained({own, element}, type.getElementType()))
+    input = isSharedTile(op.getSource())
+                ? op.getSource()
+                : b.alloc(type.getShape(), own, Scope::Shared, "terms");
+  if (op.getSource() != input)
+    CopyOp::create(b, op.getSource(), input, CombinerAttr());
 
   SmallVector<OpFoldResult> extents = getSizes(tile);
   extents[op.getDim()] = b.number(warpSize);
   ParallelOp rows = b.parallel(extents, [&](ValueRange row) {
     Value(row[op.getDim()]).setLoc(withName(b.getLoc(), "lane"));
-    scanRow(b, op, tile, row);
+    scanRow(b, op, element, input, tile, row);
   });
   setLayout(rows, Layout(Digit{warpSize, static_cast<int>(op.getDim()), 1}));
   if (op.getDest() != tile)

@@ -10,6 +10,7 @@
 
 #include "Expand.h"
 #include "PassIncludes.h"
+#include "Tile/Transforms/Accumulators.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_WIDENFLOATS
@@ -18,11 +19,7 @@ namespace mlir::tile {
 
 using namespace mlir;
 using namespace mlir::tile::numerics;
-
-static bool isNarrowFloat(Type type) {
-  auto element = dyn_cast<FloatType>(getElementTypeOrSelf(type));
-  return element && element.getWidth() < 32;
-}
+using mlir::tile::isNarrowFloat;
 
 static bool isMinOrMax(Operation *op) {
   return isa<arith::MaxNumFOp, arith::MinNumFOp, arith::MaximumFOp,

@@ -38,10 +38,12 @@ static void addChecks(OpPassManager &pm) {
   pm.addPass(createSplitKernels());
   pm.addPass(createResolveSignature());
   addCleanup(pm);
+  pm.addPass(createGuardSizes());
   pm.addPass(createWidenCounters());
   // Only while `tile.leave` is there can an exit be told from a branch.
   pm.addPass(createCheckBarriers());
   pm.addPass(createLowerEarlyExits());
+  pm.addPass(createLowerReducers());
   pm.addPass(createCheckBounds());
   pm.addPass(createCheckRaces());
   pm.addPass(createCheckInitialized());

@@ -198,13 +198,12 @@ void ArgumentChecker::checkLayout(BlockArgument tensor) {
     place.layout.push_back(expected);
 
     Value isUnused = b.either(place.isEmpty, b.equal(sizes[dim], b.number(1)));
-    Value isZero = b.equal(expected, b.number(0));
     if (isWritten && !declared.empty())
-      require(b.either(isUnused, b.negate(isZero)),
+      require(b.either(isUnused, b.negate(b.equal(expected, b.number(0)))),
               label + " is written, but has stride 0 in dimension " +
                   Twine(dim));
     Value actual = read(tensor, Field::Stride, i64, dim);
-    require(b.either(b.either(isUnused, isZero), b.equal(actual, expected)),
+    require(b.either(isUnused, b.equal(actual, expected)),
             label +
                 (declared.empty() ? " must be contiguous"
                                   : " has the wrong strides") +
@@ -301,6 +300,9 @@ LogicalResult ArgumentChecker::checkInputs() {
                 "size or stride of one of them";
   for (BlockArgument tensor : inputs)
     checkLayout(tensor);
+  // Before the caller allocates outputs, whose sizes these may be about.
+  for (auto assertion : program.getOps<cf::AssertOp>())
+    require(getValue(assertion.getArg()), escapeFormat(assertion.getMsg()));
   return success();
 }
 
@@ -323,6 +325,4 @@ void ArgumentChecker::checkOutputs() {
     }
     tensors.push_back(parameter);
   }
-  for (auto assertion : program.getOps<cf::AssertOp>())
-    require(getValue(assertion.getArg()), escapeFormat(assertion.getMsg()));
 }

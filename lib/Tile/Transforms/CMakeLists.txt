@@ -1,4 +1,5 @@
 add_tile_library(TileTransforms
+  Accumulators.cpp
   Addressing.cpp
   ArgumentChecker.cpp
   ArgumentSizes.cpp
@@ -16,6 +17,7 @@ add_tile_library(TileTransforms
   Fallback.cpp
   FlattenAccesses.cpp
   GuardAccesses.cpp
+  GuardSizes.cpp
   Guards.cpp
   InlineCalls.cpp
   InsertBarriers.cpp
@@ -23,6 +25,7 @@ add_tile_library(TileTransforms
   LimitUnrolling.cpp
   Loops.cpp
   LowerEarlyExits.cpp
+  LowerReducers.cpp
   MarkNoWrap.cpp
   MarkParameters.cpp
   Outline.cpp

@@ -113,17 +113,18 @@ Value Emitter::convert(Value value, Type from, Type to) {
                ? createOrFold<arith::ExtUIOp>(dest, value)
                : resize(value, getValueType(to));
 
-  // 8-bit floats, and float16 against bfloat16, meet through float32.
+  // 8-bit floats, and float16 against bfloat16, meet through float32, except
+  // where that would round twice.
   auto isByteFloat = [](Type type) {
     return isa<FloatType>(type) && getWidth(type) == 8;
   };
   bool bothFloat = isa<FloatType>(from) && isa<FloatType>(to);
+  if (isByteFloat(to) && (from.isF32() || from.isF64()))
+    return createOrFold<SaturateOp>(dest, value);
   if (!from.isF32() && !to.isF32() &&
       (isByteFloat(from) || isByteFloat(to) ||
        (bothFloat && getWidth(from) == getWidth(to))))
     return convert(convert(value, from, getF32Type()), getF32Type(), to);
-  if (isByteFloat(to))
-    return createOrFold<SaturateOp>(dest, value);
   if (bothFloat)
     return getWidth(to) > getWidth(from)
                ? createOrFold<arith::ExtFOp>(dest, value)

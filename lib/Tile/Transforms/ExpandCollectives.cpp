@@ -2,6 +2,7 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/IR/Names.h"
+#include "Tile/Transforms/Accumulators.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Preconditions.h"
 #include "Tile/Transforms/Utils.h"
@@ -60,6 +61,10 @@ private:
   /// Whether `region` is a tile, or a slice that lies inside one.
   static bool isInsideTile(Value region);
   void multiply(GemmOp op);
+  /// The element `at` of a reduction's source, as it takes part.
+  Value loadTerm(ReduceOp op, Value source, ValueRange at, Type as);
+  Value buildIdentity(ReduceOp op, Type element);
+  void reduceSerially(ReduceOp op, Value source, Type element);
 
   Emitter b;
   bool isPerThread;
@@ -200,36 +205,96 @@ void Expander::expand(CopyOp op) {
   copy(detach(op.getSource(), op.getDest()), op.getDest(), op.getAtomic());
 }
 
+/// The type of a reduction's terms. The magnitude of an integer is unsigned.
+static Type getTermType(ReduceOp op) {
+  Type element = getElementTypeOrSelf(op.getSource());
+  if (!op.getAbs() || !element.isSignlessInteger() || element.isInteger(1))
+    return element;
+  return IntegerType::get(op.getContext(), element.getIntOrFloatBitWidth(),
+                          IntegerType::Unsigned);
+}
+
+Value Expander::loadTerm(ReduceOp op, Value source, ValueRange at, Type as) {
+  Type element = getElementTypeOrSelf(source);
+  if (!op.getAbs() || (isa<IntegerType>(element) && element == getTermType(op)))
+    return load(source, at, as);
+  if (isa<IntegerType>(element))
+    return b.convert(math::AbsIOp::create(b, load(source, at, element)),
+                     getTermType(op), as);
+  // Only a cast between floats treats both signs alike.
+  Type real = isa<FloatType>(as) ? as : element;
+  return b.convert(math::AbsFOp::create(b, load(source, at, real)), real, as);
+}
+
+Value Expander::buildIdentity(ReduceOp op, Type element) {
+  return op.getAbs() && op.getCombiner() == Combiner::Max
+             ? b.constant(getValueType(element), 0)
+             : b.identity(op.getCombiner(), element);
+}
+
+/// The indices of the result that the source's element `at` goes to.
+static SmallVector<Value> getKeptIndices(Emitter &b, ReduceOp op,
+                                         ValueRange at) {
+  SmallVector<Value> kept(at);
+  if (op.getDest().getType().getRank() == op.getSource().getType().getRank())
+    kept[op.getDim()] = b.i32(0);
+  else
+    kept.erase(kept.begin() + op.getDim());
+  return kept;
+}
+
+/// A loop for each result, where no tile can hold all of them as `element`.
+void Expander::reduceSerially(ReduceOp op, Value source, Type element) {
+  SmallVector<OpFoldResult> lines = getSizes(source);
+  OpFoldResult length = std::exchange(lines[op.getDim()], b.number(1));
+  forEach(lines, [&](ValueRange line) {
+    SmallVector<Value> kept = getKeptIndices(b, op, line);
+    Value total = b.alloc({}, element, Scope::Local, "total");
+    b.store(op.getAccumulate() ? load(op.getDest(), kept, element)
+                               : buildIdentity(op, element),
+            total);
+    b.loop(b.number(0), length, "step", [&](Value step) {
+      SmallVector<Value> at(line);
+      at[op.getDim()] = step;
+      Value sofar = b.load(total);
+      b.store(b.combine(op.getCombiner(), element, sofar,
+                        loadTerm(op, source, at, element)),
+              total);
+    });
+    access<StoreOp>(
+        op.getDest(), kept,
+        b.convert(b.load(total), element, getElementTypeOrSelf(op.getDest())));
+  });
+}
+
 void Expander::expand(ReduceOp op) {
   Value source = op.getSource();
   Value dest = op.getDest();
   Type element = getElementTypeOrSelf(dest);
-  if ((getScope(dest) == Scope::Global ||
-       getStorage(source) == getStorage(dest)) &&
-      getType(dest).hasStaticShape()) {
+  // Where the result's type holds the elements, their magnitudes stay in it.
+  if (Type own = getElementTypeOrSelf(source);
+      getAccumulatorType(op.getCombiner(), own, element) != element)
+    element = getAccumulatorType(op.getCombiner(), getTermType(op), element);
+  bool isWider = element != getElementTypeOrSelf(dest);
+  bool isStatic = getType(dest).hasStaticShape();
+  bool isSerial = isWider && (!isStatic || op->getParentOfType<ParallelOp>());
+  if (isStatic && !isSerial &&
+      (isWider || getScope(dest) == Scope::Global ||
+       getStorage(source) == getStorage(dest))) {
     dest = allocLike(dest, element);
     if (op.getAccumulate())
       copy(op.getDest(), dest);
   }
   if (getStorage(source) == getStorage(dest))
     source = copyAside(source);
+  if (isSerial)
+    return reduceSerially(op, source, element);
   if (!op.getAccumulate())
-    fill(dest, op.getAbs() && op.getCombiner() == Combiner::Max
-                   ? b.constant(getValueType(element), 0)
-                   : b.identity(op.getCombiner(), element));
+    fill(dest, buildIdentity(op, element));
 
   forEach(getSizes(source), [&](ValueRange at) {
-    Value value = load(source, at, element);
-    if (op.getAbs() && isa<FloatType>(element))
-      value = math::AbsFOp::create(b, value);
-    else if (op.getAbs() && !element.isUnsignedInteger())
-      value = math::AbsIOp::create(b, value);
-    SmallVector<Value> kept(at);
-    if (getType(dest).getRank() == getType(source).getRank())
-      kept[op.getDim()] = b.i32(0);
-    else
-      kept.erase(kept.begin() + op.getDim());
-    access<AtomicOp>(dest, kept, op.getCombiner(), value);
+    Value value = loadTerm(op, source, at, element);
+    access<AtomicOp>(dest, getKeptIndices(b, op, at), op.getCombiner(), value);
   });
   if (dest != op.getDest())
     copy(dest, op.getDest());
@@ -237,7 +302,9 @@ void Expander::expand(ReduceOp op) {
 
 void Expander::expand(ScanOp op) {
   Value source = detach(op.getSource(), op.getDest());
-  Type element = getElementTypeOrSelf(op.getDest());
+  Type result = getElementTypeOrSelf(op.getDest());
+  Type element = getAccumulatorType(op.getCombiner(),
+                                    getElementTypeOrSelf(source), result);
   SmallVector<OpFoldResult> others = getSizes(source);
   OpFoldResult length = others[op.getDim()];
   others.erase(others.begin() + op.getDim());
@@ -254,7 +321,7 @@ void Expander::expand(ScanOp op) {
       Value value = b.combine(op.getCombiner(), element, sofar,
                               load(source, at, element));
       b.store(value, running);
-      access<StoreOp>(op.getDest(), at, value);
+      access<StoreOp>(op.getDest(), at, b.convert(value, element, result));
     });
   });
 }

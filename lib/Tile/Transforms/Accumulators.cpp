@@ -1,0 +1,41 @@
+//===- Accumulators.cpp - The type that a reduction works in --------------===//
+
+#include "Tile/Transforms/Accumulators.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+bool tile::isNarrowFloat(Type type) {
+  auto element = dyn_cast<FloatType>(getElementTypeOrSelf(type));
+  return element && element.getWidth() < 32;
+}
+
+/// Whether the integer type `wide` has every value of `narrow`.
+static bool holds(Type wide, Type narrow) {
+  if (wide.isUnsignedInteger() && !narrow.isUnsignedInteger())
+    return narrow.isInteger(1);
+  return wide == narrow ||
+         wide.getIntOrFloatBitWidth() > narrow.getIntOrFloatBitWidth();
+}
+
+Type tile::getAccumulatorType(Combiner combiner, Type source, Type dest) {
+  MLIRContext *context = dest.getContext();
+  if (isa<FloatType>(dest)) {
+    bool rounds = combiner == Combiner::Add || dest.isFloat(8);
+    return isNarrowFloat(dest) && rounds ? Float32Type::get(context) : dest;
+  }
+  bool orders = llvm::is_contained(
+      {Combiner::Min, Combiner::Max, Combiner::Minimum, Combiner::Maximum},
+      combiner);
+  if (!orders || dest.isInteger(1))
+    return dest;
+  // A NaN would become a zero, and take part.
+  if (isa<FloatType>(source))
+    return Float64Type::get(context);
+  if (holds(dest, source))
+    return dest;
+  return holds(source, dest) || source.isInteger(64)
+             ? source
+             : IntegerType::get(context, 64);
+}
