@@ -64,6 +64,19 @@ def test_a_reversed_view_is_refused(negate):
         negate(np.ones((2, 3), np.float32)[::-1])
 
 
+def test_a_stride_of_0_takes_only_a_broadcast_tensor(target):
+    @T.prim_func
+    def spread(X: T.StridedTensor((m, 8), (0, 1), "float32"), Y: T.Tensor((m, 8), "float32")):
+        with T.Kernel(1):
+            T.copy(X, Y)
+
+    kernel, x = tile.compile(spread, -1, target), np.arange(32, dtype=np.float32).reshape(4, 8)
+    for accepted in (np.broadcast_to(x[1], (4, 8)), x[:1]):
+        np.testing.assert_array_equal(kernel(accepted), accepted)
+    with pytest.raises(TileError, match="the stride of dimension 0 must be 0, but is 8"):
+        kernel(x)
+
+
 def test_tensors_of_rank_0(target, wrap):
     @T.prim_func
     def square(X: T.Tensor((), "float32"), Y: T.Tensor((), "float32")):

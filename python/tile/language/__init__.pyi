@@ -253,13 +253,13 @@ break_loop = loop_break
 c2d_im2col = im2col
 
 def cdiv(a: Any, b: Any) -> Any:
-    """`(a + b - 1) // b`."""
+    """`(a + b - 1) // b`, without the overflow of that sum."""
 
 def ceil(x: Any) -> Any:
     """Rounds up. An integer stays as it is."""
 
 def ceildiv(a: Any, b: Any) -> Any:
-    """`(a + b - 1) // b`."""
+    """`(a + b - 1) // b`, without the overflow of that sum."""
 
 def clamp(x: Any, lo: Any, hi: Any) -> Any:
     """`T.min(T.max(x, lo), hi)`, except that a NaN in any of the three gives NaN."""
@@ -365,17 +365,17 @@ def reduce_absmax(
 def reduce_bitand(
     buffer: Any, out: Any, dim: Any = -1, clear: Any = True, batch: Any = 1, annotations: Any = None
 ) -> Any:
-    """The bitwise and along `dim`, in `out`'s dtype. Unless `clear`, `out` joins in."""
+    """The bitwise and along `dim`. Unless `clear`, `out` joins in."""
 
 def reduce_bitor(
     buffer: Any, out: Any, dim: Any = -1, clear: Any = True, batch: Any = 1, annotations: Any = None
 ) -> Any:
-    """The bitwise or along `dim`, in `out`'s dtype. Unless `clear`, `out` joins in."""
+    """The bitwise or along `dim`. Unless `clear`, `out` joins in."""
 
 def reduce_bitxor(
     buffer: Any, out: Any, dim: Any = -1, clear: Any = True, batch: Any = 1, annotations: Any = None
 ) -> Any:
-    """The bitwise exclusive or along `dim`, in `out`'s dtype. Unless `clear`, `out` joins in."""
+    """The bitwise exclusive or along `dim`. Unless `clear`, `out` joins in."""
 
 def reduce_max(
     buffer: Any,
@@ -404,7 +404,7 @@ def reduce_min(
 def reduce_sum(
     buffer: Any, out: Any, dim: Any = -1, clear: Any = True, batch: Any = 1, annotations: Any = None
 ) -> Any:
-    """The sum along `dim`, in `out`'s dtype. Unless `clear`, `out` joins in."""
+    """The sum along `dim`. Unless `clear`, `out` joins in."""
 
 def rsqrt(x: Any) -> Expr:
     """1 / sqrt(x)."""

@@ -8,7 +8,6 @@ from tile.language.collectives import copy, fill
 from tile.language.collectives.reductions import COMBINERS
 from tile.language.storage import alloc_fragment
 from tile.tracing.buffers import Buffer, Element, as_region
-from tile.tracing.builder import current
 from tile.tracing.diagnostics import refusal
 
 
@@ -37,6 +36,7 @@ def reducer_init(reducer: object, init: object = None) -> None:
     buffer = _reducer_of(reducer)
     least, greatest = (-math.inf, math.inf) if buffer.dtype.is_float else buffer.dtype.limits
     identity = {"max": least, "min": greatest, "and": -1}.get(buffer.combiner, 0)
+    buffer.was_final = False
     fill(reducer, identity if init is None else init)
 
 
@@ -44,13 +44,15 @@ def reducer_update(target: object, value: object) -> None:
     """Contributes `value` to one element: `T.reducer_update(acc[i], x)`."""
     if not isinstance(target, Element):
         raise refusal(f"expects one element of a reducer, but got {target!r}")
-    current().evaluate(target.update(_reducer_of(target).combiner, value))
+    _reducer_of(target)
+    target.contribute(value)
 
 
 def finalize_reducer(
     reducer: object, dst: object = None, batch: int = 1, annotations: object = None
 ) -> None:
     """Ends a reduction, and copies its result to `dst` if there is one."""
-    _reducer_of(reducer).is_final = True
+    buffer = _reducer_of(reducer)
+    buffer.is_final = buffer.was_final = True
     if dst is not None:
         copy(reducer, dst)

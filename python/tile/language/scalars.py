@@ -21,7 +21,7 @@ from tile.tracing.expr import Const, Expr, Op
 def cast(
     value: object, dtype: object, round: str = "", sat: bool = True, rbits: object = None
 ) -> Expr:
-    """Converts to `dtype`. Floats round to nearest even, and become integers by truncation."""
+    """Converts to `dtype`. Floats round to nearest even, or truncate and saturate in integers."""
     if round not in ("", "rn") or rbits is not None:
         raise refusal(f"the rounding mode {round!r} is not supported")
     return conversion.cast(value, DType(dtype))
@@ -44,8 +44,11 @@ def reinterpret(value: Any, dtype: Any) -> Any:
 
 
 def infinity(dtype: object) -> Expr:
-    """Positive infinity, in a float type."""
-    return cast(math.inf, dtype)
+    """Positive infinity, or the greatest value of a float type that has none."""
+    real = DType(dtype)
+    if not real.is_float:
+        raise refusal(f"{real} has no infinity; use T.max_value")
+    return Const(math.inf, real) if real == "float8_e5m2" else cast(math.inf, real)
 
 
 def max_value(dtype: object) -> Expr:
@@ -120,11 +123,12 @@ def bitwise_not(x: object) -> Any:
 
 @also_takes(lhs="a", rhs="b")
 def ceildiv(a: Any, b: Any) -> Any:
-    """`(a + b - 1) // b`."""
-    dividend, divisor = conversion.unify(a, b)
-    if not dividend.dtype.is_unsigned and isinstance(divisor, Const) and divisor.value > 0:
-        return _like(binary("ceildiv", a, b), a, b)
-    return floordiv(a + b - 1, b)
+    """`(a + b - 1) // b`, without the overflow of that sum."""
+    dividend, divisor, _ = conversion.unify(a, b, 0)
+    if divisor.bounds[0] < 0:
+        # For a negative divisor, TileLang's formula is the ceiling of (a - 2) / b.
+        dividend = arithmetic.select(divisor < 0, dividend - 2, dividend)
+    return _like(binary("ceildiv", dividend, divisor), a, b)
 
 
 def align_up(x: Any, y: Any) -> Any:

@@ -78,7 +78,8 @@ def view(src: Buffer, shape: object = None, dtype: object = None, strides: objec
         result.pack()
     result.storage, result.is_per_thread = src.storage, src.is_per_thread
     if result.dtype == src.dtype:
-        result.combiner, result.is_final = src.combiner, src.is_final
+        result.combiner = src.combiner
+        result.is_final, result.was_final = src.is_final, src.was_final
     return result.define(f"tile.view {src.ssa}", src.type)
 
 

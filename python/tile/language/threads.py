@@ -12,7 +12,7 @@ from tile.tracing.arithmetic import binary
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_python, as_static, cast
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import INT32
+from tile.tracing.dtypes import FLOAT32, INT32
 from tile.tracing.expr import Const, Effect, Expr
 
 _WARP = 32
@@ -174,10 +174,12 @@ def _warp_reduction(kind: str, summary: str) -> Callable[[object], Expr]:
         f"warp_reduce_{kind}", f"{summary} of `value` over the warp, given to each of its lanes."
     )
     def reduction(value: object) -> Expr:
-        result = as_expr(value)
+        result = own = as_expr(value)
+        if kind == "sum" and own.dtype.is_float and own.dtype.bits < 32:
+            result = cast(own, FLOAT32)
         for distance in (16, 8, 4, 2, 1):
             result = binary(COMBINERS[kind], result, shfl_xor(result, distance))
-        return result
+        return cast(result, own.dtype) if own.dtype.is_float else result
 
     return reduction
 

@@ -7,10 +7,12 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tile.tracing.conversion import as_expr, as_number, cast, unify
+from tile.tracing.builder import current
+from tile.tracing.conversion import as_expr, as_number, bitcast, cast, unify
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import BOOL, FLOAT32, INT32, INT64
+from tile.tracing.dtypes import BOOL, FLOAT32, INT32, INT64, UINT8
 from tile.tracing.expr import Choice, Const, Expr, Op
+from tile.tracing.provenance import is_position, is_size
 
 
 class _Operator(NamedTuple):
@@ -36,7 +38,9 @@ _OPERATORS = {
     "truncdiv": _Operator("/", _truncdiv, "arith.divsi", "arith.divui", "arith.divf"),
     "truncmod": _Operator("T.truncmod", _truncmod, "arith.remsi", "arith.remui", "arith.remf"),
     "floordiv": _Operator("//", operator.floordiv, "arith.floordivsi", "arith.divui"),
-    "ceildiv": _Operator("T.ceildiv", lambda a, b: -(-a // b), "arith.ceildivsi", ""),
+    "ceildiv": _Operator(
+        "T.ceildiv", lambda a, b: -(-a // b), "arith.ceildivsi", "arith.ceildivui"
+    ),
     "mod": _Operator("%", operator.mod, "tile.mod", "arith.remui"),
     "and": _Operator("&", operator.and_, "arith.andi", "arith.andi"),
     "or": _Operator("|", operator.or_, "arith.ori", "arith.ori"),
@@ -49,6 +53,7 @@ _OPERATORS = {
 
 _DIVISIONS = ("truncdiv", "truncmod", "floordiv", "ceildiv", "mod")
 _LOGICAL = ("and", "or", "xor")
+_WIDENED = ("add", "sub", "mul")
 
 # How far back `widen` rebuilds an index. It bounds the work on `x = x + x`, repeated.
 _WIDENING_DEPTH = 12
@@ -127,15 +132,25 @@ def compare(kind: str, left: object, right: object) -> Expr:
         sign = "" if kind in ("eq", "ne") else "s" if a.dtype.is_signed else "u"
         test = f"arith.cmpi {sign}{kind}"
     if a.dtype == INT64:
-        # The guard of an index that is rebuilt in 64 bits must see the same number.
-        sides = as_expr(left), as_expr(right)
-        a, b = (cast(side, INT64) if side.is_data else widen(side) for side in sides)
+        x, y = as_expr(left), as_expr(right)
+        a = widen(x) if _is_guarded(x, kind, y) else a
+        b = widen(y) if _is_guarded(y, kind, x) else b
     return Op(BOOL, kind, (a, b), f"{test}, {{0}}, {{1}} : {a.dtype.mlir}")
+
+
+def _is_guarded(index: Expr, kind: str, limit: Expr) -> bool:
+    """Whether a comparison guards an index that `widen` rebuilds, and so must see that number."""
+    if index.dtype != INT32 or index.kind not in _WIDENED or index.is_data:
+        return False
+    if is_size(index):
+        return True
+    is_bound = is_size(limit) or (kind not in ("eq", "ne") and is_position(index))
+    return is_bound and current().has_long_tensor
 
 
 def widen(index: Expr, depth: int = _WIDENING_DEPTH) -> Expr:
     """An integer as int64, with its int32 sums and products redone so that they do not wrap."""
-    if index.dtype == INT32 and index.kind in ("add", "sub", "mul") and depth:
+    if index.dtype == INT32 and index.kind in _WIDENED and depth:
         return binary(index.kind, *(widen(part, depth - 1) for part in index.parts))
     return cast(index, INT64)
 
@@ -157,6 +172,8 @@ def negate(value: Expr) -> Expr:
         return cast(0, value.dtype) - value
     if isinstance(value, Const):
         return Const(-value.value, value.dtype)
+    if value.dtype.is_fp8:
+        return bitcast(bitcast(value, UINT8) ^ 0x80, value.dtype)
     return float_function("arith.negf", value)
 
 
@@ -164,6 +181,8 @@ def absolute(value: Expr) -> Expr:
     """The magnitude. That of the least signed integer is itself."""
     if isinstance(value, Const):
         return Const(abs(value.value), value.dtype)
+    if value.dtype.is_fp8:
+        return bitcast(bitcast(value, UINT8) & 0x7F, value.dtype)
     if value.dtype.is_float:
         return float_function("math.absf", value)
     return binary("max", value, -value) if value.dtype.is_signed else value

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 from tile.tracing import facts, syntax
 from tile.tracing.arithmetic import widen
 from tile.tracing.builder import Builder, Operation, Scope, current
-from tile.tracing.contributions import find_contribution, is_shared
+from tile.tracing.contributions import as_term, find_contribution, is_shared
 from tile.tracing.conversion import as_expr, as_index, as_size, cast
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import INT32, INT64, UINT8, DType
+from tile.tracing.dtypes import UINT8, DType
 from tile.tracing.expr import Access, Const, Effect, Expr
 from tile.tracing.layouts import Fragment
 from tile.tracing.shapes import (
@@ -22,6 +22,7 @@ from tile.tracing.shapes import (
     as_shape,
     dynamic_sizes,
     format_shape,
+    is_long,
     is_one,
     row_major_strides,
 )
@@ -78,9 +79,12 @@ class Buffer:
         self.combiner = ""
         # Whether it is a reducer whose reduction has ended, and has not been started again.
         self.is_final = False
+        # Whether one has ended. Only `T.reducer_init` then shows that another starts.
+        self.was_final = False
         self.layout: Fragment | None = None
         self.encodings: list[Encoding] = []
         self.stored_shape, self.stored_dtype = shape, dtype
+        current().has_long_tensor |= any(map(is_long, shape))
         if dtype.is_sub_byte and space == "global":
             self.pack()
 
@@ -156,8 +160,7 @@ class Buffer:
     def index(self, dim: int, position: object) -> Expr:
         """A position that counts from the start, in a type that reaches all of the dimension."""
         index, size = as_index(position), self.shape[dim]
-        is_long = size.dtype == INT64 if isinstance(size, Expr) else not INT32.holds(size)
-        return widen(index) if is_long else index
+        return widen(index) if is_long(size) else index
 
     def __getitem__(self, key: Any) -> Any:
         keys = tuple(key) if isinstance(key, tuple | list) else (key,)
@@ -247,8 +250,13 @@ class Element(Access):
             return False
         part = find_contribution(self, reducer.combiner, value)
         if part is not None:
-            builder.evaluate(self.update(reducer.combiner, part))
+            self.contribute(part, "once" if reducer.was_final else "refused")
         return part is not None
+
+    def contribute(self, value: object, if_uniform: str = "refused") -> None:
+        """Updates a reducer. `if_uniform` is the fate of an update that all threads make alike."""
+        rule = "" if current().parallels else f' {{{{tile.if_uniform = "{if_uniform}"}}}}'
+        current().evaluate(self.update(self.buffer.combiner, as_term(value, self.dtype), rule))
 
     def _check_unshared(self, builder: Builder) -> None:
         """Refuses a plain store to a reducer that was meant as a contribution."""

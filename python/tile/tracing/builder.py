@@ -87,6 +87,8 @@ class Builder:
         self.location = location
         self.signature = signature
         self.attrs: dict[str, Any] = {}
+        # Whether a tensor has a dimension that int32 may not span.
+        self.has_long_tensor = False
         self.function = Scope("function", location)
         # Constants and symbols stand at the top of the function, where everything sees them.
         self.prologue = Scope("function", location)

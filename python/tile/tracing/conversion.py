@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
 import numbers
 from typing import Any
 
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import BOOL, FLOAT32, INT32, INT64, UINT64, DType, promote
+from tile.tracing.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT64, DType, promote
 from tile.tracing.expr import Const, Expr, Op
 
 
@@ -55,24 +54,25 @@ def unify(*values: object) -> list[Expr]:
 
 
 def cast(value: object, dtype: DType) -> Expr:
-    """Converts as C does, except that floats of 8 and 4 bits saturate."""
+    """Converts as C does, except that floats saturate in integers and in floats of 8 and 4 bits."""
     if dtype.is_sub_byte or (isinstance(value, Expr) and value.dtype.is_sub_byte):
         from tile.tracing import nibbles
 
-        return nibbles.convert(as_expr(value), dtype)
+        exact = cast(value, FLOAT64) if isinstance(value, float) else as_expr(value)
+        return nibbles.convert(exact, dtype)
+    if isinstance(value, Expr) and value.dtype == dtype:
+        return value
     number = value.value if isinstance(value, Const) else as_number(value)
-    if number is not None and not dtype.is_fp8:
-        if not (dtype.is_float or dtype.is_bool or math.isfinite(number)):
-            raise refusal(f"{dtype} cannot hold {number}")
+    if number is not None:
+        least, greatest = dtype.limits
         # A Python float goes straight to `dtype`, so that float64 keeps all its digits.
-        return Const(number, dtype)
+        return Const(min(max(number, least), greatest) if dtype.is_fp8 else number, dtype)
 
     source = as_expr(value)
     old = source.dtype
-    if old == dtype:
-        return source
     if dtype.is_fp8:
-        return _conversion("tile.saturate", cast(source, FLOAT32), dtype)
+        wide = source if old == FLOAT64 else cast(source, FLOAT32)
+        return _conversion("tile.saturate", wide, dtype)
     if old.is_fp8 or (old.is_float and dtype.is_float and old.bits == dtype.bits):
         return cast(_conversion("arith.extf", source, FLOAT32), dtype)
     if dtype.is_bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import sys
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tile.tracing.diagnostics import refusal
@@ -130,17 +131,23 @@ class DType(str):
         return least <= value <= greatest
 
     def convert(self, value: float) -> float:
-        """A number as this type holds it: floats round to nearest even, and integers wrap."""
+        """A number as this type holds it. Floats round to nearest even, or truncate and saturate
+        to become integers, and integers wrap.
+        """
+        least, greatest = self.limits
         if self.is_bool:
             return bool(value)
         if not self.is_float:
-            least = int(self.limits[0])
-            return (int(value) - least) % (1 << self.bits) + least
+            if isinstance(value, float):
+                return 0 if math.isnan(value) else int(min(max(value, least), greatest))
+            return (value - int(least)) % (1 << self.bits) + int(least)
         if not math.isfinite(value):
             return value
         exponent = max(math.frexp(value)[1] - 1, self._format.least_exponent)
         unit = math.ldexp(1.0, exponent - self._format.mantissa)
-        rounded = abs(round(value / unit) * unit)
+        # As a float, a long integer would round twice.
+        units = Fraction(value) / Fraction(unit) if abs(value) > 2**53 else value / unit
+        rounded = abs(round(units) * unit)
         return math.copysign(rounded if self.holds(rounded) else math.inf, value)
 
 

@@ -24,7 +24,7 @@ def convert(value: Expr, dtype: DType) -> Expr:
         return cast(_relabel(value, value.dtype.holder), dtype)
     if not dtype.is_float:
         return decode(cast(value, INT32) & 15, dtype)
-    wide = cast(value, FLOAT32)
+    wide = value if value.dtype == "float64" else cast(value, FLOAT32)
     magnitude = binary("min", absolute(wide), dtype.limits[1])
     unit = select(magnitude < 2, 0.5, select(magnitude < 4, 1.0, 2.0))
     rounded = float_function("math.roundeven", magnitude / unit) * unit

@@ -8,6 +8,7 @@ from typing import Any
 
 from tile.tracing.conversion import as_size
 from tile.tracing.diagnostics import refusal
+from tile.tracing.dtypes import INT32, INT64
 from tile.tracing.expr import Expr
 from tile.tracing.limits import MOST_DIMENSIONS
 
@@ -33,6 +34,11 @@ def format_shape(shape: Sequence[Size]) -> str:
 def is_one(size: Size) -> bool:
     """Whether a size is the constant 1."""
     return isinstance(size, int) and size == 1
+
+
+def is_long(size: Size) -> bool:
+    """Whether int32 may not hold a size."""
+    return size.dtype == INT64 if isinstance(size, Expr) else not INT32.holds(size)
 
 
 def row_major_strides(shape: Sequence[Size]) -> tuple[Size, ...]:

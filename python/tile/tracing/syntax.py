@@ -10,7 +10,13 @@ from tile.tracing.diagnostics import Location
 from tile.tracing.dtypes import INT32, DType
 from tile.tracing.expr import Const, Expr, Value
 
-_INFINITY_BITS = {"f16": 0x7C00, "bf16": 0x7F80, "f32": 0x7F800000, "f64": 0x7FF << 52}
+_INFINITY_BITS = {
+    "f8E5M2": 0x7C,
+    "f16": 0x7C00,
+    "bf16": 0x7F80,
+    "f32": 0x7F800000,
+    "f64": 0x7FF << 52,
+}
 
 
 @functools.lru_cache(maxsize=1024)
@@ -36,7 +42,8 @@ def constant(number: Const) -> str:
         return f"{DType(f'int{dtype.bits}').convert(value)} : {dtype.mlir}"
     if math.isfinite(value):
         return f"{value:.17e} : {dtype.mlir}"
-    bits = _INFINITY_BITS[dtype.mlir]
+    # float8_e4m3fn has no infinity, and its NaN has every bit set.
+    bits = _INFINITY_BITS.get(dtype.mlir, 0x7F)
     if math.isnan(value):
         bits |= bits >> 1
     elif value < 0:

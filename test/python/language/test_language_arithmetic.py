@@ -223,3 +223,75 @@ def test_clamp_keeps_a_nan(target, dtype):
     clamps = [lambda v: T.clamp(v, -1, 2), lambda v: T.clamp(1, v, 2), lambda v: T.clamp(1, 0, v)]
     expected = [np.clip(x, -1, 2), np.clip(1, x, 2), np.clip(1, 0, x)]
     np.testing.assert_array_equal(apply(clamps, T.float32, x.astype(dtype)), expected)
+
+
+SPECIAL = [0.0, -0.9, 1.0625 + 2**-40, 2.5 + 2**-40, -100.5, 300.0, 1e5, 2.0**31, -1e30, 1e300]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [np.array([*SPECIAL, np.inf, -np.inf, np.nan]), np.int64([-1, 300, 2**31, 2**60 + 2**36 + 1])],
+    ids=["floats", "integers"],
+)
+def test_constants_convert_as_loaded_values_do(target, values):
+    dtypes = "bool int4 uint4 int8 uint8 int32 uint32 int64 uint64 float4_e2m1fn float8_e4m3fn"
+    dtypes = [*dtypes.split(), "float8_e5m2", "bfloat16", "float16", "float32"]
+
+    @tile.jit
+    def kernel(X: T.Tensor(values.shape, values.dtype)):
+        Out = T.empty((2, len(dtypes), len(values)), T.float64)
+        with T.Kernel(1, threads=32):
+            for row, dtype in enumerate(dtypes):
+                for i in T.Parallel(len(values)):
+                    Out[0, row, i] = T.cast(X[i], dtype)
+                for i, value in enumerate(values.tolist()):
+                    Out[1, row, i] = T.cast(value, dtype)
+        return Out
+
+    loaded, constant = kernel(values)
+    np.testing.assert_array_equal(constant, loaded)
+    if values.dtype == np.float64:
+        by_type = dict(zip(dtypes, loaded.tolist(), strict=True))
+        assert (by_type["float8_e4m3fn"][2], by_type["float4_e2m1fn"][3]) == (1.125, 3)
+        assert by_type["int32"][-3:] == [2**31 - 1, -(2**31), 0]
+
+
+def test_float8_e5m2_has_an_infinity_of_each_sign(target):
+    infinity = T.infinity(T.float8_e5m2)
+    functions = [lambda v: infinity, lambda v: -infinity, lambda v: -v, abs]
+    x = np.array([np.inf, -np.inf, -2], "float8_e5m2")
+    out = apply(functions, T.float8_e5m2, x).astype(np.float32)
+    np.testing.assert_array_equal(out, [[np.inf] * 3, [-np.inf] * 3, -x, abs(x)])
+    with pytest.raises(tile.TileError, match="int32 has no infinity"):
+        T.infinity(T.int32)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int32", "uint32", "int64", "uint64"])
+def test_ceildiv_does_not_overflow(target, dtype):
+    least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+    pairs = [(a, b) for a in (0, 7, most - 1, most, least) for b in (1, 2, 100, most)]
+    pairs += [(a, b) for a in range(-4, 5) for b in (-1, -2, -3) if least]
+    out = apply(
+        [T.ceildiv, lambda a, b: T.ceildiv(a, 100)], dtype, *np.array(pairs, dtype).T.copy()
+    )
+    assert out.tolist() == [
+        [(a + b - 1) // b for a, b in pairs],
+        [(a + 99) // 100 for a, _ in pairs],
+    ]
+
+
+@pytest.mark.parametrize("size_dtype", ["int32", "int64"])
+def test_a_product_that_wrapped_compares_as_it_is_stored(cpu, size_dtype):
+    n = T.dynamic("n", size_dtype)
+
+    @tile.jit
+    def kernel(seed: T.int32, Wide: T.Tensor((n,), T.int64)):
+        Same = T.empty((4,), T.bool)
+        with T.Kernel(1):
+            for i in T.Parallel(4):
+                h, g = (seed + i) * 1664525, (i + 3) * 2**30
+                Wide[i], Wide[i + 4] = h, g
+                Same[i] = h == Wide[i] and h <= Wide[i] and h == T.int64(h) and g == Wide[i + 4]
+        return Same
+
+    assert kernel(100000, np.zeros(8, np.int64)).all()

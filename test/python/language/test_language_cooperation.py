@@ -65,6 +65,63 @@ def test_a_finished_reducer_is_a_plain_fragment_until_it_starts_again(target, cl
     np.testing.assert_array_equal(mean(a), a.sum(1) + 5)
 
 
+@pytest.mark.parametrize("fills", [True, False])
+def test_a_finished_reducer_that_is_written_still_adds_once(target, fills):
+    @tile.jit
+    def kernel(A: T.Tensor((64,), T.int32)):
+        Out = T.empty((2,), T.int32)
+        with T.Kernel(1, threads=64):
+            total = T.alloc_reducer(2, T.int32)
+            T.clear(total)
+            for i in T.Parallel(64):
+                total[0] += A[i]
+            T.finalize_reducer(total)
+            if fills:
+                T.fill(total[1:2], 5)
+            else:
+                total[1] = 5
+            total[0] += A[3]
+            T.copy(total, Out)
+        return Out
+
+    assert kernel(np.arange(64, dtype=np.int32)).tolist() == [2016 + 3, 5]
+
+
+def with_bias(op, threads, is_shared):
+    @T.prim_func
+    def kernel(A: T.Tensor((2,), T.int32)):
+        with T.Kernel(1, threads=threads):
+            total = T.alloc_reducer(1, T.int32, op)
+            T.reducer_init(total)
+            if is_shared or T.get_thread_binding() == 0:
+                T.reducer_update(total[0], A[0])
+            T.finalize_reducer(total, A[1:2])
+
+    return kernel
+
+
+@pytest.mark.parametrize("update", [("sum", 1, True), ("sum", 64, False), ("max", 64, True)])
+def test_an_update_outside_a_parallel_loop_that_counts_once(target, update):
+    a = np.int32([7, 0])
+    tile.compile(with_bias(*update))(a)
+    assert a.tolist() == [7, 7]
+
+
+@pytest.mark.parametrize("op", ["sum", "bitxor"])
+def test_an_update_that_every_thread_would_repeat_is_refused(refused, op):
+    @T.prim_func
+    def kernel(A: T.Tensor((2,), T.int32)):
+        with T.Kernel(1, threads=64):
+            total = T.alloc_reducer(1, T.int32, op)
+            T.reducer_init(total)
+            for k in range(2):
+                total[0] = total[0] + A[k] if op == "sum" else total[0] ^ A[k]  # here
+            T.finalize_reducer(total, A[1:2])
+
+    with refused("every thread would add this same value to total"):
+        tile.lower(kernel, target="c")
+
+
 def test_a_contribution_may_pass_through_conversions_and_views(target):
     @tile.jit
     def summarise(A):

@@ -71,7 +71,7 @@ def reduce(
 
 
 def _plain(kind: str, summary: str) -> Callable[..., None]:
-    doc = f"{summary} along `dim`, in `out`'s dtype. Unless `clear`, `out` joins in."
+    doc = f"{summary} along `dim`. Unless `clear`, `out` joins in."
 
     @named(f"reduce_{kind}", doc)
     def reduction(
@@ -117,7 +117,7 @@ reduce_absmax = _extreme("absmax", "The greatest magnitude")
 def reduce_abssum(
     buffer: object, out: object, dim: object = -1, batch: int = 1, annotations: object = None
 ) -> None:
-    """The sum of the magnitudes along `dim`, in `out`'s dtype."""
+    """The sum of the magnitudes along `dim`."""
     reduce(buffer, out, "abssum", dim, clear=True)
 
 

@@ -1,0 +1,117 @@
+"""Arithmetic on sizes is exact, or the call is refused."""
+
+import numpy as np
+import pytest
+
+import tile
+import tile.language as T
+
+OVERFLOWS = r"test_language_sizes.py:\d+: a size overflows"
+
+
+def program(grid=lambda m, n, k: 1, value=lambda m, n, k: 1, sizes="int32", scalar="int32"):
+    """Each block adds a value to a total."""
+    m, n = T.dynamic("m, n", sizes)
+
+    @T.prim_func
+    def main(A: T.StridedTensor((m, n), (0, 0), T.int8), k: T.dtype(scalar), Total: T.Tensor(2)):
+        with T.Kernel(grid(m, n, k), threads=1):
+            T.atomic_add(Total[0], value(m, n, k))
+
+    kernel = tile.compile(main)
+
+    def call(rows, columns, number=0):
+        total = np.zeros(2, np.float32)
+        kernel(np.broadcast_to(np.int8(1), (rows, columns)), number, total)
+        return total[0]
+
+    return call
+
+
+def test_a_grid_that_would_wrap_is_refused_and_a_long_one_runs(target):
+    def grid(m, n, k):
+        return T.ceildiv(m * n, 2**28)
+
+    narrow = program(grid)
+    assert narrow(2**16, 2**15 - 1) == 8
+    for columns in (2**15, 2**16 + 1):
+        with pytest.raises(tile.TileError, match=OVERFLOWS):
+            narrow(2**16, columns)
+    assert program(grid, sizes="int64")(2**16, 2**16 + 1) == 17
+
+
+@pytest.mark.parametrize(
+    ("scalar", "grid", "largest", "blocks"),
+    [
+        ("int32", lambda m, n, k: (k + 2**29 - 1) // 2**29, 3 * 2**29, 3),
+        ("uint32", lambda m, n, k: (k * 2) >> 30, 2**31 - 1, 3),
+        ("int64", lambda m, n, k: (k << 40) >> 61, 2**23 - 1, 3),
+        ("int32", lambda m, n, k: (m << k) // 2**29, 30, 2),
+    ],
+)
+def test_a_grid_from_a_scalar(cpu, scalar, grid, largest, blocks):
+    call = program(grid, scalar=scalar)
+    assert call(1, 1, largest) == blocks
+    with pytest.raises(tile.TileError, match=OVERFLOWS):
+        call(1, 1, largest + 1)
+
+
+@pytest.mark.parametrize(
+    "value", [lambda m, n, k: 1.0 * (m * n), lambda m, n, k: T.if_then_else(k < m * n, 6, 0)]
+)
+def test_a_size_inside_a_kernel_does_not_wrap(cpu, value):
+    call = program(value=value)
+    assert call(2, 3) == 6
+    with pytest.raises(tile.TileError, match=OVERFLOWS):
+        call(2**16, 2**16)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        (lambda m, n, k: m * n - m * (n - 1), 2**16),
+        (lambda m, n, k: T.uint32(m) * 65537 >> 16, 1),
+        (lambda m, n, k: (m * 65537 + k) // 2**16, 1),
+        (lambda m, n, k: T.if_then_else(m < 100, m * n // 4, 7), 7),
+        (lambda m, n, k: T.And(m * n < 2**33, m * n > 2**31), 1),
+    ],
+    ids=["cancels", "unsigned", "no size", "not chosen", "compared with int64"],
+)
+def test_a_wrap_that_is_harmless_or_meant_is_not_refused(cpu, value, expected):
+    assert program(value=value)(2**16, 2**16) == expected
+
+
+def test_only_the_branch_that_runs_counts(cpu):
+    n = T.dynamic("n")
+
+    @tile.jit
+    def kernel(A: T.StridedTensor((n,), (0,), T.int8), Out: T.Tensor((2,), T.int32)):
+        if n < 100:
+            with T.Kernel(n * n, T.ceildiv(n * n, 10000), threads=1):
+                T.atomic_add(Out[0], n * n // n)
+        with T.Kernel(1, threads=1):
+            if n >= 100:
+                Out[1] = -1
+            else:
+                Out[1] = n * n // 2
+
+    for size, expected in [(3, [27, 4]), (2**16, [0, -1])]:
+        out = np.zeros(2, np.int32)
+        kernel(np.broadcast_to(np.int8(1), size), out)
+        assert out.tolist() == expected
+
+
+def test_an_output_whose_size_would_wrap_is_refused(cpu):
+    m, n = T.dynamic("m, n")
+
+    @tile.jit
+    def flatten(A: T.StridedTensor((m, n), (0, 0), T.int8)):
+        Flat = T.empty((m * n,), T.int8)
+        with T.Kernel(1):
+            T.fill(Flat, 1)
+        return Flat
+
+    assert flatten(np.broadcast_to(np.int8(1), (2, 3))).tolist() == [1] * 6
+    for columns in (2**15, 2**16):
+        with pytest.raises(tile.TileError, match=OVERFLOWS):
+            flatten(np.broadcast_to(np.int8(1), (2**16, columns)))
