@@ -25,15 +25,14 @@ Type tile::getAccumulatorType(Combiner combiner, Type source, Type dest) {
     bool rounds = combiner == Combiner::Add || dest.isFloat(8);
     return isNarrowFloat(dest) && rounds ? Float32Type::get(context) : dest;
   }
-  bool orders = llvm::is_contained(
-      {Combiner::Min, Combiner::Max, Combiner::Minimum, Combiner::Maximum},
-      combiner);
-  if (!orders || dest.isInteger(1))
+  if (dest.isInteger(1) ||
+      llvm::is_contained({Combiner::And, Combiner::Or, Combiner::Xor},
+                         combiner))
     return dest;
-  // A NaN would become a zero, and take part.
+  // A cast would drop each fraction, and make a NaN take part as a zero.
   if (isa<FloatType>(source))
     return Float64Type::get(context);
-  if (holds(dest, source))
+  if (combiner == Combiner::Add || holds(dest, source))
     return dest;
   return holds(source, dest) || source.isInteger(64)
              ? source

@@ -92,12 +92,13 @@ def test_each_narrow_running_sum_is_rounded_once(target, source, dim):
         (T.reduce_absmax, np.float32([3, -9.5, np.nan, 4]), "uint32", None, 9),
         (T.reduce_absmax, np.uint8([3, 200, 1, 4]), "int32", 5, 200),
         (lambda x, y, clear: T.reduce_abssum(x, y), np.int8([3, -1, -128]), "uint16", None, 132),
+        (T.reduce_sum, np.float32([0.5, 0.5, 0.5, 0.75]), "int32", 2**30 + 1, 2**30 + 3),
         (T.reduce_min, np.int64([5, 2**63 - 1, 7, 9]), "int32", None, 5),
         (T.reduce_max, np.int32([-1, 3, -7, 2]), "uint32", 1, 3),
         (T.reduce_min, np.float32([3, np.nan, 2.5, 4]), "int32", None, 2),
     ],
 )
-def test_magnitudes_and_extremes_come_before_the_cast(target, reduce, row, dtype, start, expected):
+def test_only_the_result_is_cast_to_an_integer(target, reduce, row, dtype, start, expected):
     assert reduced(reduce, row[None], dtype, start) == [expected]
 
 
