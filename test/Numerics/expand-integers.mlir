@@ -53,7 +53,9 @@ func.func @vectors_divide_as_floats(%x: vector<4xi32>, %y: vector<4xi32>) -> vec
 // CHECK-LABEL: func.func @unknown_shift
 // CHECK-NEXT: %[[MASK:.*]] = arith.constant 31
 // CHECK-NEXT: %[[AMOUNT:.*]] = arith.andi %{{.*}}, %[[MASK]]
-// CHECK-NEXT: arith.shli %{{.*}}, %[[AMOUNT]]
+// CHECK-NEXT: %[[SHIFTED:.*]] = arith.shli %{{.*}}, %[[AMOUNT]]
+// CHECK: %[[FITS:.*]] = arith.cmpi ult
+// CHECK: arith.select %[[FITS]], %[[SHIFTED]]
 func.func @unknown_shift(%x: i32, %n: i32) -> i32 {
   %y = arith.shli %x, %n : i32
   return %y : i32
@@ -67,6 +69,18 @@ func.func @small_shift(%x: i32, %n: i32) -> i32 {
   %nibble = tile.mod %n, %four : i32
   %amount = arith.muli %nibble, %four : i32
   %y = arith.shrui %x, %amount : i32
+  return %y : i32
+}
+
+// CHECK-LABEL: func.func @small_or_negative_shift
+// CHECK: %[[AMOUNT:.*]] = arith.andi
+// CHECK-NEXT: %[[SHIFTED:.*]] = arith.shli %{{.*}}, %[[AMOUNT]]
+// CHECK-NEXT: return %[[SHIFTED]]
+func.func @small_or_negative_shift(%x: i32, %n: i32) -> i32 {
+  %four = arith.constant 4 : i32
+  %nibble = arith.remsi %n, %four : i32
+  %amount = arith.muli %nibble, %four : i32
+  %y = arith.shli %x, %amount : i32
   return %y : i32
 }
 

@@ -69,8 +69,8 @@ def ExpandIntegers : NumericsPass<"tile-expand-integers"> {
   let summary = "Spell out integer ops, so that none traps";
   let description = [{
     Division by a constant power of two becomes shifts and masks. Any other
-    divisor that might be 0 or -1 is guarded, and a shift amount that might
-    reach the width is masked.
+    divisor that might be 0 or -1 is guarded. A shift by the width or more
+    moves every bit out.
   }];
 }
 

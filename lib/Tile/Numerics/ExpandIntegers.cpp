@@ -62,13 +62,46 @@ static uint64_t getUpperBound(Value value, unsigned depth = 4) {
   return std::min(result, unknown);
 }
 
+/// A bound on the magnitude of `value`, as a signed number.
+static uint64_t getMagnitudeBound(Value value, unsigned depth = 4) {
+  uint64_t bound = getUpperBound(value);
+  if (scf::ForOp loop = scf::getForInductionVarOwner(value);
+      loop && getConstantIntValue(loop.getLowerBound()).value_or(-1) >= 0)
+    return getUpperBound(loop.getUpperBound()) - 1;
+  Operation *op = value.getDefiningOp();
+  if (!op || depth == 0)
+    return bound;
+  auto operand = [&](unsigned i) {
+    return getMagnitudeBound(op->getOperand(i), depth - 1);
+  };
+  if (isa<arith::AddIOp, arith::SubIOp>(op))
+    return llvm::SaturatingAdd(operand(0), operand(1));
+  if (isa<arith::MulIOp>(op))
+    return llvm::SaturatingMultiply(operand(0), operand(1));
+  if (isa<arith::RemSIOp>(op) && getUniformConstant(op->getOperand(1)))
+    return operand(1) - 1;
+  return isa<arith::ExtSIOp, arith::TruncIOp, vector::BroadcastOp>(op)
+             ? operand(0)
+             : bound;
+}
+
+/// A shift by the width or more moves every bit out, as it does in Python.
 static Expansion guardShift(Operation *op, Term x, Term amount) {
-  if (getUpperBound(amount) < x.getWidth())
+  unsigned last = x.getWidth() - 1;
+  if (getUpperBound(amount) <= last)
     return {};
-  Term masked = amount & (x.getWidth() - 1);
-  if (isa<arith::ShLIOp>(op))
-    return x << masked;
-  return isa<arith::ShRSIOp>(op) ? x >> masked : shiftRightUnsigned(x, masked);
+  // A negative amount may give anything, so a mask will do for it.
+  bool mayBeLong = getMagnitudeBound(amount) > last;
+  if (isa<arith::ShRSIOp>(op))
+    return x >> (mayBeLong ? x.emit<arith::MinUIOp>(amount,
+                                                    Operand(last).like(amount))
+                           : amount & last);
+  Term masked = amount & last;
+  Term shifted =
+      isa<arith::ShLIOp>(op) ? x << masked : shiftRightUnsigned(x, masked);
+  if (!mayBeLong)
+    return shifted;
+  return select(isBelowUnsigned(amount, x.getWidth()), shifted, 0);
 }
 
 //===----------------------------------------------------------------------===//

@@ -351,9 +351,18 @@ bool Expander::isInsideTile(Value region) {
 
 /// The plain loops, for one thread's product.
 void Expander::multiply(GemmOp op) {
-  Type element = getElementTypeOrSelf(op.getC());
+  Type result = getElementTypeOrSelf(op.getC());
+  Type element = getAccumulatorType(Combiner::Add,
+                                    getElementTypeOrSelf(op.getA()), result);
   OpFoldResult depth = getSizes(op.getA())[op.getTransposeA() ? 0 : 1];
   forEach(getSizes(op.getC()), [&](ValueRange at) {
+    Value total = op.getC();
+    ValueRange place = at;
+    if (element != result) {
+      total = b.alloc({}, element, Scope::Local, "total");
+      place = {};
+      b.store(load(op.getC(), at, element), total);
+    }
     b.loop(b.number(0), depth, "k", [&](Value k) {
       auto factor = [&](Value matrix, Value row, Value column, bool transpose) {
         return transpose ? load(matrix, {column, row}, element)
@@ -362,10 +371,12 @@ void Expander::multiply(GemmOp op) {
       Value lhs = factor(op.getA(), at[0], k, op.getTransposeA());
       Value rhs = factor(op.getB(), k, at[1], op.getTransposeB());
       Value product = b.product(lhs, rhs);
-      Value sum = b.combine(Combiner::Add, element,
-                            load(op.getC(), at, element), product);
-      access<StoreOp>(op.getC(), at, sum);
+      Value sum = b.combine(Combiner::Add, element, load(total, place, element),
+                            product);
+      access<StoreOp>(total, place, sum);
     });
+    if (element != result)
+      access<StoreOp>(op.getC(), at, load(total, place, result));
   });
 }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, NamedTuple
 
 from tile.tracing.builder import current
@@ -12,7 +12,7 @@ from tile.tracing.conversion import as_expr, as_number, bitcast, cast, unify
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import BOOL, FLOAT32, INT32, INT64, UINT8
 from tile.tracing.expr import Choice, Const, Expr, Op
-from tile.tracing.provenance import is_position, is_size
+from tile.tracing.provenance import is_position, is_size, subexpressions
 
 
 class _Operator(NamedTuple):
@@ -54,6 +54,7 @@ _OPERATORS = {
 _DIVISIONS = ("truncdiv", "truncmod", "floordiv", "ceildiv", "mod")
 _LOGICAL = ("and", "or", "xor")
 _WIDENED = ("add", "sub", "mul")
+_DIGITS = ("floordiv", "mod", "truncdiv", "truncmod", "shr")
 
 # How far back `widen` rebuilds an index. It bounds the work on `x = x + x`, repeated.
 _WIDENING_DEPTH = 12
@@ -148,11 +149,19 @@ def _is_guarded(index: Expr, kind: str, limit: Expr) -> bool:
     return is_bound and current().has_long_tensor
 
 
-def widen(index: Expr, depth: int = _WIDENING_DEPTH) -> Expr:
+def widen(index: Expr, kinds: Container[str] = _WIDENED, depth: int = _WIDENING_DEPTH) -> Expr:
     """An integer as int64, with its int32 sums and products redone so that they do not wrap."""
-    if index.dtype == INT32 and index.kind in _WIDENED and depth:
-        return binary(index.kind, *(widen(part, depth - 1) for part in index.parts))
+    if index.dtype == INT32 and index.kind in kinds and depth:
+        return binary(index.kind, *(widen(part, kinds, depth - 1) for part in index.parts))
     return cast(index, INT64)
+
+
+def widen_digit(index: Expr) -> Expr:
+    """An index such as `at // n`, redone in 64 bits if `at` is a position that may wrap."""
+    parts = subexpressions([index])
+    dividends = (part.parts[0] for part in parts if part.kind in _DIGITS and part.dtype == INT32)
+    may_wrap = any(at.kind in _WIDENED and at.bounds == INT32.limits for at in dividends)
+    return widen(index, _WIDENED + _DIGITS) if may_wrap and is_position(index) else index
 
 
 def float_function(name: str, *values: object) -> Expr:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from tile.tracing import facts, syntax
-from tile.tracing.arithmetic import widen
+from tile.tracing.arithmetic import widen, widen_digit
 from tile.tracing.builder import Builder, Operation, Scope, current
 from tile.tracing.contributions import as_term, find_contribution, is_shared
 from tile.tracing.conversion import as_expr, as_index, as_size, cast
@@ -84,7 +84,9 @@ class Buffer:
         self.layout: Fragment | None = None
         self.encodings: list[Encoding] = []
         self.stored_shape, self.stored_dtype = shape, dtype
-        current().has_long_tensor |= any(map(is_long, shape))
+        # Whether int32 may not count its elements. The host entry checks sizes that are int32.
+        self.is_long = any(map(is_long, [*shape, math.prod(n for n in shape if type(n) is int)]))
+        current().has_long_tensor |= self.is_long
         if dtype.is_sub_byte and space == "global":
             self.pack()
 
@@ -160,6 +162,7 @@ class Buffer:
     def index(self, dim: int, position: object) -> Expr:
         """A position that counts from the start, in a type that reaches all of the dimension."""
         index, size = as_index(position), self.shape[dim]
+        index = widen_digit(index) if self.is_long else index
         return widen(index) if is_long(size) else index
 
     def __getitem__(self, key: Any) -> Any:

@@ -87,7 +87,7 @@ class Builder:
         self.location = location
         self.signature = signature
         self.attrs: dict[str, Any] = {}
-        # Whether a tensor has a dimension that int32 may not span.
+        # Whether a tensor has more elements than int32 can count.
         self.has_long_tensor = False
         self.function = Scope("function", location)
         # Constants and symbols stand at the top of the function, where everything sees them.

@@ -114,6 +114,24 @@ def test_a_narrow_sum_over_a_warp_is_rounded_once(target):
     np.testing.assert_array_equal(x.astype(np.float32), 260)
 
 
+@pytest.mark.parametrize("allocate", [T.alloc_shared, T.alloc_local])
+def test_a_narrow_product_is_rounded_once(target, allocate):
+    @tile.jit
+    def kernel(X: T.Tensor((2, 400), T.bfloat16)):
+        Out = T.empty((2, 2), T.bfloat16)
+        with T.Kernel(1, threads=32):
+            x, c = allocate((2, 400), T.bfloat16), allocate((2, 2), T.bfloat16)
+            T.copy(X, x)
+            T.fill(c, 3)
+            T.gemm(x, x, c, transpose_B=True)
+            T.copy(c, Out)
+        return Out
+
+    x = sixteenths((2, 400), "float64")
+    out = kernel(x.astype("bfloat16")).astype(np.float64)
+    np.testing.assert_array_equal(out, rounded(x @ x.T + 3, "bfloat16"))
+
+
 def test_a_narrow_reducer_is_rounded_once(target):
     @tile.jit
     def kernel(X: T.Tensor((2, 300, 4, 2), T.float32)):

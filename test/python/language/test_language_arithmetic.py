@@ -295,3 +295,11 @@ def test_a_product_that_wrapped_compares_as_it_is_stored(cpu, size_dtype):
         return Same
 
     assert kernel(100000, np.zeros(8, np.int64)).all()
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint32", "int64"])
+def test_a_shift_by_the_width_moves_every_bit_out(target, dtype):
+    x, n = np.array([5, -5, 5, -5]).astype(dtype), np.array([64, 64, 65, 1000], dtype)
+    shifts = [lambda a, b: a << b, lambda a, b: a >> b, lambda a, b: a << 64, lambda a, b: a >> 64]
+    signs = [value >> 64 for value in x.tolist()]
+    assert apply(shifts, dtype, x, n).tolist() == [[0] * 4, signs] * 2

@@ -115,3 +115,18 @@ def test_an_output_whose_size_would_wrap_is_refused(cpu):
     for columns in (2**15, 2**16):
         with pytest.raises(tile.TileError, match=OVERFLOWS):
             flatten(np.broadcast_to(np.int8(1), (2**16, columns)))
+
+
+def test_a_flat_position_reaches_all_of_a_long_matrix(cpu):
+    rows, columns = 2**16 + 1, 2**16
+
+    @tile.jit
+    def kernel(A: T.StridedTensor((rows, columns), (1, 0), T.int32)):
+        Out = T.empty((6,), T.int32)
+        with T.Kernel(6, threads=1) as block:
+            at = block * 2**30 + 5
+            Out[block] = A[at // columns, at % columns] if at < rows * columns else -1
+        return Out
+
+    numbers = np.broadcast_to(np.arange(rows, dtype=np.int32)[:, None], (rows, columns))
+    assert kernel(numbers).tolist() == [*range(0, rows, 2**14), -1]

@@ -92,7 +92,7 @@ def test_shifts_counts_and_powers(machine, bits):
     for name, function in unary.items():
         assert_matches(name, results[name], function, x)
     for name, function in shifts.items():
-        assert_matches(name, results[name], function, x, y, where=(y >= 0) & (y < bits))
+        assert_matches(name, results[name], function, x, np.minimum(y, bits), where=y >= 0)
     assert_matches("pow", results["math.ipowi"], power, x, y)
 
 
