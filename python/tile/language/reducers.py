@@ -18,6 +18,10 @@ def alloc_reducer(
     if op not in COMBINERS:
         raise refusal(f"op must be one of {', '.join(COMBINERS)}, but is {op!r}")
     reducer = alloc_fragment(shape, dtype)
+    if reducer.dtype.is_only_stored:
+        raise refusal(
+            f"a reducer cannot hold {reducer.dtype}; use a wider one, and copy its result"
+        )
     if op.startswith("bit") and reducer.dtype.is_float:
         raise refusal(f"{op} takes only integers, but got {reducer.dtype}")
     reducer.combiner = COMBINERS[op]

@@ -188,3 +188,12 @@ def test_an_update_through_a_type_that_changes_the_element_is_refused(refused, o
                 T.reducer_init(total)
                 for i in T.Parallel(8):
                     total[0] = update(total[0], X[i])  # here
+
+
+def test_a_reducer_of_a_type_without_arithmetic_is_refused(refused):
+    with refused("a reducer cannot hold float8_e5m2"):
+
+        @T.prim_func
+        def kernel():
+            with T.Kernel(1):
+                T.alloc_reducer(1, T.float8_e5m2)  # here
