@@ -8,6 +8,7 @@ from typing import Any
 
 from tile.language.collectives import copy_elements, needs_loops, points
 from tile.language.naming import named
+from tile.tracing import control
 from tile.tracing.buffers import Buffer, Element, Region, Variable, as_region, consecutive
 from tile.tracing.builder import current
 from tile.tracing.diagnostics import refusal
@@ -30,7 +31,7 @@ def _order(memory_order: str | None) -> str:
 
 def _update_region(combiner: str, dst: object, value: object, order: str) -> None:
     def write(element: Element, operand: object) -> None:
-        current().evaluate(element.update(combiner, operand, order))
+        element.update(combiner, operand, order)
 
     if isinstance(value, Variable) or not isinstance(value, Buffer | Region | Element):
         dest = as_region(dst, "dst")
@@ -59,10 +60,10 @@ def _atomic(combiner: str, summary: str) -> Callable[..., Any]:
     ) -> Expr | None:
         order = _order(memory_order)
         if not isinstance(value, Buffer | Region) and not as_region(dst, "dst").long_dims:
-            previous = as_region(dst, "dst").element(()).update(combiner, value, order)
+            element = as_region(dst, "dst").element(())
             if return_prev:
-                return previous
-            current().evaluate(previous)
+                return control.if_chosen(lambda: element.update(combiner, value, order))
+            element.update(combiner, value, order)
         elif return_prev:
             raise refusal("return_prev needs one element, not a region")
         else:
@@ -90,12 +91,12 @@ def atomic_load(src: object, memory_order: str = "seq_cst") -> Expr:
     element = _point(src, "src")
     # An update that changes nothing.
     combiner, neutral = ("max", math.nan) if element.dtype.is_float else ("or", 0)
-    return element.update(combiner, neutral, _order(memory_order))
+    return control.if_chosen(lambda: element.update(combiner, neutral, _order(memory_order)))
 
 
 def atomic_store(dst: object, src: object, memory_order: str = "seq_cst") -> None:
     """Writes an element that other blocks may be reading."""
-    current().evaluate(_point(dst, "dst").update("exchange", src, _order(memory_order)))
+    _point(dst, "dst").update("exchange", src, _order(memory_order))
 
 
 def _vector_add(count: int) -> Callable[..., None]:
@@ -106,7 +107,8 @@ def _vector_add(count: int) -> Callable[..., None]:
         if return_prev:
             raise refusal("return_prev is not supported on a vector; use T.atomic_add on each")
         pairs = zip(consecutive(dst, count, "dst"), consecutive(value, count, "value"), strict=True)
-        current().evaluate_all(target.update("add", source) for target, source in pairs)
+        for target, source in pairs:
+            target.update("add", source)
 
     return add
 

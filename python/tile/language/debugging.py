@@ -96,7 +96,7 @@ def _is_known_at_launch(condition: Expr) -> bool:
         if isinstance(expr, Value):
             if expr.scope is not current().function:
                 return False
-        elif expr.is_volatile or expr.is_per_thread:
+        elif expr.is_data or expr.is_per_thread:
             return False
         elif expr.digest not in seen and not isinstance(expr, Symbol):
             seen.add(expr.digest)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from tile.tracing.conversion import as_expr, as_index, as_python, as_static, cas
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import BOOL
 from tile.tracing.layouts import Fragment
+from tile.tracing.plain import PlainCaller
 
 
 def Parallel(
@@ -97,11 +99,10 @@ class Persistent(control.Loop):
     ) -> None:
         if not domain:
             raise refusal("T.Persistent needs at least one extent")
-        self._arguments = [*domain, wave_size, index, group_size]
+        self._arguments = [as_index(value) for value in (*domain, wave_size, index, group_size)]
 
-    def __iter__(self) -> Iterator[Any]:
-        values = (as_python(control.snapshot(as_index(value))) for value in self._arguments)
-        *leading, last, blocks, block, group_size = values
+    def trace(self) -> Iterator[Any]:
+        *leading, last, blocks, block, group_size = map(as_python, self._arguments)
         width = clamp(last, 1, clamp(group_size, 1, 2**31 - 1))
         strips = [ceildiv(last, width), *leading, width]
         for turn in control.Serial(block, math.prod(strips), blocks):
@@ -123,9 +124,11 @@ class If:
         self.branch = control.Branch(builder.evaluate(self._condition))
         self.branch.then()
         builder.scope.statement = self
+        self.caller = PlainCaller(sys._getframe(1))
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         if error is None:
+            self.caller.check()
             self.branch.end()
 
 
@@ -143,7 +146,9 @@ class Else(Then):
     """The second arm of a `T.If`."""
 
     def __enter__(self) -> None:
-        _enclosing_if("T.Else").branch.otherwise()
+        statement = _enclosing_if("T.Else")
+        statement.caller.check()
+        statement.branch.otherwise()
 
 
 def _enclosing_if(name: str) -> If:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tile.language.maths import cos, log, sin, sqrt
 from tile.language.threads import get_block_binding, get_thread_binding, get_thread_extent
 from tile.tracing import control
-from tile.tracing.buffers import Buffer, Element
+from tile.tracing.buffers import Buffer, Variable
 from tile.tracing.builder import current
 from tile.tracing.conversion import cast
 from tile.tracing.diagnostics import refusal
@@ -24,21 +24,21 @@ _ROUNDS = 10
 class _Stream(NamedTuple):
     """The variables of one thread's generator."""
 
-    seed: Element
-    sequence: Element
+    seed: Variable
+    sequence: Variable
     # How many words have been drawn.
-    position: Element
+    position: Variable
     # Normal numbers come in pairs. For each float type: the second, and whether it is still unused.
-    spares: dict[DType, tuple[Element, Element]]
+    spares: dict[DType, tuple[Variable, Variable]]
 
 
-def _variable(dtype: DType, name: str) -> Element:
+def _variable(dtype: DType, name: str) -> Variable:
     """A variable that lasts as long as the launch, wherever it is asked for."""
     buffer = Buffer((), dtype, "local")
     buffer.define("tile.alloc", home=current().require_kernel("T.rng_init").scope)
     assert buffer.definition
     buffer.definition.name, buffer.is_per_thread = f"rng_{name}", True
-    return Element(buffer, ())
+    return Variable(buffer)
 
 
 def rng_init(
@@ -78,6 +78,10 @@ def _halves(wide: Expr) -> tuple[Expr, Expr]:
 
 def rng_rand() -> Expr:
     """The next 32 random bits of this thread's stream."""
+    return control.if_chosen(_word)
+
+
+def _word() -> Expr:
     stream = _stream()
     position = stream.position.update("add", 1)
     a, b, c, d = *_halves(position >> 2), *_halves(stream.sequence)
@@ -97,8 +101,8 @@ def rng_rand() -> Expr:
 def _uniform(dtype: DType) -> Expr:
     """In (0, 1], with all the digits that `dtype` has."""
     if dtype == FLOAT32:
-        return cast(rng_rand(), dtype) * 2.0**-32 + 2.0**-33
-    low, high = (cast(current().evaluate(rng_rand()), UINT64) for _ in range(2))
+        return cast(_word(), dtype) * 2.0**-32 + 2.0**-33
+    low, high = (cast(_word(), UINT64) for _ in range(2))
     return cast(low ^ high << 21, dtype) * 2.0**-53 + 2.0**-54
 
 
@@ -122,5 +126,7 @@ def rng_rand_float(bit: int = 32, dist: str = "uniform") -> Expr:
     if bit not in (32, 64) or dist not in ("uniform", "normal"):
         raise refusal('bit must be 32 or 64, and dist "uniform" or "normal"')
     if dist == "normal":
-        return _normal(DType(f"float{bit}"))
-    return _uniform(FLOAT32) if bit == 32 else (cast(rng_rand(), FLOAT64) + 1) * 2.0**-32
+        return control.if_chosen(lambda: _normal(DType(f"float{bit}")))
+    if bit == 32:
+        return control.if_chosen(lambda: _uniform(FLOAT32))
+    return (cast(rng_rand(), FLOAT64) + 1) * 2.0**-32

@@ -9,7 +9,7 @@ from typing import Any
 
 from tile.language.naming import also_takes, named
 from tile.language.storage import view
-from tile.tracing import arithmetic, conversion
+from tile.tracing import arithmetic, control, conversion
 from tile.tracing.arithmetic import binary
 from tile.tracing.buffers import Buffer
 from tile.tracing.conversion import as_expr, as_python
@@ -64,6 +64,7 @@ def min_value(dtype: object) -> Expr:
 @also_takes(condition="cond", true_value="t", false_value="f")
 def if_then_else(cond: object, t: object, f: object) -> Any:
     """`t if cond else f`. Only the chosen arm is evaluated."""
+    control.check_arms(cond, t, f)
     return as_python(arithmetic.select(cond, t, f))
 
 

@@ -13,7 +13,7 @@ from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_python, as_static, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import FLOAT32, INT32
-from tile.tracing.expr import Const, Effect, Expr
+from tile.tracing.expr import Const, Expr
 
 _WARP = 32
 ALL_LANES = 0xFFFFFFFF
@@ -137,9 +137,10 @@ def _shuffle(kind: str, value: object, lane: object, width: object, mask: object
         f"tile.shuffle {kind} {{0}}, {{1}} width({as_static(width, 'width')}) mask({{2}}) "
         f": {sent.dtype.mlir}"
     )
-    received = Effect(sent.dtype, [sent, cast(lane, INT32), cast(mask, INT32)], template)
-    received.is_per_thread = True
-    return received
+    parts = [sent, cast(lane, INT32), cast(mask, INT32)]
+    return control.if_chosen(
+        lambda: current().perform(sent.dtype, parts, template, is_per_thread=True)
+    )
 
 
 def shfl_sync(value: object, srcLane: object, width: object = None, mask: object = None) -> Expr:

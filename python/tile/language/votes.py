@@ -46,7 +46,7 @@ def syncthreads_count(predicate: object) -> Expr:
     votes = alloc_shared((1,), INT32)
     clear(votes)
     with control.when(holds):
-        builder.evaluate(votes[0].update("add", 1))
+        votes[0].update("add", 1)
     sync_threads()
     return builder.evaluate(votes[0])
 
@@ -86,9 +86,7 @@ def attr(node: object, attr_key: str, value: object = None) -> Iterator[None]:
 
 
 def evaluate(value: object) -> None:
-    """Evaluates an expression for its effects."""
-    if isinstance(value, Expr):
-        current().evaluate(value)
+    """Makes a statement of an expression, whose effects Python has just had."""
 
 
 def tvm_thread_allreduce(

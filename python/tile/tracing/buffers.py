@@ -12,10 +12,10 @@ from tile.tracing import facts, syntax
 from tile.tracing.arithmetic import widen, widen_digit
 from tile.tracing.builder import Builder, Operation, Scope, current
 from tile.tracing.contributions import as_term, find_contribution, is_shared
-from tile.tracing.conversion import as_expr, as_index, as_size, cast
+from tile.tracing.conversion import as_expr, as_index, as_number, as_size, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import UINT8, DType
-from tile.tracing.expr import Access, Const, Effect, Expr
+from tile.tracing.expr import Const, Expr, Load
 from tile.tracing.layouts import Fragment
 from tile.tracing.shapes import (
     Size,
@@ -73,6 +73,8 @@ class Buffer:
         self.definition: Operation | None = None
         # The launch that used it last.
         self.used_in: object = None
+        # The version of memory that the last store to an element of it started.
+        self.stored_at = 0
         # Whether it is a local tile that outlasts the iterations of any `T.Parallel`.
         self.is_per_thread = space == "local" and not current().parallels
         # For a reducer, how the contributions to an element combine.
@@ -184,7 +186,7 @@ class Buffer:
         raise refusal(f"cannot iterate over {self!r}; loop over its indices")
 
 
-class Element(Access):
+class Element(Load):
     """`A[i, j]`. As an expression it is a load, but it also names a place."""
 
     def __init__(self, buffer: Buffer, subscripts: Sequence[object], *, wraps: bool = True) -> None:
@@ -194,11 +196,12 @@ class Element(Access):
         positions = map(resolve, self.subscripts, buffer.shape) if wraps else self.subscripts
         self.indices = [buffer.index(dim, at) for dim, at in enumerate(positions)]
         self.encoding = buffer.encoding
+        moment = current().moment()
         if self.encoding:
-            super().__init__(buffer.dtype, "decode", [self.encoding.load(self.indices)], "")
+            super().__init__(buffer.dtype, "decode", [self.encoding.load(self.indices)], "", moment)
         else:
             template = f"tile.load {self.place(0)} : {buffer.type}"
-            super().__init__(buffer.dtype, f"load {buffer.ssa}", self.indices, template)
+            super().__init__(buffer.dtype, f"load {buffer.ssa}", self.indices, template, moment)
         self.is_per_thread |= buffer.is_per_thread
         self.reads = self.reads or bool(self.indices)
         # Only global tensors are checked, so an index into a tile may be a fault.
@@ -218,15 +221,17 @@ class Element(Access):
             builder.parallels[-1].fragment_uses.append((self.buffer, self.indices))
 
     def update(self, combiner: str, value: object, order: str = "") -> Expr:
-        """An indivisible update, as an expression for the previous value."""
+        """Makes an indivisible update, and gives the previous value."""
         if self.encoding:
             return self.encoding.locate(self.indices).update(combiner, value, order)
         if self.dtype.is_sub_byte:
             raise refusal(f"atomics on {self.dtype} are not supported")
-        self.check_usable(current())
+        builder = current()
+        self.check_usable(builder)
         template = f"tile.atomic {combiner} {{0}}, {self.place(1)}{order} : {self.buffer.type}"
-        previous = Effect(self.dtype, [cast(value, self.dtype), *self.indices], template)
-        previous.is_per_thread |= self.buffer.is_per_thread
+        parts, is_own = [cast(value, self.dtype), *self.indices], self.buffer.is_per_thread
+        previous = builder.perform(self.dtype, parts, template, is_per_thread=is_own)
+        self.buffer.stored_at = builder.version
         return previous
 
     def store(self, value: object) -> None:
@@ -243,6 +248,7 @@ class Element(Access):
             self._check_unshared(builder)
         template = f"tile.store {{0}}, {self.place(1)} : {self.buffer.type}"
         builder.emit(template.format(*(operand.ssa for operand in operands)))
+        self.buffer.stored_at = builder.version
 
     def _contribute(self, value: Expr) -> bool:
         """Makes a store to a reducer an indivisible update, if it is one."""
@@ -259,7 +265,11 @@ class Element(Access):
     def contribute(self, value: object, if_uniform: str = "refused") -> None:
         """Updates a reducer. `if_uniform` is the fate of an update that all threads make alike."""
         rule = "" if current().parallels else f' {{{{tile.if_uniform = "{if_uniform}"}}}}'
-        current().evaluate(self.update(self.buffer.combiner, as_term(value, self.dtype), rule))
+        self.update(self.buffer.combiner, as_term(value, self.dtype), rule)
+
+    def is_read_by(self, earlier: Expr) -> bool:
+        """Whether `earlier` is a load of this element, which still holds what that gave."""
+        return _is_same(earlier, self)
 
     def _check_unshared(self, builder: Builder) -> None:
         """Refuses a plain store to a reducer that was meant as a contribution."""
@@ -275,12 +285,49 @@ class Element(Access):
         return f"an element of {self.buffer!r}"
 
 
+def _is_same(earlier: Expr, later: Expr, depth: int = 8) -> bool:
+    """Whether two expressions are spelled alike, with no store between them to what they read."""
+    if earlier.digest == later.digest:
+        return True
+    if isinstance(earlier, Element) and isinstance(later, Element) and earlier.moment:
+        is_alike = earlier.buffer is later.buffer and earlier.moment.scope.region is current().scope
+        is_alike &= earlier.buffer.stored_at <= earlier.moment.version
+    else:
+        is_alike = earlier.kind == later.kind != "" and earlier.dtype == later.dtype
+    pairs = zip(earlier.parts, later.parts, strict=True)
+    return bool(is_alike and depth) and all(_is_same(*pair, depth - 1) for pair in pairs)
+
+
 class Variable(Element):
-    """An element that a plain name stands for, so that assigning to the name stores."""
+    """An element that a plain name stands for, so that assigning to the name stores.
+
+    The variable itself is read at each use. `now` gives a reading, which names the same place.
+    """
 
     def __init__(self, buffer: Buffer, subscripts: Sequence[object] = ()) -> None:
         super().__init__(buffer, subscripts)
-        self.is_named = False
+        self.moment = None
+        # Only the statement that makes it can give it a name. Any other copies its value.
+        self.made_at = current().accesses
+
+    @property
+    def is_new(self) -> bool:
+        """Whether binding a name to it makes that name the variable."""
+        return self.made_at > current().accesses_before
+
+    def is_stored_by(self, value: object) -> bool:
+        """Whether assigning `value` to what holds this variable stores, rather than replaces it."""
+        is_scalar = isinstance(value, Expr) or as_number(value) is not None
+        is_another = isinstance(value, Variable) and value.is_new
+        return is_scalar and not (is_another or self.moment) and self.buffer.home.is_open
+
+    def now(self) -> Variable:
+        if self.moment:
+            return self
+        reading = Variable.__new__(Variable)
+        Element.__init__(reading, self.buffer, self.subscripts)
+        reading.made_at = 0
+        return reading
 
     def __getitem__(self, key: object) -> Element:
         if as_size(key, "an index") != 0:

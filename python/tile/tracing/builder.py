@@ -1,30 +1,41 @@
-"""Collects the operations of the function being traced, region by region."""
+"""Collects the operations of the function being traced, region by region.
+
+Operations stand in the order in which Python evaluated them. A load is written only when it is
+first used, so it may have to go in before operations that are already there. Versions say where:
+each operation that may change memory starts a new one, and a load goes to the end of its own.
+"""
 
 from __future__ import annotations
 
+import bisect
+import operator
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from tile.errors import TileError
 from tile.tracing import syntax
 from tile.tracing.diagnostics import Location, refusal
 from tile.tracing.dtypes import DType
-from tile.tracing.expr import Access, Choice, Const, Expr, Op, Symbol, Value
-from tile.tracing.limits import MOST_OPERATIONS
+from tile.tracing.expr import Choice, Const, Expr, Load, Op, Symbol, Value, active_builder
+from tile.tracing.limits import MOST_OPERATIONS, MOST_UNWRITTEN_EXPRESSIONS
 
 if TYPE_CHECKING:
     from tile.tracing.control import Kernel, Parallel
+    from tile.tracing.objects import Tracked
     from tile.tracing.signature import Signature
 
-ScopeKind = Literal["function", "T.Kernel", "T.Parallel", "loop", "if"]
+ScopeKind = Literal["function", "T.Kernel", "T.Parallel", "loop", "if", "merged"]
+
+_VERSION = operator.attrgetter("version")
 
 
 class Operation:
     """The text of one operation. Its result gets a name if the author binds it to one."""
 
-    def __init__(self, text: str, location: Location) -> None:
+    def __init__(self, text: str, location: Location, version: int = 0) -> None:
         self.text = text
+        self.version = version
         self.location = location
         self.name = ""
 
@@ -48,9 +59,34 @@ class Scope:
         self.condition: Expr | None = None
         # Whether constants and loop bounds show that what is traced next never runs.
         self.is_dead = False
+        # For a loop, whether constants show that it has a trip.
+        self.always_runs = False
+        # If the IR turned out not to need it, the region that has its operations instead.
+        self.host: Scope | None = None
+        self._guests: list[Scope] = []
+        # While it may yet be merged, what is wrong if it is a loop after all.
+        self.objections: list[TileError] | None = None
 
     def __str__(self) -> str:
         return "".join(f"{operation}\n" for operation in self.operations)
+
+    @property
+    def region(self) -> Scope:
+        """Where its operations stand."""
+        return self.host.region if self.host else self
+
+    def end(self) -> None:
+        """Ends the life of what is defined here."""
+        self.is_open = False
+        for guest in self._guests:
+            guest.end()
+
+    def merge_into(self, host: Scope) -> None:
+        """Makes it part of `host`, because it runs just once after all."""
+        self.kind, self.host = "merged", host
+        host._guests.append(self)
+        for operation in self.operations:
+            bisect.insort(host.operations, operation, key=_VERSION)
 
     def check_open(self, name: str) -> None:
         """Refuses a use of `name`, which was defined here, after the region's end."""
@@ -64,20 +100,23 @@ class Scope:
         )
 
 
-_active: ContextVar[Builder] = ContextVar("builder")
+class Moment(NamedTuple):
+    """A point of the trace, with all that writing an operation there depends on."""
+
+    version: int
+    scope: Scope
+    location: Location
+    kernel: Kernel | None
+    parallels: list[Parallel]
+    guard: Expr | None
 
 
 def current() -> Builder:
     """The builder of the function being traced."""
-    builder = _active.get(None)
+    builder = active_builder.get()
     if builder is None:
         raise refusal("this works only inside a @T.prim_func or an eager @tile.jit function")
     return builder
-
-
-def snapshot(expr: Expr) -> Expr:
-    """What `expr` is now, whatever is stored later."""
-    return current().evaluate(expr) if expr.is_volatile else expr
 
 
 class Builder:
@@ -98,8 +137,18 @@ class Builder:
         self.parallels: list[Parallel] = []
         # The conditions of the run-time `if`s around the next launch.
         self.launch_conditions: list[Expr] = []
-        # How many run-time `and`s, `or`s and ternaries surround the expression being traced.
-        self.conditional_depth = 0
+        # Inside an argument of `T.if_then_else`, when that argument is the chosen one.
+        self.guard: Expr | None = None
+        # How many loads and effects there have been: so far, and when this statement started.
+        self.accesses = self.accesses_before = 0
+        # The lists, dicts and objects that the author's code has used, by address.
+        self.objects: dict[int, Tracked] = {}
+        # Whether a run-time loop or branch has changed any of them.
+        self.has_changed_objects = False
+        # Whether an expression has had an effect that no guard covered.
+        self.has_effects = False
+        self.version = 0
+        self._unwritten = 0
         self._hoisted: dict[int, Value] = {}
         self._symbol_names: set[str] = set()
         self._names = 0
@@ -108,38 +157,65 @@ class Builder:
     @contextmanager
     def activate(self) -> Iterator[None]:
         """Makes this the builder that `current` returns."""
-        token = _active.set(self)
+        token = active_builder.set(self)
         try:
             yield
         finally:
-            _active.reset(token)
+            active_builder.reset(token)
 
     @property
     def scope(self) -> Scope:
         """The innermost open region."""
         return self.scopes[-1]
 
-    def open(self, kind: ScopeKind) -> Scope:
-        """Starts a region at the current statement."""
+    def open(self, kind: ScopeKind, *, is_arm: bool = False) -> Scope:
+        """Starts a region here. The arm of an expression goes on with the same version."""
+        self.version += not is_arm
         self.scopes.append(Scope(kind, self.location))
         return self.scope
 
-    def close(self, scope: Scope) -> None:
-        """Ends a region, and returns to the statement that started it."""
+    def suspend(self, scope: Scope) -> None:
+        """Returns to the statement that started a region, whose values stay usable."""
         if self.scope is not scope:
             raise refusal(
                 f"plain Python left the {self.scope.kind} at line {self.scope.location.line} "
                 "early; mark its function with @T.macro"
             )
-        self.scopes.pop().is_open = False
+        self.scopes.pop()
         self.location = scope.location
+
+    def close(self, scope: Scope) -> None:
+        """Ends a region, and returns to the statement that started it."""
+        self.suspend(scope)
+        scope.end()
 
     @contextmanager
     def within(self, scope: Scope) -> Iterator[None]:
-        """Writes to the end of an outer region for a while."""
+        """Writes to the end of another region for a while."""
         self.scopes.append(scope)
         yield
         self.scopes.pop()
+
+    @contextmanager
+    def guarded(self, guard: Expr | None) -> Iterator[None]:
+        """Replaces `guard` for a while."""
+        outer, self.guard = self.guard, guard
+        yield
+        self.guard = outer
+
+    def moment(self) -> Moment:
+        """The present, for a load."""
+        self.accesses += 1
+        return Moment(
+            self.version, self.scope, self.location, self.kernel, self.parallels[:], self.guard
+        )
+
+    def _go_to(self, moment: Moment) -> Moment:
+        """Writes at `moment` from now on, and returns the one that it leaves."""
+        left = self.moment()
+        self.version, scope, self.location, self.kernel, self.parallels, self.guard = moment
+        self.scopes[-1] = scope.region
+        return left
 
     def require_kernel(self, what: str) -> Kernel:
         """The launch being traced, without which `what` is refused."""
@@ -157,24 +233,45 @@ class Builder:
         self._names += 1
         return f"%{self._names}"
 
-    def emit(self, text: str, scope: Scope | None = None) -> Operation:
-        """Appends an operation to `scope`, which is the innermost by default."""
-        if self.conditional_depth:
-            raise refusal("a statement cannot be part of a run-time 'and', 'or' or ternary")
+    def count_expression(self) -> None:
+        """Stops an expression that grows too long, before any of it is written."""
+        self._unwritten += 1
+        if self._unwritten > MOST_UNWRITTEN_EXPRESSIONS:
+            raise _too_long()
+
+    def _add(self, text: str, scope: Scope | None) -> Operation:
         self._operations += 1
+        self._unwritten = 0
         if self._operations > MOST_OPERATIONS:
-            raise refusal(
-                f"a program can have at most {MOST_OPERATIONS:,} operations; a loop over Python "
-                "values is unrolled, so use T.serial inside T.Kernel"
-            )
-        operation = Operation(text, self.location)
-        (scope or self.scope).operations.append(operation)
+            raise _too_long()
+        operation = Operation(text, self.location, self.version)
+        bisect.insort((scope or self.scope).operations, operation, key=_VERSION)
         return operation
 
+    def emit(self, text: str) -> Operation:
+        """Appends an operation that may change memory."""
+        self.version += 1
+        return self._add(text, None)
+
     def define(self, text: str, scope: Scope | None = None) -> tuple[str, Operation]:
-        """Appends an operation that has a result, and returns that result's name too."""
+        """Appends an operation that only has a result, and returns that result's name too."""
         ssa = self.new_name()
-        return ssa, self.emit(f"{ssa} = {text}", scope)
+        return ssa, self._add(f"{ssa} = {text}", scope)
+
+    def perform(
+        self, dtype: DType, parts: Iterable[Expr], template: str, *, is_per_thread: bool
+    ) -> Value:
+        """Appends an operation that has both an effect and a result. `template` is as in `Op`."""
+        operands = self.evaluate_all(parts)
+        self.version += 1
+        self.accesses += 1
+        ssa, definition = self.define(template.format(*(operand.ssa for operand in operands)))
+        value = Value(dtype, ssa, self.scope)
+        value.definition, value.is_data = definition, True
+        value.is_per_thread = is_per_thread or any(operand.is_per_thread for operand in operands)
+        if value.is_per_thread:
+            self.observe_thread()
+        return value
 
     def argument(self, dtype: DType, scope: Scope) -> Value:
         """A value that a region is entered with."""
@@ -187,43 +284,66 @@ class Builder:
     def evaluate_all(self, exprs: Iterable[Expr]) -> list[Value]:
         """Evaluates the operands of one statement, and what they have in common once."""
         known: dict[int, Value] = {}
-        return [self._evaluate(expr, known) for expr in exprs]
+        return [self._evaluate(expr.now(), known, self.scope) for expr in exprs]
 
-    def _evaluate(self, root: Expr, known: dict[int, Value]) -> Value:
+    def _evaluate(self, root: Expr, known: dict[int, Value], home: Scope) -> Value:
+        """`home` is the region of the statement. It differs from `scope` in the arm of a choice."""
         # An explicit stack, because a Python `sum` makes a tree as deep as it is long.
         pending = [root]
+        # For each load that is being written at an earlier moment, what to come back to.
+        detours: list[tuple[int, Moment, dict[int, Value], Scope]] = []
         if root.is_per_thread:
             self.observe_thread()
         while pending:
             expr = pending[-1]
+            moment = expr.moment
             if isinstance(expr, Value):
                 expr.scope.check_open(expr.name)
                 known[expr.digest] = expr
-            elif expr.digest not in known:
-                needed = expr.parts[:1] if isinstance(expr, Choice) else expr.parts
-                missing = [part for part in needed if part.digest not in known]
-                if missing:
-                    pending += reversed(missing)
-                    continue
-                known[expr.digest] = self._write(expr, known)
+            elif expr.result is not None:
+                expr.result.scope.check_open("")
+                known[expr.digest] = expr.result
+            elif moment and (moment.version != self.version or moment.scope.region is not home):
+                moment.scope.region.check_open("")
+                # It was to be read only in this arm, and may lie outside its tile otherwise.
+                is_arm = expr.is_risky and self.scope is not home and moment.guard is not self.guard
+                detours.append((len(pending), self._go_to(moment), known, home))
+                known, home = {}, moment.scope.region
+                if is_arm and moment.guard is not None:
+                    expr.result = self._evaluate(_only_if(moment.guard, expr), known, home)
+                continue
+            else:
+                if expr.digest not in known:
+                    needed = expr.parts[:1] if isinstance(expr, Choice) else expr.parts
+                    missing = [part for part in needed if part.digest not in known]
+                    if missing:
+                        pending += reversed(missing)
+                        continue
+                    known[expr.digest] = self._write(expr, known, home)
+                if moment and self.scope is home:
+                    expr.result = known[expr.digest]
+            if detours and detours[-1][0] == len(pending):
+                _, present, known, home = detours.pop()
+                self._go_to(present)
+                continue
             pending.pop()
         return known[root.digest]
 
-    def _write(self, expr: Expr, known: dict[int, Value]) -> Value:
+    def _write(self, expr: Expr, known: dict[int, Value], home: Scope) -> Value:
         if isinstance(expr, Const | Symbol):
             return self._hoist(expr)
         if isinstance(expr, Choice):
-            return self._write_choice(expr, known)
+            return self._write_choice(expr, known, home)
         assert isinstance(expr, Op)
         operands = [known[part.digest] for part in expr.parts]
-        if isinstance(expr, Access):
+        if isinstance(expr, Load):
             expr.check_usable(self)
         definition: Operation | None
         if expr.template:
             ssa, definition = self.define(expr.template.format(*(v.ssa for v in operands)))
         else:
             ssa, definition = operands[0].ssa, operands[0].definition
-        if isinstance(expr, Access):
+        if isinstance(expr, Load):
             value = Value(expr.dtype, ssa, self.scope)
         else:
             pairs = zip(expr.parts, operands, strict=True)
@@ -233,18 +353,23 @@ class Builder:
         value.is_per_thread = expr.is_per_thread
         return value
 
-    def _write_choice(self, choice: Choice, known: dict[int, Value]) -> Value:
+    def _write_choice(self, choice: Choice, known: dict[int, Value], home: Scope) -> Value:
         condition, *arms = choice.parts
-        result_type = choice.dtype.mlir
-        regions = []
+        scopes, results = [], []
         for arm, never in zip(arms, ((0, 0), (1, 1)), strict=True):
-            scope = self.open("if")
-            scope.is_dead = condition.bounds == never
-            self.emit(f"scf.yield {self._evaluate(arm, dict(known)).ssa} : {result_type}")
-            self.close(scope)
-            regions.append(f"{{\n{scope}}}")
-        test = known[condition.digest].ssa
-        ssa, definition = self.define(f"scf.if {test} -> {result_type} {' else '.join(regions)}")
+            scopes.append(self.open("if", is_arm=True))
+            scopes[-1].is_dead = condition.bounds == never
+            results.append(self._evaluate(arm, dict(known), home))
+            self.close(scopes[-1])
+        return self.join(choice, known[condition.digest], scopes, results)
+
+    def join(self, choice: Choice, test: Value, arms: list[Scope], results: list[Value]) -> Value:
+        """Writes `choice`, whose arms have been written to these regions."""
+        dtype = choice.dtype.mlir
+        for arm, result in zip(arms, results, strict=True):
+            self._add(f"scf.yield {result.ssa} : {dtype}", arm)
+        regions = " else ".join(f"{{\n{arm}}}" for arm in arms)
+        ssa, definition = self.define(f"scf.if {test.ssa} -> {dtype} {regions}")
         value = Value(choice.dtype, ssa, self.scope)
         value.definition, value.bounds, value.is_data = definition, choice.bounds, True
         value.is_per_thread = choice.is_per_thread
@@ -265,3 +390,17 @@ class Builder:
                 definition.name = name
             self._hoisted[expr.digest] = Value(expr.dtype, ssa, self.function)
         return self._hoisted[expr.digest]
+
+
+def _only_if(guard: Expr, value: Expr) -> Expr:
+    from tile.tracing.conversion import cast
+
+    with current().guarded(None):
+        return Choice(guard, value, cast(0, value.dtype))
+
+
+def _too_long() -> TileError:
+    return refusal(
+        f"a program can have at most {MOST_OPERATIONS:,} operations; a loop over Python "
+        "values is unrolled, so use T.serial inside T.Kernel"
+    )

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from tile.tracing.arithmetic import binary
 from tile.tracing.conversion import cast
 from tile.tracing.dtypes import FLOAT32, DType
 from tile.tracing.expr import Expr, Op
 from tile.tracing.provenance import subexpressions
+
+if TYPE_CHECKING:
+    from tile.tracing.buffers import Element
 
 _CONVERSIONS = ("arith.extf", "arith.truncf", "resize")
 _EXTREMES = ("min", "max")
@@ -30,7 +34,7 @@ def _unconverted(value: Expr, element: DType, combiner: str) -> Expr | None:
     return None
 
 
-def find_contribution(element: Expr, combiner: str, value: Expr, depth: int = 8) -> Expr | None:
+def find_contribution(element: Element, combiner: str, value: Expr, depth: int = 8) -> Expr | None:
     """For `acc[i] = acc[i] + x`, the `x`."""
     dtype = element.dtype
     update = _unconverted(value, dtype, combiner)
@@ -44,7 +48,7 @@ def find_contribution(element: Expr, combiner: str, value: Expr, depth: int = 8)
             # What loses to every element must still lose once it is cast.
             new = cast(binary(combiner, new, dtype.limits[combiner == "min"]), dtype)
         source = _unconverted(old, dtype, combiner)
-        if source is not None and source.digest == element.digest:
+        if source is not None and element.is_read_by(source):
             return new
         if (inner := find_contribution(element, combiner, old, depth - 1)) is not None:
             return binary(combiner, inner, new)

@@ -26,7 +26,7 @@ def as_number(value: Any) -> float | None:
 def as_expr(value: object) -> Expr:
     """A Python int is int32, or int64 if it must be, and a Python float is float32."""
     if isinstance(value, Expr):
-        return value
+        return value.now()
     number = as_number(value)
     if number is None:
         raise refusal(f"expects a scalar, but got {value!r}")
@@ -61,7 +61,7 @@ def cast(value: object, dtype: DType) -> Expr:
         exact = cast(value, FLOAT64) if isinstance(value, float) else as_expr(value)
         return nibbles.convert(exact, dtype)
     if isinstance(value, Expr) and value.dtype == dtype:
-        return value
+        return value.now()
     number = value.value if isinstance(value, Const) else as_number(value)
     if number is not None:
         least, greatest = dtype.limits

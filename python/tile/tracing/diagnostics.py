@@ -6,9 +6,9 @@ import linecache
 import os
 import sys
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from types import FrameType
+from types import CodeType, FrameType
 from typing import NamedTuple
 
 from tile.errors import MissingValues, TileError
@@ -16,6 +16,8 @@ from tile.tracing.mistakes import restate
 
 # The variable through which rewritten code reaches the tracer. It also marks that code's frames.
 FRAME_VARIABLE = "_tile_frame"
+# The method of that variable which rewritten code calls before each statement.
+STATEMENT_HOOK = "start_statement"
 
 _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 _STANDARD_LIBRARY = f"{Path(os.__file__).parent}{os.sep}"
@@ -52,13 +54,28 @@ def missing_values(message: str, names: Sequence[str]) -> TileError:
 def refusal_for(error: Exception) -> TileError:
     """An ordinary exception from a kernel's body, as an error at the line that raised it."""
     frames = list(traceback.walk_tb(error.__traceback__))
-    at = max((n for n, (frame, _) in enumerate(frames) if _is_authors(frame)), default=0)
+    at = max((n for n, (frame, _) in enumerate(frames) if is_authors(frame)), default=0)
     message = restate(error, *frames[at], [frame.f_code for frame, _ in frames[at + 1 :]])
     callers = traceback.walk_stack(sys._getframe())
-    return TileError(_explain(message, reversed(frames) if _is_authors(frames[at][0]) else callers))
+    return TileError(_explain(message, reversed(frames) if is_authors(frames[at][0]) else callers))
 
 
-def _is_authors(frame: FrameType) -> bool:
+def authors_frames() -> Iterator[FrameType]:
+    """The running functions of the author's, innermost first, as far as the nearest traced one."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if is_authors(frame):
+            yield frame
+            if is_rewritten(frame.f_code):
+                return
+
+
+def is_rewritten(code: CodeType) -> bool:
+    """Whether it is the body of a kernel or a macro, and not merely something defined in one."""
+    return STATEMENT_HOOK in code.co_names and FRAME_VARIABLE in code.co_freevars
+
+
+def is_authors(frame: FrameType) -> bool:
+    """Whether the code is neither Tile's nor Python's."""
     return not (frame.f_code.co_filename.startswith((_PACKAGE, "<frozen")) or _is_standard(frame))
 
 
@@ -77,7 +94,7 @@ def _explain(message: str, frames: Iterable[tuple[FrameType, int]]) -> str:
         location = Location(code.co_filename, line)
         if code.co_filename.startswith(f"{_PACKAGE}tools{os.sep}"):
             break  # What started one of Tile's commands is not the author's.
-        if not _is_authors(frame):
+        if not is_authors(frame):
             continue
         if not reports:
             reports[location] = location.report("error", message)

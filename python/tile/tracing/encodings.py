@@ -63,9 +63,8 @@ class Packed(Encoding):
         code, *place = current().evaluate_all([nibbles.encode(value), *indices])
         byte, shift = self._byte(place)
         # Another thread may be writing the other half.
-        current().evaluate_all(
-            [byte.update("and", 0xF0 >> shift), byte.update("or", code << shift)]
-        )
+        byte.update("and", 0xF0 >> shift)
+        byte.update("or", code << shift)
 
     def store_pair(self, indices: Sequence[Expr], low: Expr, high: Expr) -> None:
         """Writes a whole byte, given the indices of its first element."""

@@ -1,14 +1,19 @@
 """Scalar expressions.
 
-An expression is a tree that stands for a computation, and no IR is written until a statement uses
-it. So `A[i, j]` can be a load, the origin of a copy or the target of an atomic, and a shape can be
-built from `T.dynamic` before there is any function to put it in.
+An expression is a tree that stands for a value, and no IR is written until a statement uses it. So
+`A[i, j]` can be a load, the origin of a copy or the target of an atomic, and a shape can be built
+from `T.dynamic` before there is any function to put it in.
+
+The value never depends on when that is. A load remembers the moment at which Python made it, and is
+written there. What has an effect is no tree: it is written at once.
 """
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from types import FrameType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from tile.tracing import facts
@@ -16,7 +21,9 @@ from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import DType
 
 if TYPE_CHECKING:
-    from tile.tracing.builder import Builder, Operation, Scope
+    from tile.tracing.builder import Builder, Moment, Operation, Scope
+
+active_builder: ContextVar[Builder | None] = ContextVar("builder", default=None)
 
 _serial_numbers = itertools.count()
 
@@ -50,6 +57,10 @@ class Expr:
     # Makes a NumPy scalar on the left of an operator defer to the expression.
     __array_ufunc__ = None
 
+    # For what reads memory: when it does, and the result once the IR has it.
+    moment: Moment | None = None
+    result: Value | None = None
+
     def __init__(self, dtype: DType, kind: str = "", parts: Sequence[Expr] = ()) -> None:
         self.dtype = dtype
         self.kind = kind
@@ -61,8 +72,6 @@ class Expr:
         self.terms: facts.Sum = {self.digest: 1} if terms is None else terms
         # Whether it depends on what memory holds, rather than on indices and sizes alone.
         self.is_data: bool = any(part.is_data for part in parts)
-        # Whether evaluating it again could give another result.
-        self.is_volatile: bool = any(part.is_volatile for part in parts)
         # Whether it may show which thread evaluates it.
         self.is_per_thread: bool = any(part.is_per_thread for part in parts)
         # Whether evaluating it reads a buffer, and whether doing so needlessly could do harm.
@@ -85,7 +94,10 @@ class Expr:
     __eq__, __ne__ = _comparison("eq"), _comparison("ne")
 
     def __hash__(self) -> int:
-        return self.digest
+        raise refusal(
+            "a run-time value cannot be a key or be in a set, because plain Python cannot compare "
+            "it; use == or a tensor"
+        )
 
     def __pos__(self) -> Expr:
         return self
@@ -109,9 +121,6 @@ class Expr:
     __rpow__ = __pow__
 
     def __bool__(self) -> bool:
-        if self.kind in ("eq", "ne") and any(isinstance(part, Symbol) for part in self.parts):
-            # Python code that compares shapes asks whether a size is this very symbol.
-            return self.kind == "ne"
         raise refusal(
             "plain Python cannot branch on a run-time value; use T.min, T.max or T.if_then_else, "
             "or mark the function with @T.macro"
@@ -122,6 +131,10 @@ class Expr:
 
     def __repr__(self) -> str:
         return f"<run-time {self.dtype}>"
+
+    def now(self) -> Expr:
+        """The value, which for a variable is what it holds at this moment."""
+        return self
 
     def astype(self, dtype: object) -> Expr:
         """The value converted to `dtype`, as by `T.cast`."""
@@ -139,6 +152,9 @@ class Const(Expr):
         if not dtype.is_float:
             self.bounds = self.value, self.value
             self.terms = {facts.ONE: int(self.value)} if self.value else {}
+
+    def __hash__(self) -> int:
+        return hash(self.value)
 
     def __bool__(self) -> bool:
         return bool(self.value)
@@ -166,6 +182,10 @@ class Symbol(Expr):
         self.name = name
         self.bounds = 0, dtype.limits[1]
 
+    def __hash__(self) -> int:
+        """Outside a trace it names a size, and may be the key under which a kernel is cached."""
+        return super().__hash__() if active_builder.get() else self.digest
+
     def __repr__(self) -> str:
         return self.name
 
@@ -176,25 +196,22 @@ class Op(Expr):
     def __init__(self, dtype: DType, kind: str, parts: Sequence[Expr], template: str) -> None:
         super().__init__(dtype, kind, parts)
         self.template = template
+        if builder := active_builder.get():
+            builder.count_expression()
 
 
-class Access(Op):
-    """An operation on memory or on other threads, whose result depends on when it runs."""
+class Load(Op):
+    """A read of memory as it is at `moment`."""
 
-    def __init__(self, dtype: DType, kind: str, parts: Sequence[Expr], template: str) -> None:
-        super().__init__(dtype, kind, parts, template)
-        self.is_data = self.is_volatile = True
+    def __init__(
+        self, dtype: DType, kind: str, parts: Sequence[Expr], template: str, moment: Moment
+    ) -> None:
+        super().__init__(dtype, f"{kind} @{moment.version}", parts, template)
+        self.moment = moment
+        self.is_data = True
 
     def check_usable(self, builder: Builder) -> None:
         """Refuses to be evaluated where that has no meaning."""
-
-
-class Effect(Access):
-    """An access that other threads can notice, so that it runs only where it is asked for."""
-
-    def __init__(self, dtype: DType, parts: Sequence[Expr], template: str) -> None:
-        super().__init__(dtype, "", parts, template)
-        self.reads = self.is_risky = True
 
 
 class Choice(Expr):
@@ -202,6 +219,9 @@ class Choice(Expr):
 
     def __init__(self, condition: Expr, then: Expr, otherwise: Expr) -> None:
         super().__init__(then.dtype, "select", (condition, then, otherwise))
+        if builder := active_builder.get():
+            builder.count_expression()
+            self.moment = builder.moment()
 
 
 class Value(Expr):
@@ -215,6 +235,8 @@ class Value(Expr):
         self.scope = scope
         self.name = ""
         self.definition: Operation | None = None
+        # For the result of an effect, the author's frames and lines that asked for it.
+        self.callers: Sequence[tuple[FrameType, int]] = ()
 
     def __iter__(self) -> Iterator[Value]:
         """Lets a lone index be unpacked, as in `with T.Kernel(n) as (bx,)`."""

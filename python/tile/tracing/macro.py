@@ -8,9 +8,8 @@ from types import MethodType
 from typing import Any
 
 from tile.tracing.buffers import Element, Region, Variable
-from tile.tracing.builder import current, snapshot
+from tile.tracing.builder import current
 from tile.tracing.diagnostics import refusal
-from tile.tracing.expr import Expr
 from tile.tracing.source import Source
 from tile.tracing.statements import Frame
 
@@ -36,29 +35,26 @@ class Macro:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         builder = current()
-        if builder.conditional_depth:
-            raise refusal(
-                f"the macro {self.source.name} cannot be called in a run-time 'and', 'or' or "
-                "ternary; use an if statement"
-            )
         call = self.source.signature.bind(*args, **kwargs)
         call.apply_defaults()
-        frame = Frame(self.source.file)
+        frame = Frame(self.source)
         for name, value in call.arguments.items():
             if name in self._references and not isinstance(value, Region):
                 call.arguments[name] = _reference(name, value)
                 frame.adopt(name, call.arguments[name])
-            elif isinstance(value, Expr | Region):
+            else:
                 call.arguments[name] = frame.bind(name, value)
-        caller = builder.location
-        result = self.source.traceable(frame)(*call.args, **call.kwargs)
-        builder.location = caller
+        caller = builder.location, builder.accesses_before
+        # Python has called it, whichever argument of a `T.if_then_else` is chosen.
+        with builder.guarded(None):
+            result = self.source.traceable(frame)(*call.args, **call.kwargs)
+        builder.location, builder.accesses_before = caller
         return result
 
 
 def _reference(name: str, value: object) -> Variable:
     if not isinstance(value, Element):
         raise refusal(f"the T.Ref parameter {name} needs a variable or an element, not {value!r}")
-    variable = Variable(value.buffer, [snapshot(index) for index in value.subscripts])
-    variable.is_named = True
+    variable = Variable(value.buffer, value.subscripts)
+    variable.made_at = 0
     return variable

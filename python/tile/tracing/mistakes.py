@@ -18,7 +18,7 @@ _NOUNS = {
     "Parameter": "a parameter with no type",
     **dict.fromkeys(["Serial", "Parallel", "Grid"], "a loop"),
     **dict.fromkeys(["Element", "Variable", "Value", "Const", "Symbol"], "a scalar"),
-    **dict.fromkeys(["Op", "Access", "Effect", "Choice"], "a scalar"),
+    **dict.fromkeys(["Op", "Load", "Choice"], "a scalar"),
 }
 _CLASS = re.compile(rf"'({'|'.join(_NOUNS)})'( object)?")
 

@@ -145,6 +145,9 @@ def _trace_body(
             arguments[name] = signature.declare(parameter, annotation)
 
     call = inspect.BoundArguments(source.signature, arguments)
-    results = source.traceable(Frame(source.file, signature.results))(*call.args, **call.kwargs)
+    frame = Frame(source, signature.results)
+    for name, value in arguments.items():
+        frame.adopt(name, value)
+    results = source.traceable(frame)(*call.args, **call.kwargs)
     builder.close(builder.function)
     return PrimFunc(source, builder, results)

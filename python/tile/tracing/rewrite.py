@@ -15,8 +15,15 @@ from __future__ import annotations
 import ast
 import pickle
 from ast import copy_location
+from collections.abc import Container
 
-from tile.tracing.diagnostics import FRAME_VARIABLE
+from tile.tracing.diagnostics import FRAME_VARIABLE, STATEMENT_HOOK
+
+# The functions that evaluate only one of their last two arguments, and their keywords in order.
+_SELECTS = ("if_then_else", "Select")
+_SELECT_KEYWORDS = (("cond", "condition"), ("t", "true_value"), ("f", "false_value"))
+
+_Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
 def rewrite(original: ast.FunctionDef) -> ast.FunctionDef:
@@ -31,13 +38,24 @@ def rewrite(original: ast.FunctionDef) -> ast.FunctionDef:
     names = {parameter.arg for parameter in parameters}
     # What is wrong with a body that just ends is blamed on its `def`.
     body = [*function.body, copy_location(ast.Return(None), function)]
-    function.body = _Rewriter(names, names | _stored_names(function)).block(body)
+    function.body = _Rewriter(names).block(body)
     return ast.fix_missing_locations(function)
 
 
-def _stored_names(node: ast.AST) -> set[str]:
-    names = (name for name in ast.walk(node) if isinstance(name, ast.Name))
-    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+def _own_names(node: ast.AST) -> set[str]:
+    """The variables of a nested function, a lambda or a comprehension."""
+    comprehensions = getattr(node, "generators", ())
+    names, shared = set(), set()
+    for part in (
+        part for root in [c.target for c in comprehensions] or [node] for part in ast.walk(root)
+    ):
+        if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load):
+            names.add(part.id)
+        elif isinstance(part, ast.arg):
+            names.add(part.arg)
+        elif isinstance(part, ast.Nonlocal | ast.Global):
+            shared.update(part.names)
+    return names - shared
 
 
 def _load(name: str) -> ast.Name:
@@ -62,10 +80,100 @@ def _deferred(value: ast.expr) -> ast.Lambda:
     return ast.Lambda(nothing, value)
 
 
-class _Rewriter(ast.NodeTransformer):
-    def __init__(self, parameters: set[str], local_names: set[str]) -> None:
+def _only_if(test: ast.expr, value: ast.expr) -> ast.expr:
+    return ast.IfExp(test, value, ast.Constant(None))
+
+
+def _mark(statement: ast.stmt) -> ast.stmt:
+    return ast.Expr(_hook(STATEMENT_HOOK, statement.lineno, statement.col_offset + 1))
+
+
+class _Expressions(ast.NodeTransformer):
+    """Shows the frame each use of a name, an item or an attribute. The rest is plain Python."""
+
+    def __init__(self) -> None:
+        # The names that are not the frame's here.
+        self.hidden: set[str] = set()
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        if not isinstance(node.ctx, ast.Load):
+            return node
+        return copy_location(
+            _hook("use" if node.id in self.hidden else "read", node.id, node), node
+        )
+
+    def visit_Subscript(self, node: ast.Subscript | ast.Attribute, is_last: bool = True) -> ast.AST:
+        holder = node.value
+        if isinstance(node.ctx, ast.Del):
+            return self.generic_visit(node)
+        if isinstance(holder, ast.Name):
+            hook = "enter_value" if holder.id in self.hidden else "enter"
+            node.value = copy_location(_hook(hook, holder.id, holder, is_last), holder)
+        elif isinstance(holder, ast.Subscript | ast.Attribute):
+            self.visit_Subscript(holder, is_last=False)
+            node.value = copy_location(_hook("enter_value", "", holder, is_last), holder)
+        else:
+            node.value = self.visit(holder)
+        if isinstance(node, ast.Subscript):
+            node.slice = self.visit(node.slice)
+        return node
+
+    visit_Attribute = visit_Subscript
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        name = getattr(node.func, "attr", getattr(node.func, "id", ""))
+        self.generic_visit(node)
+        keywords = zip(node.keywords, _SELECT_KEYWORDS[len(node.args) :], strict=False)
+        if (
+            name in _SELECTS
+            and len(node.args) + len(node.keywords) == len(_SELECT_KEYWORDS)
+            and not any(isinstance(argument, ast.Starred) for argument in node.args)
+            and all(keyword.arg in spellings for keyword, spellings in keywords)
+        ):
+            hooks = iter(("guard", "guard_otherwise", "unguard"))
+            node.func = copy_location(_hook("select", node.func), node.func)
+            node.args = [copy_location(_hook(next(hooks), each), each) for each in node.args]
+            for keyword in node.keywords:
+                keyword.value = copy_location(_hook(next(hooks), keyword.value), keyword.value)
+        return node
+
+    def visit_Lambda(self, node: ast.Lambda | ast.FunctionDef) -> ast.AST:
+        arguments = node.args
+        arguments.defaults = [self.visit(each) for each in arguments.defaults]
+        arguments.kw_defaults = [each and self.visit(each) for each in arguments.kw_defaults]
+        inner = _Expressions() if isinstance(node, ast.FunctionDef) else type(self)()
+        inner.hidden = self.hidden | _own_names(node)
+        if isinstance(node, ast.FunctionDef):
+            node.body = [inner.visit(statement) for statement in node.body]
+        else:
+            node.body = inner.visit(node.body)
+        return node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST | list[ast.AST]:
+        return self.visit_Lambda(node)
+
+    def visit_ListComp(self, node: _Comprehension) -> ast.expr:
+        # Its first iterable belongs to the scope around it.
+        first, outer = self.visit(node.generators[0].iter), self.hidden
+        node.generators[0].iter, self.hidden = ast.Constant(None), outer | _own_names(node)
+        self.generic_visit(node)
+        node.generators[0].iter, self.hidden = first, outer
+        return node
+
+    visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_ListComp
+
+    def visit_ClassDef(self, node: ast.AST) -> ast.AST:
+        return node
+
+    visit_AsyncFunctionDef = visit_MatchValue = visit_MatchClass = visit_MatchMapping = (
+        visit_ClassDef
+    )
+
+
+class _Rewriter(_Expressions):
+    def __init__(self, parameters: Container[str] = ()) -> None:
+        super().__init__()
         self.parameters = parameters
-        self.local_names = local_names
         self.loops: list[str] = []
         self.temporaries = 0
 
@@ -76,7 +184,7 @@ class _Rewriter(ast.NodeTransformer):
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         result: list[ast.stmt] = []
         for statement in statements:
-            mark = ast.Expr(_hook("at", statement.lineno, statement.col_offset + 1))
+            mark = _mark(statement)
             # Python blames the last line of a call that spans several, so span only the first.
             first_line = copy_location(ast.Pass(), statement)
             first_line.end_lineno, first_line.end_col_offset = (
@@ -106,11 +214,12 @@ class _Rewriter(ast.NodeTransformer):
 
     # Statements
 
-    def visit_FunctionDef(self, node: ast.stmt) -> ast.stmt:
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> list[ast.AST]:
         """A nested definition is plain Python, or is rewritten by its own decorator."""
-        return node
-
-    visit_AsyncFunctionDef = visit_ClassDef = visit_FunctionDef
+        return [
+            self.visit_Lambda(node),
+            _store(node.name, _hook("bind", node.name, _load(node.name))),
+        ]
 
     def visit_Expr(self, node: ast.Expr) -> ast.stmt:
         return ast.Expr(_hook("discard", self.visit(node.value)))
@@ -145,11 +254,11 @@ class _Rewriter(ast.NodeTransformer):
         ]
 
     def visit_Nonlocal(self, node: ast.Nonlocal) -> list[ast.stmt]:
-        return [node, *(ast.Expr(_hook("adopt", name, _load(name))) for name in node.names)]
+        return [node, *(ast.Expr(_hook("share", name, _load(name))) for name in node.names)]
 
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
         message = self.visit(node.msg) if node.msg else ast.Constant("")
-        return ast.Expr(_hook("check", self.visit(node.test), _deferred(message)))
+        return ast.Expr(_hook("check", self.test(node.test), _deferred(message)))
 
     def visit_Return(self, node: ast.Return) -> ast.stmt:
         value = self.visit(node.value) if node.value else ast.Constant(None)
@@ -158,7 +267,7 @@ class _Rewriter(ast.NodeTransformer):
     def visit_If(self, node: ast.If) -> list[ast.stmt]:
         branch = self.temporary()
         statements = [
-            _store(branch, _hook("branch", self.visit(node.test))),
+            _store(branch, _hook("branch", self.test(node.test))),
             ast.If(_method(branch, "then"), self.block(node.body), []),
         ]
         if node.orelse:
@@ -189,23 +298,24 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_For(self, node: ast.For) -> list[ast.stmt]:
+        is_range = isinstance(node.iter, ast.Call) and getattr(node.iter.func, "id", "") == "range"
         iterable = self.visit(node.iter)
-        match iterable:
-            case ast.Call(func=ast.Name(id="range")):
-                iterable.func = copy_location(_hook("resolve_range", iterable.func), iterable)
-        return self.loop(node, _hook("loop", iterable), node.target)
+        if is_range:
+            iterable.func = copy_location(_hook("resolve_range", iterable.func), iterable)
+        return self.loop(node, _hook("loop", iterable))
 
     def visit_While(self, node: ast.While) -> list[ast.stmt]:
-        is_literal = isinstance(node.test, ast.Constant)
-        return self.loop(node, _hook("repeat", _deferred(self.visit(node.test)), is_literal), None)
+        binds = any(isinstance(part, ast.NamedExpr) for part in ast.walk(node.test))
+        return self.loop(node, _hook("repeat", isinstance(node.test, ast.Constant), binds))
 
-    def loop(
-        self, node: ast.For | ast.While, trips: ast.expr, target: ast.expr | None
-    ) -> list[ast.stmt]:
+    def loop(self, node: ast.For | ast.While, trips: ast.expr) -> list[ast.stmt]:
         loop, index = self.temporary(), self.temporary()
         self.loops.append(loop)
-        body = self.assign(target, _load(index), "bind") if target else []
-        body += self.block(node.body)
+        if isinstance(node, ast.For):
+            body = self.assign(node.target, _load(index), "bind_index") + self.block(node.body)
+        else:
+            holds = _method(loop, "holds", self.test(node.test))
+            body = [_mark(node), ast.If(holds, self.block(node.body), [])]
         self.loops.pop()
         orelse = self.block(node.orelse)
         if orelse:
@@ -223,56 +333,54 @@ class _Rewriter(ast.NodeTransformer):
 
     # Expressions
 
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        if isinstance(node.ctx, ast.Load) and node.id in self.local_names:
-            return copy_location(_hook("read", node.id, node), node)
-        return node
-
     def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.expr:
-        node.value = copy_location(_hook("assign", node.target.id, self.visit(node.value)), node)
-        return node
+        name, node.value = node.target.id, self.visit(node.value)
+        if name not in self.hidden:
+            node.value = copy_location(_hook("assign", name, node.value), node)
+        return copy_location(_hook("use", name, node), node)
 
-    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+    def test(self, node: ast.expr) -> ast.expr:
+        """An expression of which only the truth matters."""
+        if isinstance(node, ast.BoolOp):
+            return self.visit_BoolOp(node, is_test=True)
+        rewritten: ast.expr = self.visit(node)
+        return rewritten
+
+    def visit_BoolOp(self, node: ast.BoolOp, is_test: bool = False) -> ast.expr:
         kind = "and" if isinstance(node.op, ast.And) else "or"
-        return copy_location(self.logical(kind, [self.visit(value) for value in node.values]), node)
-
-    def logical(self, kind: str, values: list[ast.expr]) -> ast.expr:
-        result, *others = values
+        result, *others = map(self.test if is_test else self.visit, node.values)
         for value in others:
-            result = _hook("logical", kind, result, _deferred(value))
-        return result
+            # Only the last operand of an `and` can be its result and be true.
+            is_truth = is_test or (kind == "and" and value is not others[-1])
+            result = _logical(kind, result, value, is_truth)
+        return copy_location(result, node)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
         if isinstance(node.op, ast.Not):
-            return copy_location(_hook("negate", self.visit(node.operand)), node)
+            return copy_location(_hook("negate", self.test(node.operand)), node)
         return self.generic_visit(node)
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
-        arms = (_deferred(self.visit(arm)) for arm in (node.body, node.orelse))
-        return copy_location(_hook("choose", self.visit(node.test), *arms), node)
+        first = _only_if(_hook("then", self.test(node.test)), self.visit(node.body))
+        second = _only_if(_hook("otherwise", first), self.visit(node.orelse))
+        return copy_location(_hook("choose", second), node)
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         self.generic_visit(node)
-        if len(node.ops) == 1:
-            return node
-        return copy_location(self.chain(node.left, node.ops, node.comparators), node)
+        lefts = [node.left, *(_hook("kept") for _ in node.ops[1:])]
+        rights = [*(_hook("keep", each) for each in node.comparators[:-1]), node.comparators[-1]]
+        *others, result = map(_comparison, lefts, node.ops, rights)
+        for comparison in reversed(others):
+            result = _logical("and", comparison, result, is_test=False)
+        return copy_location(result, node)
 
-    def chain(self, left: ast.expr, ops: list[ast.cmpop], rest: list[ast.expr]) -> ast.expr:
-        """`a < b < c` is `(lambda m: a < m and m < c)(b)`, so that `b` is evaluated once."""
-        if len(ops) == 1:
-            return ast.Compare(left, ops, rest)
-        middle = self.temporary()
-        first = ast.Compare(left, ops[:1], [_load(middle)])
-        both = _deferred(self.logical("and", [first, self.chain(_load(middle), ops[1:], rest[1:])]))
-        both.args.args.append(ast.arg(middle))
-        return ast.Call(both, rest[:1], [])
 
-    def visit_Lambda(self, node: ast.expr) -> ast.expr:
-        """The variables of a lambda or a comprehension hide the function's."""
-        own = {argument.arg for argument in ast.walk(node) if isinstance(argument, ast.arg)}
-        outer, self.local_names = self.local_names, self.local_names - own - _stored_names(node)
-        self.generic_visit(node)
-        self.local_names = outer
-        return node
+def _logical(kind: str, left: ast.expr, right: ast.expr, is_test: bool) -> ast.expr:
+    return _hook("logical", kind, _only_if(_hook("goes_on", kind, left), right), is_test)
 
-    visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_Lambda
+
+def _comparison(left: ast.expr, kind: ast.cmpop, right: ast.expr) -> ast.expr:
+    if not isinstance(kind, ast.In | ast.NotIn):
+        return ast.Compare(left, [kind], [right])
+    found = _hook("contains", left, right)
+    return found if isinstance(kind, ast.In) else _hook("negate", found)

@@ -120,9 +120,8 @@ class Source:
 
     def traceable(self, frame: object) -> Callable[..., Any]:
         """The rewritten function, which reports its statements to `frame`."""
-        code = _compile(
-            self.tree, self.file, tuple(sorted(self.cells)), _enclosing_class(self.function)
-        )
+        captured = tuple(sorted(self.cells.keys() - {FRAME_VARIABLE}))
+        code = _compile(self.tree, self.file, captured, _enclosing_class(self.function))
         _keep_text(code, self._text)
         cells = {**self.cells, FRAME_VARIABLE: CellType(frame)}
         closure = tuple(cells[name] for name in code.co_freevars)

@@ -2,44 +2,40 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, ValuesView
 from types import GeneratorType
 from typing import Any
 
-from tile.errors import TileWarning
-from tile.tracing import arithmetic, control
-from tile.tracing.buffers import Buffer, Region, Variable
-from tile.tracing.builder import Scope, current
-from tile.tracing.conversion import as_number, as_python, cast
-from tile.tracing.diagnostics import Location, refusal
-from tile.tracing.dtypes import BOOL, DType
+from tile.tracing import contents, control
+from tile.tracing.bindings import Binding
+from tile.tracing.buffers import Buffer, Variable
+from tile.tracing.builder import current
+from tile.tracing.conditions import Conditions, is_run_time
+from tile.tracing.conversion import as_python
+from tile.tracing.diagnostics import FRAME_VARIABLE, Location, refusal
+from tile.tracing.dtypes import DType
 from tile.tracing.expr import Const, Expr, Symbol, Value
 from tile.tracing.limits import MOST_UNROLLED_TRIPS
+from tile.tracing.objects import Watcher
+from tile.tracing.plain import refuse_wrapped_loop
 from tile.tracing.signature import Parameter, TensorType
-
-
-def is_run_time(value: object) -> bool:
-    """Whether only a running kernel knows `value`."""
-    return isinstance(value, Expr) and not isinstance(value, Const)
+from tile.tracing.source import Source
 
 
 class Trips:
     """One `for` or `while` statement: a loop of the kernel, or one that Python unrolls."""
 
-    def __init__(self, iterable: Iterable[Any]) -> None:
-        self._iterable = iterable
-        self._scope = current().scope
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._iterable)
+    def __init__(self, is_traced: bool) -> None:
+        self._is_traced = is_traced
+        self._builder = current()
+        self._scope = self._builder.scope
 
     def leave(self, how: control.Exit) -> bool:
         """Traces a `break` or a `continue`, and says whether Python must do it too."""
-        if isinstance(self._iterable, control.Loop):
+        if self._is_traced:
             control.leave(how)
             return False
-        if current().scope is not self._scope:
+        if self._builder.scope is not self._scope:
             raise refusal(
                 f"a run-time condition cannot {how} a loop over Python values; use T.serial"
             )
@@ -47,107 +43,183 @@ class Trips:
 
     def check_else(self) -> None:
         """Refuses the `else` of a run-time loop."""
-        if isinstance(self._iterable, control.Loop):
+        if self._is_traced:
             raise refusal("a run-time loop cannot have an else")
 
 
-class _Binding:
-    """What a name stands for, and the regions that were open when it was bound and last read."""
+class ForTrips(Trips):
+    """A `for` statement."""
 
-    def __init__(self, value: Any, scopes: Sequence[Scope]) -> None:
-        self.value = value
-        self.bound_in = self.read_in = tuple(scopes)
-        # After a run-time `if` the name has no value, even if it is a Python number.
-        self.scope = next((scope for scope in reversed(scopes) if scope.kind == "if"), scopes[0])
+    def __init__(self, iterable: Iterable[Any]) -> None:
+        super().__init__(isinstance(iterable, control.Loop))
+        self._iterable = iterable
 
-    @property
-    def is_variable(self) -> bool:
-        """Whether assigning to the name stores."""
-        is_variable = isinstance(self.value, Variable)
-        return is_variable and self.scope.is_open and self.value.buffer.home.is_open
+    def __iter__(self) -> Iterator[Any]:
+        if isinstance(self._iterable, control.Loop):
+            return self._iterable.trace()
+        # A generator may hold a run-time loop, but nothing may stand between that and the `for`.
+        is_generator = isinstance(self._iterable, GeneratorType)
+        return iter(self._iterable) if is_generator else map(self._checked, self._iterable)
 
-    @property
-    def seems_carried(self) -> bool:
-        """Whether a loop that is still open read it, and would expect to see a change."""
-        inner = (scope for scope in self.read_in if scope not in self.bound_in)
-        return any(scope.kind == "loop" and scope.is_open for scope in inner)
+    def _checked(self, item: object) -> object:
+        if self._builder.scope is not self._scope:
+            raise refuse_wrapped_loop()
+        return item
 
 
-class Frame:
+class WhileTrips(Trips):
+    """A `while` statement. Each trip starts with a call of `holds`."""
+
+    def __init__(self, is_literal: bool, binds: bool) -> None:
+        super().__init__(False)
+        self._is_literal, self._binds = is_literal, binds
+        self._loop: control.While | None = control.While()
+        self._has_ended = False
+
+    def __iter__(self) -> Iterator[None]:
+        for _ in range(MOST_UNROLLED_TRIPS + 1):
+            yield None
+            if self._loop:
+                self._loop.end()
+            if self._loop or self._has_ended:
+                return
+        raise refusal("this while loop does not end; keep what it counts in a T.alloc_var")
+
+    def holds(self, condition: object) -> bool:
+        """Whether to trace the body."""
+        is_endless = self._is_literal and condition and self._builder.kernel
+        if is_run_time(condition) or is_endless:
+            if self._loop is None:
+                raise refusal(
+                    "this while loop's condition became a run-time value; use T.alloc_var"
+                )
+            self._loop.start(condition, binds=self._binds)
+            self._is_traced = True
+            return True
+        if self._loop:
+            self._loop.cancel()
+        self._loop, self._has_ended = None, not condition
+        return not self._has_ended
+
+
+class Frame(Conditions):
     """The names of one call of a kernel's body or of a macro."""
 
     branch = control.Branch
+    repeat = WhileTrips
 
-    def __init__(self, file: str, finish: Callable[[Any], Any] = lambda value: value) -> None:
-        self._builder = current()
-        self._file = file
+    def __init__(self, source: Source, finish: Callable[[Any], Any] = lambda value: value) -> None:
+        super().__init__()
+        self._file = source.file
         self._finish = finish
         self._outer_scopes = len(self._builder.scopes)
-        self._bindings: dict[str, _Binding] = {}
+        self._bindings: dict[str, Binding] = {}
+        self._watcher = Watcher(self._builder)
+        # For a macro that is defined in a kernel or a macro, the frame whose names it captures.
+        cell = source.cells.get(FRAME_VARIABLE)
+        self._parent: Frame | None = cell and cell.cell_contents
+        # The loop indices that are copies of variables, so that assigning to them stores nothing.
+        self._copies: set[Binding] = set()
 
-    def at(self, line: int, column: int) -> None:
-        """Starts a statement."""
-        self._builder.location = Location(self._file, line, column)
-
-    def _warn(self, message: str) -> None:
-        if not self._builder.signature.is_provisional:
-            file, line, _ = self._builder.location
-            warnings.warn_explicit(message, TileWarning, file, line)
+    def start_statement(self, line: int, column: int) -> None:
+        """Ends the last statement, and starts one."""
+        builder = self._builder
+        self._watcher.end_statement()
+        builder.location = Location(self._file, line, column)
+        builder.accesses_before = builder.accesses
 
     # Names
 
-    def read(self, name: str, value: Any) -> Any:
-        """A use of a local name."""
-        if binding := self._bindings.get(name):
-            binding.scope.check_open(name)
-            binding.read_in = tuple(self._builder.scopes)
-        if isinstance(value, Value):
+    def _find(self, name: str, value: object) -> Binding:
+        """The binding of a name that holds `value`, even if nothing here gave it that."""
+        frame: Frame | None = self
+        while frame and frame._builder is self._builder:
+            binding = frame._bindings.get(name)
+            if binding and binding.value is value:
+                return binding
+            frame = frame._parent
+        old = self._bindings.get(name)
+        self._bindings[name] = Binding(value, old.bound_in if old and not old.ended_with else ())
+        return self._bindings[name]
+
+    def _read(self, name: str, value: Any) -> Binding:
+        binding = self._find(name, value)
+        binding.read(name, self._builder.scopes)
+        if type(value) is Value:
             value.scope.check_open(name)
-        return value
+        return binding
+
+    def read(self, name: str, value: Any) -> Any:
+        """A use of a name."""
+        return self._watcher.use(value, name, self._read(name, value).bound_in)
+
+    def enter(self, name: str, value: Any, is_last: bool) -> Any:
+        """A use of a name in `name[key]` or `name.attribute`."""
+        return self._watcher.enter(value, name, self._read(name, value).bound_in, is_last)
+
+    def use(self, name: str, value: Any) -> Any:
+        """A use of a name that belongs to a comprehension, a lambda or a nested function."""
+        return self._watcher.use(value, name, self._builder.scopes)
+
+    def enter_value(self, name: str, value: Any, is_last: bool) -> Any:
+        """Like `enter`, for what is no name of this frame."""
+        return self._watcher.enter(value, name, self._builder.scopes, is_last)
 
     def assign(self, name: str, value: Any) -> Any:
         """`name = value`, which stores if the name is a variable, and binds it otherwise."""
         old = self._bindings.get(name)
-        is_new_variable = isinstance(value, Variable) and not value.is_named
-        is_scalar = isinstance(value, Expr) or as_number(value) is not None
-        if old and is_scalar and not is_new_variable:
-            if old.is_variable:
+        if old and not old.ended_with:
+            if isinstance(old.value, Variable) and old.value.is_stored_by(value):
+                old.read(name, self._builder.scopes)
                 old.value.store(value)
                 return old.value
-            if old.seems_carried:
-                self._warn(f"the loop's next trip will not see this '{name}'; use T.alloc_var")
+            if old in self._copies:
+                raise refusal(f"'{name}' is a copy of a variable; assign to the list's item")
         return self.bind(name, value)
 
     def bind(self, name: str, value: Any) -> Any:
         """Makes `name` stand for what `value` is now."""
         value = self.snapshot(value)
         if isinstance(value, Variable):
-            value.is_named = True
+            value.made_at = 0
             _name(value.buffer, name)
         elif isinstance(value, Buffer | Value):
             _name(value, name)
-        self.adopt(name, value)
+        scopes = self._builder.scopes
+        if contents.may_hold_state(value):
+            self._watcher.track(value, name, scopes)
+        old = self._bindings.get(name)
+        self._bindings[name] = old.rebind(name, value, scopes) if old else Binding(value, scopes)
         return value
+
+    def bind_index(self, name: str, value: Any) -> Any:
+        """The target of a `for`."""
+        bound = self.bind(name, value)
+        if isinstance(value, Variable) and bound is not value and not value.moment:
+            self._copies.add(self._bindings[name])
+        return bound
 
     def adopt(self, name: str, value: object) -> None:
         """Records that `name` stands for `value` itself."""
-        self._bindings[name] = _Binding(value, self._builder.scopes)
+        self._bindings[name] = Binding(value, self._builder.scopes)
+
+    def share(self, name: str, value: object) -> None:
+        """`nonlocal name`."""
+        self._bindings[name] = self._find(name, value)
 
     def snapshot(self, value: Any) -> Any:
-        """Evaluates an expression here, so that later stores do not change it."""
-        if isinstance(value, Region):
-            starts = [control.snapshot(start) for start in value.starts]
-            return Region(value.buffer, starts, [self.snapshot(size) for size in value.shape])
-        if not isinstance(value, Expr) or (isinstance(value, Variable) and not value.is_named):
+        """Writes an expression here, so that it is computed once and can have a name."""
+        if not isinstance(value, Expr) or (isinstance(value, Variable) and value.is_new):
             return value
         # Outside kernels, expressions stay trees: shapes and grids are built from them.
-        if isinstance(value, Const | Symbol) or not (self._builder.kernel or value.is_volatile):
+        if isinstance(value, Const | Symbol) or not (self._builder.kernel or value.is_data):
             return as_python(value)
         return self._builder.evaluate(value)
 
     def unpack(self, values: Any) -> Any:
         """The right side of a tuple assignment, all of which is read before any is written."""
-        return [self.snapshot(v) for v in values] if isinstance(values, tuple | list) else values
+        is_plain = isinstance(values, tuple | list | Iterator | ValuesView)
+        return [self.snapshot(value) for value in values] if is_plain else values
 
     def declare(self, name: str, value: Any, annotation: object) -> Any:
         """`name: annotation`, for a parameter."""
@@ -162,8 +234,6 @@ class Frame:
         """An expression that stands alone."""
         if isinstance(value, control.Loop | control.Kernel | GeneratorType):
             raise refusal("this does nothing alone; it belongs in a `for` or a `with`")
-        if isinstance(value, Expr) and value.is_risky:
-            self._builder.evaluate(value)
 
     def check(self, condition: object, message: Callable[[], object]) -> None:
         """`assert condition, message`."""
@@ -179,17 +249,18 @@ class Frame:
                 "cannot return from a run-time if or loop; keep the result in a T.alloc_var, "
                 "or end the thread with T.thread_return()"
             )
+        self._watcher.end_statement()
         return self._finish(value)
 
     def resolve_range(self, function: object) -> object:
         """In a `for`, `range` means `T.serial`."""
         return control.Serial if function is range else function
 
-    def loop(self, iterable: Any) -> Trips:
+    def loop(self, iterable: Any) -> ForTrips:
         """`for ... in iterable`."""
         if isinstance(iterable, Expr) and iterable.kind.startswith("thread "):
             # `for tx in T.thread_binding(...)`: each thread has its one trip.
-            return Trips([iterable])
+            return ForTrips([iterable])
         if isinstance(iterable, Expr):
             raise refusal("cannot iterate over a scalar; use range or T.serial")
         if isinstance(iterable, range):
@@ -197,41 +268,8 @@ class Frame:
         if isinstance(iterable, control.Serial) and self._builder.kernel is None:
             # A loop around launches is unrolled.
             unrolled = iterable.as_range()
-            return Trips(iterable if unrolled is None else unrolled)
-        return Trips(iterable)
-
-    def repeat(self, condition: Callable[[], Any], is_literal: bool) -> Trips:
-        """`while condition`."""
-        first = condition()
-        if is_run_time(first) or (is_literal and first and self._builder.kernel):
-            return Trips(control.While(cast(first, BOOL)))
-        return Trips(_python_trips(first, condition))
-
-    # Expressions
-
-    def negate(self, value: Any) -> Any:
-        """`not value`."""
-        return ~cast(value, BOOL) if is_run_time(value) else not value
-
-    def logical(self, kind: str, left: Any, right: Callable[[], Any]) -> Any:
-        """`left and right`, or `left or right`."""
-        if is_run_time(left):
-            return arithmetic.logical(kind, left, self._conditional(right))
-        if bool(left) == (kind == "and"):
-            return right()
-        return bool(left) if isinstance(left, int | float | Const) else left
-
-    def choose(self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
-        """`then if test else otherwise`."""
-        if not is_run_time(test):
-            return then() if test else otherwise()
-        return arithmetic.select(test, self._conditional(then), self._conditional(otherwise))
-
-    def _conditional(self, operand: Callable[[], Any]) -> Any:
-        self._builder.conditional_depth += 1
-        value = operand()
-        self._builder.conditional_depth -= 1
-        return value
+            return ForTrips(iterable if unrolled is None else unrolled)
+        return ForTrips(iterable)
 
 
 def _name(value: Buffer | Value, name: str) -> None:
@@ -240,15 +278,3 @@ def _name(value: Buffer | Value, name: str) -> None:
         value.name = name
         if value.definition and not value.definition.name:
             value.definition.name = name
-
-
-def _python_trips(first: object, condition: Callable[[], Any]) -> Iterator[None]:
-    holds = first
-    for _ in range(MOST_UNROLLED_TRIPS):
-        if is_run_time(holds):
-            raise refusal("this while loop's condition became a run-time value; use T.alloc_var")
-        if not holds:
-            return
-        yield None
-        holds = condition()
-    raise refusal("this while loop does not end; keep what it counts in a T.alloc_var")

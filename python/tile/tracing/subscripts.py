@@ -10,15 +10,15 @@ from tile.tracing import facts
 from tile.tracing.builder import Builder, current
 from tile.tracing.conversion import as_expr, as_index, as_size
 from tile.tracing.diagnostics import refusal
-from tile.tracing.expr import Access, Const, Expr
+from tile.tracing.expr import Const, Expr, Load
 from tile.tracing.shapes import Size, is_one
 
 
-class _Ambiguous(Access):
+class _Ambiguous(Load):
     """An index that is negative only because a loop is short. Code that never runs may hold one."""
 
     def __init__(self, index: Expr) -> None:
-        super().__init__(index.dtype, "ambiguous", [index], "")
+        super().__init__(index.dtype, "ambiguous", [index], "", current().moment())
         self.reads = self.is_risky = True
 
     def check_usable(self, builder: Builder) -> None:

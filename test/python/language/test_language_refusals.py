@@ -136,30 +136,6 @@ def test_a_number_bound_under_a_run_time_if(refused):
         trace(body)
 
 
-def test_nothing_is_carried_out_of_a_loop(refused):
-    @T.macro
-    def body(A, n):
-        total = 0.0
-        for i in range(8):
-            total += A[i]
-        A[0] = total  # here
-
-    with refused("'total' is used outside"), pytest.warns(tile.TileWarning, match="next trip"):
-        trace(body)
-
-
-def test_a_value_cannot_escape_in_a_list(refused):
-    @T.macro
-    def body(A, n):
-        kept = []
-        for i in range(8):
-            kept.append(i + 1)
-        A[0] = kept[0]  # here
-
-    with refused("'i' is used outside its scope"):
-        trace(body)
-
-
 def test_a_tile_belongs_to_its_launch(refused):
     with refused("'held' is used outside its scope"):
 
@@ -204,11 +180,11 @@ def test_a_run_time_break_of_an_unrolled_loop(refused):
 def test_an_endless_loop(refused):
     @T.macro
     def body(A, n):
-        count = 0
-        while count < n:  # here
-            count += 1
+        limit = A[0]
+        while limit < n:  # here
+            A[0] += 1
 
-    with refused("could never end"), pytest.warns(tile.TileWarning, match="next trip"):
+    with refused("could never end"):
         trace(body)
 
 
@@ -219,19 +195,6 @@ def test_return_from_run_time_control_flow(refused):
             return 1  # here
 
     with refused("cannot return from a run-time"):
-        trace(body)
-
-
-def test_a_macro_in_a_ternary(refused):
-    @T.macro
-    def one():
-        return 1
-
-    @T.macro
-    def body(A, n):
-        A[0] = one() if n > 0 else 0  # here
-
-    with refused("the macro one cannot be called"):
         trace(body)
 
 

@@ -152,7 +152,7 @@ def fill(buffer: object, value: object, annotations: object = None) -> None:
         buffer.store(value)
         return
     if region.buffer.encoding:
-        held = control.snapshot(cast(value, region.dtype))
+        held = cast(value, region.dtype)
         for offsets in points([region.shape[dim] for dim in region.long_dims], region):
             region.element(offsets).store(held)
         return

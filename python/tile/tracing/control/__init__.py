@@ -1,7 +1,7 @@
 """Launches, branches, loops and early exits."""
 
-from tile.tracing.builder import snapshot
 from tile.tracing.control.branches import Branch, require, when
+from tile.tracing.control.choices import Fork, check_arms, if_chosen
 from tile.tracing.control.exits import Exit, leave
 from tile.tracing.control.launches import Kernel
 from tile.tracing.control.loops import Grid, Loop, Parallel, Serial, While
@@ -9,14 +9,16 @@ from tile.tracing.control.loops import Grid, Loop, Parallel, Serial, While
 __all__ = [
     "Branch",
     "Exit",
+    "Fork",
     "Grid",
     "Kernel",
     "Loop",
     "Parallel",
     "Serial",
     "While",
+    "check_arms",
+    "if_chosen",
     "leave",
     "require",
-    "snapshot",
     "when",
 ]

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tile.tracing import syntax
 from tile.tracing.arithmetic import binary
-from tile.tracing.builder import Builder, Operation, Scope, current, snapshot
-from tile.tracing.control.exits import body_text
+from tile.tracing.builder import Builder, Operation, Scope, current
+from tile.tracing.control.branches import when
+from tile.tracing.control.exits import body_text, leave
 from tile.tracing.control.launches import Kernel
 from tile.tracing.control.owners import FragmentUse, find_holder, first_thread, share_layout
 from tile.tracing.control.spaces import IndexSpace, one_or_all
@@ -18,13 +20,19 @@ from tile.tracing.diagnostics import Location, refusal
 from tile.tracing.dtypes import BOOL
 from tile.tracing.expr import Const, Expr, Value
 from tile.tracing.layouts import Fragment
+from tile.tracing.plain import watch_loop
 
 
 class Loop:
     """A loop of the kernel. Iterating it traces the body once, with run-time indices."""
 
-    def __iter__(self) -> Iterator[Any]:
+    def trace(self) -> Iterator[Any]:
+        """Gives the indices once, between the start and the end of the loop's region."""
         raise NotImplementedError
+
+    def __iter__(self) -> Iterator[Any]:
+        """Only code that is not rewritten comes here."""
+        return watch_loop(self.trace(), sys._getframe(1))
 
 
 def _emit_loop(builder: Builder, scope: Scope, text: str) -> None:
@@ -69,7 +77,7 @@ class Parallel(Loop):
         """The indices of the iteration being traced."""
         return self._space.coordinates
 
-    def __iter__(self) -> Iterator[Any]:
+    def trace(self) -> Iterator[Any]:
         builder = current()
         kernel = builder.require_kernel("T.Parallel")
         outer = builder.parallels[-1] if builder.parallels else None
@@ -156,12 +164,12 @@ class Serial(Loop):
         limits = self.start, self.stop, self.step
         return range(*limits) if all(isinstance(limit, Const) for limit in limits) else None
 
-    def __iter__(self) -> Iterator[Any]:
+    def trace(self) -> Iterator[Any]:
         builder = current()
         kernel = builder.require_kernel("a loop with run-time bounds")
         if self.step.bounds[0] <= 0:
             # The IR counts upwards, so count the trips.
-            start, stop, step = (snapshot(v) for v in (self.start, self.stop, self.step))
+            start, stop, step = self.start, self.stop, self.step
             if isinstance(step, Const):
                 trips = binary("ceildiv", start - stop, -step)
             else:
@@ -178,6 +186,7 @@ class Serial(Loop):
         scope.is_dead = self.start.bounds[0] >= self.stop.bounds[1]
         index = builder.argument(start.dtype, scope)
         indices = self.as_range()
+        scope.always_runs = self.start.bounds[1] < self.stop.bounds[0]
         last = indices[-1] if indices else self.stop.bounds[1] - 1
         index.bounds = self.start.bounds[0], max(last, self.start.bounds[0])
         yield index
@@ -201,7 +210,7 @@ class Grid(Loop):
     def __init__(self, extents: Sequence[object]) -> None:
         self.loops = [Serial(extent) for extent in extents]
 
-    def __iter__(self) -> Iterator[Any]:
+    def trace(self) -> Iterator[Any]:
         return map(one_or_all, self._nest(()))
 
     def _nest(self, outer: tuple[Expr, ...]) -> Iterator[tuple[Expr, ...]]:
@@ -212,28 +221,49 @@ class Grid(Loop):
             yield from self._nest((*outer, index))
 
 
-class While(Loop):
-    """A loop that evaluates `condition` before each trip."""
+class While:
+    """A `while` statement from its first test on, which shows whether it is a run-time loop."""
 
-    def __init__(self, condition: Expr) -> None:
-        self.condition = cast(condition, BOOL)
+    def __init__(self) -> None:
+        self._builder = current()
+        self._body = self._builder.open("loop")
+        self._test = self._builder.open("loop")
+        self._accesses = self._builder.accesses
+        self._may_change = False
+        self._body.objections = self._test.objections = []
 
-    def __iter__(self) -> Iterator[None]:
-        builder = current()
+    def cancel(self) -> None:
+        """The condition is a Python value, so what it did happens just once."""
+        for scope in (self._test, self._body):
+            self._builder.suspend(scope)
+            scope.merge_into(self._builder.scope)
+
+    def start(self, condition: object, *, binds: bool) -> None:
+        """Ends the test. If that `binds` a name, it must stand in the region of the body."""
+        builder, holds = self._builder, cast(condition, BOOL)
         builder.require_kernel("a while loop on a run-time condition")
-        before = builder.open("loop")
-        builder.emit(f"scf.condition({builder.evaluate(self.condition).ssa})")
-        builder.close(before)
-        scope = builder.open("loop")
-        yield None
-        builder.close(scope)
+        if self._body.objections:
+            raise self._body.objections[0]
+        self._body.objections = self._test.objections = None
+        self._may_change = builder.accesses > self._accesses
+        if binds:
+            builder.suspend(self._test)
+            self._test.merge_into(self._body)
+            with when(~holds):
+                leave("break")
+            self._test, holds = builder.open("loop"), Const(True, BOOL)
+        builder.emit(f"scf.condition({builder.evaluate(holds).ssa})")
+        builder.close(self._test)
 
+    def end(self) -> None:
+        """Ends the body."""
+        builder, scope = self._builder, self._body
+        builder.close(scope)
         assert builder.kernel is not None
-        may_leave = "break" in scope.labels or builder.kernel.has_exit
-        if not (may_leave or self.condition.is_volatile):
+        if not ("break" in scope.labels or builder.kernel.has_exit or self._may_change):
             raise refusal(
                 "this while loop could never end, because nothing changes its condition; "
                 "keep what it counts in a T.alloc_var"
             )
         body = body_text(scope, "continue", "scf.yield")
-        _emit_loop(builder, scope, f"scf.while : () -> () {{\n{before}}} do {{\n{body}}}")
+        _emit_loop(builder, scope, f"scf.while : () -> () {{\n{self._test}}} do {{\n{body}}}")

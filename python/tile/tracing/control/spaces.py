@@ -20,6 +20,7 @@ class IndexSpace:
         ]
         self.scope = builder.open(kind)
         self.scope.is_dead = any(extent.bounds[1] <= 0 for extent in extents)
+        self.scope.always_runs = all(extent.bounds[0] > 0 for extent in extents)
         self.coordinates = [builder.argument(extent.dtype, self.scope) for extent in extents]
         for coordinate, extent in zip(self.coordinates, extents, strict=True):
             coordinate.bounds = 0, max(extent.bounds[1] - 1, 0)

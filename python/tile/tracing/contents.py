@@ -1,0 +1,135 @@
+"""What a Python object holds, so that a change to it can be seen whatever code makes it."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import dis
+import functools
+import gc
+import itertools
+import operator
+import sys
+from collections.abc import Iterator, Mapping
+from types import CodeType, FunctionType, GeneratorType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
+
+from tile import purity
+from tile.tracing.bindings import is_same
+from tile.tracing.diagnostics import FRAME_VARIABLE
+from tile.tracing.mentions import mentions, nested_code
+
+State = dict[Any, Any]
+
+_CONTAINERS = (*purity.CONTAINERS, bytearray)
+_CALLABLES = (FunctionType, MethodType, functools.partial, staticmethod, classmethod, property)
+_SPACES = (FunctionType, ModuleType, type)
+_MACRO = "tile.tracing.macro.Macro"
+_LIBRARIES = {"tile", "torch", "numpy", *sys.stdlib_module_names} - {"__main__"}
+# A kernel may reach a whole model through `self`. What lies beyond this many is not its state.
+_MOST_OBJECTS = 1000
+
+
+def may_hold_state(value: object) -> bool:
+    """Whether it can change, or can lead to something that does."""
+    kind: type = type(value)
+    return _may_hold_state(kind)
+
+
+@functools.lru_cache(maxsize=1024)
+def _may_hold_state(kind: type) -> bool:
+    if issubclass(kind, (*_CONTAINERS, *_CALLABLES, type, ModuleType, SimpleNamespace, Iterator)):
+        return True
+    is_special = purity.full_name(kind) in ("numpy.ndarray", _MACRO)
+    return is_special or kind is type(len) or not is_library(kind)
+
+
+def is_library(value: object) -> bool:
+    """Whether a module, a class or a function keeps nothing that a kernel could count with."""
+    return purity.package(value) in _LIBRARIES or getattr(value, "__module__", "") == "builtins"
+
+
+@functools.lru_cache(maxsize=1024)
+def _assigned(code: CodeType) -> set[str]:
+    """The globals and closure variables that a function assigns."""
+    steps = (step for inner in nested_code(code) for step in dis.get_instructions(inner))
+    return {step.argval for step in steps if step.opname in ("STORE_GLOBAL", "STORE_DEREF")}
+
+
+def _variables(function: FunctionType) -> State:
+    code, space = function.__code__, function.__globals__
+    names = {path[0] for path in mentions(code).globals} | _assigned(code)
+    found = {name: space[name] for name in names - {*code.co_cellvars} if name in space}
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # It has no value yet.
+            found[name] = cell.cell_contents
+    found.pop(FRAME_VARIABLE, None)
+    return found
+
+
+def _attributes(value: object) -> State:
+    found = dict(getattr(value, "__dict__", ()))
+    for base in type(value).__mro__:
+        if "__slots__" in vars(base) and not is_library(base):
+            slots = (name for name, member in vars(base).items() if hasattr(member, "__objclass__"))
+            found.update((name, getattr(value, name, None)) for name in slots)
+    return found
+
+
+def state_of(value: Any) -> tuple[State, list[object]]:
+    """What can change in `value` itself, and what else it leads to."""
+    kind = type(value)
+    if isinstance(value, _CONTAINERS):
+        others: list[object] = [] if kind in _CONTAINERS else [kind]
+        if isinstance(value, dict):
+            return dict(value), others
+        is_set = isinstance(value, set | frozenset)
+        return (dict.fromkeys(value) if is_set else dict(enumerate(value))), others
+    if isinstance(value, FunctionType):
+        if is_library(value):
+            return {}, []
+        variables, assigned = _variables(value), _assigned(value.__code__)
+        own = {name: variables.pop(name) for name in assigned if name in variables}
+        return own, [*variables.values(), *(value.__defaults__ or ())]
+    if purity.full_name(kind) == _MACRO:
+        return state_of(value.source.function)[0], []  # Its own frame sees what it reads.
+    if isinstance(value, GeneratorType):
+        frame = value.gi_frame
+        return ({**frame.f_locals, 0: frame.f_lasti} if frame else {}), []
+    if isinstance(value, itertools.count):
+        return {0: repr(value)}, []
+    if isinstance(value, Iterator) and is_library(kind):
+        return {0: operator.length_hint(value)}, gc.get_referents(value)
+    if isinstance(value, type | ModuleType):
+        return ({} if is_library(value) else dict(vars(value))), [*getattr(value, "__bases__", ())]
+    if purity.is_small_array(value):
+        return {0: value.tobytes().hex()}, []
+    if isinstance(value, SimpleNamespace) or not is_library(kind):
+        return _attributes(value), [kind]
+    links = ("__self__", "__func__", "__wrapped__", "func", "fget", "fset")
+    return {}, [*(getattr(value, name, None) for name in links), *getattr(value, "args", ())]
+
+
+def reach(root: object) -> Iterator[tuple[object, State, object]]:
+    """What `root` leads to, nearest first: each object, its state, and what led to it."""
+    pending: collections.deque[tuple[object, object]] = collections.deque([(root, None)])
+    seen = {id(root)}
+    while pending:
+        value, parent = pending.popleft()
+        state, others = state_of(value)
+        yield value, state, parent
+        for member in (*state.values(), *others):
+            if may_hold_state(member) and id(member) not in seen and len(seen) < _MOST_OBJECTS:
+                seen.add(id(member))
+                pending.append((member, value))
+
+
+def changes(value: object, before: State, parent: object) -> list[Any]:
+    """The keys at which `value` differs from what it was, but for what looks like a cache's."""
+    after = state_of(value)[0]
+    missing = object()
+    keys = [key for key in before if not is_same(before[key], after.get(key, missing))]
+    is_global_table = isinstance(value, Mapping) and isinstance(parent, _SPACES)
+    if isinstance(value, _CONTAINERS) and not is_global_table:
+        keys += after.keys() - before.keys()
+    return keys

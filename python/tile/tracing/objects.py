@@ -1,0 +1,221 @@
+"""Follows the author's lists, dicts and objects through run-time loops and branches.
+
+An item or an attribute that rewritten code assigns has a binding, as a name has. Any other change,
+as by `append` or in a helper, is found by comparing before and after the statement that could make
+it. What was read on the way is then unknown, so it is refused at once.
+"""
+
+from __future__ import annotations
+
+import inspect
+import operator
+from collections.abc import Hashable
+from types import MemberDescriptorType, ModuleType
+from typing import Any, NamedTuple
+
+from tile.errors import TileError
+from tile.tracing import contents
+from tile.tracing.bindings import ADVICE, Binding, Scopes, regions
+from tile.tracing.buffers import Variable
+from tile.tracing.builder import Builder, Scope
+from tile.tracing.diagnostics import Location
+from tile.tracing.expr import Const
+
+_MISSING = object()
+
+
+class Tracked:
+    """An object, the regions in which it was made and last read whole, and its parts' bindings."""
+
+    def __init__(self, value: Any, name: str, made_in: Scopes) -> None:
+        self.value = value
+        self.name = name
+        self.made_in = self.read_in = tuple(made_in)
+        self.parts: dict[Hashable, Binding] = {}
+
+    def spell(self, key: object) -> str:
+        """How the author might write one of its parts."""
+        is_item = isinstance(self.value, list | tuple | dict)
+        return f"{self.name}[{key!r}]" if is_item else f"{self.name}.{key}"
+
+    def part(self, key: Hashable, value: object) -> Binding:
+        """The binding of the part that now holds `value`."""
+        if key not in self.parts:
+            self.parts[key] = Binding(value, self.made_in)
+            self.parts[key].read_in = self.read_in
+        self.parts[key].value = value
+        return self.parts[key]
+
+
+class _Exposure(NamedTuple):
+    """An object that the statement being traced could change, as it was before."""
+
+    tracked: Tracked
+    before: contents.State
+    parent: object
+    name: str
+    inside: Scopes
+    location: Location
+
+
+class Watcher:
+    """The objects that one kernel's body, or one call of a macro, uses."""
+
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+        self._exposed: list[_Exposure] = []
+
+    def track(self, value: object, name: str, made_in: Scopes) -> Tracked:
+        """What is known of `value`. If it is new to the trace, it is as old as `made_in`."""
+        objects = self.builder.objects
+        if id(value) not in objects:
+            objects[id(value)] = Tracked(value, name, made_in)
+        return objects[id(value)]
+
+    def use(self, value: Any, name: str, made_in: Scopes) -> Any:
+        """Notes that any code may now read or change `value`, and gives what it stands for."""
+        if not contents.may_hold_state(value):
+            return value.now() if type(value) is Variable else value
+        builder = self.builder
+        scopes = tuple(builder.scopes)
+        if builder.has_changed_objects or regions(scopes):
+            for member, state, parent in contents.reach(value):
+                age = made_in if parent is None else builder.objects[id(parent)].made_in
+                tracked = self.track(member, name, age)
+                tracked.read_in = scopes
+                for key, binding in tracked.parts.items():
+                    binding.read(tracked.spell(key), scopes)
+                inner = regions(scopes, tracked.made_in)
+                if inner and not isinstance(member, tuple):
+                    exposure = _Exposure(tracked, state, parent, name, inner, builder.location)
+                    self._exposed.append(exposure)
+        return value
+
+    def end_statement(self) -> None:
+        """Refuses a change that the last statement made to something older than its region."""
+        while self._exposed:
+            tracked, before, parent, name, inside, location = self._exposed.pop()
+            keys = contents.changes(tracked.value, before, parent)
+            if not all(_was_assigned(tracked, key) for key in keys) and regions(inside):
+                raise _changed_in(regions(inside)[-1], name, location)
+
+    def enter(self, value: Any, name: str, made_in: Scopes, is_last: bool) -> Any:
+        """Something to take an item or attribute of. Unless it `is_last`, that is entered too."""
+        if not contents.may_hold_state(value):
+            return value
+        if isinstance(value, type | ModuleType) and contents.is_library(value):
+            return value
+        tracked = self.track(value, name, made_in)
+        return _Inside(_Access(self, tracked, name or tracked.name, is_last))
+
+
+def _changed_in(region: Scope, name: str, location: Location) -> TileError:
+    """The refusal of a change that happens once, where `region` runs any number of times."""
+    message = (
+        f"this changes what '{name}' holds once, while tracing, and not each time that the "
+        f"run-time {region.kind} at line {region.location.line} runs; {ADVICE}"
+    )
+    return TileError(location.report("error", message))
+
+
+def _was_assigned(tracked: Tracked, key: Hashable) -> bool:
+    """Whether rewritten code made the change, in a macro that the statement called."""
+    binding = tracked.parts.get(key)
+    return bool(binding and binding.value is contents.state_of(tracked.value)[0].get(key, _MISSING))
+
+
+class _Access(NamedTuple):
+    """One subscript or attribute of a tracked object."""
+
+    watcher: Watcher
+    tracked: Tracked
+    name: str
+    is_last: bool
+
+    def whole(self) -> Any:
+        """The object, for an access that may run any code."""
+        return self.watcher.use(self.tracked.value, self.name, self.tracked.made_in)
+
+    def item(self, key: Any) -> tuple[Hashable, object] | None:
+        """A plain item's key and value."""
+        holder = self.tracked.value
+        key = key.value if isinstance(key, Const) else key
+        if type(holder) is dict:
+            return key, holder.get(key, _MISSING)
+        if type(holder) in (list, tuple) and not isinstance(key, slice):
+            value = holder[key]
+            return operator.index(key) % len(holder), value
+        return None
+
+    def attribute(self, name: str) -> tuple[Hashable, object] | None:
+        """A plain attribute's name and value."""
+        holder = self.tracked.value
+        member = inspect.getattr_static(type(holder), name, None)
+        is_plain = isinstance(member, MemberDescriptorType) or not hasattr(member, "__get__")
+        if not is_plain or isinstance(holder, list | dict | tuple):
+            return None
+        is_stored = inspect.getattr_static(holder, name, _MISSING) is not _MISSING
+        if is_stored or not hasattr(type(holder), "__getattr__"):
+            return name, getattr(holder, name, _MISSING)
+        return None
+
+    def read(self, key: Hashable, value: Any) -> Any:
+        """Notes a use of the part at `key`, which holds `value`."""
+        binding, name = self.tracked.part(key, value), self.tracked.spell(key)
+        binding.read(name, self.watcher.builder.scopes)
+        if self.is_last:
+            return self.watcher.use(value, name, binding.bound_in)
+        if contents.may_hold_state(value):
+            self.watcher.track(value, name, binding.bound_in)
+        return value
+
+    def write(self, key: Hashable, old: object, value: Any) -> Any:
+        """Notes an assignment to the part at `key`, and gives what it must hold from now on."""
+        builder, tracked = self.watcher.builder, self.tracked
+        if isinstance(old, Variable) and old.is_stored_by(value):
+            self.read(key, old)
+            old.store(value)
+            return old
+        tracked.parts[key] = tracked.part(key, old).rebind(
+            tracked.spell(key), value, builder.scopes
+        )
+        builder.has_changed_objects |= bool(regions(builder.scopes, tracked.made_in))
+        return value
+
+
+class _Inside:
+    """Stands for an object in `object[key]` and `object.name`, to see which part is meant."""
+
+    def __init__(self, access: _Access) -> None:
+        object.__setattr__(self, "access", access)
+
+    def __getitem__(self, key: Any) -> Any:
+        access = _access(self)
+        part = access.item(key)
+        return access.read(part[0], access.tracked.value[key]) if part else access.whole()[key]
+
+    def __setitem__(self, key: Any, value: object) -> None:
+        access = _access(self)
+        if part := access.item(key):
+            access.tracked.value[key] = access.write(*part, value)
+        else:
+            access.whole()[key] = value
+
+    def __getattribute__(self, name: str) -> Any:
+        access = _access(self)
+        if access.attribute(name):
+            return access.read(name, getattr(access.tracked.value, name))
+        value = getattr(access.whole(), name)
+        return value.now() if access.is_last and isinstance(value, Variable) else value
+
+    def __setattr__(self, name: str, value: object) -> None:
+        access = _access(self)
+        if part := access.attribute(name):
+            setattr(access.tracked.value, name, access.write(*part, value))
+        else:
+            setattr(access.whole(), name, value)
+
+
+def _access(inside: _Inside) -> _Access:
+    access: _Access = object.__getattribute__(inside, "access")
+    return access

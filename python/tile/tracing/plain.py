@@ -1,0 +1,119 @@
+"""Run-time loops and branches in code that is not rewritten, whose assignments cannot be seen."""
+
+from __future__ import annotations
+
+import dis
+import functools
+from collections.abc import Iterator
+from types import CodeType, FrameType
+from typing import Any
+
+from tile.tracing import contents
+from tile.tracing.bindings import ADVICE, is_same
+from tile.tracing.builder import current
+from tile.tracing.diagnostics import is_authors, is_rewritten, refusal
+
+_NEVER_GO_ON = ("RETURN_", "RAISE_", "RERAISE", "JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_ABSOLUTE")
+
+
+class PlainCaller:
+    """The variables of a plain function at the start of a run-time region."""
+
+    def __init__(self, frame: FrameType) -> None:
+        self._frame = frame
+        self._scope = current().scope
+        is_plain = is_authors(frame) and not is_rewritten(frame.f_code)
+        self._names = dict(frame.f_locals) if is_plain else None
+        roots = [*_variables(frame).items()] if is_plain else []
+        self._held = [
+            (name, each)
+            for name, value in roots
+            if contents.may_hold_state(value)
+            for each in contents.reach(value)
+        ]
+
+    def check(self) -> None:
+        """Refuses what the region has changed, if the function can read it from here on."""
+        if self._names is None:
+            return
+        frame, scope = self._frame, self._scope
+        changed = [name for name, each in self._held if contents.changes(*each)]
+        for name, value in frame.f_locals.items():
+            old = self._names.get(name, object() if scope.kind == "if" else value)
+            if not is_same(old, value) and _is_live(frame.f_code, frame.f_lasti, name):
+                changed.append(name)
+        if changed:
+            raise refusal(
+                f"this run-time {scope.kind} changes '{changed[0]}' once, while tracing, and not "
+                f"each time that it runs; mark the function with @T.macro, and {ADVICE}"
+            )
+
+
+def _variables(frame: FrameType) -> dict[str, Any]:
+    names, space = frame.f_code.co_names, frame.f_globals
+    return {**{name: space[name] for name in names if name in space}, **frame.f_locals}
+
+
+def watch_loop(trips: Iterator[Any], frame: FrameType) -> Iterator[Any]:
+    """The one trip of a run-time loop, for code that is not rewritten and runs in `frame`."""
+    if not is_authors(frame):
+        return trips
+    steps, positions = _steps(frame.f_code)
+    at = positions[frame.f_lasti]
+    is_comprehension = frame.f_code.co_name.startswith("<")
+    if is_comprehension or "FOR_ITER" not in (steps[at].opname, steps[at + 1].opname):
+        raise refuse_wrapped_loop()
+    return _watched(trips, frame)
+
+
+def refuse_wrapped_loop() -> Exception:
+    """The refusal of `enumerate(T.serial(n))` and its kin."""
+    return refusal(
+        "a run-time loop is traced once, so it must stand alone in a `for` statement; compute "
+        "from its index, or use `range` with constant bounds here"
+    )
+
+
+def _watched(trips: Iterator[Any], frame: FrameType) -> Iterator[Any]:
+    for index in trips:
+        caller = PlainCaller(frame)
+        yield index
+        caller.check()
+
+
+@functools.lru_cache(maxsize=256)
+def _steps(code: CodeType) -> tuple[list[dis.Instruction], list[int]]:
+    """The instructions, and for each byte of the code the position of its own among them."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    positions: list[int] = []
+    for position, step in enumerate(steps):
+        positions += [position - 1] * (step.offset - len(positions)) + [position]
+    return steps, positions
+
+
+def _is_live(code: CodeType, offset: int, name: str) -> bool:
+    """Whether some path from `offset` reads a variable before it assigns it."""
+    if name in code.co_cellvars:
+        return True  # A closure may read it.
+    steps, positions = _steps(code)
+    pending, seen = [positions[offset]], set()
+    while pending:
+        at = pending.pop()
+        if at in seen or at == len(steps):
+            continue
+        seen.add(at)
+        step = steps[at]
+        if step.opcode in (*dis.haslocal, *dis.hasfree):
+            # One instruction may name two variables, as STORE_FAST_LOAD_FAST does.
+            names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+            verbs = [word for word in step.opname.split("_") if word in ("LOAD", "STORE")]
+            verb = next((v for v, n in zip(verbs, names, strict=False) if n == name), "")
+            if verb == "LOAD":
+                return True
+            if verb:
+                continue
+        if step.opcode in (*dis.hasjrel, *dis.hasjabs):
+            pending.append(next(n for n, other in enumerate(steps) if other.offset >= step.argval))
+        if not step.opname.startswith(_NEVER_GO_ON):
+            pending.append(at + 1)
+    return False

@@ -1,0 +1,328 @@
+"""Python's own state in run-time loops and branches: right, or refused at the author's line."""
+
+import dataclasses
+import inspect
+import itertools
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import tile
+import tile.language as T
+
+size = T.dynamic("size")
+TALLY = 0
+SQUARES = {}
+
+
+def program(body):
+    @T.prim_func
+    def main(X: T.Tensor((size,), T.int32), n: T.int32):
+        with T.Kernel(1, threads=1):
+            body(X, n)
+
+    return main
+
+
+def run(body):
+    """What X holds after `body`, from 0 to 7 and with n = 3."""
+    x = np.arange(8, dtype=np.int32)
+    tile.compile(program(body))(x, 3)
+    return x.tolist()
+
+
+@dataclasses.dataclass(slots=True)
+class Counter:
+    count: object = 0
+
+    def next(self):
+        self.count += 1
+        return self.count
+
+
+def tally():
+    global TALLY
+    TALLY += 1
+    return TALLY
+
+
+def square(k):
+    return SQUARES.setdefault(k, k * k)
+
+
+def evens(n):
+    for k in T.serial(n):
+        yield 2 * k
+
+
+# In each of these, the comment marks the line that is refused, and quotes the message.
+
+
+def sum_in_a_name(X, n):
+    total = 0
+    for i in range(n):
+        total += X[i]  # refused: reads 'total' and then rebinds it
+
+
+def parameter(X, n):
+    for i in T.Parallel(4):
+        X[i] = n
+        n = 2  # refused: reads 'n' and then rebinds it
+
+
+def swapped_tiles(X, n):
+    a, b = T.alloc_shared((4,), T.int32), T.alloc_shared((4,), T.int32)
+    for _ in range(3):
+        a, b = b, a  # refused: reads 'a' and then rebinds it
+
+
+def name_in_a_while_condition(X, n):
+    left = 3
+    while (left := left - 1) > n:  # refused: reads 'left' and then rebinds it
+        X[0] = left
+
+
+def name_that_a_macro_captures(X, n):
+    at = 0
+
+    @T.macro
+    def clear():
+        X[at] = 0
+
+    for _ in range(n):
+        clear()
+        at = 1  # refused: reads 'at' and then rebinds it
+
+
+def name_after_a_loop_that_may_not_run(X, n):
+    at = 0
+    for _ in range(n):
+        at = 1
+    X[at] = 0  # refused: 'at' is used outside its scope
+
+
+def name_after_a_break(X, n):
+    at = 0
+    for _ in range(4):
+        if n > 0:
+            break
+        at = 1
+    X[at] = 0  # refused: 'at' is used outside its scope
+
+
+def name_from_an_arm_in_a_closure(X, n):
+    at = 0
+
+    def clear():
+        X[at] = 0  # refused: 'at' is used outside its scope
+
+    if n > 0:
+        at = 1
+    clear()
+
+
+def name_from_an_operand(X, n):
+    at = 0
+    X[1] = n > 0 and (at := 1)
+    X[at] = 0  # refused: 'at' is used outside its scope
+
+
+def item(X, n):
+    table = {"row": [0, 0]}
+    for i in range(n):
+        table["row"][-1] += X[i]  # refused: reads 'table['row'][1]' and then rebinds it
+
+
+def item_that_a_function_read(X, n):
+    items = [0, 0]
+    for i in range(n):
+        X[i] = sum(items)
+        items[0] = 1  # refused: reads 'items[0]' and then rebinds it
+
+
+def item_after_a_branch(X, n):
+    items = [0, 0]
+    alias = (items,)
+    if n > 0:
+        items[0] = 1
+    X[0] = items[1]
+    X[1] = sum(*alias)  # refused: 'items[0]' is used outside its scope
+
+
+def attribute_after_a_branch(X, n):
+    state = Counter()
+    if n > 0:
+        state.count = 1
+    X[0] = state.count  # refused: 'state.count' is used outside its scope
+
+
+def appended(X, n):
+    kept = []
+    for i in range(n):
+        kept.append(i)  # refused: changes what 'kept' holds once
+
+
+def popped_in_an_arm(X, n):
+    stack = [1, 2]
+    X[0] = stack.pop() if n > 0 else 0  # refused: changes what 'stack' holds once
+
+
+def method(X, n):
+    step = Counter().next
+    for i in range(n):
+        X[i] = step()  # refused: changes what 'step' holds once
+
+
+def global_of_a_helper(X, n):
+    for i in range(n):
+        X[i] = tally()  # refused: changes what 'tally' holds once
+
+
+def nonlocal_of_a_macro(X, n):
+    at = 0
+
+    @T.macro
+    def advance():
+        nonlocal at
+        at = 1
+
+    if n > 0:
+        advance()  # refused: changes what 'advance' holds once
+
+
+def iterator(X, n):
+    numbers = map(abs, itertools.count())
+    for i in range(n):
+        X[i] = next(numbers)  # refused: changes what 'numbers' holds once
+
+
+def array(X, n):
+    counts = np.zeros(1, np.int32)
+    for _ in range(n):
+        counts[0] += 1  # refused: changes what 'counts' holds once
+
+
+def copy_of_a_variable(X, n):
+    counts = [T.alloc_var(T.int32)]
+    for count in counts:
+        count += 1  # refused: 'count' is a copy of a variable
+
+
+def enumerated(X, n):
+    for count, i in enumerate(T.serial(n)):  # refused: must stand alone in a `for`
+        X[count] = i
+
+
+def zipped_generator(X, n):
+    for i, value in zip(evens(n), [1, 2], strict=False):  # refused: must stand alone in a `for`
+        X[i] = value
+
+
+def comprehension(X, n):
+    X[0] = sum(1 for _ in T.serial(n))  # refused: must stand alone in a `for`
+
+
+def inner_comprehension(X, n):
+    X[0] = len([0 for _ in range(2) for _ in T.serial(n)])  # refused: must stand alone in a `for`
+
+
+def key(X, n):
+    X[0] = {1: 2}.get(n, 0)  # refused: cannot be a key
+
+
+def plain_set(X, n):
+    X[0] = size in {1, 2}  # refused: cannot be a key
+
+
+def plain_comparison_of_a_size(X, n):
+    X[0] = 1 if size == 1 else 2  # refused: plain Python cannot branch
+
+
+def plain_counter(X, n):
+    at = 0
+    for _ in T.serial(n):  # refused: changes 'at' once
+        X[at] = 0
+        at = at + 1
+
+
+def plain_list(X, n):
+    at = [0]
+    for _ in T.serial(n):  # refused: changes 'at' once
+        at[0] += 1
+
+
+def plain_branch(X, n):
+    at = 0
+    with T.If(n > 0), T.Then():  # refused: changes 'at' once
+        at = 1
+    X[at] = 0
+
+
+REFUSED = [
+    f for f in globals().values() if inspect.isfunction(f) and "# refused" in inspect.getsource(f)
+]
+
+
+@pytest.mark.parametrize("body", REFUSED, ids=lambda body: body.__name__)
+def test_refused(body):
+    lines, first = inspect.getsourcelines(body)
+    number, line = next(each for each in enumerate(lines, first) if "# refused" in each[1])
+    with pytest.raises(tile.TileError) as caught:
+        program(body if body.__name__.startswith("plain") else T.macro(body))
+    blamed = str(caught.value).splitlines()[0]
+    assert f"{__file__}:{number}: error" in blamed
+    assert line.partition("# refused: ")[2].strip() in blamed
+
+
+def test_variables_in_containers_are_stored_to(cpu):
+    @T.macro
+    def body(X, n):
+        counts = [T.alloc_var(T.int32, k) for k in range(2)]
+        state = SimpleNamespace(inner=Counter(T.alloc_var(T.int32)))
+        before = counts[1]
+        for i in range(8):
+            if X[i] > n:
+                counts[0] += 10
+                state.inner.count += i
+        counts[0], counts[1] = reversed(counts)
+        X[0], X[1], X[2], X[3] = *counts, state.inner.count, before
+
+    assert run(body)[:4] == [1, 40, 22, 1]
+
+
+def test_what_each_trip_sets_before_it_reads_is_accepted(cpu):
+    @T.macro
+    def body(X, n):
+        scratch, scale, last = [0, 0], 2, 0
+        for i in range(n):
+            scratch[0] = X[i]
+            scratch[1] = scratch[0] * scale
+            scale = 2
+            own = Counter()
+            own.next()
+            terms = [square(4)]
+            terms.append(own.next())
+            X[i] = sum(scratch) + sum(terms)
+        for _ in range(2):
+            last = 7
+        scratch[0] = last
+        X[scratch[0]] = -1
+
+    assert run(body) == [18, 21, 24, 3, 4, 5, 6, -1]
+
+
+def test_plain_functions_and_generators_may_hold_run_time_loops(cpu):
+    def scale(X, n):
+        for factor in (2, 5):
+            for i in T.serial(n):
+                value = X[i]
+                X[i] = value * factor
+
+    @T.macro
+    def body(X, n):
+        scale(X, n)
+        for i in evens(n):
+            X[i] += 1
+
+    assert run(body) == [1, 10, 21, 3, 5, 5, 6, 7]
