@@ -11,6 +11,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <csignal>
 
 namespace nb = nanobind;
 using namespace tile::python;
@@ -135,8 +136,22 @@ nb::object Entry::allocate(Allocation &allocation, const int64_t *dims,
   return tensor;
 }
 
+/// Ctrl-C ends a launch if Python would raise for it. A program with a handler
+/// of its own may mean to go on, so it takes a second one.
+static int32_t countInterruptsToEnd() {
+  // An import may let go of the GIL, so it must not be a static's initialiser.
+  static nb::handle find, raising;
+  if (!find) {
+    nb::object module = nb::module_::import_("_signal");
+    raising = nb::object(module.attr("default_int_handler")).release();
+    find = nb::object(module.attr("getsignal")).release();
+  }
+  return find(SIGINT).is(raising) ? 1 : 2;
+}
+
 void Entry::run(Cells &cells, uintptr_t context) const {
   TileUseTeam(cells.getForeign().isTorch ? findTorchTeam() : nullptr);
+  TileAllowInterrupts(context ? 0 : countInterruptsToEnd());
   int32_t status = 0;
   {
     nb::gil_scoped_release release;
@@ -145,8 +160,13 @@ void Entry::run(Cells &cells, uintptr_t context) const {
                          cells.size(), &result);
   }
   TileUseTeam(nullptr);
-  if (status != 0)
-    refuse(TileLastError());
+  TileAllowInterrupts(0);
+  if (status == 0)
+    return;
+  std::string message = TileLastError();
+  if (PyErr_CheckSignals() != 0)
+    throw nb::python_error();
+  refuse(message);
 }
 
 static std::optional<dlpack::Stream> findStream(uintptr_t context) {

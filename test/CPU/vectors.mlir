@@ -47,7 +47,7 @@ func.func @transpose(%X: memref<64x64xf32>, %Y: memref<64x64xf32>) {
   return
 }
 
-// CHECK-LABEL: func @large_kernel
+// CHECK-LABEL: func private @large_blocks
 // CHECK: tile.write {{.*}} aligned streaming
 // CHECK: tile.fence
 func.func @large(%Y: memref<16777216xf32>, %x: f32) {

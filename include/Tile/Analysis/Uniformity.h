@@ -45,6 +45,9 @@ private:
   DenseSet<Block *> steered;
 };
 
+/// The one thread that can reach `op`, if a condition around it names one.
+std::optional<int64_t> getOnlyThread(Operation *op);
+
 } // namespace mlir::tile
 
 #endif // TILE_ANALYSIS_UNIFORMITY_H

@@ -22,6 +22,7 @@ namespace mlir::tile {
 /// Discardable attributes. The dialect's description gives their meaning.
 namespace attr {
 inline constexpr StringLiteral align = "tile.align";
+inline constexpr StringLiteral anyThreads = "tile.any_threads";
 inline constexpr StringLiteral array = "tile.array";
 inline constexpr StringLiteral async = "tile.async";
 inline constexpr StringLiteral exported = "tile.exported";
@@ -34,6 +35,7 @@ inline constexpr StringLiteral layout = "tile.layout";
 inline constexpr StringLiteral name = "tile.name";
 inline constexpr StringLiteral noalias = "tile.noalias";
 inline constexpr StringLiteral offset = "tile.offset";
+inline constexpr StringLiteral once = "tile.once";
 inline constexpr StringLiteral packed = "tile.packed";
 inline constexpr StringLiteral packedEntry = "tile.packed_entry";
 inline constexpr StringLiteral panel = "tile.panel";

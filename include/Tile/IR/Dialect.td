@@ -47,6 +47,9 @@ def Tile_Dialect : Dialect {
     | `tile.packed` | argument | Bytes that each hold two 4-bit elements, for which any dtype of 8 bits will do |
     | `tile.result` | argument | An output that the caller allocates: its position among the results |
     | `tile.unroll` | `scf.for` | A hint to unroll the loop |
+    | `tile.any_threads` | `tile.kernel` | The author chose no number of threads, so a result that depends on it is refused |
+    | `tile.once` | `tile.atomic` | The block does it once, and not once for each thread |
+    | `tile.if_uniform` | `tile.atomic` | What becomes of a reducer's update that all threads make alike: `"once"` or `"refused"` |
     | `tile.panel` | `tile.kernel` | A hint to run a GPU's blocks in panels of this many rows of the grid, or columns if negative |
 
     Lowering adds these:
@@ -56,6 +59,7 @@ def Tile_Dialect : Dialect {
     | `tile.target` | module | The `#tile.target` being compiled for |
     | `tile.host` | function | Host code; every other function belongs to the kernel source |
     | `tile.packed_entry`, `tile.shapes_entry` | function | The names of a program's packed entry, and of the one that gives its outputs' shapes |
+    | `tile.fallback` | function | The name of its twin for misaligned tensors |
     | `tile.helper` | function | A small function that is always inlined |
     | `tile.workspace` | argument | A tensor that the caller allocates and discards |
     | `tile.size` | argument | A dynamic size or stride, which the packed entry solves |

@@ -60,9 +60,11 @@ def Tile_LaunchOp : Tile_Op<"launch", [
     together cover `[0, blocks)`. `first` and `last` are `i64`. `scratch` is a
     `memref<?xi8>` of that many bytes, aligned to 64, that no other running call
     uses; with `scratch(0)` the callee has no such parameter. `cost` estimates
-    the instructions in one block, so that a tiny grid wakes no other core.
+    the instructions in one block, so that a tiny grid wakes no other core. It
+    is negated if a block may take far longer, so that Ctrl-C is watched for.
 
-    Returns 0, or -1 if the scratch could not be allocated.
+    Returns 0, or -1 if the scratch could not be allocated or the launch was
+    interrupted.
 
     ```mlir
     %status = tile.launch @add_blocks(%A, %B) blocks(%n) scratch(0) cost(900)

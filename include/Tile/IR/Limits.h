@@ -26,9 +26,10 @@ inline constexpr int64_t tileBytes = int64_t(1) << 30;
 inline constexpr int64_t gpuLocalBytes = int64_t(512) * 1024;
 /// In IR text, which the parser reads by recursion.
 inline constexpr int64_t brackets = 1024;
+inline constexpr int64_t affineOperators = 1024;
 
 /// Fails, with a message on `os`, at what would crash MLIR's parser: brackets
-/// that nest too deeply, or `array<index>`.
+/// that nest too deeply, too long an affine expression, or `array<index>`.
 llvm::LogicalResult checkText(llvm::MemoryBufferRef text,
                               llvm::raw_ostream &os);
 

@@ -28,6 +28,13 @@ using TileTask = void (*)(void *arguments, int64_t first, int64_t last,
 TILE_EXPORT int32_t TileLaunch(TileTask task, void *arguments, int64_t blocks,
                                int64_t scratchBytes, int64_t blockCost);
 
+/// Makes the `count`th SIGINT during a launch by this thread end that launch
+/// with an error; with 0, none does. It counts only on a process's main thread.
+TILE_EXPORT void TileAllowInterrupts(int32_t count);
+
+/// `dprintf`, for kernels that may be interrupted. It is never left halfway.
+TILE_EXPORT int TilePrint(int file, const char *format, ...);
+
 /// The threads of an OpenMP runtime that another library has loaded.
 struct TileTeam {
   /// `GOMP_parallel`

@@ -73,6 +73,31 @@ def ResolveSignature : Tile_Pass<"tile-resolve-signature"> {
   }];
 }
 
+def PrivatizeFragments : Tile_Pass<"tile-privatize-fragments"> {
+  let summary = "Give each thread its own copy of a fragment that it uses alone";
+  let description = [{
+    A fragment becomes a local tile if only loads, stores and fills outside
+    `tile.parallel` touch it, at indices that all threads agree on, and threads
+    may write different things. One that single threads write stays the block's.
+  }];
+}
+
+def CheckThreads : Tile_Pass<"tile-check-threads"> {
+  let summary = "Refuse results that depend on threads that nobody chose";
+  let description = [{
+    In a kernel with `tile.any_threads`, a write is an error if a block of one
+    thread could make another.
+  }];
+}
+
+def LowerBlockAtomics : Tile_Pass<"tile-lower-block-atomics"> {
+  let summary = "Give an atomic that happens once to one thread";
+  let description = [{
+    An atomic with `tile.once` goes into a `tile.parallel` of one iteration. It is
+    an error if several threads reach it and may disagree on it.
+  }];
+}
+
 def CheckBarriers : Tile_Pass<"tile-check-barriers"> {
   let summary = "Refuse barriers that some of their threads never reach";
   let description = [{

@@ -87,3 +87,29 @@ void Uniformity::visit(Operation *op) {
       varying.insert(access.storage);
   }
 }
+
+static std::optional<int64_t> getPickedThread(Value condition,
+                                              KernelOp kernel) {
+  if (auto both = condition.getDefiningOp<arith::AndIOp>()) {
+    std::optional<int64_t> left = getPickedThread(both.getLhs(), kernel);
+    return left ? left : getPickedThread(both.getRhs(), kernel);
+  }
+  auto test = condition.getDefiningOp<arith::CmpIOp>();
+  auto id = test ? test.getLhs().getDefiningOp<ThreadIdOp>() : nullptr;
+  ArrayRef<int32_t> threads = kernel.getThreads();
+  if (!id || test.getPredicate() != arith::CmpIPredicate::eq ||
+      id.getDim() >= threads.size() ||
+      threads[id.getDim()] != kernel.getThreadCount())
+    return std::nullopt;
+  return getConstantIntValue(test.getRhs());
+}
+
+std::optional<int64_t> tile::getOnlyThread(Operation *op) {
+  auto kernel = op->getParentOfType<KernelOp>();
+  for (; op != kernel; op = op->getParentOp())
+    if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
+        branch && op->getBlock() == branch.thenBlock())
+      if (auto thread = getPickedThread(branch.getCondition(), kernel))
+        return thread;
+  return std::nullopt;
+}

@@ -87,6 +87,19 @@ static int64_t sumCosts(Block *block,
 
 int64_t tile::estimateCost(Block *block) { return sumCosts(block, getOpCost); }
 
+bool tile::mayOutrunEstimate(Operation *root) {
+  IndexAnalysis analysis;
+  return contains(root, [&](Operation *op) {
+    auto loop = dyn_cast<scf::ForOp>(op);
+    if (!loop || loop.getStaticTripCount())
+      return isa<scf::WhileOp>(op);
+    LinearExpr length = analysis.getExpr(loop.getUpperBound()) -
+                        analysis.getExpr(loop.getLowerBound());
+    int64_t step = getConstantIntValue(loop.getStep()).value_or(1);
+    return analysis.getRange(length).max > BigInt(step) * (8 * typicalTrips);
+  });
+}
+
 int64_t tile::estimateCost(Block *block,
                            const DenseMap<Operation *, double> &perTrip) {
   return sumCosts(block, [&](Operation *op) -> int64_t {

@@ -16,7 +16,11 @@ Operation *findObstacle(ParallelOp loop, const Lanes &lanes);
 /// Roughly how many instructions one pass through `block` takes.
 int64_t estimateCost(Block *block);
 
-/// The same, where each trip of the loops in `perTrip` costs what that says.
+/// Whether a loop in `root` may take far more trips than that estimate counts.
+bool mayOutrunEstimate(Operation *root);
+
+/// The same as `estimateCost`, where each trip of the loops in `perTrip` costs
+/// what that says.
 int64_t estimateCost(Block *block,
                      const DenseMap<Operation *, double> &perTrip);
 

@@ -1,7 +1,7 @@
 //===- OutlineKernels.cpp - Make each kernel a function -------------------===//
 //
 // `add_kernel` computes the grid and hands `add_blocks` to `tile.launch`, which
-// calls it on ranges of blocks. A lone block that needs no scratch runs
+// calls it on ranges of blocks. A short lone block that needs no scratch runs
 // directly in `add_kernel`.
 //
 // A block whose assert fails records the assert's number, from 1, and stops.
@@ -27,6 +27,8 @@ using namespace mlir::tile;
 /// Tiles this small may end up in registers, so they go on the stack.
 constexpr int64_t maxStackTile = 1024;
 constexpr int64_t maxStack = 32 * 1024;
+/// Only a launch can be interrupted, so a longer block goes through one.
+constexpr int64_t maxLoneCost = 1 << 24;
 
 namespace {
 
@@ -200,13 +202,16 @@ func::FuncOp Outliner::buildBlocks(ArrayRef<Value> parameters) {
 void Outliner::run() {
   placeTiles();
   int64_t cost = estimateCost(kernel.getBody());
+  bool isUnbounded = mayOutrunEstimate(kernel);
   SmallVector<Value> needed = getCaptures(kernel);
   llvm::append_range(needed, kernel.getDynamicExtents());
   SmallVector<Value> parameters = getParametersBehind(needed);
 
-  bool isLone = scratchBytes == 0 && asserts.empty() &&
-                llvm::all_of(kernel.getStaticExtents(),
-                             [](int64_t extent) { return extent == 1; });
+  bool isLone = scratchBytes == 0 && asserts.empty() && !isUnbounded &&
+                cost < maxLoneCost &&
+                llvm::all_of(
+                    kernel.getStaticExtents(),
+                    [](int64_t extent) { return extent == 1; });
   IRMapping mapping;
   func::FuncOp entry =
       addFunction("_kernel", parameters, {}, b.getI32Type(), mapping);
@@ -223,8 +228,9 @@ void Outliner::run() {
     Value count = b.i64(1);
     for (OpFoldResult extent : getGrid(mapping))
       count = b.mul(count, b.max(extent, b.number(0)));
-    func::ReturnOp::create(b,
-                           launch(blocks, entry.getArguments(), count, cost));
+    func::ReturnOp::create(
+        b, launch(blocks, entry.getArguments(), count,
+                  isUnbounded ? -std::max<int64_t>(cost, 1) : cost));
   }
 
   b.setInsertionPoint(kernel);

@@ -18,6 +18,7 @@ static const std::pair<StringRef, void *> runtimeSymbols[] = {
     {"TileCudaLaunch", reinterpret_cast<void *>(TileCudaLaunch)},
     {"TileFail", reinterpret_cast<void *>(TileFail)},
     {"TileLaunch", reinterpret_cast<void *>(TileLaunch)},
+    {"dprintf", reinterpret_cast<void *>(TilePrint)},
 };
 
 LoadedObject::LoadedObject(const std::string &object) {

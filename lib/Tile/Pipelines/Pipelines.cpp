@@ -44,6 +44,9 @@ static void addChecks(OpPassManager &pm) {
   pm.addPass(createCheckBarriers());
   pm.addPass(createLowerEarlyExits());
   pm.addPass(createLowerReducers());
+  pm.addPass(createPrivatizeFragments());
+  pm.addPass(createLowerBlockAtomics());
+  pm.addPass(createCheckThreads());
   pm.addPass(createCheckBounds());
   pm.addPass(createCheckRaces());
   pm.addPass(createCheckInitialized());

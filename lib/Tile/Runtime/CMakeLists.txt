@@ -5,6 +5,7 @@ add_library(TileRuntime SHARED
   CudaDriver.cpp
   CudaLaunch.cpp
   Error.cpp
+  Interrupts.cpp
   Launch.cpp
   Pool.cpp
   Scratch.cpp

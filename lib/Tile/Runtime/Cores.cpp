@@ -12,8 +12,7 @@
 #include <thread>
 
 using namespace tile;
-
-constexpr int maxThreads = 4096;
+using runtime::maxThreads;
 
 /// The limit that one cgroup's folder sets, in version 2's form or 1's.
 static std::optional<int> readLimit(const std::string &folder) {

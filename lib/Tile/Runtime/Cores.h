@@ -8,6 +8,8 @@
 
 namespace tile::runtime {
 
+inline constexpr int maxThreads = 4096;
+
 /// The cores' worth of time that the tightest cgroup around this process
 /// allows, rounded up. `root` is put before every path that is read.
 std::optional<int> readCgroupLimit(const std::string &root);

@@ -6,11 +6,14 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "FloatMode.h"
+#include "Interrupts.h"
 #include "Pool.h"
 #include "Scratch.h"
 #include "Tile/Runtime/Runtime.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 using namespace tile::runtime;
 
@@ -20,6 +23,8 @@ constexpr int64_t threadCost = 32768;
 constexpr int64_t chunkCost = 4096;
 /// A chunk is at most this fraction of a thread's share of what is left.
 constexpr int64_t chunksPerShare = 4;
+/// The instructions that repay the system calls of watching for Ctrl-C.
+constexpr int64_t interruptCost = 1 << 22;
 
 static thread_local const TileTeam *borrowedTeam = nullptr;
 
@@ -37,6 +42,8 @@ struct Grid {
   int64_t scratchBytes;
   int64_t shortestChunk;
   int64_t threads;
+  const Interruptible &interruptible;
+  FloatMode callersMode = {};
   std::atomic<int64_t> joined = 0;
   alignas(64) std::atomic<int64_t> next = 0;
 
@@ -45,13 +52,13 @@ struct Grid {
     int64_t first = next.load(std::memory_order_relaxed), last = 0;
     do {
       int64_t left = blocks - first;
-      if (left == 0)
+      if (left == 0 || interruptible.wasInterrupted())
         return false;
       int64_t size = std::max(shortestChunk, left / (chunksPerShare * threads));
       last = first + std::min(size, left);
     } while (
         !next.compare_exchange_weak(first, last, std::memory_order_relaxed));
-    task(arguments, first, last, scratch);
+    interruptible.run([&] { task(arguments, first, last, scratch); });
     return true;
   }
 
@@ -61,6 +68,8 @@ struct Grid {
     void *scratch = getScratch(grid.scratchBytes);
     if (grid.scratchBytes > 0 && !scratch)
       return;
+    FloatMode::Restorer restorer;
+    grid.callersMode.apply();
     while (grid.runChunk(scratch))
       ;
   }
@@ -76,6 +85,20 @@ struct Grid {
 
 } // namespace
 
+static void spread(Grid &grid, Pool &pool, const TileTeam *team,
+                   void *scratch) {
+  if (team) {
+    team->run(Grid::runChunksIfNeeded, &grid, /*threads=*/0, /*flags=*/0);
+    // Blocks are left only if no thread that joined could get its scratch.
+    return Grid::runChunks(&grid);
+  }
+  // While another caller has the pool, work alone and keep asking.
+  int helpers = static_cast<int>(grid.threads) - 1;
+  while (!pool.tryRun(Grid::runChunks, &grid, helpers) &&
+         grid.runChunk(scratch))
+    ;
+}
+
 void TileUseTeam(const TileTeam *team) { borrowedTeam = team; }
 
 int32_t TileLaunch(TileTask task, void *arguments, int64_t blocks,
@@ -90,27 +113,24 @@ int32_t TileLaunch(TileTask task, void *arguments, int64_t blocks,
     return TileFail("cannot allocate %lld bytes for a block's tiles",
                     static_cast<long long>(scratchBytes));
 
+  bool isUnbounded = blockCost < 0;
+  blockCost = std::abs(blockCost);
+  Interruptible interruptible(isUnbounded ||
+                              blocks >= countBlocks(interruptCost, blockCost));
   int64_t threads = std::min<int64_t>(
       pool->getThreadCount(), blocks / countBlocks(threadCost, blockCost));
   const TileTeam *team = threads > 1 ? borrowedTeam : nullptr;
   if (team)
     threads = std::min<int64_t>(threads, team->getSize());
   if (threads <= 1) {
-    task(arguments, 0, blocks, scratch);
-    return 0;
+    interruptible.run([&] { task(arguments, 0, blocks, scratch); });
+  } else {
+    int64_t shortestChunk = countBlocks(chunkCost, blockCost);
+    Grid grid{task,          arguments, blocks,       scratchBytes,
+              shortestChunk, threads,   interruptible};
+    spread(grid, *pool, team, scratch);
   }
-
-  int64_t shortestChunk = countBlocks(chunkCost, blockCost);
-  Grid grid{task, arguments, blocks, scratchBytes, shortestChunk, threads};
-  if (team) {
-    team->run(Grid::runChunksIfNeeded, &grid, /*threads=*/0, /*flags=*/0);
-    // Blocks are left only if no thread that joined could get its scratch.
-    Grid::runChunks(&grid);
-    return 0;
-  }
-  // While another caller has the pool, work alone and keep asking.
-  while (!pool->tryRun(Grid::runChunks, &grid, static_cast<int>(threads) - 1) &&
-         grid.runChunk(scratch))
-    ;
+  if (interruptible.wasInterrupted())
+    return TileFail("a kernel was interrupted, and its outputs are unfinished");
   return 0;
 }

@@ -2,6 +2,7 @@
 
 #include "Pool.h"
 #include "Cores.h"
+#include "Interrupts.h"
 
 #include <chrono>
 #include <csignal>
@@ -75,8 +76,8 @@ void Pool::startHelpers(int count) {
   // Helpers inherit this mask, and leave the process's signals to its threads.
   sigset_t blocked, previous;
   sigfillset(&blocked);
-  for (int fault : {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGPROF})
-    sigdelset(&blocked, fault);
+  for (int own : {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGPROF, stopSignal})
+    sigdelset(&blocked, own);
   pthread_sigmask(SIG_BLOCK, &blocked, &previous);
 
   auto main = [](void *pool) -> void * { static_cast<Pool *>(pool)->help(); };

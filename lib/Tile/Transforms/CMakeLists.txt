@@ -11,6 +11,7 @@ add_tile_library(TileTransforms
   CheckMapped.cpp
   CheckOps.cpp
   CheckRaces.cpp
+  CheckThreads.cpp
   DLPack.cpp
   Emitter.cpp
   ExpandCollectives.cpp
@@ -24,12 +25,14 @@ add_tile_library(TileTransforms
   Interior.cpp
   LimitUnrolling.cpp
   Loops.cpp
+  LowerBlockAtomics.cpp
   LowerEarlyExits.cpp
   LowerReducers.cpp
   MarkNoWrap.cpp
   MarkParameters.cpp
   Outline.cpp
   Preconditions.cpp
+  PrivatizeFragments.cpp
   Programs.cpp
   Recompute.cpp
   Remarks.cpp

@@ -80,7 +80,7 @@ def build_library(source: str, cpu: str, features: list[str], host: str | None =
     `host` is source that takes that library's place, and is compiled to run on any CPU.
     """
     compiler = find_compiler()
-    runtime = ["-DTILE_RUNTIME", str(_core.runtime_library())]
+    runtime = ["-DTILE_RUNTIME", "-Ddprintf=TilePrint", str(_core.runtime_library())]
     with _scratch_folder() as folder:
         if host is not None:
             (folder / "host.c").write_text(host, encoding="utf-8")

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <cstring>
 #include <functional>
@@ -159,4 +160,16 @@ TEST_F(Launch, ChildForkedDuringALaunchGetsItsOwnThreads) {
               "");
   forked = 1;
   caller.join();
+}
+
+TEST_F(Launch, HelpersFollowTheCallersFloatMode) {
+  for (int mode : {FE_UPWARD, FE_TOWARDZERO, FE_TONEAREST}) {
+    std::fesetround(mode);
+    std::atomic<int> arrived = 0, agreed = 0;
+    launch(threads, 0, heavy, [&](auto, auto, void *) {
+      ++arrived;
+      agreed += waitFor(arrived, threads) && std::fegetround() == mode;
+    });
+    EXPECT_EQ(agreed, threads);
+  }
 }

@@ -16,7 +16,7 @@ TILE = re.compile(r"^(.* = (?:\(\w+\*\))?)(?:scratch|&scratch\[(\d+)\]);", re.M)
 
 def separate_tiles(source):
     def rewrite(function):
-        launch = re.search(rf"tile_launch\({function[1]}_task,[^;]*\s(\d+),\s+\d+\);", source)
+        launch = re.search(rf"tile_launch\({function[1]}_task,[^;]*\s(\d+),\s+-?\d+\);", source)
         starts = [int(offset or 0) for _, offset in TILE.findall(function[0])]
 
         def own_storage(found):

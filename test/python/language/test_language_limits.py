@@ -137,9 +137,20 @@ def test_too_many_operations_in_ir():
         tile.lower(f"func.func @f() attributes {{tile.program}} {{\n{body}return }}", target="c")
 
 
-def test_deep_brackets():
-    text = f"// ]]\nmodule attributes {{a.b = {'[' * 100_000}"
-    message = ":2: error: brackets can nest at most 1024 deep"
+@pytest.mark.parametrize(
+    ("start", "step", "limit"),
+    [
+        ("", "[", "brackets can nest at most 1024 deep"),
+        ("", "tuple<", "brackets can nest at most 1024 deep"),
+        ("", "tuple<() -> i1, ", "brackets can nest at most 1024 deep"),
+        ("affine_map<(i) -> (", "-", "an expression can have at most 1024 operators"),
+        ("affine_map<(i) -> (i", " floordiv 3", "an expression can have at most 1024 operators"),
+        ("affine_set<(i)[n] : (i", " mod n", "an expression can have at most 1024 operators"),
+    ],
+)
+def test_text_that_would_overflow_the_parser(start, step, limit):
+    text = f"// ]]\nmodule attributes {{a.b = {start}{step * 100_000}"
+    message = f":2: error: {limit}"
     with pytest.raises(tile.TileError, match=message):
         tile.lower(text, target="c")
     for command in (["tile-opt"], ["tile-translate", "--tile-to-c"]):
@@ -150,6 +161,11 @@ def test_deep_brackets():
 def test_brackets_in_strings_and_comments_do_not_count():
     brackets = "(" * 2000
     _core.verify(f'// {brackets}\nmodule attributes {{a.b = "\\"{brackets}"}} {{}}')
+
+
+def test_comparisons_and_signs_in_a_long_list_do_not_add_up():
+    sets = ", ".join(["affine_set<(i) : (i - 1 <= 0, -i >= 0)>"] * 2000)
+    _core.verify(f"module attributes {{a.b = [{sets}]}} {{}}")
 
 
 def test_a_chain_of_values_too_long_for_the_usual_stack():

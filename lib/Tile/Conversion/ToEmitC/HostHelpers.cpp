@@ -107,6 +107,26 @@ std::string helper::fail(Prelude &p) {
                   [] { return "int32_t $N(const char *format, ...);"; });
 }
 
+/// With Tile's runtime nothing calls it.
+static std::string swapFloatMode(Prelude &p) {
+  return p.defineFunction(
+      "tile_swap_float_mode", "__attribute__((unused)) uint64_t",
+      "const uint64_t *next", [] {
+        return R"(// Returns this thread's rounding and flush-to-zero mode, and sets it to any `next`.
+uint64_t mode = 0;
+#if defined(__x86_64__)
+mode = __builtin_ia32_stmxcsr();
+__builtin_ia32_ldmxcsr((uint32_t)(next ? *next : mode));
+#elif defined(__aarch64__)
+__asm__ volatile("mrs %0, fpcr" : "=r"(mode));
+__asm__ volatile("msr fpcr, %0" : : "r"(next ? *next : mode));
+#else
+(void)next;
+#endif
+return mode;)";
+      });
+}
+
 std::string helper::launch(Prelude &p) {
   std::string task = p.define("TileTask", [] {
     return "typedef void (*$N)(void *arguments, int64_t first, int64_t last, "
@@ -120,21 +140,24 @@ int32_t TileLaunch($0, void *, int64_t, int64_t, int64_t);
 return TileLaunch(task, arguments, blocks, scratch_bytes, block_cost);
 #else
 // Uses all cores if built with -fopenmp, and fails if none has memory for its scratch.
-int64_t chunk = 1 + 100000 / (block_cost + 1) + blocks / 1024, next = 0;
+int64_t chunk = 1 + 100000 / (__builtin_llabs(block_cost) + 1) + blocks / 1024, next = 0;
+uint64_t callers_mode = $1(0);
 #ifdef _OPENMP
 #pragma omp parallel if (blocks > chunk)
 #endif
 {
+  uint64_t own_mode = $1(&callers_mode);
   char *memory = __builtin_malloc(scratch_bytes + 64);
   for (int64_t first;
        memory && (first = __atomic_fetch_add(&next, chunk, __ATOMIC_RELAXED)) < blocks;)
     task(arguments, first, blocks - first < chunk ? blocks : first + chunk,
          memory + (64 - (uintptr_t)memory % 64));
   __builtin_free(memory);
+  $1(&own_mode);
 }
 return next < blocks ? -1 : 0;
 #endif)",
-                {task});
+                {task, swapFloatMode(p)});
   });
 }
 
