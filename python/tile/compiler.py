@@ -76,7 +76,9 @@ def lower(
     `enable` flags make the host source, and machine code or PTX, at once.
     """
     chosen = choose_target(target) or target_for_device(CPU_DEVICE)
-    artifact = CompiledArtifact(make_request(func, pass_configs=pass_configs), chosen)
+    artifact = CompiledArtifact(
+        make_request(func, pass_configs=pass_configs, target=target), chosen
+    )
     if enable_host_codegen:
         _ = artifact.host_source
     if enable_device_compile:

@@ -76,7 +76,7 @@ class JITKernel:
 
         `binary` is code that may suit it.
         """
-        request = make_request(func, out_idx, pass_configs, compile_flags)
+        request = make_request(func, out_idx, pass_configs, compile_flags, target)
         self.prim_func = func
         self.compiled_func = func if isinstance(func, str) else with_outputs(func, out_idx)
         self.pass_configs, self.compile_flags = pass_configs, compile_flags

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from tile.errors import TileError, TileValueError
+from tile.target import TargetLike, parse_target
 from tile.tracing.program import PrimFunc
 
 # The file of ops whose IR gives them no location.
@@ -76,8 +77,12 @@ def make_request(
     out_idx: OutIdx = None,
     pass_configs: PassConfigs = None,
     compile_flags: CompileFlags = None,
+    target: TargetLike | None = None,
 ) -> Request:
-    """Merges the caller's options with those annotated in `func`, which they override."""
+    """Merges the caller's options with those annotated in `func`, which they override.
+
+    `target` is the one that the caller named, if any.
+    """
     if not isinstance(func, PrimFunc | str):
         hint = "; call its get_tir()" if hasattr(func, "get_tir") else ""
         raise TileError(f"expected a prim_func or tile IR, but got {type(func).__name__}{hint}")
@@ -98,7 +103,8 @@ def make_request(
         outputs = _positions(func.attrs.get(_OUT_IDX), len(func.params))
         # A `T.empty` tensor is a result already.
         selected = [index for index in outputs if index < len(func.input_names)]
-        ir = func.mlir(out_idx=selected or None, fast_math=fast_math)
+        named = None if target is None else parse_target(target)
+        ir = func.mlir(selected or None, fast_math, for_cpu=bool(named and not named.is_gpu))
     # An object's text may hold its address, which differs between processes.
     spelled = json.dumps(dict(sorted(configs.items())), skipkeys=True, default=lambda _: "...")
     return Request(ir, bool(configs.get("tl.emit_line_directives")), flags, tuple(outputs), spelled)

@@ -179,14 +179,25 @@ class _Gradient:
         ctx.tensor_names = [name for name, value in kept.items() if torch.is_tensor(value)]
         ctx.scalars = {name: value for name, value in kept.items() if not torch.is_tensor(value)}
         ctx.save_for_backward(*(kept[name] for name in ctx.tensor_names))
-        followed = self._seeds.values()
-        ctx.mark_non_differentiable(*(values[n] for n in self._outputs if n not in followed))
+        # An output that nothing uses then has no gradient, rather than one of zeros.
+        ctx.set_materialize_grads(False)
+        ctx.seeds = {n: (values[n].shape, values[n].dtype) for n in self._seeds.values()}
+        ctx.device = _unpack(output)[0].device
 
     def run(self, ctx: Any, *gradients: Any) -> tuple[Any, ...]:
         for name, is_needed in zip(self._inputs, ctx.needs_input_grad, strict=False):
             if is_needed and name not in self._results:
                 raise TileError(f"{self._name}: the backward kernel gives no gradient for {name}")
         incoming = dict(zip(self._outputs, gradients, strict=True))
+        for name, gradient in incoming.items():
+            if gradient is None and name in ctx.seeds:
+                shape, dtype = ctx.seeds[name]
+                incoming[name] = torch.zeros(shape, dtype=dtype, device=ctx.device)
+            elif gradient is not None and name not in ctx.seeds:
+                raise TileError(
+                    f"{self._name}: a gradient reaches {name}, but the backward kernel takes no "
+                    f"d{name}; give it one, or detach {name}"
+                )
         values = {**ctx.scalars, **dict(zip(ctx.tensor_names, ctx.saved_tensors, strict=True))}
         values.update((name, incoming[output]) for name, output in self._seeds.items())
         results = _unpack(self._op(*(values[name] for name in self._backward.names)))

@@ -9,7 +9,8 @@ PACKAGE = Path(__file__).parents[2] / "python/tile"
 LAYERS = [
     "_core errors math purity tensors transform",
     "env files formulas tracing",
-    "target request signature unsupported keys",
+    "target",
+    "request signature unsupported keys",
     "binary cache language layout sim supply",
     "compat runtime tileop tvm",
     "cache.key",

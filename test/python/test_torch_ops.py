@@ -88,6 +88,34 @@ def test_a_write_is_no_way_round_autograd():
     assert (x.is_leaf, x.sum()) == (True, 0)
 
 
+@pytest.mark.parametrize("backend", [None, "aot_eager"])
+def test_a_gradient_that_the_backward_kernel_does_not_take_is_refused(backend):
+    @tile.jit
+    def multiples(X: T.Tensor((1,), "float32")):
+        A, B, C = (T.empty((1,), "float32") for _ in range(3))
+        with T.Kernel(1, threads=1):
+            A[0], B[0], C[0] = 2 * X[0], 3 * X[0], 5 * X[0]
+        return A, B, C
+
+    @tile.jit
+    def backward(dA: T.Tensor((1,), "float32"), dB: T.Tensor((1,), "float32")):
+        dX = T.empty((1,), "float32")
+        with T.Kernel(1, threads=1):
+            dX[0] = 2 * dA[0] + 3 * dB[0]
+        return dX
+
+    op = tile.torch_op(f"tests::multiples_{backend}", multiples, backward)
+
+    def slope(loss):
+        x = torch.ones(1, requires_grad=True)
+        (torch.compile(loss, backend=backend) if backend else loss)(x).backward()
+        return x.grad.item()
+
+    assert slope(lambda x: op(x)[1] + op(x)[2].detach()) == 3
+    with pytest.raises((TileError, RuntimeError), match="a gradient reaches C"):
+        slope(lambda x: sum(op(x)))
+
+
 def test_a_tangent_is_refused():
     x, forward_ad = rows(5).detach(), torch.autograd.forward_ad
     with pytest.raises(TileError, match="no forward derivative"):

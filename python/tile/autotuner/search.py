@@ -172,7 +172,7 @@ class Search:
         try:
             for index in self._trace_all():
                 options = compile_options_of(self._problem, self._problem.configs[index])
-                given = (options.get(name) for name in ("out_idx", PASS_CONFIGS, "compile_flags"))
+                given = map(options.get, ("out_idx", PASS_CONFIGS, "compile_flags", "target"))
                 request = make_request(self._programs[index], *given)
                 jobs[executor.submit(generate, request, self._target)] = index
             for done, job in enumerate(as_completed(jobs), 1):

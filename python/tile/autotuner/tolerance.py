@@ -31,7 +31,7 @@ def find_working_error(kernel: JITKernel) -> float:
     ir = kernel.artifact.request.ir
     names = {_IR_NAMES.get(name, "bfloat16") for name in _IR_FLOAT.findall(ir)}
     # Tensor cores keep as many bits of a float32 operand as float16 has.
-    if "float32" in names and kernel.target.is_gpu and "tile.gemm" in ir:
+    if kernel.target.is_gpu and "precision(tf32)" in ir:
         names.add("float16")
     return max((_ERRORS[name] for name in names), default=0)
 

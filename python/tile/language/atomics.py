@@ -12,6 +12,7 @@ from tile.tracing import control
 from tile.tracing.buffers import Buffer, Element, Region, Variable, as_region, consecutive
 from tile.tracing.builder import current
 from tile.tracing.diagnostics import refusal
+from tile.tracing.edges import reads_inside
 from tile.tracing.expr import Expr
 from tile.tracing.windows import common_windows, pair
 
@@ -29,9 +30,14 @@ def _order(memory_order: str | None) -> str:
     return _ORDERS[memory_order]
 
 
+def _update(combiner: str, element: Element, value: object, options: str) -> None:
+    with control.when(reads_inside(combiner, element, value)):
+        element.update(combiner, value, options)
+
+
 def _update_region(combiner: str, dst: object, value: object, order: str) -> None:
     def write(element: Element, operand: object) -> None:
-        element.update(combiner, operand, order)
+        _update(combiner, element, operand, order)
 
     if isinstance(value, Variable) or not isinstance(value, Buffer | Region | Element):
         dest = as_region(dst, "dst")
@@ -39,11 +45,18 @@ def _update_region(combiner: str, dst: object, value: object, order: str) -> Non
             write(dest.element(point), value)
         return
     source, dest = pair(value, dst, f"T.atomic_{combiner}")
-    if order or needs_loops(source, dest):
+    # A copy reads zeros outside its source, which only a sum ignores.
+    has_zeros = combiner in ("max", "min") and source.buffer.space == "global"
+    if order or has_zeros or needs_loops(source, dest):
         copy_elements(source, dest, write)
         return
     a, b = common_windows(source, dest)
     current().emit(f"tile.copy {a.ssa} to {b.ssa} atomic({combiner}) : {a.type} to {b.type}")
+
+
+def _is_whole(dst: object) -> bool:
+    """Whether it is a region that the block's threads share, rather than an element."""
+    return isinstance(dst, Buffer | Region) and as_region(dst, "dst").buffer.space != "local"
 
 
 def _atomic(combiner: str, summary: str) -> Callable[..., Any]:
@@ -62,8 +75,10 @@ def _atomic(combiner: str, summary: str) -> Callable[..., Any]:
         if not isinstance(value, Buffer | Region) and not as_region(dst, "dst").long_dims:
             element = as_region(dst, "dst").element(())
             if return_prev:
-                return control.if_chosen(lambda: element.update(combiner, value, order))
-            element.update(combiner, value, order)
+                inside = reads_inside(combiner, element, value)
+                return control.if_chosen(lambda: element.update(combiner, value, order), inside)
+            is_once = combiner == "add" and _is_whole(dst)
+            _update(combiner, element, value, order + " {{tile.once}}" * is_once)
         elif return_prev:
             raise refusal("return_prev needs one element, not a region")
         else:
@@ -96,7 +111,7 @@ def atomic_load(src: object, memory_order: str = "seq_cst") -> Expr:
 
 def atomic_store(dst: object, src: object, memory_order: str = "seq_cst") -> None:
     """Writes an element that other blocks may be reading."""
-    _point(dst, "dst").update("exchange", src, _order(memory_order))
+    _update("exchange", _point(dst, "dst"), src, _order(memory_order))
 
 
 def _vector_add(count: int) -> Callable[..., None]:
@@ -108,7 +123,7 @@ def _vector_add(count: int) -> Callable[..., None]:
             raise refusal("return_prev is not supported on a vector; use T.atomic_add on each")
         pairs = zip(consecutive(dst, count, "dst"), consecutive(value, count, "value"), strict=True)
         for target, source in pairs:
-            target.update("add", source)
+            _update("add", target, source, "")
 
     return add
 

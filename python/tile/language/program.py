@@ -181,6 +181,7 @@ def Kernel(
         raise refusal("a prelude of embedded source is not supported")
     if cluster_dims is not None:
         raise refusal("clusters of blocks are not supported; leave out cluster_dims")
+    names_threads = threads is not None or is_cpu
     if threads is None:
         threads = 1 if is_cpu else 128
     shape = threads if isinstance(threads, Sequence) else [threads]
@@ -188,7 +189,7 @@ def Kernel(
     counts = [as_static(count, "the number of threads") for count in shape]
     if not all(map(INT32.holds, counts)):
         raise refusal(f"expects 1 to 1024 threads in a block, but got {threads}")
-    return control.Kernel(extents, counts)
+    return control.Kernel(extents, counts, names_threads)
 
 
 def func_attr(attrs: Mapping[str, object]) -> None:

@@ -28,7 +28,11 @@ def _dimension(dim: object) -> int:
 
 def get_thread_extents() -> list[int]:
     """The number of threads along each of a block's three dimensions."""
-    return current().require_kernel("a count of threads").thread_extents
+    builder = current()
+    kernel = builder.require_kernel("a count of threads")
+    if not kernel.names_threads:
+        builder.counts_unnamed_threads_at = builder.location
+    return kernel.thread_extents
 
 
 def get_thread_extent(dim: int = 0) -> int:

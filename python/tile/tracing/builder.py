@@ -128,6 +128,8 @@ class Builder:
         self.attrs: dict[str, Any] = {}
         # Whether a tensor has more elements than int32 can count.
         self.has_long_tensor = False
+        # Where the author asks how many threads a launch has that names no number.
+        self.counts_unnamed_threads_at: Location | None = None
         self.function = Scope("function", location)
         # Constants and symbols stand at the top of the function, where everything sees them.
         self.prologue = Scope("function", location)
@@ -345,6 +347,7 @@ class Builder:
             ssa, definition = operands[0].ssa, operands[0].definition
         if isinstance(expr, Load):
             value = Value(expr.dtype, ssa, self.scope)
+            value.load = expr
         else:
             pairs = zip(expr.parts, operands, strict=True)
             parts = [part if isinstance(part, Const | Symbol) else v for part, v in pairs]

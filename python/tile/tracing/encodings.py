@@ -6,12 +6,13 @@ import math
 from collections.abc import Sequence
 
 from tile.tracing import nibbles
-from tile.tracing.arithmetic import logical, select
+from tile.tracing.arithmetic import select
 from tile.tracing.buffers import Buffer, Element
 from tile.tracing.builder import current
-from tile.tracing.conversion import as_expr, as_index, cast
+from tile.tracing.conversion import as_index, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import INT32
+from tile.tracing.edges import is_inside
 from tile.tracing.expr import Expr
 from tile.tracing.layouts import Layout
 from tile.tracing.shapes import as_shape, format_shape
@@ -88,13 +89,6 @@ class _Annotated(Encoding):
     def applies(self) -> bool:
         return current().kernel is self._kernel
 
-    def _is_inside(self, indices: Sequence[Expr]) -> Expr:
-        inside = as_expr(True)
-        for index, size in zip(indices, self._buffer.shape, strict=True):
-            if index.bounds[0] < 0 or index.bounds[1] >= as_expr(size).bounds[0]:
-                inside = logical("and", inside, (index >= 0) & (index < size))
-        return inside
-
 
 class Padded(_Annotated):
     """Reads outside the tensor give a value other than zero."""
@@ -109,7 +103,7 @@ class Padded(_Annotated):
         return Element(self._buffer, indices, wraps=False)
 
     def load(self, indices: Sequence[Expr]) -> Expr:
-        return select(self._is_inside(indices), self.locate(indices), self._value)
+        return select(is_inside(indices, self._buffer.shape), self.locate(indices), self._value)
 
 
 class Permuted(_Annotated):
@@ -131,4 +125,6 @@ class Permuted(_Annotated):
     def locate(self, indices: Sequence[Expr]) -> Element:
         first, *others = map(as_index, self._layout(*indices))
         outside = self._stored.shape[0]
-        return Element(self._stored, [select(self._is_inside(indices), first, outside), *others])
+        return Element(
+            self._stored, [select(is_inside(indices, self._buffer.shape), first, outside), *others]
+        )

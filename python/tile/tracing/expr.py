@@ -235,6 +235,8 @@ class Value(Expr):
         self.scope = scope
         self.name = ""
         self.definition: Operation | None = None
+        # What was read, if it is the result of a load.
+        self.load: Load | None = None
         # For the result of an effect, the author's frames and lines that asked for it.
         self.callers: Sequence[tuple[FrameType, int]] = ()
 

@@ -34,6 +34,7 @@ class PrimFunc:
             (p.declared, p.location) for p in signature.parameters if p.declared is not None
         ]
         self._results = results
+        self._counts_unnamed_threads_at = builder.counts_unnamed_threads_at
         self.params: list[Buffer | Value] = [*(p for p, _ in self._inputs), *signature.outputs]
         self.buffer_map = {param: param for param in self.params if isinstance(param, Buffer)}
         self.body = f"{builder.prologue}{builder.function}"
@@ -58,8 +59,19 @@ class PrimFunc:
         other.attrs = {**self.attrs, key: value}
         return other
 
-    def mlir(self, out_idx: Sequence[int] | None = None, fast_math: bool = False) -> str:
-        """The program as IR with locations. `out_idx` holds the positions of the results."""
+    def mlir(
+        self, out_idx: Sequence[int] | None = None, fast_math: bool = False, for_cpu: bool = False
+    ) -> str:
+        """The program as IR with locations. `out_idx` holds the positions of the results.
+
+        A program that is `for_cpu` may not depend on a number of threads that it has not named.
+        """
+        body = self.body
+        if for_cpu:
+            if location := self._counts_unnamed_threads_at:
+                message = "this counts the threads, which the launch leaves open; name them there"
+                raise TileError(location.report("error", message))
+            body = body.replace(f"\n// {syntax.ANY_THREADS}", f"\n{syntax.ANY_THREADS}")
         positions = {index: position for position, index in enumerate(out_idx or ())}
         for param, location in (self._inputs[index] for index in positions):
             if not isinstance(param, Buffer):
@@ -75,7 +87,7 @@ class PrimFunc:
         attributes = "tile.program, tile.fast_math" if fast_math else "tile.program"
         function = (
             f"func.func @{syntax.string(self.name)}({arguments}) -> ({types}) "
-            f"attributes {{{attributes}}} {{\n{self.body}{end}\n}}"
+            f"attributes {{{attributes}}} {{\n{body}{end}\n}}"
         )
         return f"{Operation(function, self.location)}\n"
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from tile.tracing.arithmetic import select
+from tile.tracing.arithmetic import logical, select
 from tile.tracing.builder import Scope, current
-from tile.tracing.conversion import cast, unify
+from tile.tracing.conversion import as_expr, cast, unify
 from tile.tracing.diagnostics import authors_frames, refusal
 from tile.tracing.dtypes import BOOL
 from tile.tracing.expr import Choice, Expr, Value, active_builder
@@ -53,17 +53,26 @@ class Fork:
         return builder.join(choice, builder.evaluate(self._test), self._arms, results)
 
 
-def if_chosen(effect: Callable[[], Expr]) -> Expr:
-    """Runs `effect`, but in an argument of `T.if_then_else` only if that is the chosen one."""
+def if_chosen(effect: Callable[[], Expr], condition: object = True) -> Expr:
+    """Runs `effect` if `condition` holds, and otherwise gives 0.
+
+    In an argument of `T.if_then_else`, that must also be the chosen one.
+    """
     builder = current()
-    guard = builder.guard
-    if guard is None:
-        result = builder.evaluate(effect())
-        result.callers = [(frame, frame.f_lineno) for frame in authors_frames()]
-        builder.has_effects = True
-        return result
-    fork = Fork(guard)
+    if builder.guard is not None:
+        return _only_if(logical("and", builder.guard, condition), effect)
+    result = builder.evaluate(_only_if(as_expr(condition), effect))
+    result.callers = [(frame, frame.f_lineno) for frame in authors_frames()]
+    builder.has_effects = True
+    return result
+
+
+def _only_if(guard: Expr, effect: Callable[[], Expr]) -> Expr:
+    builder = current()
     with builder.guarded(None):
+        if guard.bounds == (1, 1):
+            return effect()
+        fork = Fork(guard)
         fork.start_arm()
         result = builder.evaluate(effect())
         fork.end_arm(result)

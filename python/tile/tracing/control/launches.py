@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from types import TracebackType
 from typing import Any
 
+from tile.tracing import syntax
 from tile.tracing.arithmetic import select
 from tile.tracing.builder import Scope, current
 from tile.tracing.control.exits import body_text
@@ -19,9 +20,10 @@ from tile.tracing.expr import Expr, Op, Value
 class Kernel:
     """A launch. Entering it gives the block's indices."""
 
-    def __init__(self, grid: Sequence[Expr], threads: Sequence[int]) -> None:
+    def __init__(self, grid: Sequence[Expr], threads: Sequence[int], names_threads: bool) -> None:
         self.grid = grid
         self.threads = threads
+        self.names_threads = names_threads
         # The hint of `T.use_swizzle`, as `tile.panel` has it.
         self.panel = 0
         # The digests of the indices of loops that count down from where an extent may put them.
@@ -89,5 +91,8 @@ class Kernel:
         builder.kernel = None
         threads = ", ".join(map(str, self.threads))
         body = body_text(scope, "T.thread_return")
-        hints = f" {{tile.panel = {self.panel}}}" if self.panel else ""
+        hints = f"tile.panel = {self.panel}" if self.panel else ""
+        if not self.names_threads:
+            hints = f"\n// {syntax.ANY_THREADS}{',' * bool(hints)}\n{hints}"
+        hints = f" {{{hints}}}" * bool(hints)
         builder.emit(f"tile.kernel {self._space} threads({threads}) {{\n{body}}}{hints}")

@@ -1,0 +1,158 @@
+"""Who does an atomic or holds a fragment: the block, or each of its threads."""
+
+import numpy as np
+import pytest
+
+import tile
+import tile.language as T
+
+X = np.arange(1, 11, dtype=np.int32)
+
+
+@pytest.fixture
+def run(target):
+    """Runs a macro of X and Y in two blocks of 16 threads, and gives Y."""
+
+    def run(body, size, start=0):
+        macro = T.macro(body)
+
+        @T.prim_func
+        def main(X: T.Tensor((10,), "int32"), Y: T.Tensor((size,), "int32")):
+            with T.Kernel(2, threads=16) as bx:
+                macro(X, Y, bx, T.get_thread_binding())
+
+        y = np.full(size, start, np.int32)
+        tile.compile(main)(X, y)
+        return y.tolist()
+
+    return run
+
+
+def test_an_atomic_on_a_whole_tensor_or_slice_happens_once(run):
+    def whole(X, Y, bx, tx):
+        T.atomic_add(Y, X[bx])
+
+    def slices(X, Y, bx, tx):
+        T.atomic_add(Y[0:1], 5)
+        T.atomic_add(Y[1], 5)
+        if tx == 3:
+            T.atomic_add(Y[2:3], tx)
+        for i in T.Parallel(10):
+            T.atomic_add(Y[3:4], X[i])
+
+    assert run(whole, 1) == [3]
+    assert run(slices, 4) == [10, 160, 6, 110]
+
+
+def test_threads_that_differ_cannot_do_one_atomic(run):
+    def body(X, Y, bx, tx):
+        T.atomic_add(Y, X[tx])
+
+    with pytest.raises(tile.TileError, match=r"(?s)happens once for the block.*atomic_add\(Y, X"):
+        run(body, 1)
+
+
+def test_an_atomic_that_reads_outside_a_tensor_is_dropped(run):
+    def body(X, Y, bx, tx):
+        for i in T.Parallel(8):
+            at = bx * 8 + i
+            x = X[at]
+            odd = T.min(x % 2, 1)
+            T.atomic_add(Y[X[at] % 2], 1)
+            T.atomic_add(Y[2 + odd], 1)
+            T.atomic_add(Y[4], X[at] + 1)
+            T.atomic_min(Y[5], X[at])
+            T.atomic_min(Y[6], x)
+            T.atomic_max(Y[8], T.atomic_add(Y[7 + X[at] // 99], 1, return_prev=True))
+        T.atomic_min(Y[9:13], X[8:12])
+
+    assert run(body, 13, start=50) == [55, 55, 55, 55, 115, 1, 1, 60, 59, 9, 10, 50, 50]
+
+
+def test_an_atomic_whose_author_saw_to_the_edge_is_kept(run):
+    def body(X, Y, bx, tx):
+        for i in T.Parallel(8):
+            at = bx * 8 + i
+            x, left = X[at], X[at - 1]
+            place = x % 2 if at < 10 else 2
+            T.atomic_add(Y[place], 1)
+            T.atomic_add(Y[3], T.if_then_else(at < 10, X[at], 100))
+            T.atomic_add(Y[4], x - left + 1)
+
+    assert run(body, 5) == [5, 5, 6, 655, 16]
+
+
+def test_a_fragment_that_only_threads_touch_is_each_ones_own(run):
+    def body(X, Y, bx, tx):
+        pair = T.alloc_fragment((2,), "int32")
+        flag = T.alloc_fragment((1,), "int32")
+        T.clear(pair)
+        for k in range(2):
+            pair[k] += X[tx + k]
+        flag[0] = 0
+        if pair[0] > 5:
+            flag[0] = 100
+        Y[bx * 16 + tx] = pair[0] + pair[1] + flag[0]
+
+    assert run(body, 32) == 2 * [3, 5, 7, 9, 11, 113, 115, 117, 119, 110, *[0] * 6]
+
+
+def test_a_fragment_that_one_thread_writes_is_everyones(run):
+    def body(X, Y, bx, tx):
+        held = T.alloc_fragment((1,), "int32")
+        if tx == 4:
+            held[0] = X[tx + bx]
+        Y[bx * 16 + tx] = held[0]
+
+    assert run(body, 32) == [5] * 16 + [6] * 16
+
+
+def with_unnamed_threads(body):
+    macro = T.macro(body)
+
+    @T.prim_func
+    def main(X: T.Tensor((10,), "int32"), Y: T.Tensor((1,), "int32")):
+        with T.Kernel(1, 1):
+            T.use_swizzle(2)
+            macro(X, Y)
+
+    return main
+
+
+def each_adds(X, Y):
+    T.atomic_add(Y[0], 1)
+
+
+def counts(X, Y):
+    T.fill(Y, T.get_thread_extent())
+
+
+def sums_its_share(X, Y):
+    total = T.alloc_var("int32")
+    for i in T.Parallel(10):
+        total += X[i]
+    T.atomic_max(Y[0], total)
+
+
+@pytest.mark.parametrize(("body", "usual"), [(each_adds, 128), (counts, 128), (sums_its_share, 10)])
+def test_a_program_for_a_cpu_may_not_depend_on_unnamed_threads(body, usual, monkeypatch):
+    program, y = with_unnamed_threads(body), np.zeros(1, np.int32)
+    for build in (tile.compile, tile.lower):
+        with pytest.raises(tile.TileError, match="threads, which the launch leaves open"):
+            build(program, target="c")
+    monkeypatch.setenv("TILE_DEFAULT_TARGET", "llvm")
+    tile.compile(program)(X, y)
+    assert y == usual
+
+
+def test_a_program_for_a_cpu_need_not_name_threads_that_do_not_matter():
+    def body(X, Y):
+        for i in T.Parallel(10):
+            T.atomic_add(Y[0], X[i])
+        T.atomic_add(Y, 100)
+        if T.get_thread_binding() == 0:
+            T.atomic_add(Y[0], 1000)
+
+    y = np.zeros(1, np.int32)
+    tile.compile(with_unnamed_threads(body), target="llvm")(X, y)
+    assert y == 1155
