@@ -131,6 +131,17 @@ def test_endless_unrolling(refused):
         program(body)
 
 
+def test_an_endless_expression(refused, monkeypatch):
+    monkeypatch.setattr("tile.tracing.builder.MOST_UNWRITTEN_EXPRESSIONS", 1000)
+
+    @T.macro
+    def body(A, n, x):
+        A[x] = sum(A[at] for at in itertools.count())  # here
+
+    with refused("at most 100,000 operations"):
+        program(body)
+
+
 def test_too_many_operations_in_ir():
     body = "".join(f'%{n} = tile.symbol "n" : i32\n' for n in range(100_000))
     with pytest.raises(tile.TileError, match="at most 100000 operations"):
