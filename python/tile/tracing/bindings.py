@@ -2,15 +2,18 @@
 
 A run-time loop's body is traced once, and both arms of a run-time `if` are. So what they rebind is
 right only from there to their end, and only if nothing in the same loop has read it before.
+Beyond that, a name that holds a scalar with a dtype can have a carrier, and the rest is refused.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from tile.tracing.builder import Scope
+from tile.tracing.carriers import Carrier, can_carry
 from tile.tracing.diagnostics import refusal
-from tile.tracing.expr import Expr
+from tile.tracing.expr import Expr, Value
 
 Scopes = Sequence[Scope]
 
@@ -51,10 +54,11 @@ def check_not_carried(name: str, read_in: Scopes, bound_in: Scopes) -> None:
 class Binding:
     """A value, and the regions that were open when it was bound and when it was last read."""
 
-    def __init__(self, value: object, scopes: Scopes, *, replaces: bool = False) -> None:
+    def __init__(self, value: Any, scopes: Scopes, *, replaces: bool = False) -> None:
         """If it `replaces` another value, that one remains where a loop has no trip."""
         self.value = value
         self.bound_in = self.read_in = tuple(scopes)
+        self.carrier: Carrier | None = None
         self._replaces = replaces
         # The regions that may end without having bound it.
         self._limits = [
@@ -71,8 +75,29 @@ class Binding:
                 return scope
         return None
 
-    def read(self, name: str, scopes: Scopes) -> None:
-        """Notes a use, which is refused if it comes too late."""
+    def prepare(self, name: str, scopes: Scopes) -> None:
+        """Gets ready for a statement that may rebind the name in a run-time region, and read it."""
+        # A carrier that starts inside a loop would miss that loop's earlier trips.
+        is_repeated = any(scope.kind in _LOOPS for scope in regions(scopes, self.bound_in))
+        if is_repeated or (self.carrier and self.carrier.regions):
+            return
+        if self.carrier and self._is_carried():
+            self.carrier = Carrier(name, self.carrier.load())
+        elif can_carry(self.value) and not self.ended_with:
+            self.carrier = Carrier(name, self.value)
+
+    def _is_carried(self) -> bool:
+        """Whether only the carrier knows the value here."""
+        if not (self.carrier and self.carrier.is_usable):
+            return False
+        is_repeated = any(s.kind == "loop" and s not in self.bound_in for s in self.carrier.regions)
+        return is_repeated or any(not scope.is_open for scope in regions(self.bound_in))
+
+    def read(self, name: str, scopes: Scopes) -> Any:
+        """A use, which is refused if it comes too late."""
+        self.read_in = tuple(scopes)
+        if self.carrier and self._is_carried():
+            return self.carrier.load()
         if self._limits and (scope := self.ended_with):
             if not self._replaces:
                 scope.check_open(name)
@@ -80,11 +105,18 @@ class Binding:
                 f"'{name}' is used outside its scope: the run-time {scope.kind} at line "
                 f"{scope.location.line} may or may not have rebound it; {ADVICE}"
             )
-        self.read_in = tuple(scopes)
+        if isinstance(self.value, Value):
+            self.value.scope.check_open(name)
+        return self.value
 
     def rebind(self, name: str, value: object, scopes: Scopes) -> Binding:
         """The binding after an assignment."""
-        if is_same(value, self.value) and not self.ended_with:
+        carrier = self.carrier
+        if carrier and carrier.store(value):
+            binding = Binding(value, scopes, replaces=True)
+            binding.carrier = carrier
+            return binding
+        if is_same(value, self.value) and not (self.ended_with or carrier):
             self.value = value
             return self
         check_not_carried(name, self.read_in, self.bound_in)

@@ -12,7 +12,7 @@ from tile.tracing import facts, syntax
 from tile.tracing.arithmetic import widen, widen_digit
 from tile.tracing.builder import Builder, Operation, Scope, current
 from tile.tracing.contributions import as_term, find_contribution, is_shared
-from tile.tracing.conversion import as_expr, as_index, as_number, as_size, cast
+from tile.tracing.conversion import as_expr, as_index, as_size, cast, is_scalar
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import UINT8, DType
 from tile.tracing.expr import Const, Expr, Load
@@ -317,9 +317,8 @@ class Variable(Element):
 
     def is_stored_by(self, value: object) -> bool:
         """Whether assigning `value` to what holds this variable stores, rather than replaces it."""
-        is_scalar = isinstance(value, Expr) or as_number(value) is not None
         is_another = isinstance(value, Variable) and value.is_new
-        return is_scalar and not (is_another or self.moment) and self.buffer.home.is_open
+        return is_scalar(value) and not (is_another or self.moment) and self.buffer.home.is_open
 
     def now(self) -> Variable:
         if self.moment:

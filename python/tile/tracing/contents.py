@@ -16,6 +16,7 @@ from typing import Any
 
 from tile import purity
 from tile.tracing.bindings import is_same
+from tile.tracing.conversion import is_scalar
 from tile.tracing.diagnostics import FRAME_VARIABLE
 from tile.tracing.mentions import mentions, nested_code
 
@@ -129,7 +130,15 @@ def changes(value: object, before: State, parent: object) -> list[Any]:
     after = state_of(value)[0]
     missing = object()
     keys = [key for key in before if not is_same(before[key], after.get(key, missing))]
-    is_global_table = isinstance(value, Mapping) and isinstance(parent, _SPACES)
-    if isinstance(value, _CONTAINERS) and not is_global_table:
-        keys += after.keys() - before.keys()
-    return keys
+    added = after.keys() - before.keys()
+    return keys + [key for key in added if not _is_cached(value, key, after[key], parent)]
+
+
+def _is_cached(holder: object, key: object, value: object, parent: object) -> bool:
+    """Whether a new entry only saves work: a lazy attribute or import, or one in a global table."""
+    if isinstance(holder, Mapping):
+        return isinstance(parent, _SPACES) and not is_scalar(value)
+    if isinstance(holder, _CONTAINERS) or not isinstance(key, str):
+        return False
+    is_lazy = isinstance(getattr(type(holder), key, None), functools.cached_property)
+    return is_lazy or isinstance(value, ModuleType) or key.startswith("__")

@@ -23,6 +23,11 @@ def as_number(value: Any) -> float | None:
     return None
 
 
+def is_scalar(value: object) -> bool:
+    """Whether `as_expr` takes it."""
+    return isinstance(value, Expr) or as_number(value) is not None
+
+
 def as_expr(value: object) -> Expr:
     """A Python int is int32, or int64 if it must be, and a Python float is float32."""
     if isinstance(value, Expr):

@@ -18,6 +18,7 @@ from ast import copy_location
 from collections.abc import Container
 
 from tile.tracing.diagnostics import FRAME_VARIABLE, STATEMENT_HOOK
+from tile.tracing.liveness import Liveness
 
 # The functions that evaluate only one of their last two arguments, and their keywords in order.
 _SELECTS = ("if_then_else", "Select")
@@ -38,7 +39,9 @@ def rewrite(original: ast.FunctionDef) -> ast.FunctionDef:
     names = {parameter.arg for parameter in parameters}
     # What is wrong with a body that just ends is blamed on its `def`.
     body = [*function.body, copy_location(ast.Return(None), function)]
-    function.body = _Rewriter(names).block(body)
+    rewriter = _Rewriter(names)
+    function.body = rewriter.block(body)
+    rewriter.mark_carried()
     return ast.fix_missing_locations(function)
 
 
@@ -84,8 +87,8 @@ def _only_if(test: ast.expr, value: ast.expr) -> ast.expr:
     return ast.IfExp(test, value, ast.Constant(None))
 
 
-def _mark(statement: ast.stmt) -> ast.stmt:
-    return ast.Expr(_hook(STATEMENT_HOOK, statement.lineno, statement.col_offset + 1))
+def _mark(statement: ast.stmt) -> ast.Call:
+    return _hook(STATEMENT_HOOK, statement.lineno, statement.col_offset + 1)
 
 
 class _Expressions(ast.NodeTransformer):
@@ -94,10 +97,12 @@ class _Expressions(ast.NodeTransformer):
     def __init__(self) -> None:
         # The names that are not the frame's here.
         self.hidden: set[str] = set()
+        self.liveness = Liveness()
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if not isinstance(node.ctx, ast.Load):
             return node
+        self.liveness.note(node.id)
         return copy_location(
             _hook("use" if node.id in self.hidden else "read", node.id, node), node
         )
@@ -107,6 +112,7 @@ class _Expressions(ast.NodeTransformer):
         if isinstance(node.ctx, ast.Del):
             return self.generic_visit(node)
         if isinstance(holder, ast.Name):
+            self.liveness.note(holder.id)
             hook = "enter_value" if holder.id in self.hidden else "enter"
             node.value = copy_location(_hook(hook, holder.id, holder, is_last), holder)
         elif isinstance(holder, ast.Subscript | ast.Attribute):
@@ -176,29 +182,38 @@ class _Rewriter(_Expressions):
         self.parameters = parameters
         self.loops: list[str] = []
         self.temporaries = 0
+        # For each `if` and loop: its mark, where its uses of names lie, and whether it is a loop.
+        self.compounds: list[tuple[ast.Call, range, bool]] = []
+
+    def mark_carried(self) -> None:
+        """Tells each `if` and loop which names may need a carrier."""
+        for mark, span, is_loop in self.compounds:
+            mark.args += map(ast.Constant, self.liveness.carried(span, is_loop=is_loop))
 
     def temporary(self) -> str:
         self.temporaries += 1
         return f"_tile_{self.temporaries}"
 
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
-        result: list[ast.stmt] = []
-        for statement in statements:
-            mark = _mark(statement)
-            # Python blames the last line of a call that spans several, so span only the first.
-            first_line = copy_location(ast.Pass(), statement)
-            first_line.end_lineno, first_line.end_col_offset = (
-                statement.lineno,
-                statement.col_offset,
-            )
-            rewritten = self.visit(statement)
-            parts = rewritten if isinstance(rewritten, list) else [rewritten]
-            result += [copy_location(part, first_line) for part in (mark, *parts)]
-        return result
+        with self.liveness.block():
+            return [part for statement in statements for part in self.statement(statement)]
+
+    def statement(self, node: ast.stmt) -> list[ast.stmt]:
+        mark, start = _mark(node), self.liveness.position
+        # Python blames the last line of a call that spans several, so span only the first.
+        first_line = copy_location(ast.Pass(), node)
+        first_line.end_lineno, first_line.end_col_offset = node.lineno, node.col_offset
+        rewritten = self.visit(node)
+        if isinstance(node, ast.If | ast.For | ast.While):
+            span = range(start, self.liveness.position)
+            self.compounds.append((mark, span, not isinstance(node, ast.If)))
+        parts = rewritten if isinstance(rewritten, list) else [rewritten]
+        return [copy_location(part, first_line) for part in (ast.Expr(mark), *parts)]
 
     def assign(self, target: ast.expr, value: ast.expr, hook: str = "assign") -> list[ast.stmt]:
         """Statements that give `value` to `target`. Names go through the frame's `hook`."""
         if isinstance(target, ast.Name):
+            self.liveness.note(target.id, assigns=True)
             return [_store(target.id, _hook(hook, target.id, value))]
         if not isinstance(target, ast.Tuple | ast.List):
             return [ast.Assign([self.visit(target)], value)]
@@ -315,7 +330,7 @@ class _Rewriter(_Expressions):
             body = self.assign(node.target, _load(index), "bind_index") + self.block(node.body)
         else:
             holds = _method(loop, "holds", self.test(node.test))
-            body = [_mark(node), ast.If(holds, self.block(node.body), [])]
+            body = [ast.Expr(_mark(node)), ast.If(holds, self.block(node.body), [])]
         self.loops.pop()
         orelse = self.block(node.orelse)
         if orelse:
@@ -336,6 +351,7 @@ class _Rewriter(_Expressions):
     def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.expr:
         name, node.value = node.target.id, self.visit(node.value)
         if name not in self.hidden:
+            self.liveness.note(name, assigns=True)
             node.value = copy_location(_hook("assign", name, node.value), node)
         return copy_location(_hook("use", name, node), node)
 

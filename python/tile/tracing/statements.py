@@ -121,11 +121,14 @@ class Frame(Conditions):
         # The loop indices that are copies of variables, so that assigning to them stores nothing.
         self._copies: set[Binding] = set()
 
-    def start_statement(self, line: int, column: int) -> None:
-        """Ends the last statement, and starts one."""
+    def start_statement(self, line: int, column: int, *carried: str) -> None:
+        """Ends the last statement, and starts one. It may rebind the `carried` names for later."""
         builder = self._builder
         self._watcher.end_statement()
         builder.location = Location(self._file, line, column)
+        for name in carried:
+            if builder.kernel and name in self._bindings:
+                self._bindings[name].prepare(name, builder.scopes)
         builder.accesses_before = builder.accesses
 
     # Names
@@ -142,20 +145,16 @@ class Frame(Conditions):
         self._bindings[name] = Binding(value, old.bound_in if old and not old.ended_with else ())
         return self._bindings[name]
 
-    def _read(self, name: str, value: Any) -> Binding:
-        binding = self._find(name, value)
-        binding.read(name, self._builder.scopes)
-        if type(value) is Value:
-            value.scope.check_open(name)
-        return binding
-
     def read(self, name: str, value: Any) -> Any:
         """A use of a name."""
-        return self._watcher.use(value, name, self._read(name, value).bound_in)
+        binding = self._find(name, value)
+        return self._watcher.use(binding.read(name, self._builder.scopes), name, binding.bound_in)
 
     def enter(self, name: str, value: Any, is_last: bool) -> Any:
         """A use of a name in `name[key]` or `name.attribute`."""
-        return self._watcher.enter(value, name, self._read(name, value).bound_in, is_last)
+        binding = self._find(name, value)
+        value = binding.read(name, self._builder.scopes)
+        return self._watcher.enter(value, name, binding.bound_in, is_last)
 
     def use(self, name: str, value: Any) -> Any:
         """A use of a name that belongs to a comprehension, a lambda or a nested function."""

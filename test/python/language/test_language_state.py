@@ -48,7 +48,7 @@ def tally():
 
 
 def square(k):
-    return SQUARES.setdefault(k, k * k)
+    return SQUARES.setdefault(k, (k * k,))[0]
 
 
 def evens(n):
@@ -69,6 +69,45 @@ def parameter(X, n):
     for i in T.Parallel(4):
         X[i] = n
         n = 2  # refused: reads 'n' and then rebinds it
+
+
+def carried_in_parallel(X, n):
+    total = X[0]
+    for _ in range(n):
+        for i in T.Parallel(4):
+            total += X[i]  # refused: cannot be rebound in a T.Parallel
+
+
+def carried_to_a_variable(X, n):
+    total = X[0]
+    for i in range(n):
+        X[i] = total
+        total = T.alloc_var(T.int32)  # refused: cannot be rebound to anything else
+
+
+def read_by_a_closure_before_a_branch(X, n):
+    value = X[0]
+
+    def put(i):
+        X[i] = value
+
+    for i in range(n):
+        put(i)
+        value = X[i] + 1  # refused: reads 'value' and then rebinds it
+
+
+def carried_to_another_dtype(X, n):
+    total = X[0]
+    for _ in range(n):
+        total += 1
+        total *= 0.5  # refused: carries 'total' as int32, so it cannot be rebound to float32
+
+
+def another_dtype_from_a_branch(X, n):
+    value = X[0]
+    if n > 0:
+        value = 0.5
+    X[0] = value  # refused: 'value' is used outside its scope
 
 
 def swapped_tiles(X, n):
@@ -172,6 +211,18 @@ def method(X, n):
     step = Counter().next
     for i in range(n):
         X[i] = step()  # refused: changes what 'step' holds once
+
+
+def first_attribute(X, n):
+    class Total:
+        sum = 0
+
+        def add(self, value):
+            self.sum += value
+
+    total = Total()
+    for _ in range(n):
+        total.add(n)  # refused: changes what 'total' holds once
 
 
 def global_of_a_helper(X, n):
@@ -289,6 +340,58 @@ def test_variables_in_containers_are_stored_to(cpu):
         X[0], X[1], X[2], X[3] = *counts, state.inner.count, before
 
     assert run(body)[:4] == [1, 40, 22, 1]
+
+
+def test_a_name_with_a_dtype_is_carried(target):
+    def python(X, n):
+        a, b, last = X[1], X[2], X[7]
+        for i in range(n + 2):
+            a, b = b, a + b
+            if a == 3:
+                continue
+            if i % 2:
+                X[i] = last
+            else:
+                last = X[i] + a
+                X[i] = -last
+        while n > 0:
+            for _ in range(n):
+                b += 1
+            n -= 1
+        if a > 0:
+            a = 100
+        elif b > 0:
+            a = b
+        for i in range(4):
+            if i == 1:
+                a = 7
+            b += a
+        for factor in [2, 3]:
+            b *= factor
+        for i in range(2):
+            X[5 + i] = a + b + n
+        X[7] = last
+
+    expected = list(range(8))
+    python(expected, 3)
+    assert run(T.macro(python)) == expected
+
+
+def test_a_name_that_needs_no_carrying_has_no_variable():
+    @T.macro
+    def body(X, n):
+        value, steps = X[0], 2
+        for factor in [2, 3]:
+            value *= factor
+        while steps:
+            value, steps = value + 1, steps - 1
+        for i in range(n):
+            X[i] = value
+        for i in range(n):
+            value = X[i]
+            X[i] = value + 1
+
+    assert "tile.alloc" not in program(body).mlir()
 
 
 def test_what_each_trip_sets_before_it_reads_is_accepted(cpu):
