@@ -2,13 +2,15 @@
 
 import statistics
 import time
+from collections.abc import Sequence
 
 from gpu_kit import summary
 from gpu_kit.installation import Installation, read_manifest
 from gpu_kit.journal import Record
 from gpu_kit.supervisor import Job, Supervisor
 
-CONTESTANTS = "cuda", "nvvm", "TileLang", "Triton", "eager", "torch.compile"
+_OURS, _PEERS = ("cuda", "nvvm"), ("TileLang", "Triton", "eager", "torch.compile")
+CONTESTANTS = *_OURS, *_PEERS
 #: The share of the time that compiling may take. What it leaves is compiled when it is measured.
 _FOR_COMPILING = 0.45
 #: Each holds a few GB of the GPU's memory.
@@ -52,13 +54,40 @@ def _least_microseconds(result: Record, limits: dict[str, float]) -> float:
     return max(amount / limits[limit] for limit, amount in needs.items())
 
 
+def _speed(result: Record, ours: str, peers: Sequence[str]) -> float | None:
+    """The best of the peers' times over ours, if both were timed."""
+    medians = {label: median for label, (_, median, _) in result["microseconds"].items()}
+    theirs = [medians[peer] for peer in peers if peer in medians]
+    return min(theirs) / medians[ours] if theirs and ours in medians else None
+
+
+def _format_speeds(results: list[Record], peers: Sequence[str]) -> str:
+    """The geometric mean for each of our targets."""
+    speeds = ([s for r in results if (s := _speed(r, ours, peers))] for ours in _OURS)
+    return " / ".join(f"{statistics.geometric_mean(s):.2f}" if s else "-" for s in speeds)
+
+
+def _speed_table(results: list[Record]) -> str:
+    groups: dict[str, list[Record]] = {}
+    for result in results:
+        kind = "on tensor cores" if result["operations"] else "others"
+        groups.setdefault(f"{result['size']}, {kind}", []).append(result)
+    columns = {peer: [peer] for peer in _PEERS} | {"The best of them": list(_PEERS)}
+    rows = (
+        [f"{name} ({len(group)})", *(_format_speeds(group, peers) for peers in columns.values())]
+        for name, group in sorted(groups.items())
+    )
+    title = "The peer's time over Tile's, cuda / nvvm: the geometric mean over the kernels."
+    return f"{title}\n\n{summary.table(['Size, kernels', *columns], rows)}" * bool(groups)
+
+
 def _device_table(results: list[Record], limits: dict[str, float], size: str) -> str:
     def row(result: Record) -> list[str]:
         least, cells = _least_microseconds(result, limits), dict.fromkeys(CONTESTANTS, "")
         for label, (_, median, _) in result["microseconds"].items():
             cells[label] = f"{median:.1f}" + f" ({100 * least / median:.0f}%)" * bool(least)
         cells["eager"] += f" {result['library']}" * bool(cells["eager"])
-        return [result["kernel"], *cells.values()]
+        return [result["kernel"], *cells.values(), _format_speeds([result], _PEERS)]
 
     if not (results := [result for result in results if result["size"] == size]):
         return ""
@@ -66,7 +95,8 @@ def _device_table(results: list[Record], limits: dict[str, float], size: str) ->
     spread = statistics.median([(high - low) / median for low, median, high in quartiles] or [0])
     title = f"At the {size} size: the median in µs, and the share of the limit. "
     title += f"The quartiles are typically {spread:.1%} apart."
-    return f"{title}\n\n{summary.table(['Kernel', *CONTESTANTS], map(row, results))}"
+    columns = ["Kernel", *CONTESTANTS, "Best peer over Tile"]
+    return f"{title}\n\n{summary.table(columns, map(row, results))}"
 
 
 def _host_table(results: list[Record]) -> str:
@@ -89,5 +119,6 @@ def summarise(records: list[Record]) -> str:
         _host_table(results),
         _describe_limits(limits),
         _device_table(results, limits, "large"),
+        _speed_table(results),
         summary.outcomes(records),
     )

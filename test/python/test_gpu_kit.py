@@ -143,12 +143,13 @@ def test_a_time_is_shown_with_its_share_of_the_tighter_limit(kit):
 
     def result(kernel, operations):
         fields = {"size": "large", "library": "", "bytes": 3e8, "rate": "float16"}
-        times = {"cuda": [390, 400, 410]}
+        times = {"cuda": [390, 400, 410], "Triton": [500] * 3, "eager": [300] * 3}
         return record(kernel=kernel, operations=operations, microseconds=times, **fields)
 
     limits = [record(limit="copy", value=3e6), record(limit="float16", value=8e8)]
     text = kit.timing.summarise([*limits, result("moves", 0), result("multiplies", 1.6e11)])
     assert "| moves | 400.0 (25%) |" in text and "| multiplies | 400.0 (50%) |" in text
+    assert "| large, others (1) | - / - | 1.25 / - | 0.75 / - | - / - | 0.75 / - |" in text
     assert "3000 GB/s" in text and "800 TFLOP/s" in text
 
 
