@@ -100,7 +100,8 @@ def state_of(value: Any) -> tuple[State, list[object]]:
     if isinstance(value, itertools.count):
         return {0: repr(value)}, []
     if isinstance(value, Iterator) and is_library(kind):
-        return {0: operator.length_hint(value)}, gc.get_referents(value)
+        is_adapter = kind.__module__ in ("builtins", "itertools")
+        return {0: operator.length_hint(value)}, gc.get_referents(value) if is_adapter else []
     if isinstance(value, type | ModuleType):
         return ({} if is_library(value) else dict(vars(value))), [*getattr(value, "__bases__", ())]
     if purity.is_small_array(value):
@@ -119,7 +120,10 @@ def reach(root: object) -> Iterator[tuple[object, State, object]]:
         value, parent = pending.popleft()
         state, others = state_of(value)
         yield value, state, parent
-        for member in (*state.values(), *others):
+        members = (*state.values(), *others)
+        if not any(map(_may_hold_state, set(map(type, members)))):
+            continue  # A long table of numbers is passed over quickly.
+        for member in members:
             if may_hold_state(member) and id(member) not in seen and len(seen) < _MOST_OBJECTS:
                 seen.add(id(member))
                 pending.append((member, value))
@@ -128,6 +132,8 @@ def reach(root: object) -> Iterator[tuple[object, State, object]]:
 def changes(value: object, before: State, parent: object) -> list[Any]:
     """The keys at which `value` differs from what it was, but for what looks like a cache's."""
     after = state_of(value)[0]
+    if list(before) == list(after) and all(map(operator.is_, before.values(), after.values())):
+        return []
     missing = object()
     keys = [key for key in before if not is_same(before[key], after.get(key, missing))]
     added = after.keys() - before.keys()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import functools
+import inspect
 from collections.abc import Iterator
 from types import CodeType, FrameType
 from typing import Any
@@ -13,6 +14,7 @@ from tile.tracing.bindings import ADVICE, is_same
 from tile.tracing.builder import current
 from tile.tracing.diagnostics import is_authors, is_rewritten, refusal
 
+_ITERATES = ("FOR_ITER", "GET_YIELD_FROM_ITER", "YIELD_FROM", "SEND")
 _NEVER_GO_ON = ("RETURN_", "RAISE_", "RERAISE", "JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_ABSOLUTE")
 
 
@@ -58,12 +60,24 @@ def watch_loop(trips: Iterator[Any], frame: FrameType) -> Iterator[Any]:
     """The one trip of a run-time loop, for code that is not rewritten and runs in `frame`."""
     if not is_authors(frame):
         return trips
+    frames = [frame]
+    # A generator's trip includes the body of the loop that takes its values.
+    while (
+        frame.f_code.co_flags & inspect.CO_GENERATOR and frame.f_back and is_authors(frame.f_back)
+    ):
+        frame = frame.f_back
+        frames.append(frame)
+    if not all(map(_is_in_for, frames)):
+        raise refuse_wrapped_loop()
+    return _watched(trips, frames)
+
+
+def _is_in_for(frame: FrameType) -> bool:
+    """Whether what `frame` is iterating goes straight to a `for` statement or a `yield from`."""
     steps, positions = _steps(frame.f_code)
     at = positions[frame.f_lasti]
     is_comprehension = frame.f_code.co_name.startswith("<")
-    if is_comprehension or "FOR_ITER" not in (steps[at].opname, steps[at + 1].opname):
-        raise refuse_wrapped_loop()
-    return _watched(trips, frame)
+    return not is_comprehension and any(step.opname in _ITERATES for step in steps[at : at + 2])
 
 
 def refuse_wrapped_loop() -> Exception:
@@ -74,11 +88,12 @@ def refuse_wrapped_loop() -> Exception:
     )
 
 
-def _watched(trips: Iterator[Any], frame: FrameType) -> Iterator[Any]:
+def _watched(trips: Iterator[Any], frames: list[FrameType]) -> Iterator[Any]:
     for index in trips:
-        caller = PlainCaller(frame)
+        callers = [PlainCaller(frame) for frame in frames]
         yield index
-        caller.check()
+        for caller in callers:
+            caller.check()
 
 
 @functools.lru_cache(maxsize=256)

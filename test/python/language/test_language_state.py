@@ -270,6 +270,13 @@ def zipped_generator(X, n):
         X[i] = value
 
 
+def listed_generator(X, n):
+    def trips():
+        yield from T.serial(n)  # refused: must stand alone in a `for`
+
+    X[0] = len(list(trips()))
+
+
 def comprehension(X, n):
     X[0] = sum(1 for _ in T.serial(n))  # refused: must stand alone in a `for`
 
@@ -295,6 +302,16 @@ def plain_counter(X, n):
     for _ in T.serial(n):  # refused: changes 'at' once
         X[at] = 0
         at = at + 1
+
+
+def plain_counter_over_a_generator(X, n):
+    def trips():
+        yield from T.serial(n)  # refused: changes 'at' once
+
+    at = 0
+    for _ in trips():
+        at = at + 1
+    X[0] = at
 
 
 def plain_list(X, n):

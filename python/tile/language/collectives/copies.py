@@ -128,11 +128,12 @@ def copy_elements(source: Region, dest: Region, write: Callable[[Element, Expr],
     if not are_level(source, dest):
         source = detach(source, dest)
     for offsets in points([source.shape[dim] for dim in source.long_dims], source, dest):
-        read, written = source.element(offsets), dest.element(offsets)
+        written = dest.element(offsets)
         is_named = _is_inside(written, dest)
         for n in cut_dims(source, dest):
             is_named = logical("and", is_named, offsets[n] < dest.shape[dest.long_dims[n]])
         with control.when(is_named):
+            read = source.element(offsets)
             write(written, select(_is_inside(read, source), read, cast(0, read.dtype)))
 
 

@@ -21,6 +21,7 @@ class Fork:
         self._test = cast(test, BOOL)
         self._arms: list[Scope] = []
         self._values: list[object] = []
+        self._version = self._builder.version
 
     def start_arm(self) -> None:
         """Starts the arm for a test that holds, and the second time the other."""
@@ -37,7 +38,8 @@ class Fork:
     def join(self, simpler: Expr | None = None) -> Expr:
         """The result, which is the `simpler` one if both arms are only values."""
         builder = self._builder
-        if not any(arm.operations for arm in self._arms):
+        is_unchanged = builder.version == self._version or builder.kernel is None
+        if is_unchanged and not any(arm.operations for arm in self._arms):
             for arm in self._arms:
                 arm.host = builder.scope
                 arm.end()
