@@ -43,6 +43,11 @@ class Conditions:
 
     def contains(self, item: Any, container: Any) -> Any:
         """`item in container`."""
+        if type(container) is range and container and is_run_time(item) and not item.dtype.is_float:
+            least, greatest = sorted((container[0], container[-1]))
+            return (
+                (item >= least) & (item <= greatest) & ((item - least) % abs(container.step) == 0)
+            )
         is_sequence = type(container) in (list, tuple)
         is_plain = is_sequence or type(container) in (set, frozenset, dict, range)
         if (is_plain and is_run_time(item)) or (is_sequence and any(map(is_run_time, container))):

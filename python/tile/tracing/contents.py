@@ -5,13 +5,22 @@ from __future__ import annotations
 import collections
 import contextlib
 import dis
+import enum
 import functools
 import gc
 import itertools
 import operator
 import sys
 from collections.abc import Iterator, Mapping
-from types import CodeType, FunctionType, GeneratorType, MethodType, ModuleType, SimpleNamespace
+from types import (
+    CodeType,
+    FunctionType,
+    GeneratorType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 from tile import purity
@@ -39,6 +48,8 @@ def may_hold_state(value: object) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def _may_hold_state(kind: type) -> bool:
+    if issubclass(kind, enum.Enum | enum.EnumMeta):
+        return False
     if issubclass(kind, (*_CONTAINERS, *_CALLABLES, type, ModuleType, SimpleNamespace, Iterator)):
         return True
     is_special = purity.full_name(kind) in ("numpy.ndarray", _MACRO)
@@ -72,7 +83,9 @@ def _attributes(value: object) -> State:
     found = dict(getattr(value, "__dict__", ()))
     for base in type(value).__mro__:
         if "__slots__" in vars(base) and not is_library(base):
-            slots = (name for name, member in vars(base).items() if hasattr(member, "__objclass__"))
+            slots = (
+                name for name, member in vars(base).items() if type(member) is MemberDescriptorType
+            )
             found.update((name, getattr(value, name, None)) for name in slots)
     return found
 

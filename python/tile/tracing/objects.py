@@ -1,7 +1,7 @@
 """Follows the author's lists, dicts and objects through run-time loops and branches.
 
 An item or an attribute that rewritten code assigns has a binding, as a name has. Any other change,
-as by `append` or in a helper, is found by comparing before and after the statement that could make
+as by `pop` or in a helper, is found by comparing before and after the statement that could make
 it. What was read on the way is then unknown, so it is refused at once.
 """
 
@@ -32,6 +32,24 @@ class Tracked:
         self.name = name
         self.made_in = self.read_in = tuple(made_in)
         self.parts: dict[Hashable, Binding] = {}
+        # The regions in which anything of it was last read.
+        self._seen_in = self.made_in
+        # For a list that a run-time region has appended to, the refusal of reading it.
+        self._objection: TileError | None = None
+
+    def see(self, scopes: Scopes) -> None:
+        """Notes a read of any of it."""
+        if self._objection:
+            raise self._objection
+        self._seen_in = tuple(scopes)
+
+    def grow(self, name: str, builder: Builder) -> None:
+        """Notes an `append`. In a run-time region, that suits only a log that is never read."""
+        if inside := regions(builder.scopes, self.made_in):
+            self._objection = self._objection or _changed_in(inside[-1], name, builder.location)
+            builder.has_changed_objects = True
+            if any(scope in self._seen_in for scope in inside):
+                raise self._objection
 
     def spell(self, key: object) -> str:
         """How the author might write one of its parts."""
@@ -82,6 +100,7 @@ class Watcher:
             for member, state, parent in contents.reach(value):
                 age = made_in if parent is None else builder.objects[id(parent)].made_in
                 tracked = self.track(member, name, age)
+                tracked.see(scopes)
                 tracked.read_in = scopes
                 for key, binding in tracked.parts.items():
                     binding.read(tracked.spell(key), scopes)
@@ -136,6 +155,11 @@ class _Access(NamedTuple):
         """The object, for an access that may run any code."""
         return self.watcher.use(self.tracked.value, self.name, self.tracked.made_in)
 
+    def append(self, item: object) -> None:
+        """`list.append`, which reads nothing."""
+        self.tracked.grow(self.name, self.watcher.builder)
+        self.tracked.value.append(item)
+
     def item(self, key: Any) -> tuple[Hashable, object] | None:
         """A plain item's key and value."""
         holder = self.tracked.value
@@ -162,6 +186,7 @@ class _Access(NamedTuple):
     def read(self, key: Hashable, value: Any) -> Any:
         """Notes a use of the part at `key`, which holds `value`."""
         binding, name = self.tracked.part(key, value), self.tracked.spell(key)
+        self.tracked.see(self.watcher.builder.scopes)
         binding.read(name, self.watcher.builder.scopes)
         if self.is_last:
             return self.watcher.use(value, name, binding.bound_in)
@@ -194,6 +219,13 @@ class _Inside:
         part = access.item(key)
         return access.read(part[0], access.tracked.value[key]) if part else access.whole()[key]
 
+    def __len__(self) -> int:
+        access = _access(self)
+        if type(access.tracked.value) not in (list, tuple):
+            return len(access.whole())
+        access.tracked.see(access.watcher.builder.scopes)
+        return len(access.tracked.value)
+
     def __setitem__(self, key: Any, value: object) -> None:
         access = _access(self)
         if part := access.item(key):
@@ -203,6 +235,8 @@ class _Inside:
 
     def __getattribute__(self, name: str) -> Any:
         access = _access(self)
+        if name == "append" and type(access.tracked.value) is list:
+            return access.append
         if access.attribute(name):
             return access.read(name, getattr(access.tracked.value, name))
         value = getattr(access.whole(), name)

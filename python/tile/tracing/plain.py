@@ -15,6 +15,7 @@ from tile.tracing.builder import current
 from tile.tracing.diagnostics import is_authors, is_rewritten, refusal
 
 _ITERATES = ("FOR_ITER", "GET_YIELD_FROM_ITER", "YIELD_FROM", "SEND")
+_ENDS_TRIP = ("JUMP", "END_FOR", "POP_TOP", "POP_ITER")
 _NEVER_GO_ON = ("RETURN_", "RAISE_", "RERAISE", "JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_ABSOLUTE")
 
 
@@ -76,8 +77,13 @@ def _is_in_for(frame: FrameType) -> bool:
     """Whether what `frame` is iterating goes straight to a `for` statement or a `yield from`."""
     steps, positions = _steps(frame.f_code)
     at = positions[frame.f_lasti]
-    is_comprehension = frame.f_code.co_name.startswith("<")
-    return not is_comprehension and any(step.opname in _ITERATES for step in steps[at : at + 2])
+    loop = next((step for step in steps[at : at + 2] if step.opname in _ITERATES), None)
+    if loop is None or frame.f_code.co_name.startswith("<"):
+        return False
+    # From Python 3.12 on, a comprehension has no frame of its own. Its last step shows it.
+    body = steps[: positions[loop.argval]] if loop.opname == "FOR_ITER" else [loop]
+    last = next(step for step in reversed(body) if not step.opname.startswith(_ENDS_TRIP))
+    return last.opname not in ("LIST_APPEND", "SET_ADD", "MAP_ADD")
 
 
 def refuse_wrapped_loop() -> Exception:

@@ -13,6 +13,7 @@ The new code keeps the old line numbers, so that tracebacks point into the autho
 from __future__ import annotations
 
 import ast
+import itertools
 import pickle
 from ast import copy_location
 from collections.abc import Container
@@ -47,11 +48,9 @@ def rewrite(original: ast.FunctionDef) -> ast.FunctionDef:
 
 def _own_names(node: ast.AST) -> set[str]:
     """The variables of a nested function, a lambda or a comprehension."""
-    comprehensions = getattr(node, "generators", ())
+    roots = [clause.target for clause in getattr(node, "generators", ())] or [node]
     names, shared = set(), set()
-    for part in (
-        part for root in [c.target for c in comprehensions] or [node] for part in ast.walk(root)
-    ):
+    for part in itertools.chain.from_iterable(map(ast.walk, roots)):
         if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load):
             names.add(part.id)
         elif isinstance(part, ast.arg):
@@ -103,9 +102,8 @@ class _Expressions(ast.NodeTransformer):
         if not isinstance(node.ctx, ast.Load):
             return node
         self.liveness.note(node.id)
-        return copy_location(
-            _hook("use" if node.id in self.hidden else "read", node.id, node), node
-        )
+        hook = "use" if node.id in self.hidden else "read"
+        return copy_location(_hook(hook, node.id, node), node)
 
     def visit_Subscript(self, node: ast.Subscript | ast.Attribute, is_last: bool = True) -> ast.AST:
         holder = node.value
@@ -127,6 +125,11 @@ class _Expressions(ast.NodeTransformer):
     visit_Attribute = visit_Subscript
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
+        match node:
+            case ast.Call(ast.Name("len") as function, [ast.Name(held) as holder], []) if (
+                held not in self.hidden
+            ):
+                return copy_location(_hook("measure", function, held, holder), node)
         name = getattr(node.func, "attr", getattr(node.func, "id", ""))
         self.generic_visit(node)
         keywords = zip(node.keywords, _SELECT_KEYWORDS[len(node.args) :], strict=False)
@@ -171,9 +174,9 @@ class _Expressions(ast.NodeTransformer):
     def visit_ClassDef(self, node: ast.AST) -> ast.AST:
         return node
 
-    visit_AsyncFunctionDef = visit_MatchValue = visit_MatchClass = visit_MatchMapping = (
-        visit_ClassDef
-    )
+    # A pattern must keep its dotted names.
+    visit_MatchValue = visit_MatchClass = visit_MatchMapping = visit_ClassDef
+    visit_AsyncFunctionDef = visit_ClassDef
 
 
 class _Rewriter(_Expressions):

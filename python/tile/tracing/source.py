@@ -57,7 +57,7 @@ class Source:
         # A name that only annotations use is in no closure if they are postponed.
         mentioned = {path[0] for path, _ in _annotation_paths(self.tree)} - self.cells.keys()
         for frame in enclosing_frames(function.__code__):
-            for name in mentioned & frame.f_locals.keys():
+            for name in mentioned.intersection(frame.f_locals):
                 self.cells.setdefault(name, CellType(frame.f_locals[name]))
 
     @functools.cached_property

@@ -156,6 +156,12 @@ class Frame(Conditions):
         value = binding.read(name, self._builder.scopes)
         return self._watcher.enter(value, name, binding.bound_in, is_last)
 
+    def measure(self, function: Callable[[Any], Any], name: str, value: Any) -> Any:
+        """`len(name)`, which reads no item of a list."""
+        return function(
+            self.enter(name, value, True) if function is len else self.read(name, value)
+        )
+
     def use(self, name: str, value: Any) -> Any:
         """A use of a name that belongs to a comprehension, a lambda or a nested function."""
         return self._watcher.use(value, name, self._builder.scopes)

@@ -258,5 +258,6 @@ def test_and_or_and_in_give_what_python_does(cpu):
         X[3] = 9 in [X[4], X[5]]
         X[4] = X[4] in range(0, 8, 2)
         X[5] = T.int64(3) in {3}
+        X[6] = X[6] in range(10**6, -1, -2)
 
-    assert run(body)[:6] == [23, 1, 0, 1, 0, 1]
+    assert run(body)[:7] == [23, 1, 0, 1, 0, 1, 1]

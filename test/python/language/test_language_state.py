@@ -1,6 +1,8 @@
 """Python's own state in run-time loops and branches: right, or refused at the author's line."""
 
 import dataclasses
+import enum
+import functools
 import inspect
 import itertools
 from types import SimpleNamespace
@@ -200,6 +202,14 @@ def appended(X, n):
     kept = []
     for i in range(n):
         kept.append(i)  # refused: changes what 'kept' holds once
+    X[0] = len(kept)
+
+
+def appended_after_a_read(X, n):
+    kept = [0]
+    for i in range(n):
+        X[i] = kept[-1]
+        kept.append(1)  # refused: changes what 'kept' holds once
 
 
 def popped_in_an_arm(X, n):
@@ -409,6 +419,26 @@ def test_a_name_that_needs_no_carrying_has_no_variable():
             X[i] = value + 1
 
     assert "tile.alloc" not in program(body).mlir()
+
+
+def test_a_log_and_caches_are_no_state():
+    log, access = [], enum.IntFlag("Access", "READ WRITE")
+
+    class Config:
+        @functools.cached_property
+        def width(self):
+            return 4
+
+    config = Config()
+
+    @T.macro
+    def body(X, n):
+        for i in range(n):
+            log.append(config.width)
+            X[i] = access.READ | access.WRITE
+
+    program(body)
+    assert log == [4]
 
 
 def test_what_each_trip_sets_before_it_reads_is_accepted(cpu):
