@@ -43,13 +43,14 @@ static void addChecks(OpPassManager &pm) {
   // Only while `tile.leave` is there can an exit be told from a branch.
   pm.addPass(createCheckBarriers());
   pm.addPass(createLowerEarlyExits());
-  pm.addPass(createLowerReducers());
   pm.addPass(createPrivatizeFragments());
   pm.addPass(createLowerBlockAtomics());
   pm.addPass(createCheckThreads());
   pm.addPass(createCheckBounds());
   pm.addPass(createCheckRaces());
   pm.addPass(createCheckInitialized());
+  // Last, so that no check sees the copies that it adds.
+  pm.addPass(createLowerReducers());
 }
 
 static void addLegalization(OpPassManager &pm) {

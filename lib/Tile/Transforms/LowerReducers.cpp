@@ -71,65 +71,91 @@ static bool isContribution(const Access &access) {
   auto atomic = dyn_cast<AtomicOp>(access.op);
   return atomic && atomic->use_empty() &&
          atomic.getCombiner() == Combiner::Add &&
-         atomic.getOrder() == MemoryOrder::Relaxed &&
-         atomic.getType() == getElementTypeOrSelf(access.storage);
+         atomic.getOrder() == MemoryOrder::Relaxed;
 }
 
-/// Sends `run` to a tile of f32, which lives from `first` to `last`.
-static void sumInFloat32(AllocOp tile, ArrayRef<AtomicOp> run, Operation *first,
-                         Operation *last) {
-  Emitter b(first);
+/// Whether `access` can be made to a tile of f32 instead.
+static bool canRedirect(const Access &access) {
+  return (isa<LoadOp, StoreOp>(access.op) || isContribution(access)) &&
+         getElementTypeOrSelf(access.region) ==
+             getElementTypeOrSelf(access.storage);
+}
+
+static void redirect(AccessOpInterface op, Value wide) {
+  Emitter b(op);
   Type f32 = b.getF32Type();
-  Value wide = b.alloc(tile.getType().getShape(), f32, Scope::Fragment,
-                       describe(tile, "sum") + "_wide");
+  auto type = cast<MemRefType>(op.getBuffer().getType());
+  if (type.clone(f32) != wide.getType())
+    wide = ViewOp::create(b, type.clone(f32), wide, ValueRange());
+  if (auto load = dyn_cast<LoadOp>(*op)) {
+    load.replaceAllUsesWith(
+        b.convert(b.load(wide, op.getIndices()), f32, load.getType()));
+  } else if (auto store = dyn_cast<StoreOp>(*op)) {
+    b.store(b.convert(store.getValue(), type.getElementType(), f32), wide,
+            op.getIndices());
+  } else {
+    // This undoes a rounding that allows contraction too.
+    Value term = b.createOrFold<arith::ExtFOp>(
+        f32, cast<AtomicOp>(*op).getValue(),
+        arith::FastMathFlagsAttr::get(b.getContext(),
+                                      arith::FastMathFlags::contract));
+    b.atomic(Combiner::Add, term, wide, op.getIndices());
+  }
+  op.erase();
+}
+
+/// Sends `run` to a tile of f32, which lives around it in `block`.
+static void sumInFloat32(AllocOp tile, ArrayRef<Access> run, Block &block) {
+  Emitter b(block.findAncestorOpInBlock(*run.front().op));
+  Value wide = b.alloc(tile.getType().getShape(), b.getF32Type(),
+                       Scope::Fragment, describe(tile, "sum") + "_wide");
   wide.getDefiningOp()->setDiscardableAttrs(
       tile->getDiscardableAttrDictionary());
   CopyOp::create(b, tile, wide, CombinerAttr());
-  b.setInsertionPointAfter(last);
+  b.setInsertionPointAfter(block.findAncestorOpInBlock(*run.back().op));
   CopyOp::create(b, wide, tile, CombinerAttr());
-
-  for (AtomicOp op : run) {
-    Emitter inner(op);
-    Value view = wide;
-    if (op.getBuffer() != tile.getResult())
-      view = ViewOp::create(inner, op.getBuffer().getType().clone(f32), wide,
-                            ValueRange());
-    // This undoes a rounding that allows contraction too.
-    Value value = inner.createOrFold<arith::ExtFOp>(
-        f32, op.getValue(),
-        arith::FastMathFlagsAttr::get(op.getContext(),
-                                      arith::FastMathFlags::contract));
-    inner.atomic(Combiner::Add, value, view, op.getIndices());
-    op.erase();
-  }
+  for (const Access &access : run)
+    redirect(access.getElement(), wide);
 }
 
-/// Finds the runs of ops in `block` that do nothing to `tile` but contribute.
+static SmallVector<Access> getAccessesTo(AllocOp tile, Operation *root) {
+  SmallVector<Access> accesses = getAccesses(root);
+  llvm::erase_if(accesses,
+                 [&](const Access &use) { return use.storage != tile; });
+  return accesses;
+}
+
+/// Whether no thread can be using `tile` elsewhere while some are in `block`.
+static bool holdsAllThreads(Block &block, AllocOp tile,
+                            const Uniformity &uniformity) {
+  return !uniformity.findParting(&block.front(), tile->getBlock()) ||
+         llvm::all_of(getAccessesTo(tile, tile->getParentOp()),
+                      [&](const Access &use) {
+                        return block.findAncestorOpInBlock(*use.op);
+                      });
+}
+
+/// Finds the runs of ops in `block` that contribute to `tile`.
 static void widenRuns(AllocOp tile, Block &block,
                       const Uniformity &uniformity) {
-  SmallVector<AtomicOp> run;
+  SmallVector<Access> run;
   auto endRun = [&] {
     if (!run.empty())
-      sumInFloat32(tile, run, block.findAncestorOpInBlock(*run.front()),
-                   block.findAncestorOpInBlock(*run.back()));
+      sumInFloat32(tile, run, block);
     run.clear();
   };
   for (Operation &op : block) {
-    SmallVector<Access> accesses = getAccesses(&op);
-    llvm::erase_if(accesses,
-                   [&](const Access &use) { return use.storage != tile; });
-    if (llvm::all_of(accesses, isContribution)) {
-      for (const Access &access : accesses)
-        run.push_back(cast<AtomicOp>(access.op));
-      continue;
-    }
-    endRun();
-    // The copies need all the threads that share the tile.
-    for (Region &region : op.getRegions())
-      for (Block &inner : region)
-        if (!isa<ParallelOp>(op) && !inner.empty() &&
-            !uniformity.findParting(&inner.front(), tile->getBlock()))
-          widenRuns(tile, inner, uniformity);
+    SmallVector<Access> accesses = getAccessesTo(tile, &op);
+    bool contributes = llvm::any_of(accesses, isContribution);
+    if (contributes && llvm::all_of(accesses, canRedirect))
+      llvm::append_range(run, accesses);
+    else if (!accesses.empty())
+      endRun();
+    if (contributes && run.empty() && !isa<ParallelOp>(op))
+      for (Region &region : op.getRegions())
+        for (Block &inner : region)
+          if (!inner.empty() && holdsAllThreads(inner, tile, uniformity))
+            widenRuns(tile, inner, uniformity);
   }
   endRun();
 }

@@ -156,6 +156,31 @@ def test_a_narrow_reducer_is_rounded_once(target):
     np.testing.assert_array_equal(kernel(x).astype(np.float64), expected)
 
 
+@pytest.mark.parametrize("in_one_loop", [True, False])
+def test_a_narrow_reducer_that_a_loop_or_a_warp_has_to_itself(target, in_one_loop):
+    @tile.jit
+    def kernel(X: T.Tensor((4, 640), T.bfloat16)):
+        Out = T.empty((4,), T.bfloat16)
+        with T.Kernel(1, threads=64):
+            total = T.alloc_reducer(4, T.bfloat16)
+            if in_one_loop:
+                for i in T.Parallel(4):
+                    total[i] = 0
+                    for j in range(640):
+                        total[i] += X[i, j]
+                    Out[i] = total[i]
+            elif T.get_thread_binding() >= 32:
+                T.reducer_init(total)
+                for i, j in T.Parallel(4, 640):
+                    total[i] += X[i, j]
+                T.finalize_reducer(total, Out)
+        return Out
+
+    x = sixteenths((4, 640), "bfloat16")
+    expected = rounded(x.astype(np.float64).sum(1), "bfloat16")
+    np.testing.assert_array_equal(kernel(x).astype(np.float64), expected)
+
+
 def test_a_wider_extreme_is_taken_before_the_store_casts_it(target):
     @tile.jit
     def kernel(X: T.Tensor((4,), T.int64)):
