@@ -121,6 +121,10 @@ class Expr:
     __rpow__ = __pow__
 
     def __bool__(self) -> bool:
+        builder = active_builder.get()
+        if self.kind in ("eq", "ne") and builder and builder.signature.is_provisional:
+            # It may be about a `T.const`, whose value the next trace will have.
+            return self.kind == "ne"
         raise refusal(
             "plain Python cannot branch on a run-time value; use T.min, T.max or T.if_then_else, "
             "or mark the function with @T.macro"

@@ -130,3 +130,23 @@ def test_a_flat_position_reaches_all_of_a_long_matrix(cpu):
 
     numbers = np.broadcast_to(np.arange(rows, dtype=np.int32)[:, None], (rows, columns))
     assert kernel(numbers).tolist() == [*range(0, rows, 2**14), -1]
+
+
+def degrees_of_freedom(count):
+    return 1 if count == 1 else count - 1
+
+
+def test_plain_python_may_compare_a_constant_size_but_not_a_dynamic_one(cpu):
+    @tile.jit
+    def kernel(X, declare):
+        n = declare("n")
+        freedom = degrees_of_freedom(n)
+        X: T.Tensor((n,), T.int32)
+        with T.Kernel(1):
+            T.fill(X, freedom)
+
+    for size, expected in [(1, 1), (3, 2)]:
+        kernel(x := np.zeros(size, np.int32), T.const)
+        assert x.tolist() == [expected] * size
+    with pytest.raises(tile.TileError, match="plain Python cannot branch"):
+        kernel(x, T.dynamic)
