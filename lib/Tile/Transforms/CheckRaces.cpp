@@ -2,8 +2,9 @@
 //
 // Loops that the index analysis proves safe are passed at once. For the others,
 // this follows a sample of iterations and looks for two that clash. A grid is
-// such a loop, whose iterations are its blocks. Conditions that depend on data,
-// and tile contents that may be equal, prove nothing.
+// such a loop, whose iterations are its blocks, and so is a store that all of a
+// block's threads run. Conditions that depend on data, and tile contents that
+// may be equal, prove nothing.
 //
 // It also warns of a fragment that is used as if each thread had its own.
 //
@@ -25,14 +26,37 @@ using namespace mlir::tile;
 
 /// How far along each axis iterations are sampled.
 constexpr int64_t lastSampled = 256;
-/// How many of a kernel's writes to tensors are followed.
-constexpr size_t maxGridWrites = 64;
+/// How many of a kernel's writes are followed, for its blocks or its threads.
+constexpr size_t maxKernelWrites = 64;
 /// What stands for a run-time size. It is odd, and its square fits 32 bits.
 constexpr int64_t largeSize = 46337;
 
 namespace {
 
 using Point = SmallVector<int64_t>;
+
+/// Who might race.
+enum class Party { Iterations, Blocks, Threads };
+
+/// How a refusal speaks of them, and what it advises.
+struct Wording {
+  StringRef name;
+  StringRef home;
+  StringRef forReads;
+  StringRef forUpdates;
+  StringRef forStores;
+};
+
+constexpr std::array<Wording, 3> wordings = {{
+    {"iterations", "parallel loop",
+     "read from another buffer, or use a serial loop",
+     "use an atomic, a reduction or a serial loop",
+     "give each iteration its own element"},
+    {"blocks", "launch", "write to another tensor, or in a later launch",
+     "use an atomic", "give each block its own, or use an atomic"},
+    {"threads", "block", "", "use an atomic or a reduction",
+     "let one thread store, or give each its own element"},
+}};
 
 /// One iteration's use of one element.
 struct Touch {
@@ -69,7 +93,12 @@ struct Iteration {
 
 class RaceFinder {
 public:
-  RaceFinder(IndexAnalysis &analysis, IterationSpaceOpInterface loop);
+  /// `writes` are those of `loop`'s `accesses` that are to be followed.
+  RaceFinder(IndexAnalysis &analysis, IterationSpaceOpInterface loop,
+             Party party, ArrayRef<Access> accesses, ArrayRef<Access> writes)
+      : analysis(analysis), loop(loop), party(party),
+        wording(wordings[static_cast<size_t>(party)]), accesses(accesses),
+        writes(writes) {}
   LogicalResult run();
 
 private:
@@ -79,7 +108,6 @@ private:
     Sample large;
   };
 
-  bool isProvenSafe();
   Samples getSamples(const Point &point);
   LogicalResult follow(const Point &point);
   void followWrite(Iteration &iteration, const Access &write, Samples &samples,
@@ -92,10 +120,10 @@ private:
 
   IndexAnalysis &analysis;
   IterationSpaceOpInterface loop;
-  bool isGrid;
-  SmallVector<Access> accesses;
-  /// The plain writes to storage that iterations share.
-  SmallVector<Access> writes;
+  Party party;
+  Wording wording;
+  ArrayRef<Access> accesses;
+  ArrayRef<Access> writes;
   DenseMap<uint64_t, Element> elements;
 };
 
@@ -121,23 +149,11 @@ static bool isExtreme(Value value) {
       getLastOperation(value));
 }
 
-RaceFinder::RaceFinder(IndexAnalysis &analysis, IterationSpaceOpInterface loop)
-    : analysis(analysis), loop(loop), isGrid(isa<KernelOp>(*loop)),
-      accesses(getAccesses(loop)) {
-  for (const Access &access : accesses) {
-    auto copy = dyn_cast<CopyOp>(access.op);
-    bool isPlain = isGrid ? !access.isAtomic() && !(copy && copy.getAtomic())
-                          : isa<StoreOp>(access.op);
-    if (access.writes && isPlain && getScope(access.storage) != Scope::Local &&
-        isDefinedOutside(access.storage, loop) &&
-        !(isGrid && writes.size() == maxGridWrites))
-      writes.push_back(access);
-  }
-}
-
 LogicalResult RaceFinder::report(const Touch &first, const Touch &second,
                                  StringRef verb, StringRef advice) {
   auto format = [&](const Point &point) {
+    if (party == Party::Threads)
+      return std::to_string(point[0]);
     std::string text;
     llvm::raw_string_ostream os(text);
     llvm::interleaveComma(llvm::enumerate(point), os, [&](const auto &entry) {
@@ -148,16 +164,16 @@ LogicalResult RaceFinder::report(const Touch &first, const Touch &second,
   };
   Location loc = second.op->getLoc();
   InFlightDiagnostic error =
-      emitError(loc) << "data race: " << (isGrid ? "blocks " : "iterations ")
+      emitError(loc) << "data race: " << wording.name << " "
                      << format(first.point) << " and " << format(second.point)
-                     << (isGrid ? " of this launch "
-                                : " of this parallel loop ")
-                     << verb << " the same element of "
+                     << " of this " << wording.home << " " << verb
+                     << " the same element of "
                      << describe(second.region, "a buffer") << "; " << advice;
   if (withoutName(first.op->getLoc()) != withoutName(loc))
     error.attachNote(first.op->getLoc()) << "the other access is here";
   error.attachNote(loop.getLoc())
-      << (isGrid ? "the launch starts here" : "the loop starts here");
+      << (party == Party::Iterations ? "the loop" : "the launch")
+      << " starts here";
   return error;
 }
 
@@ -198,23 +214,20 @@ LogicalResult RaceFinder::record(uint64_t id, const Touch &touch,
     const Touch &store = isStore ? touch : other;
     const Touch &read = isStore ? other : touch;
     if (coincides(other) && changes(store, read, id))
-      return report(read, store, "read and write",
-                    isGrid ? "write to another tensor, or in a later launch"
-                           : "read from another buffer, or use a serial loop");
+      return report(read, store, "read and write", wording.forReads);
   }
   if (isStore) {
     for (const Touch &other :
          llvm::make_filter_range(element.stores, coincides)) {
       bool compete =
           touch.isExtreme && other.isExtreme && touch.value != other.value;
-      if (compete || (touch.isUpdate && other.isUpdate))
-        return report(other, touch, "both update",
-                      isGrid ? "use an atomic"
-                             : "use an atomic, a reduction or a serial loop");
+      // An update that is the same in all threads is done once.
+      bool areOne = party == Party::Threads && touch.value == other.value;
+      if (compete || (touch.isUpdate && other.isUpdate && !areOne))
+        return report(other, touch, "both update", wording.forUpdates);
       if (haveDifferentValues(touch, other))
         return report(other, touch, "store different values in",
-                      isGrid ? "give each block its own, or use an atomic"
-                             : "give each iteration its own element");
+                      wording.forStores);
     }
   }
   // A few witnesses are enough, and keep the search linear.
@@ -226,10 +239,11 @@ LogicalResult RaceFinder::record(uint64_t id, const Touch &touch,
 
 RaceFinder::Samples RaceFinder::getSamples(const Point &point) {
   Sample any(loop);
-  for (auto [coordinate, at] : llvm::zip(loop.getCoordinates(), point))
-    any.set(coordinate, {0, at});
-  if (isGrid)
-    any.setThread(0);
+  if (party != Party::Iterations)
+    any.setThread(party == Party::Threads ? point[0] : 0);
+  if (party != Party::Threads)
+    for (auto [coordinate, at] : llvm::zip(loop.getCoordinates(), point))
+      any.set(coordinate, {0, at});
 
   Sample large = any;
   for (Value parameter : loop->getParentOfType<func::FuncOp>().getArguments())
@@ -259,8 +273,9 @@ void RaceFinder::followValue(Iteration &iteration, Sample &sample,
     if (!source || isDefinedOutside(load, loop))
       continue;
     if (source == element) {
-      touch.isUpdate =
-          accumulates(stored) && (!isOwn || iteration.stores[element].isUpdate);
+      touch.isUpdate = accumulates(stored) &&
+                       (isExact || party != Party::Threads) &&
+                       (!isOwn || iteration.stores[element].isUpdate);
       touch.isExtreme = !isOwn && isExact && isExtreme(stored);
     }
     read.op = load;
@@ -291,7 +306,7 @@ void RaceFinder::followWrite(Iteration &iteration, const Access &write,
     followValue(iteration, sample, *element, store.getValue(), touch);
   else if (auto fill = dyn_cast<FillOp>(write.op))
     followValue(iteration, sample, *element, fill.getValue(), touch);
-  if (isGrid && isFirstTrip)
+  if (party == Party::Blocks && isFirstTrip)
     for (const Source &source : findSources(sample, write.op, accesses)) {
       if (iteration.stores.contains(source.element))
         continue;
@@ -308,7 +323,7 @@ LogicalResult RaceFinder::follow(const Point &point) {
   Iteration iteration{point};
   Samples first = getSamples(point);
   // The first blocks are followed further, to see whether their shares overlap.
-  bool goesFurther = isGrid && *llvm::max_element(point) <= 1;
+  bool goesFurther = party == Party::Blocks && *llvm::max_element(point) <= 1;
   for (const Access &write : writes) {
     followWrite(iteration, write, first, /*isFirstTrip=*/true);
     if (!goesFurther || !write.getElement())
@@ -328,7 +343,8 @@ LogicalResult RaceFinder::follow(const Point &point) {
     if (failed(record(element, touch, true)))
       return failure();
   // Of the other blocks, too little is known to say what they do not write.
-  if (isGrid && !goesFurther)
+  // Among threads, barriers order reads and writes.
+  if (party != Party::Iterations && !goesFurther)
     return success();
   for (const auto &[element, touch] : iteration.reads)
     if (!iteration.stores.contains(element) &&
@@ -337,13 +353,23 @@ LogicalResult RaceFinder::follow(const Point &point) {
   return success();
 }
 
-bool RaceFinder::isProvenSafe() {
-  return llvm::all_of(writes, [&](const Access &write) {
-    return llvm::all_of(accesses, [&](const Access &other) {
-      return other.storage != write.storage ||
-             staysInIteration(analysis, write, other, loop);
-    });
-  });
+LogicalResult RaceFinder::run() {
+  SmallVector<int64_t> extents(loop.getStaticExtents());
+  if (party == Party::Threads)
+    extents = {cast<KernelOp>(*loop).getThreadCount()};
+  if (failed(follow(Point(extents.size(), 0))))
+    return failure();
+  for (auto [dim, extent] : llvm::enumerate(extents)) {
+    bool isDynamic = ShapedType::isDynamic(extent);
+    bool isDense = party == Party::Iterations && !isDynamic;
+    int64_t last = isDynamic ? lastSampled : std::min(extent - 1, lastSampled);
+    Point point(extents.size(), 0);
+    for (point[dim] = 1; point[dim] <= last;
+         point[dim] += isDense ? 1 : point[dim])
+      if (failed(follow(point)))
+        return failure();
+  }
+  return success();
 }
 
 /// Whether blocks could take turns by means of this access.
@@ -353,22 +379,51 @@ static bool mayOrderBlocks(const Access &access) {
          (!atomic.use_empty() || atomic.getOrder() != MemoryOrder::Relaxed);
 }
 
-LogicalResult RaceFinder::run() {
-  ArrayRef<int64_t> extents = loop.getStaticExtents();
-  if (llvm::all_of(extents, [](int64_t extent) { return extent == 1; }) ||
-      (isGrid && llvm::any_of(accesses, mayOrderBlocks)) || isProvenSafe())
+static LogicalResult checkLoop(IndexAnalysis &analysis,
+                               IterationSpaceOpInterface loop) {
+  bool isGrid = isa<KernelOp>(*loop);
+  SmallVector<Access> accesses = getAccesses(loop);
+  if (llvm::all_of(loop.getStaticExtents(),
+                   [](int64_t extent) { return extent == 1; }) ||
+      (isGrid && llvm::any_of(accesses, mayOrderBlocks)))
     return success();
-  if (failed(follow(Point(extents.size(), 0))))
-    return failure();
-  for (auto [dim, extent] : llvm::enumerate(extents)) {
-    bool isDynamic = ShapedType::isDynamic(extent);
-    int64_t last = isDynamic ? lastSampled : std::min(extent - 1, lastSampled);
-    Point point(extents.size(), 0);
-    for (point[dim] = 1; point[dim] <= last;
-         point[dim] += isGrid || isDynamic ? point[dim] : 1)
-      if (failed(follow(point)))
-        return failure();
-  }
+  SmallVector<Access> writes =
+      llvm::filter_to_vector(accesses, [&](const Access &access) {
+        auto copy = dyn_cast<CopyOp>(access.op);
+        bool isPlain = isGrid
+                           ? !access.isAtomic() && !(copy && copy.getAtomic())
+                           : isa<StoreOp>(access.op);
+        return access.writes && isPlain &&
+               getScope(access.storage) != Scope::Local &&
+               isDefinedOutside(access.storage, loop);
+      });
+  if (isGrid)
+    writes.truncate(std::min(writes.size(), maxKernelWrites));
+  bool isProvenSafe = llvm::all_of(writes, [&](const Access &write) {
+    return llvm::all_of(accesses, [&](const Access &other) {
+      return other.storage != write.storage ||
+             staysInIteration(analysis, write, other, loop);
+    });
+  });
+  if (isProvenSafe)
+    return success();
+  return RaceFinder(analysis, loop, isGrid ? Party::Blocks : Party::Iterations,
+                    accesses, writes)
+      .run();
+}
+
+/// Barriers order the statements of a block, so each store is taken alone.
+static LogicalResult checkThreads(IndexAnalysis &analysis, KernelOp kernel) {
+  SmallVector<Access> stores =
+      llvm::filter_to_vector(getAccesses(kernel), [](const Access &access) {
+        return isa<StoreOp>(access.op) &&
+               !access.op->getParentOfType<ParallelOp>() &&
+               llvm::is_contained({Scope::Global, Scope::Shared},
+                                  getScope(access.storage));
+      });
+  for (const Access &store : ArrayRef(stores).take_front(maxKernelWrites))
+    if (failed(RaceFinder(analysis, kernel, Party::Threads, {}, store).run()))
+      return failure();
   return success();
 }
 
@@ -400,7 +455,10 @@ struct CheckRacesPass : tile::impl::CheckRacesBase<CheckRacesPass> {
     IndexAnalysis analysis;
     for (IterationSpaceOpInterface loop :
          collect<IterationSpaceOpInterface>(getOperation()))
-      if (failed(RaceFinder(analysis, loop).run()))
+      if (failed(checkLoop(analysis, loop)))
+        return signalPassFailure();
+    for (KernelOp kernel : collect<KernelOp>(getOperation()))
+      if (failed(checkThreads(analysis, kernel)))
         return signalPassFailure();
     llvm::for_each(collect<KernelOp>(getOperation()), warnOfPrivateFragments);
     markAllAnalysesPreserved();

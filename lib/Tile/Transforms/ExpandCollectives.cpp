@@ -128,23 +128,41 @@ void Expander::fill(Value dest, Value value) {
 }
 
 void Expander::copy(Value source, Value dest, std::optional<Combiner> atomic) {
-  forEach(getSizes(getType(dest).hasStaticShape() ? dest : source),
-          [&](ValueRange at) {
-            Value value = load(source, at, getElementTypeOrSelf(dest));
-            if (atomic)
-              access<AtomicOp>(dest, at, *atomic, value);
-            else
-              access<StoreOp>(dest, at, value);
-          });
+  // A plain copy pads a destination of constant size with zeros.
+  SmallVector<OpFoldResult> extents = getSizes(source);
+  for (auto [extent, size] : llvm::zip(extents, getType(dest).getShape()))
+    if (!atomic && ShapedType::isStatic(size))
+      extent = b.number(size);
+  forEach(extents, [&](ValueRange at) {
+    Value value = load(source, at, getElementTypeOrSelf(dest));
+    if (atomic)
+      access<AtomicOp>(dest, at, *atomic, value);
+    else
+      access<StoreOp>(dest, at, value);
+  });
 }
+
+/// A looser bound on a length is no use for the size of a tile.
+constexpr int64_t maxBoundedLength = 1024;
 
 /// The largest shape that `region` can have; dynamic where it has no bound.
 static SmallVector<int64_t> getLargestShape(Value region) {
   SmallVector<int64_t> shape(getType(region).getShape());
-  if (auto slice = region.getDefiningOp<SliceOp>())
-    for (auto [size, dim] : llvm::zip(shape, slice.getDims()))
-      if (ShapedType::isDynamic(size))
-        size = slice.getSource().getType().getDimSize(dim);
+  auto slice = region.getDefiningOp<SliceOp>();
+  if (!slice)
+    return shape;
+  IndexAnalysis analysis;
+  for (auto [size, length, dim] :
+       llvm::zip(shape, getSizes(region), slice.getDims())) {
+    if (ShapedType::isStatic(size))
+      continue;
+    size = slice.getSource().getType().getDimSize(dim);
+    Interval range =
+        analysis.getRange(analysis.getModularExpr(cast<Value>(length)));
+    if (range.min >= INT32_MIN && range.max <= maxBoundedLength)
+      size = std::clamp<int64_t>(static_cast<int64_t>(range.max), 1,
+                                 size > 0 ? size : maxBoundedLength);
+  }
   return shape;
 }
 

@@ -369,6 +369,11 @@ class Region:
         """The dimensions whose extent is not 1."""
         return [dim for dim, extent in enumerate(self.shape) if not is_one(extent)]
 
+    @property
+    def long_shape(self) -> list[Size]:
+        """The extents that are not 1."""
+        return [self.shape[dim] for dim in self.long_dims]
+
     def element(self, offsets: Sequence[object], dims: Sequence[int] = ()) -> Element:
         """The element at `offsets` from the origin, along `dims` or else the long dimensions."""
         indices = self.origin
@@ -391,7 +396,7 @@ class Region:
         raise refusal(f"cannot iterate over {self!r}; loop over its indices")
 
     def _elements(self) -> Iterator[Element]:
-        extents = [self.shape[dim] for dim in self.long_dims]
+        extents = self.long_shape
         if dynamic_sizes(extents) or math.prod(extents) > _LONGEST_SLICE_STORE:
             raise refusal(f"{self!r} is too long to assign; use T.copy or T.fill")
         return map(self.element, itertools.product(*map(range, extents)))

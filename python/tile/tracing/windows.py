@@ -74,7 +74,7 @@ def common_windows(a: Region, b: Region) -> tuple[Window, Window]:
 def pair(source: object, dest: object, what: str) -> tuple[Region, Region]:
     """The regions that a copy reads and writes.
 
-    Their long dimensions agree, except that the destination keeps an end that may come sooner.
+    Their long dimensions agree, except that a slice keeps an end that may come sooner.
     """
     a, b = as_region(source, f"the source of {what}"), as_region(dest, f"the destination of {what}")
     mismatch = f"the shapes in {what} do not match: the source is {a!r} and the destination {b!r}"
@@ -97,7 +97,7 @@ def pair(source: object, dest: object, what: str) -> tuple[Region, Region]:
         if source_decides:
             b_shape[j] = _room_in(b, j, have)
         else:
-            a_shape[i] = want
+            a_shape[i] = _room_in(a, i, want)
     return Region(a.buffer, a.starts, a_shape), Region(b.buffer, b.starts, b_shape)
 
 
@@ -120,18 +120,17 @@ def _is_at_least(a: Size, b: Size) -> bool:
     return difference is not None and difference >= 0
 
 
-def _room_in(dest: Region, dim: int, extent: Size) -> Size:
-    """`extent`, or a run-time size at which to stop if the slice `dest` may end sooner."""
-    room = dest.shape[dim]
-    if _is_at_least(room, extent) or _is_at_least(dest.starts[dim] + room, dest.buffer.shape[dim]):
-        return extent
-    return as_expr(room)
+def _room_in(region: Region, dim: int, extent: Size) -> Size:
+    """`extent`, or a run-time size at which to stop if a slice may end sooner."""
+    room = region.shape[dim]
+    ends_with_buffer = _is_at_least(region.starts[dim] + room, region.buffer.shape[dim])
+    return extent if ends_with_buffer or _is_at_least(room, extent) else as_expr(room)
 
 
-def cut_dims(source: Region, dest: Region) -> list[int]:
-    """The positions, among a pair's long dimensions, in which `dest` may end before `source`."""
-    dims = enumerate(zip(source.long_dims, dest.long_dims, strict=True))
-    return [n for n, (i, j) in dims if not _is_at_least(dest.shape[j], source.shape[i])]
+def cut_dims(region: Region, extents: Sequence[Size]) -> list[int]:
+    """The positions, among its long dimensions, in which a region may be shorter than `extents`."""
+    pairs = enumerate(zip(region.long_shape, extents, strict=True))
+    return [n for n, (room, extent) in pairs if not _is_at_least(room, extent)]
 
 
 def may_overlap(a: Region, b: Region) -> bool:

@@ -39,6 +39,12 @@ TWINS = {
         "for i in T.Parallel(32):\n  if i {<|==} n:\n    line[0] += 1  # here",
         "for i in T.Parallel(32):\n  line[{0|i}] += 1\n  line[{0|i}] += A[0, i]  # here",
     ],
+    "race: threads.*(line|A)": [
+        "line[0] = {tx|n}  # here",
+        "A[0, 0] += To[{tx|0}]  # here",
+        "line[tx {// 2|% 32}] += other[tx % 32]  # here",
+        "if tx {<=|<} 1:\n  line[0] = A[0, tx]  # here",
+    ],
     "out of bounds.*line": [
         "line[{32|31}] = 1  # here",
         "A[0, 0] = line[{-33|-32}]  # here",
@@ -138,6 +144,7 @@ VALID = [
     "if tx // 32 == 2:\n  line[tx - 64] = 1",
     "for i in T.Parallel(32):\n  other[i] = line[i] if i < 32 else line[i - 32]",
     "for i in T.Parallel(32):\n  other[i] = line[i + 32] if i + 32 < 32 else 0",
+    "x = A[0, tx % 2]\nline[0] = x + T.shfl_xor(x, 1)",
     "if tx < n:\n  T.sync_threads()",
     "if To[tx] > 0:\n  T.sync_threads()",
     "if tx >= 32:\n  T.thread_return()\nT.sync_threads()",

@@ -47,6 +47,43 @@ def test_nothing_is_written_past_the_end_of_a_slice(target, n):
     np.testing.assert_array_equal(run(body, (7, 16), n=n), expected)
 
 
+@pytest.mark.parametrize("n", [-2, 3, 11])
+def test_nothing_is_read_past_the_end_of_a_slice(target, n):
+    @T.macro
+    def body(X, Out, n):
+        shared, fragment = T.alloc_shared((8,), T.int32), T.alloc_fragment((8,), T.int32)
+        narrow = T.alloc_shared((8,), T.uint4)
+        T.copy(X[2:5], fragment)
+        T.copy(fragment, Out[0, :])
+        T.copy(X[2 : 2 + n], shared)
+        T.copy(shared, Out[1, :])
+        T.copy(X[2 : 2 + n], narrow)
+        T.copy(narrow, Out[2, :])
+        T.copy(X[2:10], shared)
+        T.copy(shared[:n], fragment)
+        T.copy(fragment, Out[3, :])
+        T.fill(shared, -1)
+        T.atomic_max(shared, X[2 : 2 + n])
+        T.copy(shared, Out[4, :])
+
+    expected = np.zeros((5, 8))
+    expected[4] = -1
+    expected[0, :3] = X16[2:5]
+    count = np.clip(n, 0, 8)
+    expected[1:, :count] = X16[2 : 2 + count]
+    np.testing.assert_array_equal(run(body, (5, 8), n=n), expected)
+
+
+def test_a_move_within_a_tensor_of_any_size_needs_only_a_bounded_length(target):
+    @tile.jit
+    def kernel(X: T.Tensor((T.dynamic("m"),), T.int32), at: T.int32):
+        with T.Kernel(1, threads=32):
+            T.copy(X[at : at + at % 8], X[at + 1 : at + 1 + at % 8])
+
+    kernel(x := X16.copy(), 5)
+    np.testing.assert_array_equal(x, [*X16[:6], *X16[5:10], *X16[11:]])
+
+
 def test_a_reduction_ends_with_its_slices_and_reads_first(target):
     @T.macro
     def body(X, Out, n):

@@ -62,14 +62,14 @@ def test_size_one_dimensions_are_dropped_and_dtypes_convert():
     np.testing.assert_array_equal(run(body, (3, 6), T.float16), expected)
 
 
-def test_a_tile_is_filled_whole_but_a_copy_ends_with_its_destination():
+def test_a_copy_goes_no_further_than_either_slice():
     @T.macro
     def body(X, Out):
         rows = T.alloc_shared((4, 10), T.int32)
         T.copy(X[1:3, :], rows)
         T.copy(rows, Out[0 : X[0, 2], :])
 
-    np.testing.assert_array_equal(run(body, (5, 10)), [*A[1:4], *[[-1] * 10] * 2])
+    np.testing.assert_array_equal(run(body, (5, 10)), [*A[1:3], [0] * 10, *[[-1] * 10] * 2])
 
 
 def test_a_window_before_the_start_reads_zero():

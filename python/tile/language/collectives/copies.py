@@ -38,7 +38,7 @@ def copy(
     """Copies between buffers, slices or points, casting each element.
 
     A point such as `A[i, j]` is the origin of a region with the other side's extents. Elements
-    outside the source's buffer read as zero, and those outside the destination are dropped.
+    outside the source read as zero, and those outside the destination are dropped.
     """
     if isinstance(src, Element) and isinstance(dst, Element):
         dst.store(src)
@@ -51,7 +51,7 @@ def copy(
         _copy_pairs(source if are_level(source, dest) else detach(source, dest), dest)
         return
     if needs_loops(source, dest):
-        copy_elements(source, dest, Element.store)
+        copy_elements(source, dest, Element.store, pads=True)
         return
     a, b = common_windows(source, dest)
     current().emit(f"tile.copy {a.ssa} to {b.ssa} : {a.type} to {b.type}")
@@ -100,17 +100,18 @@ def detach(source: Region, dest: Region) -> Region:
 
 def _fills_whole_bytes(source: Region, dest: Region) -> bool:
     """Whether a copy to packed storage writes both halves of each byte, and so needs no atomics."""
-    if not isinstance(dest.buffer.encoding, Packed) or cut_dims(source, dest):
+    if not isinstance(dest.buffer.encoding, Packed):
         return False
-    if any(map(overhanging_dims, (source, dest))):
-        return False
+    for side, other in ((source, dest), (dest, source)):
+        if overhanging_dims(side) or cut_dims(side, other.long_shape):
+            return False
     ends = (dest.origin[-1], as_expr(dest.shape[-1]))
     return all(factor % 2 == 0 for end in ends for factor in end.terms.values())
 
 
 def _copy_pairs(source: Region, dest: Region) -> None:
     assert isinstance(dest.buffer.encoding, Packed)
-    *rows, last = (source.shape[dim] for dim in source.long_dims)
+    *rows, last = source.long_shape
     for *row, byte in points([*rows, last // 2], source, dest):
         low, high = (cast(source.element([*row, 2 * byte + n]), dest.dtype) for n in (0, 1))
         dest.buffer.encoding.store_pair(dest.element([*row, 2 * byte]).indices, low, high)
@@ -123,24 +124,27 @@ def points(extents: Sequence[Size], *regions: Region) -> Iterator[Sequence[Expr]
         yield (point if len(extents) > 1 else [point])[: len(extents)]
 
 
-def copy_elements(source: Region, dest: Region, write: Callable[[Element, Expr], None]) -> None:
-    """A copy spelled out as loops, with the checks that tiles otherwise lack."""
+def copy_elements(
+    source: Region, dest: Region, write: Callable[[Element, Expr], None], *, pads: bool = False
+) -> None:
+    """A copy spelled out as loops. If it `pads`, it writes all of a `dest` of fixed size."""
     if not are_level(source, dest):
         source = detach(source, dest)
-    for offsets in points([source.shape[dim] for dim in source.long_dims], source, dest):
-        written = dest.element(offsets)
-        is_named = _is_inside(written, dest)
-        for n in cut_dims(source, dest):
-            is_named = logical("and", is_named, offsets[n] < dest.shape[dest.long_dims[n]])
-        with control.when(is_named):
-            read = source.element(offsets)
-            write(written, select(_is_inside(read, source), read, cast(0, read.dtype)))
+    sides = zip(source.long_shape, dest.long_shape, strict=True)
+    extents = [want if pads and isinstance(want, int) else have for have, want in sides]
+    for offsets in points(extents, source, dest):
+        with control.when(_is_inside(dest, offsets, extents)):
+            read, is_read = source.element(offsets), _is_inside(source, offsets, extents)
+            write(dest.element(offsets), select(is_read, read, cast(0, read.dtype)))
 
 
-def _is_inside(element: Element, region: Region) -> Expr:
+def _is_inside(region: Region, offsets: Sequence[Expr], extents: Sequence[Size]) -> Expr:
+    """Whether a point of a loop over `extents` lies in `region`, and in its tile."""
     inside = as_expr(True)
+    for n in cut_dims(region, extents):
+        inside = logical("and", inside, offsets[n] < region.long_shape[n])
     for dim in overhanging_dims(region):
-        index = element.indices[dim]
+        index = region.origin[dim] + offsets[region.long_dims.index(dim)]
         inside = logical("and", inside, (index >= 0) & (index < region.buffer.shape[dim]))
     return inside
 
@@ -154,7 +158,7 @@ def fill(buffer: object, value: object, annotations: object = None) -> None:
         return
     if region.buffer.encoding:
         held = cast(value, region.dtype)
-        for offsets in points([region.shape[dim] for dim in region.long_dims], region):
+        for offsets in points(region.long_shape, region):
             region.element(offsets).store(held)
         return
     dest = window(region, None if region.is_whole else region.long_dims or None)
