@@ -99,7 +99,8 @@ def Tile_SliceOp : Tile_Op<"slice", [Pure, AttrSizedOperandSegments]> {
   let description = [{
     The window starts at `origin`, and its dimensions run along `dims` of the
     buffer, which ascend. On a global tensor it follows the bounds rule of
-    `tile.load` and `tile.store`.
+    `tile.load` and `tile.store`, and it does so too at the edge of a tile and
+    where it ends before the op's other operands do.
 
     ```mlir
     %rows = tile.slice %Q[%b, %top, %h, %zero] dims [1, 3]
@@ -126,7 +127,8 @@ def Tile_LoadOp : Tile_Op<"load", [Tile_AccessOpInterface, Tile_InKernel,
   let summary = "Read one element";
   let description = [{
     A global tensor is checked in each dimension, and reads as zero outside.
-    Tiles are not checked. `in_bounds` promises that no check is needed.
+    So is a tile on a CPU, but not on a GPU. `in_bounds` promises that no check
+    is needed.
 
     ```mlir
     %x = tile.load %X[%row, %column] : memref<37x150xf16>
@@ -147,7 +149,8 @@ def Tile_StoreOp : Tile_Op<"store", [Tile_AccessOpInterface, Tile_InKernel,
                                      Tile_HasElementType<"value">]> {
   let summary = "Write one element";
   let description = [{
-    A write outside a global tensor is dropped. Tiles are not checked.
+    A write outside a global tensor is dropped, and on a CPU so is one outside a
+    tile.
 
     ```mlir
     tile.store %y, %Y[%row, %column] : memref<37x150xf16>

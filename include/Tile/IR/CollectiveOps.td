@@ -8,9 +8,10 @@ class Tile_CollectiveOp<string mnemonic, list<Trait> traits = []>
 def Tile_CopyOp : Tile_CollectiveOp<"copy"> {
   let summary = "Copy one region to another of the same shape";
   let description = [{
-    Elements convert as casts do. Those outside a global source read as zero,
-    and those outside a global destination are dropped. With `atomic`, each
-    element is combined into the destination instead.
+    Elements convert as casts do. Those outside the source read as zero, and
+    those outside the destination are dropped. Between two run-time sizes, the
+    copy ends with the smaller. Where the regions overlap, it reads first. With
+    `atomic`, each element is combined into the destination instead.
 
     ```mlir
     tile.copy %rows to %a

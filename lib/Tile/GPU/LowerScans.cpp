@@ -27,6 +27,7 @@ static bool isWorthShuffles(ScanOp op, const Uniformity &uniformity) {
   auto type = cast<ShapedType>(op.getDest().getType());
   int64_t threads = op->getParentOfType<KernelOp>().getThreadCount();
   if (threads % warpSize != 0 || !type.hasStaticShape() ||
+      !op.getSource().getType().hasStaticShape() ||
       type.getNumElements() == 0 || op->getParentOfType<ParallelOp>() ||
       uniformity.isPerThread(op) ||
       llvm::any_of(op->getOperands(), [](Value region) {

@@ -58,6 +58,7 @@ private:
   Value copyAside(Value source);
   void fill(Value dest, Value value);
   void copy(Value source, Value dest, std::optional<Combiner> atomic = {});
+  void move(SliceOp source, SliceOp dest, std::optional<Combiner> atomic);
   /// Whether `region` is a tile, or a slice that lies inside one.
   static bool isInsideTile(Value region);
   void multiply(GemmOp op);
@@ -142,8 +143,8 @@ void Expander::copy(Value source, Value dest, std::optional<Combiner> atomic) {
   });
 }
 
-/// A looser bound on a length is no use for the size of a tile.
-constexpr int64_t maxBoundedLength = 1024;
+/// How many elements to set aside for a move whose size is not a constant.
+constexpr int64_t maxPiece = 1024;
 
 /// The largest shape that `region` can have; dynamic where it has no bound.
 static SmallVector<int64_t> getLargestShape(Value region) {
@@ -159,21 +160,29 @@ static SmallVector<int64_t> getLargestShape(Value region) {
     size = slice.getSource().getType().getDimSize(dim);
     Interval range =
         analysis.getRange(analysis.getModularExpr(cast<Value>(length)));
-    if (range.min >= INT32_MIN && range.max <= maxBoundedLength)
+    if (Interval::of(cast<Value>(length).getType()).contains(range) &&
+        range.max <= maxPiece)
       size = std::clamp<int64_t>(static_cast<int64_t>(range.max), 1,
-                                 size > 0 ? size : maxBoundedLength);
+                                 size > 0 ? size : maxPiece);
   }
   return shape;
+}
+
+/// Whether two regions are slices along the same dimensions of one buffer.
+static bool areParallel(Value lhs, Value rhs) {
+  auto first = lhs.getDefiningOp<SliceOp>();
+  auto second = rhs.getDefiningOp<SliceOp>();
+  return first && second && first.getSource() == second.getSource() &&
+         first.getDims() == second.getDims();
 }
 
 /// Whether two regions of one storage are either the same or share nothing, as
 /// two rows of a matrix are.
 static bool areSameOrApart(Value lhs, Value rhs) {
+  if (!areParallel(lhs, rhs))
+    return lhs == rhs;
   auto first = lhs.getDefiningOp<SliceOp>();
   auto second = rhs.getDefiningOp<SliceOp>();
-  if (!first || !second || first.getSource() != second.getSource() ||
-      first.getDims() != second.getDims())
-    return lhs == rhs;
   IndexAnalysis analysis;
   bool isLevel = true;
   for (auto [dim, firstSize, secondSize] :
@@ -219,8 +228,54 @@ Value Expander::copyAside(Value source) {
   return staged;
 }
 
+/// The part of `whole` that starts `offset` along its dimension `dim`, and is
+/// at most `length` long.
+static SliceOp getPiece(Emitter &b, SliceOp whole, unsigned dim, Value offset,
+                        int64_t length) {
+  SmallVector<Value> origin(whole.getOrigin());
+  Value &start = origin[whole.getDims()[dim]];
+  start = b.add(start, offset);
+  SmallVector<OpFoldResult> extents = getSizes(whole);
+  extents[dim] = b.min(b.sub(extents[dim], offset), b.number(length));
+  auto [shape, sizes] = decomposeMixedValues(extents);
+  return SliceOp::create(b, getType(whole).clone(shape), whole.getSource(),
+                         origin, whole.getDims(), sizes);
+}
+
+/// Moves one piece at a time along each dimension that has no bound. It starts
+/// at the end that it moves towards, so no piece lands on one yet to be read.
+void Expander::move(SliceOp source, SliceOp dest,
+                    std::optional<Combiner> atomic) {
+  SmallVector<int64_t> shape = getLargestShape(source);
+  auto *unbounded = llvm::find(shape, ShapedType::kDynamic);
+  if (unbounded == shape.end())
+    return copy(copyAside(source), dest, atomic);
+  unsigned dim = unbounded - shape.begin();
+  int64_t length = maxPiece;
+  for (int64_t size : shape)
+    length /= size > 0 ? size : 1;
+  if (length == 0 || llvm::count(shape, ShapedType::kDynamic) > 1)
+    length = 1;
+
+  int64_t along = source.getDims()[dim];
+  Value movesUp = b.less(source.getOrigin()[along], dest.getOrigin()[along]);
+  Value count = b.ceilDiv(getSizes(source)[dim], b.number(length));
+  b.loop(b.number(0), count, "piece", [&](Value trip) {
+    Value fromEnd = b.sub(b.sub(count, b.number(1)), trip);
+    Value offset = b.mul(b.select(movesUp, fromEnd, trip), b.number(length));
+    SliceOp from = getPiece(b, source, dim, offset, length);
+    move(from, getPiece(b, dest, dim, offset, length), atomic);
+  });
+}
+
 void Expander::expand(CopyOp op) {
-  copy(detach(op.getSource(), op.getDest()), op.getDest(), op.getAtomic());
+  Value source = op.getSource();
+  Value dest = op.getDest();
+  if (areParallel(source, dest) && !areSameOrApart(source, dest) &&
+      source.getType() == dest.getType())
+    return move(source.getDefiningOp<SliceOp>(), dest.getDefiningOp<SliceOp>(),
+                op.getAtomic());
+  copy(detach(source, dest), dest, op.getAtomic());
 }
 
 /// The type of a reduction's terms. The magnitude of an integer is unsigned.

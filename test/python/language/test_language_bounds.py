@@ -74,14 +74,19 @@ def test_nothing_is_read_past_the_end_of_a_slice(target, n):
     np.testing.assert_array_equal(run(body, (5, 8), n=n), expected)
 
 
-def test_a_move_within_a_tensor_of_any_size_needs_only_a_bounded_length(target):
+@pytest.mark.parametrize(("down", "right"), [(0, 5), (0, -5), (1, -5), (-1, 0)])
+def test_moves_of_any_size_within_a_tensor_read_first(target, down, right):
     @tile.jit
-    def kernel(X: T.Tensor((T.dynamic("m"),), T.int32), at: T.int32):
+    def kernel(X, dy: T.int32, dx: T.int32):
+        m, n = T.dynamic("m, n")
+        X: T.Tensor((m, n), T.int32)
         with T.Kernel(1, threads=32):
-            T.copy(X[at : at + at % 8], X[at + 1 : at + 1 + at % 8])
+            T.copy(X[1 : m - 1, 5 : n - 5], X[1 + dy : m - 1 + dy, 5 + dx : n - 5 + dx])
 
-    kernel(x := X16.copy(), 5)
-    np.testing.assert_array_equal(x, [*X16[:6], *X16[5:10], *X16[11:]])
+    expected = np.arange(5 * 2200, dtype=np.int32).reshape(5, 2200)
+    kernel(x := expected.copy(), down, right)
+    expected[1 + down : 4 + down, 5 + right : 2195 + right] = expected[1:4, 5:2195].copy()
+    np.testing.assert_array_equal(x, expected)
 
 
 def test_a_reduction_ends_with_its_slices_and_reads_first(target):
