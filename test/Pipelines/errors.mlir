@@ -89,7 +89,7 @@ func.func @unbounded_move(%X: memref<?xf32>, %n: i32, %at: i32) {
     %from = tile.slice %X[%at] dims [0] sizes(%n) : memref<?xf32> to !tile.slice<?xf32>
     %to = tile.slice %X[%bx] dims [0] sizes(%n) : memref<?xf32> to !tile.slice<?xf32>
     // expected-error @below {{cannot move a region of unbounded size within X}}
-    tile.copy %from to %to : !tile.slice<?xf32> to !tile.slice<?xf32>
+    tile.scan add %from to %to dim(0) : !tile.slice<?xf32> to !tile.slice<?xf32>
   }
   return
 }

@@ -114,6 +114,7 @@ func.func @one_maximum(%A: memref<4xf32>, %X: memref<4xf32>) {
 // -----
 
 func.func @fragment_as_a_variable() {
+  // expected-note @below {{the launch starts here}}
   tile.kernel (%bx) in (1) threads(64) {
     %own = tile.alloc : memref<64xi32, #tile.scope<fragment>>
     %thread = tile.thread_id 0
@@ -123,7 +124,7 @@ func.func @fragment_as_a_variable() {
     scf.if %first {
       tile.store %thread, %own[%bx] : memref<64xi32, #tile.scope<fragment>>
     }
-    // expected-warning @below {{threads may store different values in this element of own}}
+    // expected-error @below {{threads 0 and 1 of this block store different values in the same element of own}}
     tile.store %thread, %own[%bx] : memref<64xi32, #tile.scope<fragment>>
   }
   return

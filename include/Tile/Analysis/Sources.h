@@ -1,6 +1,6 @@
 //===- Sources.h - The memory that a written value comes from ---*- C++ -*-===//
 //
-// Both answers hold for one sample of a kernel, and list only what is certain.
+// Answers hold for one sample of a kernel, and list only what is certain.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,6 +16,10 @@ namespace mlir::tile {
 /// False if the search gave up.
 bool findLoads(Sample &sample, Value value, SmallVector<LoadOp> &loads,
                function_ref<bool(Operation *)> follows = nullptr);
+
+/// The last of `accesses` that writes `storage` and stands before `reader`.
+const Access *findLastWrite(ArrayRef<Access> accesses, Operation *reader,
+                            Value storage);
 
 /// An element of a tensor, and the op that reads it.
 struct Source {

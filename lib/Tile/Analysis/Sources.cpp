@@ -64,8 +64,8 @@ static SmallVector<std::pair<Operation *, Value>> getReads(Sample &sample,
   return reads;
 }
 
-static const Access *findLastWrite(ArrayRef<Access> accesses, Operation *reader,
-                                   Value storage) {
+const Access *tile::findLastWrite(ArrayRef<Access> accesses, Operation *reader,
+                                  Value storage) {
   const Access *last = nullptr;
   for (const Access &access : accesses) {
     if (access.op == reader)

@@ -6,12 +6,9 @@
 // block's threads run. Conditions that depend on data, and tile contents that
 // may be equal, prove nothing.
 //
-// It also warns of a fragment that is used as if each thread had its own.
-//
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Sources.h"
-#include "Tile/Analysis/Uniformity.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils.h"
@@ -412,40 +409,66 @@ static LogicalResult checkLoop(IndexAnalysis &analysis,
       .run();
 }
 
-/// Barriers order the statements of a block, so each store is taken alone.
-static LogicalResult checkThreads(IndexAnalysis &analysis, KernelOp kernel) {
-  SmallVector<Access> stores =
-      llvm::filter_to_vector(getAccesses(kernel), [](const Access &access) {
-        return isa<StoreOp>(access.op) &&
-               !access.op->getParentOfType<ParallelOp>() &&
-               llvm::is_contained({Scope::Global, Scope::Shared},
-                                  getScope(access.storage));
-      });
-  for (const Access &store : ArrayRef(stores).take_front(maxKernelWrites))
-    if (failed(RaceFinder(analysis, kernel, Party::Threads, {}, store).run()))
-      return failure();
-  return success();
+/// Whether `store` is in a parallel loop, and its value differs with the
+/// iteration.
+static bool followsIterations(StoreOp store) {
+  auto loop = store->getParentOfType<ParallelOp>();
+  return loop && !walkInputs(store.getValue(), [&](Value input) {
+           auto coordinate = dyn_cast<BlockArgument>(input);
+           return WalkResult(failure(
+               coordinate && coordinate.getOwner() == loop.getBody() &&
+               loop.getStaticExtents()[coordinate.getArgNumber()] != 1));
+         });
 }
 
-/// TileLang copies a small fragment to each thread, so such code works there.
-static void warnOfPrivateFragments(KernelOp kernel) {
-  std::optional<Uniformity> uniformity;
-  DenseSet<Value> reported;
-  for (StoreOp store : collect<StoreOp>(kernel)) {
-    if (getScope(store.getBuffer()) != Scope::Fragment ||
-        store->getParentOfType<ParallelOp>())
-      continue;
-    if (!uniformity)
-      uniformity.emplace(kernel);
-    auto varies = [&](Value value) { return uniformity->isVarying(value); };
-    if (varies(store.getValue()) && llvm::none_of(store.getIndices(), varies) &&
-        !uniformity->isDivergent(store->getBlock()) &&
-        reported.insert(store.getBuffer()).second)
-      emitWarning(store.getLoc())
-          << "threads may store different values in this element of "
-          << describe(store.getBuffer(), "a fragment")
-          << ", which they share; T.alloc_local gives each its own";
-  }
+/// Refuses `for i in Parallel(n): v += X[i]` followed by `Total[0] = v`. A
+/// sample cannot follow it, since it does not know which thread has which
+/// share.
+static LogicalResult checkShares(StoreOp store, ArrayRef<Access> accesses) {
+  Operation *source = getLastOperation(store.getValue());
+  auto load = dyn_cast_if_present<LoadOp>(source);
+  if (!load || getScope(load.getBuffer()) != Scope::Local ||
+      !load.getIndices().empty())
+    return success();
+  const Access *last = findLastWrite(accesses, load, load.getBuffer());
+  auto share = last ? dyn_cast<StoreOp>(last->op) : nullptr;
+  if (!share || !followsIterations(share))
+    return success();
+  std::array<Sample, 2> threads;
+  for (auto [thread, sample] : llvm::enumerate(threads))
+    sample.setThread(static_cast<int64_t>(thread));
+  auto reach = [&](Sample &in) { return in.reaches(store).value_or(Term()); };
+  if (!threads[0].locate(store) ||
+      threads[0].locate(store) != threads[1].locate(store) ||
+      !canBothHold(reach(threads[0]), reach(threads[1])))
+    return success();
+  InFlightDiagnostic error =
+      emitError(store.getLoc())
+      << "data race: threads 0 and 1 store their own copies of "
+      << describe(load.getBuffer(), "a variable") << " in the same element of "
+      << describe(store.getBuffer(), "a buffer")
+      << "; to combine them, use an atomic, a reducer or a serial loop";
+  error.attachNote(share.getLoc())
+      << "each thread runs only its share of this parallel loop";
+  return error;
+}
+
+/// Barriers order the statements of a block, so each store is taken alone.
+static LogicalResult checkThreads(IndexAnalysis &analysis, KernelOp kernel) {
+  if (kernel.getThreadCount() == 1)
+    return success();
+  SmallVector<Access> accesses = getAccesses(kernel);
+  SmallVector<Access> stores =
+      llvm::filter_to_vector(accesses, [](const Access &access) {
+        return isa<StoreOp>(access.op) &&
+               !access.op->getParentOfType<ParallelOp>() &&
+               getScope(access.storage) != Scope::Local;
+      });
+  for (const Access &store : ArrayRef(stores).take_front(maxKernelWrites))
+    if (failed(RaceFinder(analysis, kernel, Party::Threads, {}, store).run()) ||
+        failed(checkShares(cast<StoreOp>(store.op), accesses)))
+      return failure();
+  return success();
 }
 
 namespace {
@@ -460,7 +483,6 @@ struct CheckRacesPass : tile::impl::CheckRacesBase<CheckRacesPass> {
     for (KernelOp kernel : collect<KernelOp>(getOperation()))
       if (failed(checkThreads(analysis, kernel)))
         return signalPassFailure();
-    llvm::for_each(collect<KernelOp>(getOperation()), warnOfPrivateFragments);
     markAllAnalysesPreserved();
   }
 };

@@ -41,6 +41,9 @@ TWINS = {
     ],
     "race: threads.*(line|A)": [
         "line[0] = {tx|n}  # here",
+        "v = T.alloc_var(T.float32)\nfor i in T.{Parallel|serial}(32):\n  v += A[1, i]\n"
+        "A[0, 0] = v  # here",
+        "v = T.alloc_var(T.int32)\nfor i in T.Parallel(32):\n  v += i\nA[{0|tx}, 0] = v  # here",
         "A[0, 0] += To[{tx|0}]  # here",
         "line[tx {// 2|% 32}] += other[tx % 32]  # here",
         "if tx {<=|<} 1:\n  line[0] = A[0, tx]  # here",
