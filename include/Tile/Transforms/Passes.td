@@ -132,8 +132,6 @@ def CheckRaces : Tile_Pass<"tile-check-races"> {
     values in one element, both update it, or one reads what the other changes.
     So is a grid with two such blocks, unless its atomics could order them, and a
     store with two such threads. Sizes that are known only at run time may be large.
-    Threads that may store different values in one element of a fragment draw a
-    warning.
   }];
 }
 

@@ -107,8 +107,10 @@ static bool isFreshTensor(Value storage, func::FuncOp program) {
   auto parameter = dyn_cast<BlockArgument>(storage);
   if (!parameter)
     return isa<EmptyOp>(storage.getDefiningOp());
-  return program.getArgAttr(parameter.getArgNumber(), attr::result) ||
-         program.getArgAttr(parameter.getArgNumber(), attr::workspace);
+  // The host entry refuses an output with strides.
+  return getDeclaredStrides(storage).empty() &&
+         (program.getArgAttr(parameter.getArgNumber(), attr::result) ||
+          program.getArgAttr(parameter.getArgNumber(), attr::workspace));
 }
 
 static void zeroTile(const Access &first) {
@@ -140,7 +142,7 @@ static void zeroTensor(const Access &first, KernelOp kernel) {
   for (OpFoldResult size : getSizes(tensor))
     count = b.mul(count, size);
   auto type = cast<MemRefType>(tensor.getType());
-  if (type.getRank() > 1 && type.getLayout().isIdentity()) {
+  if (type.getRank() != 1) {
     auto [shape, sizes] = decomposeMixedValues({getAsOpFoldResult(count)});
     tensor = ViewOp::create(b, MemRefType::get(shape, type.getElementType()),
                             tensor, sizes);
@@ -156,11 +158,8 @@ static void zeroTensor(const Access &first, KernelOp kernel) {
                               withName(b.getLoc(), "bx"))
                     ->getArgument(0);
   b.parallel(b.number(share), [&](ValueRange i) {
-    SmallVector<Value> indices;
-    if (type.getRank() != 0)
-      indices = b.delinearize(b.add(b.mul(block, b.number(share)), i[0]),
-                              getSizes(tensor));
-    b.store(b.constant(getValueType(type), 0), tensor, indices);
+    Value at = b.add(b.mul(block, b.number(share)), i[0]);
+    b.store(b.constant(getValueType(type), 0), tensor, at);
   });
 }
 

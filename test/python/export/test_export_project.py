@@ -7,6 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import tile
+import tile.language as T
+from tile.export import write_project
+
 AWKWARD = Path(__file__).with_name("awkward.py")
 
 
@@ -41,6 +45,23 @@ def test_a_product_through_shared_memory(user, target, tmp_path):
             main = main.replace(old, new)
         (tmp_path / "main.c").write_text(main)
         assert user.run(user.build(tmp_path) / "matmul_main") == expected
+
+
+@pytest.mark.filterwarnings("ignore:.*starts as zero")
+def test_an_output_that_is_only_added_to_is_zeroed_at_each_call(user, tmp_path):
+    @tile.jit
+    def total(X: T.Tensor((8, 64), T.int32)):
+        Sums = T.empty((64,), T.int32)
+        with T.Kernel(8) as row:
+            T.atomic_add(Sums, X[row, :])
+        return Sums
+
+    write_project(total.get_tir(), tmp_path)
+    call = ctypes.CDLL(str(user.build(tmp_path) / "libtotal_call.so")).total_call
+    call.argtypes = [ctypes.c_void_p] * 2
+    x, sums = np.ones((8, 64), np.int32), np.full(64, 77, np.int32)
+    assert call(x.ctypes.data, sums.ctypes.data) == 0
+    np.testing.assert_array_equal(sums, 8)
 
 
 def test_calling_the_shared_library(user, tmp_path):
