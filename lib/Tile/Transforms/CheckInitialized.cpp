@@ -108,7 +108,7 @@ static bool isFreshTensor(Value storage, func::FuncOp program) {
   if (!parameter)
     return isa<EmptyOp>(storage.getDefiningOp());
   // The host entry refuses an output with strides.
-  return getDeclaredStrides(storage).empty() &&
+  return cast<MemRefType>(storage.getType()).getLayout().isIdentity() &&
          (program.getArgAttr(parameter.getArgNumber(), attr::result) ||
           program.getArgAttr(parameter.getArgNumber(), attr::workspace));
 }

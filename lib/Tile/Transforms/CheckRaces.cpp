@@ -165,7 +165,9 @@ LogicalResult RaceFinder::report(const Touch &first, const Touch &second,
                      << format(first.point) << " and " << format(second.point)
                      << " of this " << wording.home << " " << verb
                      << " the same element of "
-                     << describe(second.region, "a buffer") << "; " << advice;
+                     << describe(getOrigin(second.op, second.region).first,
+                                 "a buffer")
+                     << "; " << advice;
   if (withoutName(first.op->getLoc()) != withoutName(loc))
     error.attachNote(first.op->getLoc()) << "the other access is here";
   error.attachNote(loop.getLoc())
