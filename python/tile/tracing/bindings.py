@@ -38,7 +38,7 @@ def regions(scopes: Scopes, outside: Scopes = ()) -> list[Scope]:
     return [s for s in scopes if (s.kind == "if" or s.kind in _LOOPS) and s not in outside]
 
 
-def check_not_carried(name: str, read_in: Scopes, bound_in: Scopes) -> None:
+def _check_not_carried(name: str, read_in: Scopes, bound_in: Scopes) -> None:
     """Refuses to change what a loop that is still open has read, and would expect to see anew."""
     for scope in read_in:
         if scope.kind in _LOOPS and scope.is_open and scope not in bound_in:
@@ -60,6 +60,8 @@ class Binding:
         self.bound_in = self.read_in = tuple(scopes)
         self.carrier: Carrier | None = None
         self._replaces = replaces
+        # The regions around an assignment of the same value, if that came before they read it.
+        self._renewed_in: Scopes = ()
         # The regions that may end without having bound it.
         self._limits = [
             scope
@@ -116,8 +118,13 @@ class Binding:
             binding = Binding(value, scopes, replaces=True)
             binding.carrier = carrier
             return binding
+        is_renewed = bool(self._renewed_in) and self._renewed_in[-1].is_open
         if is_same(value, self.value) and not (self.ended_with or carrier):
+            inside = regions(scopes, self.bound_in)
+            if not (is_renewed or any(scope in self.read_in for scope in inside)):
+                self._renewed_in = inside
             self.value = value
             return self
-        check_not_carried(name, self.read_in, self.bound_in)
+        fresh_in = [*self.bound_in, *self._renewed_in] if is_renewed else self.bound_in
+        _check_not_carried(name, self.read_in, fresh_in)
         return Binding(value, scopes, replaces=True)

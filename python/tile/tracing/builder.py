@@ -149,6 +149,7 @@ class Builder:
         self.has_changed_objects = False
         # Whether an expression has had an effect that no guard covered.
         self.has_effects = False
+        # It grows with each region, and with each operation that may change memory.
         self.version = 0
         self._unwritten = 0
         self._hoisted: dict[int, Value] = {}

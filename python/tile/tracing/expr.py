@@ -188,7 +188,9 @@ class Symbol(Expr):
 
     def __hash__(self) -> int:
         """Outside a trace it names a size, and may be the key under which a kernel is cached."""
-        return super().__hash__() if active_builder.get() else self.digest
+        builder = active_builder.get()
+        is_final = builder and not builder.signature.is_provisional
+        return super().__hash__() if is_final else self.digest
 
     def __repr__(self) -> str:
         return self.name

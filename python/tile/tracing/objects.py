@@ -112,6 +112,8 @@ class Watcher:
 
     def end_statement(self) -> None:
         """Refuses a change that the last statement made to something older than its region."""
+        if self._exposed and self.builder.signature.is_provisional:
+            self._exposed.clear()  # A branch on a `T.const` is Python's in the next trace.
         while self._exposed:
             tracked, before, parent, name, inside, location = self._exposed.pop()
             keys = contents.changes(tracked.value, before, parent)

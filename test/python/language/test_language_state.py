@@ -169,6 +169,15 @@ def name_from_an_operand(X, n):
     X[at] = 0  # refused: 'at' is used outside its scope
 
 
+def name_that_only_an_arm_resets(X, n):
+    at = 0
+    for i in range(n):
+        if i > 1:
+            at = 0
+        X[at] = i
+        at = 1  # refused: reads 'at' and then rebinds it
+
+
 def item(X, n):
     table = {"row": [0, 0]}
     for i in range(n):
@@ -421,6 +430,25 @@ def test_a_name_that_needs_no_carrying_has_no_variable():
     assert "tile.alloc" not in program(body).mlir()
 
 
+def test_plain_python_may_test_a_const_before_its_tensor_is_declared(cpu):
+    def step_for(length):
+        return 1 if length == 1 else {8: 3}.get(length, 2)
+
+    @tile.jit
+    def kernel(X):
+        length = T.const("length")
+        options = {"step": step_for(length)}
+        if length > 100:
+            options.update(step=0)
+        X: T.Tensor((length,), T.int32)
+        with T.Kernel(1, threads=1):
+            X[0] = options["step"]
+
+    x = np.zeros(8, np.int32)
+    kernel(x)
+    assert x[0] == 3
+
+
 def test_a_log_and_caches_are_no_state():
     log, access = [], enum.IntFlag("Access", "READ WRITE")
 
@@ -446,7 +474,8 @@ def test_what_each_trip_sets_before_it_reads_is_accepted(cpu):
     def body(X, n):
         scratch, scale, last = [0, 0], 2, 0
         for i in range(n):
-            scratch[0] = X[i]
+            scratch[0] = 0
+            scratch[0] += X[i]
             scratch[1] = scratch[0] * scale
             scale = 2
             own = Counter()
