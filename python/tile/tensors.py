@@ -31,6 +31,16 @@ def fill_bytes(tensor: Any, byte: int) -> None:
     (data.numpy() if is_torch(data) and data.is_cpu else data)[:] = byte
 
 
+def have_same_bytes(a: Any, b: Any) -> bool:
+    """Whether two tensors of one library are known to be identical. They stay on their device."""
+    if type(a) is not type(b) or not hasattr(a, "view") or a.ndim == 0:
+        return False
+    if (a.dtype, a.shape, getattr(a, "device", 0)) != (b.dtype, b.shape, getattr(b, "device", 0)):
+        return False
+    byte = sys.modules["torch"].uint8 if is_torch(a) else "u1"
+    return bool((a.ravel().view(byte) == b.ravel().view(byte)).all())
+
+
 def as_array(tensor: Any) -> Any:
     """A torch tensor or a NumPy array as it is, and any other library's as a NumPy view."""
     import numpy as np

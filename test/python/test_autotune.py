@@ -1,5 +1,6 @@
 """`tile.autotune` and `AutoTuner`: what they choose, what they reject and what they store."""
 
+import ctypes
 import json
 import multiprocessing
 import pickle
@@ -14,6 +15,7 @@ import tile
 import tile.language as T
 from tile import TileError
 from tile.autotuner import AutoTuner, TuningRecord, set_autotune_inputs, stored_records
+from tile.autotuner.isolation import find_fault
 
 pytestmark = pytest.mark.usefixtures("cold_cache")
 
@@ -32,15 +34,12 @@ def doubling(n=128, block=32, fault=""):
             if fault == "hang":
                 while A[0] < 2:
                     B[0] += 1
-            if fault == "crash":
-                tile_ = T.alloc_shared((block,), "float32")
-                T.clear(tile_)
-                B[0] = tile_[T.cast(A[0] * 1e6, "int64") << 32]
+            if fault == "assert":
+                assert A[0] > 1e6
             for i in T.Parallel(block):
                 if fault == "race":
                     B[0] = A[i]
-                if fault != "crash" or i > 0:
-                    B[bx * block + i] = A[bx * block + i] * (3 if fault == "wrong" else 2)
+                B[bx * block + i] = A[bx * block + i] * (3 if fault == "wrong" else 2)
 
     return main
 
@@ -83,7 +82,7 @@ def test_each_kind_of_failure_is_rejected_with_its_reason(capsys):
         "trace": "failed to trace: ValueError: no such tiling",
         "race": "failed to compile: ",
         "wrong": "wrong results: B differs in 12",
-        "crash": "it crashed: ",
+        "assert": "it failed to run: ",
     }
     kernel = tuned({"fault": [*faults, ""]}, ref_prog=double)()
     assert kernel.config == {"fault": ""}
@@ -92,6 +91,10 @@ def test_each_kind_of_failure_is_rejected_with_its_reason(capsys):
         assert expected in reason
         assert reason in progress
     assert "test_autotune.py:" in reasons(kernel)[1]
+
+
+def test_a_crash_is_met_in_another_process():
+    assert find_fault(lambda: ctypes.string_at(0), 60) == "it crashed: Segmentation fault"
 
 
 def test_a_search_with_no_survivor_gives_every_reason():
@@ -107,6 +110,14 @@ def test_without_a_reference_the_odd_one_out_is_rejected():
         *[None] * 3,
     ]
     assert not any(reasons(tuned(configs, skip_check=True)()))
+
+
+def test_results_with_the_same_bytes_are_compared_once(monkeypatch):
+    compared, check = [], tile.autotuner.tolerance.check
+    monkeypatch.setattr(tile.autotuner.tolerance, "check", lambda *a: compared.append(check(*a)))
+    configs = [{"block": b, "fault": "wrong" * (b == 8)} for b in (16, 32, 64, 8)]
+    kernel = tuned(configs, ref_prog=double)()
+    assert len(compared) == 1 and [bool(reason) for reason in reasons(kernel)] == [0, 0, 0, 1]
 
 
 def test_a_manual_check_replaces_the_comparison():

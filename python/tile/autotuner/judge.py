@@ -1,5 +1,6 @@
 """Checks the results of configurations that have the same parameters, and times them."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from tile.autotuner.trial import Coverage, Rejected, Trial, poison_floats, run
 from tile.kernel import JITKernel
 from tile.profiler.profiler import Outcome, Profiler, find_changed
 from tile.target import Target
+from tile.tensors import have_same_bytes
 
 # Each group of configurations that agree keeps one set of results in memory.
 _MOST_GROUPS = 4
@@ -58,6 +60,7 @@ class Judge:
             self._stated = self._find_stated(options.ref_prog, self._expected)
         self._groups: list[_Group] = []
         self._voters: list[int] = []
+        self._passed: deque[tuple[Any, Any, float]] = deque(maxlen=_MOST_GROUPS)
         # By tensor, as packed bits: what some configuration writes, and what each does not.
         self._written: dict[str, Any] = {}
         self._skipped: dict[int, dict[str, Any]] = {}
@@ -125,11 +128,19 @@ class Judge:
                     continue
                 for name, ours, theirs in pairs:
                     if theirs is not None:
-                        tolerance.check(name, ours, theirs, working_error, self._options)
+                        self._compare(name, ours, theirs, working_error)
                         compared.add(name)
         except AssertionError as error:
             raise Rejected(f"it gave wrong results: {error}") from None
         self._note_coverage(index, {n: c for n, c in trial.coverage.items() if n in compared})
+
+    def _compare(self, name: str, ours: Any, theirs: Any, working_error: float) -> None:
+        """Most configurations give the same bytes, which are compared with `theirs` only once."""
+        for earlier, reference, error in self._passed:
+            if reference is theirs and error <= working_error and have_same_bytes(ours, earlier):
+                return
+        tolerance.check(name, ours, theirs, working_error, self._options)
+        self._passed.appendleft((ours, theirs, working_error))
 
     def _vote(self, index: int, kernel: JITKernel, outcome: Outcome) -> None:
         self._voters.append(index)
@@ -140,7 +151,7 @@ class Judge:
             with suppress(AssertionError):
                 for ours, theirs in pairs:
                     if ours is not theirs:
-                        tolerance.check("a result", ours, theirs, error, self._options)
+                        self._compare("a result", ours, theirs, error)
                 return group.members.append(index)
         if len(self._groups) < _MOST_GROUPS:
             self._groups.append(_Group(outcome, working_error, [index]))

@@ -11,7 +11,7 @@ from tile.autotuner.isolation import find_fault
 from tile.autotuner.tolerance import typical_size
 from tile.profiler.compare import as_numbers
 from tile.profiler.profiler import Outcome, Profiler, copy_inputs
-from tile.tensors import as_array, dtype_name, fill_bytes
+from tile.tensors import as_array, dtype_name, fill_bytes, have_same_bytes
 
 # Outputs start as each of these bytes in turn: NaN, -1 or true, and then zero.
 _POISONS = 0xFF, 0x00
@@ -59,6 +59,8 @@ def run(profiler: Profiler, inputs: Sequence[Any], poison: int, timeout: float |
 
 
 def _cover_output(poisoned: Any, zeroed: Any) -> Coverage:
+    if have_same_bytes(poisoned, zeroed):
+        return Coverage(np.zeros(zeroed.shape, bool), np.ones(zeroed.shape, bool))
     poisoned, zeroed = as_numbers(poisoned), as_numbers(zeroed)
     skipped = (zeroed == 0) & (np.isnan(poisoned) if poisoned.dtype.kind == "f" else poisoned != 0)
     return Coverage(skipped, ~skipped)

@@ -251,6 +251,7 @@ def main():
     args = parser.parse_args()
     sys.path.append(str(Path(__file__).parents[1]))
     if args.gpu:
+        os.environ["TILE_SIMULATE"] = "1"
         tile.runtime.cuda.SimulatedCall = importlib.import_module("real_gpu").BothCall
     os.environ["TILE_NUM_THREADS"] = "1"
     tile.disable_cache()

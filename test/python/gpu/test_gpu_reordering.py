@@ -64,7 +64,7 @@ def test_a_pipelined_copy_in_place_that_may_write_an_element_twice(rewrite):
 def test_a_nest_of_parallel_loops_is_dealt_out_as_one(target):
     @tile.jit(target=target)
     def kernel(A: T.Tensor((32, 32), T.float32)):
-        with T.Kernel(1):
+        with T.Kernel(1, threads=128):
             thread = T.get_thread_binding()
             for i in T.Parallel(32):
                 for j in T.Parallel(32):
