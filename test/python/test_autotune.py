@@ -35,7 +35,7 @@ def doubling(n=128, block=32, fault=""):
                 while A[0] < 2:
                     B[0] += 1
             if fault == "assert":
-                assert A[0] > 1e6
+                T.device_assert(A[0] > 1e6)
             for i in T.Parallel(block):
                 if fault == "race":
                     B[0] = A[i]
