@@ -60,8 +60,8 @@ class Binding:
         self.bound_in = self.read_in = tuple(scopes)
         self.carrier: Carrier | None = None
         self._replaces = replaces
-        # The regions around an assignment of the same value, if that came before they read it.
-        self._renewed_in: Scopes = ()
+        # The binding that gave the name this same value before, and still does elsewhere.
+        self._earlier: Binding | None = None
         # The regions that may end without having bound it.
         self._limits = [
             scope
@@ -93,11 +93,17 @@ class Binding:
         if not (self.carrier and self.carrier.is_usable):
             return False
         is_repeated = any(s.kind == "loop" and s not in self.bound_in for s in self.carrier.regions)
-        return is_repeated or any(not scope.is_open for scope in regions(self.bound_in))
+        return is_repeated or self._is_past()
+
+    def _is_past(self) -> bool:
+        """Whether a loop or a branch around its assignment has ended."""
+        return any(not scope.is_open for scope in regions(self.bound_in))
 
     def read(self, name: str, scopes: Scopes) -> Any:
         """A use, which is refused if it comes too late."""
         self.read_in = tuple(scopes)
+        if self._earlier and self._is_past():
+            self._earlier.read(name, scopes)
         if self.carrier and self._is_carried():
             return self.carrier.load()
         if self._limits and (scope := self.ended_with):
@@ -118,13 +124,20 @@ class Binding:
             binding = Binding(value, scopes, replaces=True)
             binding.carrier = carrier
             return binding
-        is_renewed = bool(self._renewed_in) and self._renewed_in[-1].is_open
         if is_same(value, self.value) and not (self.ended_with or carrier):
-            inside = regions(scopes, self.bound_in)
-            if not (is_renewed or any(scope in self.read_in for scope in inside)):
-                self._renewed_in = inside
-            self.value = value
-            return self
-        fresh_in = [*self.bound_in, *self._renewed_in] if is_renewed else self.bound_in
-        _check_not_carried(name, self.read_in, fresh_in)
+            return self._renew(value, scopes)
+        each: Binding | None = self
+        while each:
+            _check_not_carried(name, each.read_in, each.bound_in)
+            each = each._earlier
         return Binding(value, scopes, replaces=True)
+
+    def _renew(self, value: object, scopes: Scopes) -> Binding:
+        """The name keeps its value on every path, but what follows reads this assignment."""
+        self.value = value
+        if not regions(scopes, self.bound_in):
+            return self
+        binding = Binding(value, scopes)
+        binding._earlier = self._earlier if self._earlier and self._is_past() else self
+        binding._limits, binding._replaces = self._limits, self._replaces
+        return binding

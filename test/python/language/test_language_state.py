@@ -485,10 +485,15 @@ def test_what_each_trip_sets_before_it_reads_is_accepted(cpu):
             X[i] = sum(scratch) + sum(terms)
         for _ in range(2):
             last = 7
+        for _ in range(n):
+            for i in T.Parallel(1):
+                scale = 2
+                X[3 + i] += scale
+            scale = 5
         scratch[0] = last
         X[scratch[0]] = -1
 
-    assert run(body) == [18, 21, 24, 3, 4, 5, 6, -1]
+    assert run(body) == [18, 21, 24, 9, 4, 5, 6, -1]
 
 
 def test_plain_functions_and_generators_may_hold_run_time_loops(cpu):
