@@ -1,8 +1,8 @@
 """Python that authors write, and that tracing may be unable to express: it is right or refused.
 
-Each is a template, as in `python_expressions`, that binds `{x}` to an integer. `{y}` and `{v}` are
-new names too, `{n}` is a small run-time count, `{loop}` a run-time loop over `{k}`, and `{place}`
-an element that may be written.
+Each is a template, as in `python_expressions`, that binds `{x}` to an integer. `{y}` is a new
+name too, `{n}` a small run-time count, `{loop}` a run-time loop over `{k}`, and `{place}` an
+element that may be written.
 """
 
 #: The functions that some of them call.
@@ -53,7 +53,6 @@ STATEMENTS = [
     "{y} = []\n{loop}:\n    {y}.append($int)\n{x} = sum({y})",
     "{y} = [1]\nif $test:\n    {y}.append($int)\n{x} = len({y})",
     "{y} = {{'sum': 0}}\n{loop}:\n    {y}['sum'] += $int\n{x} = {y}['sum']",
-    "{y} = [T.alloc_var('int32') for _ in range(2)]\n{loop}:\n    {y}[0] += $int\n{x} = {y}[0]",
     "{y} = Total()\n{loop}:\n    {y}.sum += $int\n{x} = {y}.sum",
     "{y} = Total()\n{loop}:\n    {y}.add($int)\n{x} = {y}.sum",
     "{y} = [1, 2, 3]\n{loop}:\n    {place} += {y}.pop()\n{x} = len({y})",
@@ -65,7 +64,6 @@ STATEMENTS = [
     "{x} = ({y} := $int) + $int - {y} * 2",
     "{x} = [$int, $int][$int % 2]",
     "{x} = 1 if $int % 4 in {{0, 3}} else 0",
-    "{x} = 1 if $int % 4 in (0, 3) else 0",
     "{x} = {{0: 5, 1: 7}}.get($int % 3, 0)",
     "{x} = max($int, $int)",
     "{x} = sorted([$int, $int])[0]",
@@ -82,7 +80,4 @@ STATEMENTS = [
     "{x} = $int\nfor {y}, {k} in enumerate(T.serial(1, 4)):\n    {place} += {y} * {k}",
     "{x} = $int\nfor {y}, {k} in zip((5, 7), T.serial({n})):\n    {place} += {y} + {k}",
     "{x} = $int\nfor {y} in ($int, $int):\n    if {y} > 0:\n        break\n    {place} += {y}",
-    "{x} = $call if $test else $int",
-    "{x} = T.int32($test and $call > 0)",
-    "{v} = T.alloc_var('int32')\nwhile {v} < $call % 4:\n    {v} += 1  # needed\n{x} = {v}",
 ]

@@ -1,7 +1,7 @@
 """Writes expressions whose meaning depends on Python's order of evaluation.
 
-They come from templates, in which `$int`, `$real`, `$test` and `$column` stand for expressions,
-and `$same` for one of the template's own kind. What follows a `?` is evaluated on some paths only.
+They come from templates, in which `$int`, `$real` and `$test` stand for expressions,
+and `$same` for one of the template's own kind.
 Reals are float32 with full significands. Each step rounds once on every target, since no inexact
 product meets a sum.
 """
@@ -42,9 +42,15 @@ FORMS = {
 }
 #: An undecorated helper cannot branch.
 BRANCHING_FORMS = {
-    "int": ["(?$int if $test else ?$int)"] * 3,
-    "real": ["(?$real if $test else ?$real)"] * 3,
-    "test": ["($test and ?$test)", "($test or ?$test)", "(not $test)", "-9 < $int < ?$int"],
+    "int": ["($int if $test else $int)"] * 3,
+    "real": ["($real if $test else $real)"] * 3,
+    "test": [
+        "($test and $test)",
+        "($test or $test)",
+        "(not $test)",
+        "-9 < $int < $int",
+        "$int % 4 in (0, 3)",
+    ],
 }
 LISTS = [
     "[$same, $same]",
@@ -53,6 +59,7 @@ LISTS = [
     "[$same for _ in range(2)]",
     "([$same] * 2)",
 ]
+LIST_SORTS = ("list", "variables")
 
 
 @dataclass
@@ -60,7 +67,8 @@ class Name:
     text: str
     #: "int" or "real".
     kind: str
-    #: "value", "variable", "list", "closure", or "fixed" for what nothing may assign to.
+    #: "value", "variable", "list", "variables" for a list of those, "closure", or "fixed" for what
+    #: nothing may assign to.
     sort: str
     #: How many run-time loops and branches were open when it was bound.
     level: int
@@ -97,7 +105,7 @@ class ExpressionWriter(Writer):
         self.row = None
         #: Names below this level belong to the block, rather than to the iteration.
         self.own_level = 0
-        self.is_plain = self.is_conditional = self.is_pure = False
+        self.is_plain = self.is_pure = False
 
     @contextmanager
     def setting(self, **changes):
@@ -112,13 +120,14 @@ class ExpressionWriter(Writer):
     def recent(self, names):
         return self.pick(*names, *names[-2:] * 2)
 
+    def scalar(self, name):
+        return name.text + f"[{self.pick(0, 1, -1)}]" * (name.sort in LIST_SORTS)
+
     def fill(self, template, kind=None, depth=1):
         def expand(match):
-            what = kind if match[2] == "same" else match[2]
-            with self.setting(is_conditional=self.is_conditional or bool(match[1])):
-                return self.column(depth) if what == "column" else self.value(what, depth)
+            return self.value(kind if match[1] == "same" else match[1], depth)
 
-        return re.sub(r"(\??)\$(\w+)", expand, template)
+        return re.sub(r"\$(\w+)", expand, template)
 
     def value(self, kind, depth=1):
         if kind != "test" and (depth <= 0 or self.chance(0.3)):
@@ -133,14 +142,15 @@ class ExpressionWriter(Writer):
         if self.chance(0.7):
             return self.pick(*forms).format(self.sequence(kind, depth))
         if self.chance(0.5):
-            return self.fill("{'a': $same, 'b': $same}['a']", kind, depth)
+            forms = ["{'a': $same, 'b': $same}['a']", "(lambda a, b: a - b + a)($same, $same)"]
+            return self.fill(self.pick(*forms), kind, depth)
         # Python evaluates both arms of this, and a kernel only one.
         with self.setting(is_pure=True):
             return self.fill("T.if_then_else($test, $same, $same)", kind, depth)
 
     def sequence(self, kind, depth=0):
         """A list or a tuple of at least two."""
-        lists, arrays = self.visible(kind, "list"), self.arrays_of(kind)
+        lists, arrays = self.visible(kind, *LIST_SORTS), self.arrays_of(kind)
         if lists and self.chance(0.3):
             item = self.fill(self.pick("e + $same", "$same - e", "e * 2"), kind, depth)
             return f"[{item} for e in {self.recent(lists).text}[:3]]"
@@ -173,13 +183,12 @@ class ExpressionWriter(Writer):
     def leaf(self, kind, depth=0):
         can_act = self.row and depth >= 0 and not self.is_pure and self.shareable(kind)
         if can_act and self.chance(0.2):
-            if self.is_conditional or self.chance(0.35):
+            if self.chance(0.35):
                 return self.atomic(kind, ", return_prev=True")
             return self.call(kind)
-        names = self.visible(kind, "value", "variable", "fixed", "list")
+        names = self.visible(kind, "value", "variable", "fixed", *LIST_SORTS)
         if names and self.chance(0.5):
-            name = self.recent(names)
-            return name.text + f"[{self.pick(0, 1, -1)}]" * (name.sort == "list")
+            return self.scalar(self.recent(names))
         if self.chance(0.1):
             return self.pick("1", "2", "5") if kind == "int" else "T.float32(0.7)"
         if arrays := self.arrays_of(kind):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import doubtful_forms
 from program_writer import BLOCKS, NEEDED
-from python_expressions import COLUMNS, DTYPE, Array, ExpressionWriter, Name
+from python_expressions import COLUMNS, DTYPE, LIST_SORTS, Array, ExpressionWriter, Name
 
 NARROW = ["int8", "uint8", "int16", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2"]
 #: Authors use a name again once they are done with it.
@@ -100,7 +100,7 @@ class PythonProgram(ExpressionWriter):
             self.show(self.names[count:])
 
     def total(self, kind, names):
-        forms = {"list": "{0}[0] * 2 - {0}[-1]", "closure": "{}()"}
+        forms = dict.fromkeys(LIST_SORTS, "{0}[0] * 2 - {0}[-1]") | {"closure": "{}()"}
         return " + ".join(forms.get(n.sort, "{}").format(n.text) for n in names if n.kind == kind)
 
     def show(self, names):
@@ -158,7 +158,10 @@ class PythonProgram(ExpressionWriter):
 
     def variable(self):
         value = self.value(kind := self.kind(), 0)
-        self.emit(f"{self.declare(kind, 'variable')} = T.alloc_var('{DTYPE[kind]}', {value})")
+        new = f"T.alloc_var('{DTYPE[kind]}', {value})"
+        if self.chance(0.25):
+            return self.emit(f"{self.declare(kind, 'variables')} = [{new} for _ in range(2)]")
+        self.emit(f"{self.declare(kind, 'variable')} = {new}")
 
     def local(self):
         array = Array(self.fresh("mine"), DTYPE[self.kind()], space="local")
@@ -167,16 +170,13 @@ class PythonProgram(ExpressionWriter):
         self.arrays += [array] * 3
 
     def assignable(self, kind):
-        variables = self.visible(kind, "variable", level=self.own_level)
+        variables = self.visible(kind, "variable", "variables", level=self.own_level)
         return variables + self.visible(kind, "value", "list", level=self.level)
-
-    def target(self, name):
-        return name.text + f"[{self.pick(0, 1, -1)}]" * (name.sort == "list")
 
     def update(self, name):
         if name.sort == "list" and self.chance(0.3):
             return self.emit(f"{name.text}.append({self.value(name.kind, 0)})")
-        target = self.target(name)
+        target = self.scalar(name)
         form = self.pick("{0} = {1}", "{0} += {1}", "{0} -= {1}", "{0} = {1} - {0}")
         self.emit(form.format(target, self.value(name.kind)))
 
@@ -207,7 +207,7 @@ class PythonProgram(ExpressionWriter):
         first = self.element(array, self.column(-1))
         second = self.element(array, self.column())
         if names and self.chance(0.6):
-            first = self.target(self.recent(names))
+            first = self.scalar(self.recent(names))
         added = self.fill(self.pick("", " + $same"), array.kind, 0)
         self.emit(f"{first}, {second} = {second}, {first}{added}")
 
@@ -248,7 +248,7 @@ class PythonProgram(ExpressionWriter):
     def repeat(self):
         trips = self.fresh("v")
         self.emit(f"{trips} = T.alloc_var('int32')")
-        form = self.pick("{} < $int % 4", "{} < 3 and ?$test", "$test and {} < 2")
+        form = self.pick("{} < $int % 4", "{} < 3 and $test", "$test and {} < 2")
         with self.run_time(f"while {self.fill(form.format(trips), depth=0)}", in_loop=True):
             self.emit(f"{trips} += 1{NEEDED}")
             self.names.append(Name(trips, "int", "fixed", self.level))
@@ -277,7 +277,7 @@ class PythonProgram(ExpressionWriter):
         state = {"lines": [], "depth": 0, "level": 0, "own_level": 0, "names": []}
         state |= {"arrays": [array], "seen": {kind: array}, "row": "0" if has_row else None}
         state |= {"is_block": not has_row, "is_plain": not is_macro, "in_function": True}
-        with self.setting(**state, tiles=[], has_twins=False, in_loop=False, is_conditional=False):
+        with self.setting(**state, tiles=[], has_twins=False, in_loop=False):
             parameters = ["X", "r", self.declare(kind)]
             if function.has_reference:
                 parameters.append(f"{self.declare(kind, 'variable')}: T.Ref")
@@ -421,12 +421,11 @@ class PythonProgram(ExpressionWriter):
         for name, lines in doubtful_forms.DEFINITIONS.items():
             if f"{name}(" in template and lines[0] not in self.definitions:
                 self.definitions += lines
-        names = {stem: self.fresh(stem) for stem in "xykv"}
+        names = {stem: self.fresh(stem) for stem in "xyk"}
         place = self.element(self.pick(*self.shareable("int")), 0)
         text = template.format(
             **names, loop=self.serial_header(names["k"]), place=place, n=self.count
         )
-        text = text.replace("$call", self.call("int")) if "$call" in text else text
         self.emit(*self.fill(text, depth=0).split("\n"))
         self.names.append(Name(names["x"], "int", "value", self.level))
 
