@@ -53,6 +53,7 @@ KINDS = {
 }
 # Its length is prime, so that a choice of target by the seed meets every kind.
 MIXTURE = ["threads", "tiles", "tensors"] * 4 + ["grids"]
+PYTHON_MIXTURE = ["python", "python", "doubtful"]
 
 
 def generate(seed, kinds=MIXTURE):

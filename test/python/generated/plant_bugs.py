@@ -1,6 +1,7 @@
 """Shows that the random programs can fail, by putting one bug at a time into the compiler.
 
     python test/python/generated/plant_bugs.py
+    python test/python/generated/plant_bugs.py tracing    # only in files whose path holds this
 
 It edits this checkout and rebuilds it, and undoes both. Run nothing else there meanwhile.
 """
@@ -10,6 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
+
+import fuzz
 
 ROOT = Path(__file__).parents[3]
 SEEDS = 120
@@ -23,8 +26,18 @@ class Bug(NamedTuple):
     wrong: str
 
     @property
+    def is_python(self):
+        return self.file.endswith(".py")
+
+    @property
     def path(self):
-        return ROOT / "lib/Tile" / self.file
+        return ROOT / ("python/tile" if self.is_python else "lib/Tile") / self.file
+
+    @property
+    def search(self):
+        """The arguments with which `fuzz.py` should find it."""
+        kinds = fuzz.PYTHON_MIXTURE if self.is_python else fuzz.MIXTURE
+        return "--targets", self.target, "--kinds", *kinds
 
 
 BUGS = [
@@ -77,17 +90,32 @@ BUGS = [
         "AsyncWaitOp::create(b, stages - 2);",
         "AsyncWaitOp::create(b, stages - 1);",
     ),
+    Bug(
+        "a load sees the stores between it and its first use",
+        "llvm",
+        "tracing/builder.py",
+        "self.version += 1\n        return self._add(text, None)",
+        "return self._add(text, None)",
+    ),
+    Bug(
+        "a load sees a later atomic whose result is used",
+        "llvm",
+        "tracing/builder.py",
+        "self.version += 1\n        self.accesses += 1",
+        "self.accesses += 1",
+    ),
 ]
 
 
-def build():
-    subprocess.run(["ninja", "--quiet", "-C", ROOT / "build", "_core"], check=True)
+def build(*bugs):
+    if not all(bug.is_python for bug in bugs):
+        subprocess.run(["ninja", "--quiet", "-C", ROOT / "build", "_core"], check=True)
 
 
-def failures(target):
+def failures(search):
     """The first line of each."""
     command = [sys.executable, Path(__file__).with_name("fuzz.py"), "--no-shrink"]
-    command += ["--targets", target, "--seeds", "0", str(SEEDS)]
+    command += [*search, "--seeds", "0", str(SEEDS)]
     environment = {**os.environ, "TILE_SIMULATE": "1"}
     output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True).stdout
     return [line for line in output.splitlines() if line.startswith("seed ")]
@@ -97,10 +125,11 @@ def is_found(bug):
     source = bug.path.read_text()
     try:
         bug.path.write_text(source.replace(bug.right, bug.wrong))
-        build()
-        found = failures(bug.target)
+        build(bug)
+        found = failures(bug.search)
     finally:
         bug.path.write_text(source)
+        build(bug)
     print(
         f"{bug.name}: {len(found)} of {SEEDS} programs fail", *found[:1], sep="\n    ", flush=True
     )
@@ -108,13 +137,13 @@ def is_found(bug):
 
 
 def main():
-    build()
-    if any(map(failures, {bug.target for bug in BUGS})):
+    bugs = [bug for bug in BUGS if "".join(sys.argv[1:]) in bug.file]
+    if not bugs:
+        sys.exit("no bug is planted in such a file")
+    build(*bugs)
+    if any(map(failures, {bug.search for bug in bugs})):
         sys.exit("programs fail before any bug is planted")
-    try:
-        return int(not all([is_found(bug) for bug in BUGS]))  # noqa: C419 (each must run)
-    finally:
-        build()
+    return int(not all([is_found(bug) for bug in bugs]))  # noqa: C419 (each must run)
 
 
 if __name__ == "__main__":

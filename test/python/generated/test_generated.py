@@ -18,6 +18,14 @@ def test_generated_program(seed, monkeypatch):
     fuzz.check(fuzz.generate(seed), [f"llvm cpu={cpu}", gpu, OTHERS[seed % len(OTHERS)]])
 
 
+@pytest.mark.parametrize("seed", range(120))
+def test_generated_python(seed, monkeypatch):
+    monkeypatch.setenv("TILE_SIMULATE", "1")
+    # Tracing is the same for every target, so most go to the quickest.
+    targets = ["llvm", "llvm", "nvvm"] * 5 + ["c", "cuda"]
+    fuzz.check(fuzz.generate(seed, fuzz.PYTHON_MIXTURE), [targets[seed % len(targets)]])
+
+
 @pytest.mark.parametrize("bug", BUGS, ids=lambda bug: bug.name)
 def test_a_bug_can_still_be_planted(bug):
     assert bug.path.read_text().count(bug.right) == 1
