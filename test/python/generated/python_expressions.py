@@ -59,6 +59,7 @@ LISTS = [
     "[$same for _ in range(2)]",
     "([$same] * 2)",
 ]
+SCALAR_SORTS = ("value", "carried", "fixed", "variable")
 LIST_SORTS = ("list", "variables")
 
 
@@ -67,8 +68,8 @@ class Name:
     text: str
     #: "int" or "real".
     kind: str
-    #: "value", "variable", "list", "variables" for a list of those, "closure", or "fixed" for what
-    #: nothing may assign to.
+    #: "value", "carried" for one that run-time loops and branches rebind too, "fixed" for one that
+    #: nothing rebinds, "variable", "list", "variables" for a list of those, or "closure".
     sort: str
     #: How many run-time loops and branches were open when it was bound.
     level: int
@@ -186,7 +187,7 @@ class ExpressionWriter(Writer):
             if self.chance(0.35):
                 return self.atomic(kind, ", return_prev=True")
             return self.call(kind)
-        names = self.visible(kind, "value", "variable", "fixed", *LIST_SORTS)
+        names = self.visible(kind, *SCALAR_SORTS, *LIST_SORTS)
         if names and self.chance(0.5):
             return self.scalar(self.recent(names))
         if self.chance(0.1):

@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 import doubtful_forms
 from program_writer import BLOCKS, NEEDED
-from python_expressions import COLUMNS, DTYPE, LIST_SORTS, Array, ExpressionWriter, Name
+from python_expressions import (
+    COLUMNS,
+    DTYPE,
+    LIST_SORTS,
+    SCALAR_SORTS,
+    Array,
+    ExpressionWriter,
+    Name,
+)
 
 NARROW = ["int8", "uint8", "int16", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2"]
 #: Authors use a name again once they are done with it.
@@ -132,7 +140,7 @@ class PythonProgram(ExpressionWriter):
                 kinds += [self.reduce] * (not self.in_function)
                 kinds += [self.swap_tiles] * (self.has_twins and self.level == 0)
             if not self.is_plain:
-                kinds += [self.variable, self.variable]
+                kinds += [self.variable, self.variable] + [self.accumulate] * 2 * (self.depth < 3)
                 kinds += [self.local, self.closure] * bool(self.row and not self.in_function)
                 kinds += (
                     [self.parallel] * (self.is_block and self.depth < 3) * (1 if self.row else 9)
@@ -170,14 +178,18 @@ class PythonProgram(ExpressionWriter):
         self.arrays += [array] * 3
 
     def assignable(self, kind):
-        variables = self.visible(kind, "variable", "variables", level=self.own_level)
-        return variables + self.visible(kind, "value", "list", level=self.level)
+        lasting = self.visible(kind, "carried", "variable", "variables", level=self.own_level)
+        return lasting + self.visible(kind, "value", "list", level=self.level)
 
     def update(self, name):
         if name.sort == "list" and self.chance(0.3):
             return self.emit(f"{name.text}.append({self.value(name.kind, 0)})")
         target = self.scalar(name)
-        form = self.pick("{0} = {1}", "{0} += {1}", "{0} -= {1}", "{0} = {1} - {0}")
+        # A name that is given a Python number is no longer carried.
+        may_replace = name.sort != "carried" or name.level < self.level
+        form = self.pick(
+            "{0} += {1}", "{0} -= {1}", "{0} = {1} - {0}", *["{0} = {1}"] * may_replace
+        )
         self.emit(form.format(target, self.value(name.kind)))
 
     def assign(self):
@@ -229,6 +241,20 @@ class PythonProgram(ExpressionWriter):
         for header in [f"if {self.value('test')}", "else"][: self.pick(1, 2)]:
             with self.run_time(header):
                 self.statements(self.pick(1, 2))
+
+    def accumulate(self):
+        array = self.pick(*self.arrays)
+        value = self.load(array, self.column())
+        self.emit(f"{self.declare(array.kind, 'carried')} = {value}")
+        self.change_at_run_time(self.names[-1])
+
+    def change_at_run_time(self, name):
+        is_loop = self.chance(0.6)
+        header = self.serial_header("_") if is_loop else f"if {self.value('test', 0)}"
+        with self.run_time(header, in_loop=is_loop or self.in_loop):
+            self.statements(self.pick(0, 1))
+            self.update(name)
+            self.statements(self.pick(0, 0, 1))
 
     @property
     def count(self):
@@ -330,7 +356,7 @@ class PythonProgram(ExpressionWriter):
 
     def below(self, limit):
         """A run-time number that can be written twice."""
-        names = self.visible("int", "value", "variable", "fixed")
+        names = self.visible("int", *SCALAR_SORTS)
         if names and self.chance(0.5):
             return f"{self.recent(names).text} % {limit}"
         value = self.value("int", 0)
@@ -403,10 +429,7 @@ class PythonProgram(ExpressionWriter):
     def carry(self):
         """Changes a name or a list in a run-time loop or branch."""
         self.pick(self.bind, self.bind_list)()
-        name = self.names[-1]
-        with self.run_time(self.pick(self.serial_header("_"), f"if {self.value('test', 0)}")):
-            self.statements(self.pick(0, 1))
-            self.update(name)
+        self.change_at_run_time(self.names[-1])
 
     def carry_tiles(self):
         with self.run_time(self.serial_header("_")):
