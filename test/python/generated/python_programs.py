@@ -355,17 +355,21 @@ class PythonProgram(ExpressionWriter):
     # Slices
 
     def below(self, limit):
-        """A run-time number that can be written twice."""
+        """A number that can be written twice. It may be a constant."""
         names = self.visible("int", *SCALAR_SORTS)
         if names and self.chance(0.5):
             return f"{self.recent(names).text} % {limit}"
-        value = self.value("int", 0)
+        return self.loaded_below(limit)
+
+    def loaded_below(self, limit):
+        array = self.pick(*self.arrays)
+        value = f"T.int32({self.element(array, self.column())})"
         self.emit(f"{(name := self.fresh('at'))} = {value} % {limit}")
         return name
 
     def some_rows(self, array, count):
         """At most three."""
-        if array.first == "0" and isinstance(count, int) and self.chance(0.2):
+        if array in self.tiles and isinstance(count, int) and self.chance(0.2):
             return f"{array.name}[{self.pick(f'-{count}:', f'-4:{self.rows - 4 + count}')}, :]"
         start = array.row(self.below(3) if self.chance(0.7) else self.pick(0, 1))
         return f"{array.name}[{start} : {start} + {count}, :]"
@@ -376,9 +380,13 @@ class PythonProgram(ExpressionWriter):
     def copy(self):
         """The two sides may overlap."""
         source, dest = self.whole(self.arrays), self.whole(self.writable())
-        if source.first == "0" and dest.first != "0" and self.chance(0.5):
-            rows = self.some_rows(dest, f"(n + {self.below(4)}) % 4")
-            return self.emit(f"T.copy({source.name}, {rows})")
+        if (source in self.tiles) != (dest in self.tiles) and self.chance(0.4):
+            # All of a tile, and a shorter slice of a tensor.
+            count = self.loaded_below(4)
+            sides = (
+                a.name if a in self.tiles else self.some_rows(a, count) for a in (source, dest)
+            )
+            return self.emit(f"T.copy({', '.join(sides)})")
         count = self.below(4) if self.chance(0.4) else self.pick(2, 3)
         self.emit(f"T.copy({self.some_rows(source, count)}, {self.some_rows(dest, count)})")
 
@@ -387,7 +395,8 @@ class PythonProgram(ExpressionWriter):
         if self.chance(0.5):
             rows = self.some_rows(array, self.pick(2, 3))
         else:  # It may be empty.
-            rows = f"{array.name}[{array.row(self.below(3))} : {array.row(self.below(5))}, :]"
+            start, stop = array.row(self.below(3)), array.row(self.loaded_below(5))
+            rows = f"{array.name}[{start} : {stop}, :]"
         self.emit(
             f"T.fill({rows}, {self.value(array.kind) if array.is_wide else self.for_narrow()})"
         )

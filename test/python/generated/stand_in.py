@@ -120,7 +120,9 @@ class Language:
         tile[...] = value
 
     def copy(self, source, dest):
-        dest[...] = source.data[: len(dest.data)]
+        values = source.data[: len(dest.data)].copy()
+        dest[...] = 0
+        dest[: len(values)] = values
 
 
 @np.errstate(over="ignore")
