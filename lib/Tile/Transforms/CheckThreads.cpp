@@ -37,6 +37,11 @@ static bool dependsOnThreadCount(Operation *op, const Uniformity &uniformity) {
     return false;
   if (getOnlyThread(op) == 0)
     return dependsOnOthers(op, uniformity);
+  // Each thread adds its own tile.
+  if (auto copy = dyn_cast<CopyOp>(op);
+      copy && copy.getAtomic() && getScope(copy.getSource()) == Scope::Local &&
+      !op->getParentOfType<ParallelOp>())
+    return true;
   return uniformity.isPerThread(op) || uniformity.isDivergent(op->getBlock());
 }
 

@@ -12,7 +12,7 @@ from tile.tracing import control
 from tile.tracing.buffers import Buffer, Element, Region, Variable, as_region, consecutive
 from tile.tracing.builder import current
 from tile.tracing.diagnostics import refusal
-from tile.tracing.edges import reads_inside
+from tile.tracing.edges import reads_inside, rests_inside
 from tile.tracing.expr import Expr
 from tile.tracing.windows import common_windows, pair
 
@@ -82,7 +82,10 @@ def _atomic(combiner: str, summary: str) -> Callable[..., Any]:
         elif return_prev:
             raise refusal("return_prev needs one element, not a region")
         else:
-            _update_region(combiner, dst, value, order)
+            regions = [x for x in (dst, value) if isinstance(x, Region | Element)]
+            corners = [index for x in regions for index in as_region(x, "a region").origin]
+            with control.when(rests_inside(corners)):
+                _update_region(combiner, dst, value, order)
         return None
 
     return atomic

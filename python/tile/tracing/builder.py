@@ -348,7 +348,7 @@ class Builder:
             ssa, definition = operands[0].ssa, operands[0].definition
         if isinstance(expr, Load):
             value = Value(expr.dtype, ssa, self.scope)
-            value.load = expr
+            value.origin = expr
         else:
             pairs = zip(expr.parts, operands, strict=True)
             parts = [part if isinstance(part, Const | Symbol) else v for part, v in pairs]
@@ -365,7 +365,9 @@ class Builder:
             scopes[-1].is_dead = condition.bounds == never
             results.append(self._evaluate(arm, dict(known), home))
             self.close(scopes[-1])
-        return self.join(choice, known[condition.digest], scopes, results)
+        value = self.join(choice, known[condition.digest], scopes, results)
+        value.origin = choice
+        return value
 
     def join(self, choice: Choice, test: Value, arms: list[Scope], results: list[Value]) -> Value:
         """Writes `choice`, whose arms have been written to these regions."""

@@ -241,8 +241,8 @@ class Value(Expr):
         self.scope = scope
         self.name = ""
         self.definition: Operation | None = None
-        # What was read, if it is the result of a load.
-        self.load: Load | None = None
+        # The load or the choice whose result it is, which has no `parts` here.
+        self.origin: Expr | None = None
         # For the result of an effect, the author's frames and lines that asked for it.
         self.callers: Sequence[tuple[FrameType, int]] = ()
 

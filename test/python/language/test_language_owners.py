@@ -69,6 +69,25 @@ def test_an_atomic_that_reads_outside_a_tensor_is_dropped(run):
     assert run(body, 13, start=50) == [55, 55, 55, 55, 115, 1, 1, 60, 59, 9, 10, 50, 50]
 
 
+def test_that_rule_follows_conditions_names_and_rows(run):
+    def body(X, Y, bx, tx):
+        row = T.alloc_fragment((2,), "int32")
+        T.fill(row, 1)
+        for i in T.Parallel(8):
+            at = bx * 8 + i
+            x = X[at]
+            named = 1 if x > 3 else x // 9
+            chosen = 2 if at < 4 else 3 + X[at] // 99
+            T.atomic_add(Y[named], 1)
+            T.atomic_add(Y[chosen], 1)
+            T.atomic_min(Y[4], T.abs(x * x))
+        for k in range(8):
+            start = 5 + X[bx * 8 + k] // 99
+            T.atomic_add(Y[start : start + 2], row)
+
+    assert run(body, 7, start=50) == [53, 57, 54, 56, 1, 60, 60]
+
+
 def test_an_atomic_whose_author_saw_to_the_edge_is_kept(run):
     def body(X, Y, bx, tx):
         for i in T.Parallel(8):
@@ -123,6 +142,12 @@ def each_adds(X, Y):
     T.atomic_add(Y[0], 1)
 
 
+def each_adds_its_tile(X, Y):
+    own = T.alloc_local((1,), "int32")
+    T.fill(own, 1)
+    T.atomic_add(Y, own)
+
+
 def counts(X, Y):
     T.fill(Y, T.get_thread_extent())
 
@@ -134,7 +159,10 @@ def sums_its_share(X, Y):
     T.atomic_max(Y[0], total)
 
 
-@pytest.mark.parametrize(("body", "usual"), [(each_adds, 128), (counts, 128), (sums_its_share, 10)])
+@pytest.mark.parametrize(
+    ("body", "usual"),
+    [(each_adds, 128), (each_adds_its_tile, 128), (counts, 128), (sums_its_share, 10)],
+)
 def test_a_program_for_a_cpu_may_not_depend_on_unnamed_threads(body, usual, monkeypatch):
     program, y = with_unnamed_threads(body), np.zeros(1, np.int32)
     for build in (tile.compile, tile.lower):
