@@ -481,3 +481,38 @@ def test_configurations_may_skip_different_zeros_of_a_mask():
 
     kernel = lower.compile(np.ones((96, 96), np.float32), np.zeros((96, 96), np.float32))
     assert not any("rejected" in trial for trial in kernel.tuning.trials)
+
+
+@tile.jit
+def column_sums(A: T.Tensor((4, 1000), "float32"), block):
+    Sums = T.empty((1000,), "float32")
+    with T.Kernel(1):
+        T.clear(Sums)
+    with T.Kernel(1000 // block, 4, threads=32) as (part, row):
+        for i in T.Parallel(block):
+            T.atomic_add(Sums[part * block + i], A[row, part * block + i])
+    return Sums
+
+
+def test_a_majority_that_leaves_the_zeros_of_a_sum_does_not_win():
+    tune = tile.autotune(configs={"block": [256, 384, 8]}, **QUICK)
+    with pytest.raises(TileError, match="most leave zeros where another writes numbers"):
+        tune(column_sums)(np.ones((4, 1000), np.float32))
+
+
+@pytest.mark.parametrize("scale", [0, np.where(np.arange(1000) < 768, 1, 1e-4)])
+def test_zero_or_small_inputs_hide_no_tail(scale):
+    a = (np.random.default_rng(0).normal(size=(4, 1000)) * scale).astype(np.float32)
+    tune = tile.autotune(configs={"block": [256, 8]}, ref_prog=lambda a: a.sum(0), **QUICK)
+    assert [bool(reason) for reason in reasons(tune(column_sums).compile(a))] == [True, False]
+
+
+def test_an_integer_argument_that_was_right_beforehand_hides_nothing():
+    @tile.autotune(configs={"block": [256, 8]}, ref_prog=lambda out: out.fill(0), **QUICK)
+    @tile.jit
+    def clear(Out: T.Tensor((1000,), "int32"), block):
+        with T.Kernel(1000 // block) as bx:
+            T.clear(Out[bx * block : (bx + 1) * block])
+
+    rejected = reasons(clear.compile(np.zeros(1000, np.int32)))
+    assert [bool(reason) for reason in rejected] == [True, False]

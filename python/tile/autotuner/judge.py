@@ -10,8 +10,9 @@ import numpy as np
 from tile import env
 from tile.autotuner import tolerance
 from tile.autotuner.options import Options
-from tile.autotuner.trial import Coverage, Rejected, Trial, poison_floats, run
+from tile.autotuner.trial import Coverage, Rejected, Trial, enliven, poison_arguments, run
 from tile.kernel import JITKernel
+from tile.profiler.compare import as_numbers
 from tile.profiler.profiler import Outcome, Profiler, find_changed
 from tile.target import Target
 from tile.tensors import have_same_bytes
@@ -53,7 +54,7 @@ class Judge:
             inputs = options.supply_prog(profiler._get_params())
         if inputs is None:
             inputs = profiler._get_inputs(reference=options.ref_prog)
-        self.inputs = list(inputs)
+        self.inputs = list(inputs) if options.skip_check else enliven(list(inputs), written)
         self._expected = None
         if options.ref_prog is not None and not options.skip_check:
             self._expected = Outcome(options.ref_prog, self.inputs, range(len(self.inputs)))
@@ -75,7 +76,7 @@ class Judge:
         written = [i for i in self._positions if i < len(self.inputs)]
         stated = find_changed(self.inputs, expected, written)
         unknown = [i for i in written if i not in stated]
-        if (poisoned := poison_floats(self.inputs, unknown)) is not None:
+        if (poisoned := poison_arguments(self._profiler.func, self.inputs, unknown)) is not None:
             # These are not the caller's values, so the reference may well refuse them.
             with suppress(Exception):
                 outcome = Outcome(reference, poisoned, range(len(poisoned)))
@@ -163,16 +164,33 @@ class Judge:
             if skipped.any():
                 self._skipped[index][name] = np.packbits(skipped)
 
+    def _differs_only_by_zeros(self, group: _Group, other: _Group) -> bool:
+        """An output that is added to starts as zero, so no poison shows what a kernel skips."""
+        error = max(group.working_error, other.working_error)
+        try:
+            for pair in zip(group.outcome.results, other.outcome.results, strict=True):
+                ours, theirs = map(as_numbers, pair)
+                filled = np.where(ours == 0, theirs, ours)
+                tolerance.check("a result", filled, theirs, error, self._options)
+        except AssertionError:
+            return False
+        return any((as_numbers(result) == 0).any() for result in group.outcome.results)
+
     def find_doubtful(self) -> dict[int, str]:
         """The configurations that the others show to be wrong, or leave in doubt, and why."""
         reasons = {}
-        most = max((group.members for group in self._groups), key=len, default=[])
+        ranked = sorted(self._groups, key=lambda group: -len(group.members))
+        most = ranked[0].members if ranked else []
         has_majority = 2 * len(most) > len(self._voters)
+        whole = (other for other in ranked[1:] if not self._skipped[other.members[0]])
+        has_gaps = any(self._differs_only_by_zeros(ranked[0], other) for other in whole)
         for index in self._voters:
             if not has_majority:
                 reasons[index] = (
                     "the configurations disagree, and no result has a majority; give a ref_prog"
                 )
+            elif has_gaps:
+                reasons[index] = "most leave zeros where another writes numbers; give a ref_prog"
             elif index not in most:
                 reasons[index] = f"its results differ from those that {len(most)} others share"
         # Configurations that skip the same tail agree, and may well be the majority.

@@ -23,6 +23,8 @@ _IR_NAMES = {"f64": "float64", "f32": "float32", "f16": "float16"}
 _SHARE, _SLACK, _GROSS = 0.01, 8, 0.25
 # Rounding errs both ways, so the median error may be only this share of the tolerance.
 _BIAS = 1 / 3
+# What cancellation may leave of a value that is really zero, as a share of `atol`.
+_NOISE = 1e-3
 _SAMPLE = 1024
 
 
@@ -53,6 +55,13 @@ def _check_bias(name: str, ours: Any, theirs: Any, most: float) -> None:
             raise AssertionError(f"{name} is off by {bias:+.2%} in the median")
 
 
+def _check_zeros(name: str, ours: Any, theirs: Any, least: float) -> None:
+    """Finds elements that were left out, though they are too small for `atol` to show it."""
+    lost = np.count_nonzero((ours == 0) & (np.abs(theirs) > least))
+    if lost > 1 + _SHARE * ours.size:
+        raise AssertionError(f"{name} has {lost} zeros where other numbers were expected")
+
+
 def check(name: str, ours: Any, theirs: Any, working_error: float, options: Options) -> None:
     """Raises `AssertionError` unless they agree. What `options` sets replaces what is derived."""
     dtype, other = (dtype_name(as_array(value)) for value in (ours, theirs))
@@ -75,3 +84,6 @@ def check(name: str, ours: Any, theirs: Any, working_error: float, options: Opti
         assert_close(ours, theirs, *widest, name=name)
     if ours.dtype.kind == "f" and options.rtol is None and options.atol is None:
         _check_bias(name, ours, theirs, max(_BIAS * rtol, _STEPS.get(dtype, 0)))
+        # Below this, a narrow float on the way may have underflowed.
+        gap = _GAPS.get(dtype, _GAPS["float16"] * (working_error >= _ERRORS["float16"]))
+        _check_zeros(name, ours, theirs, max(_SLACK * gap, _NOISE * atol))

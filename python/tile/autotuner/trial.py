@@ -9,9 +9,10 @@ import numpy as np
 from tile import _core
 from tile.autotuner.isolation import find_fault
 from tile.autotuner.tolerance import typical_size
+from tile.kernel import JITKernel
 from tile.profiler.compare import as_numbers
 from tile.profiler.profiler import Outcome, Profiler, copy_inputs
-from tile.tensors import as_array, dtype_name, fill_bytes, have_same_bytes
+from tile.tensors import as_array, dtype_name, fill_bytes, have_same_bytes, is_torch, strides_of
 
 # Outputs start as each of these bytes in turn: NaN, -1 or true, and then zero.
 _POISONS = 0xFF, 0x00
@@ -32,13 +33,35 @@ class Coverage(NamedTuple):
     written: Any
 
 
-def poison_floats(inputs: Sequence[Any], positions: Sequence[int]) -> list[Any] | None:
-    """A copy of `inputs` whose floats at `positions` hold one number, if there are any."""
-    floats = [i for i in positions if "float" in dtype_name(as_array(inputs[i]))]
-    copies = copy_inputs(inputs, floats)
-    for position in floats:
-        copies[position][...] = _HARMLESS
-    return copies if floats else None
+def _is_float(tensor: Any) -> bool:
+    return "float" in dtype_name(as_array(tensor))
+
+
+def poison_arguments(
+    kernel: JITKernel, inputs: Sequence[Any], positions: Sequence[int]
+) -> list[Any] | None:
+    """A copy of `inputs` whose tensors at `positions` hold one number, if any may."""
+    # An integer may be a lock, which the kernel would wait on for ever.
+    may_wait = "scf.while" in kernel.artifact.request.ir
+    chosen = [i for i in positions if _is_float(inputs[i]) or not may_wait]
+    copies = copy_inputs(inputs, chosen)
+    for position in chosen:
+        copies[position][...] = _HARMLESS if _is_float(inputs[position]) else 1
+    return copies if chosen else None
+
+
+def enliven(inputs: Sequence[Any], written: Sequence[int]) -> list[Any]:
+    """`inputs`, with random floats for those that hold only zeros, which would hide any fault."""
+    tensors = (i for i, x in enumerate(inputs) if i not in written and getattr(x, "ndim", 0) > 0)
+    blank = [i for i in tensors if _is_float(inputs[i]) and not (as_array(inputs[i]) != 0).any()]
+    copies, random = copy_inputs(inputs, blank), np.random.default_rng(0)
+    for position in blank:
+        tensor = copies[position]
+        # An element that a stride of 0 repeats can take only one value.
+        if 0 not in strides_of(tensor):
+            values = random.random(tensor.shape, np.float32)
+            tensor[...] = tensor.new_tensor(values) if is_torch(tensor) else values
+    return copies
 
 
 def run(profiler: Profiler, inputs: Sequence[Any], poison: int, timeout: float | None) -> Outcome:
@@ -94,7 +117,7 @@ class Trial:
 
         # The caller's tensors may hold the right values already, or zeros that stay zeros.
         runs = [(inputs, first)]
-        if (poisoned := poison_floats(inputs, profiler.written)) is not None:
+        if (poisoned := poison_arguments(profiler.func, inputs, profiler.written)) is not None:
             with suppress(Rejected):
                 runs.append((poisoned, run(profiler, poisoned, _POISONS[0], timeout)))
         for i in profiler.written:
