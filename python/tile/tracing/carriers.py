@@ -32,6 +32,8 @@ class Carrier:
         self._depth, self._parallels = len(builder.scopes), len(builder.parallels)
         # Whether a trip has read it, and so may see what an earlier trip gives the name.
         self._was_read = False
+        # The last reading, and its version. Using it again shows that `A[x : x + 2]` is 2 long.
+        self._last: tuple[Value, int] | None = None
 
     @property
     def regions(self) -> list[Scope]:
@@ -60,7 +62,10 @@ class Carrier:
     def load(self) -> Expr:
         """What the name stands for here."""
         self._was_read |= any(scope.kind == "loop" for scope in self.regions)
-        return self._builder.evaluate(self._variable)
+        builder, variable, last = self._builder, self._variable, self._last
+        if not (last and last[0].scope is builder.scope and last[1] == builder.version):
+            self._last = last = builder.evaluate(variable), builder.version
+        return last[0]
 
     def store(self, value: object) -> bool:
         """Takes the name's new value, or says that it cannot."""

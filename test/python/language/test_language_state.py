@@ -413,6 +413,17 @@ def test_a_name_with_a_dtype_is_carried(target):
     assert run(T.macro(python)) == expected
 
 
+def test_a_slice_from_a_carried_name_has_a_constant_length():
+    @T.macro
+    def body(X, n):
+        start = X[0]
+        for i in range(n):
+            start += X[i]
+        T.fill(X[start : start + 2], 1)
+
+    assert "!tile.slice<2xi32>" in program(body).mlir()
+
+
 def test_a_name_that_needs_no_carrying_has_no_variable():
     @T.macro
     def body(X, n):
