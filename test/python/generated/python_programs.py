@@ -142,9 +142,8 @@ class PythonProgram(ExpressionWriter):
             if not self.is_plain:
                 kinds += [self.variable, self.variable] + [self.accumulate] * 2 * (self.depth < 3)
                 kinds += [self.local, self.closure] * bool(self.row and not self.in_function)
-                kinds += (
-                    [self.parallel] * (self.is_block and self.depth < 3) * (1 if self.row else 9)
-                )
+                if self.is_block and self.depth < 3:
+                    kinds += [self.parallel] * (1 if self.row else 9)
                 kinds += [self.branch, self.serial, self.repeat] * (self.depth < 2)
                 kinds += [self.leave] * self.in_loop
             self.pick(*kinds, *[self.unrolled] * (self.depth < 2))()
@@ -154,9 +153,8 @@ class PythonProgram(ExpressionWriter):
         if self.chance(0.8):
             value = self.value(kind, self.pick(0, 1, 1))
             return self.emit(f"{self.declare(kind)} = {value}")
-        values = self.fill("$same, $same", kind, 0)
-        values = self.pick(values, f"[{values}]") if self.chance(0.5) else None
-        values = values or f"{self.sequence(kind)}[:2]"
+        is_tuple = self.chance(0.5)
+        values = self.fill("$same, $same", kind, 0) if is_tuple else f"{self.sequence(kind)}[:2]"
         self.emit(f"{self.declare(kind)}, {self.declare(kind)} = {values}")
 
     def bind_list(self):
@@ -184,13 +182,10 @@ class PythonProgram(ExpressionWriter):
     def update(self, name):
         if name.sort == "list" and self.chance(0.3):
             return self.emit(f"{name.text}.append({self.value(name.kind, 0)})")
-        target = self.scalar(name)
         # A name that is given a Python number is no longer carried.
         may_replace = name.sort != "carried" or name.level < self.level
-        form = self.pick(
-            "{0} += {1}", "{0} -= {1}", "{0} = {1} - {0}", *["{0} = {1}"] * may_replace
-        )
-        self.emit(form.format(target, self.value(name.kind)))
+        forms = ["{0} += {1}", "{0} -= {1}", "{0} = {1} - {0}", *["{0} = {1}"] * may_replace]
+        self.emit(self.pick(*forms).format(self.scalar(name), self.value(name.kind)))
 
     def assign(self):
         names = self.assignable(self.kind())
@@ -382,10 +377,9 @@ class PythonProgram(ExpressionWriter):
         source, dest = self.whole(self.arrays), self.whole(self.writable())
         if (source in self.tiles) != (dest in self.tiles) and self.chance(0.4):
             # All of a tile, and a shorter slice of a tensor.
-            count = self.loaded_below(4)
-            sides = (
-                a.name if a in self.tiles else self.some_rows(a, count) for a in (source, dest)
-            )
+            tensor = dest if source in self.tiles else source
+            rows = self.some_rows(tensor, self.loaded_below(4) if self.chance(0.7) else 2)
+            sides = (rows if side is tensor else side.name for side in (source, dest))
             return self.emit(f"T.copy({', '.join(sides)})")
         count = self.below(4) if self.chance(0.4) else self.pick(2, 3)
         self.emit(f"T.copy({self.some_rows(source, count)}, {self.some_rows(dest, count)})")
@@ -397,9 +391,8 @@ class PythonProgram(ExpressionWriter):
         else:  # It may be empty.
             start, stop = array.row(self.below(3)), array.row(self.loaded_below(5))
             rows = f"{array.name}[{start} : {stop}, :]"
-        self.emit(
-            f"T.fill({rows}, {self.value(array.kind) if array.is_wide else self.for_narrow()})"
-        )
+        value = self.value(array.kind) if array.is_wide else self.for_narrow()
+        self.emit(f"T.fill({rows}, {value})")
 
     def keep_slice(self):
         """A slice keeps its bounds, and not its contents."""
@@ -433,7 +426,7 @@ class PythonProgram(ExpressionWriter):
         self.may_be_refused = True
         forms = [self.carry] + [self.from_template] * 2 * bool(self.row and self.shareable("int"))
         forms += [self.carry_tiles] * (self.is_block and self.has_twins)
-        self.pick(*forms, *[self.cut_short] * bool(self.is_block and self.tiles))()
+        self.pick(*forms)()
 
     def carry(self):
         """Changes a name or a list in a run-time loop or branch."""
@@ -445,9 +438,6 @@ class PythonProgram(ExpressionWriter):
             self.pick(self.copy, self.parallel)()
             self.swap_tiles()
 
-    def cut_short(self):
-        self.emit(f"T.copy(s, {self.some_rows(self.whole(self.writable()), 2)})")
-
     def from_template(self):
         template = self.pick(*doubtful_forms.STATEMENTS)
         for name, lines in doubtful_forms.DEFINITIONS.items():
@@ -455,12 +445,13 @@ class PythonProgram(ExpressionWriter):
                 self.definitions += lines
         names = {stem: self.fresh(stem) for stem in "xyk"}
         place = self.element(self.pick(*self.shareable("int")), 0)
-        text = template.format(
-            **names, loop=self.serial_header(names["k"]), place=place, n=self.count
-        )
+        loop = self.serial_header(names["k"])
+        text = template.format(**names, loop=loop, place=place, n=self.count)
         self.emit(*self.fill(text, depth=0).split("\n"))
         self.names.append(Name(names["x"], "int", "value", self.level))
 
 
 class DoubtfulProgram(PythonProgram):
+    """Most have a form that may be refused."""
+
     daring = 0.2
