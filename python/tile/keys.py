@@ -7,6 +7,7 @@ key: the function is traced again, and its kernel is found by its IR.
 
 from __future__ import annotations
 
+import abc
 import builtins
 import collections
 import functools
@@ -24,7 +25,7 @@ from tile._core import is_unchanged
 from tile.purity import full_name, is_fixed, traits
 from tile.tracing.dtypes import DType
 from tile.tracing.macro import Macro
-from tile.tracing.mentions import Path, mentions
+from tile.tracing.mentions import CLASS_TEST, Path, mentions
 from tile.tracing.signature import TensorType
 from tile.tracing.source import Source, annotation_paths, enclosing_frames
 
@@ -90,6 +91,8 @@ class Reads:
         self._watched: list[tuple[Any, ...]] = []
         self._arrays: list[tuple[Any, Hashable]] = []
         self._has_repeats = False
+        # It changes when a class is registered with an abstract one, and so may `isinstance`.
+        self._registrations: object = None
         self._has_code = base is not None
         # The attributes that are mentioned, and the routes to values that are used.
         self._names: frozenset[str] = base._names if base else _LOOKUPS
@@ -104,6 +107,9 @@ class Reads:
             # An attribute may hold code, which mentions more attributes.
             while sum(map(self._add_attributes, list(self._holders))):
                 pass
+            if CLASS_TEST in self._names and not (base and CLASS_TEST in base._names):
+                self._registrations = abc.get_cache_token()
+                self.facts.append(self._registrations)
         except _Unknown as error:
             self.unknown = str(error)
         except Exception as error:
@@ -111,13 +117,14 @@ class Reads:
 
     @property
     def can_change(self) -> bool:
-        return bool(self._watched or self._arrays or self._has_repeats)
+        return bool(self._watched or self._arrays or self._has_repeats or self._registrations)
 
     def is_current(self) -> bool:
         """Whether every place that was read still holds the very same object."""
         return (
             is_unchanged(self._watched, _ABSENT)
             and (not self._arrays or all(_contents(a) == before for a, before in self._arrays))
+            and (self._registrations is None or self._registrations == abc.get_cache_token())
             and (self._base is None or self._base.is_current())
         )
 
@@ -200,6 +207,8 @@ class Reads:
             self.facts += id(value), value
             if (name := getattr(value, "__name__", "")) in _REFLECTIVE or value is type:
                 self._mention(("", "__class__" if value is type else name))
+            elif name in ("isinstance", "issubclass"):
+                self._mention(("", CLASS_TEST))
         elif traits(kind).is_transparent:
             self._add_instance(value, route)
         elif kind is ModuleType or (isinstance(value, type) and _is_followed(value)):

@@ -13,7 +13,7 @@ from typing import Any
 from tile.tracing.builder import Scope
 from tile.tracing.carriers import Carrier, can_carry
 from tile.tracing.diagnostics import refusal
-from tile.tracing.expr import Expr, Value
+from tile.tracing.expr import Const, Expr, Value
 
 Scopes = Sequence[Scope]
 
@@ -59,6 +59,8 @@ class Binding:
         self.value = value
         self.bound_in = self.read_in = tuple(scopes)
         self.carrier: Carrier | None = None
+        # A name holds an int32 or a bool as Python's own number. This is that with its dtype.
+        self.constant: Const | None = None
         self._replaces = replaces
         # The binding that gave the name this same value before, and still does elsewhere.
         self._earlier: Binding | None = None
@@ -85,8 +87,11 @@ class Binding:
             return
         if self.carrier and self._is_carried():
             self.carrier = Carrier(name, self.carrier.load())
-        elif can_carry(self.value) and not self.ended_with:
-            self.carrier = Carrier(name, self.value)
+            return
+        initial = self.value if self.constant is None else self.constant
+        if can_carry(initial) and not self.ended_with:
+            self._read_earlier(name, scopes)
+            self.carrier = Carrier(name, initial)
 
     def _is_carried(self) -> bool:
         """Whether only the carrier knows the value here."""
@@ -99,11 +104,14 @@ class Binding:
         """Whether a loop or a branch around its assignment has ended."""
         return any(not scope.is_open for scope in regions(self.bound_in))
 
+    def _read_earlier(self, name: str, scopes: Scopes) -> None:
+        if self._earlier and self._is_past():
+            self._earlier.read(name, scopes)
+
     def read(self, name: str, scopes: Scopes) -> Any:
         """A use, which is refused if it comes too late."""
         self.read_in = tuple(scopes)
-        if self._earlier and self._is_past():
-            self._earlier.read(name, scopes)
+        self._read_earlier(name, scopes)
         if self.carrier and self._is_carried():
             return self.carrier.load()
         if self._limits and (scope := self.ended_with):
@@ -120,17 +128,16 @@ class Binding:
     def rebind(self, name: str, value: object, scopes: Scopes) -> Binding:
         """The binding after an assignment."""
         carrier = self.carrier
-        if carrier and carrier.store(value):
-            binding = Binding(value, scopes, replaces=True)
-            binding.carrier = carrier
-            return binding
+        is_carried = carrier and carrier.store(value)
         if is_same(value, self.value) and not (self.ended_with or carrier):
             return self._renew(value, scopes)
-        each: Binding | None = self
+        each = self._earlier if is_carried else self
         while each:
             _check_not_carried(name, each.read_in, each.bound_in)
             each = each._earlier
-        return Binding(value, scopes, replaces=True)
+        binding = Binding(value, scopes, replaces=True)
+        binding.carrier = carrier if is_carried else None
+        return binding
 
     def _renew(self, value: object, scopes: Scopes) -> Binding:
         """The name keeps its value on every path, but what follows reads this assignment."""
@@ -140,4 +147,5 @@ class Binding:
         binding = Binding(value, scopes)
         binding._earlier = self._earlier if self._earlier and self._is_past() else self
         binding._limits, binding._replaces = self._limits, self._replaces
+        binding.constant = self.constant
         return binding

@@ -95,7 +95,7 @@ class Scope:
         advice = "" if self.kind == "T.Kernel" else "; declare it earlier, a scalar by T.alloc_var"
         subject = f"'{name}'" if name else "a value"
         raise refusal(
-            f"{subject} is used outside its scope: it is bound only inside the {self.kind} "
+            f"{subject} is used outside its scope: it is bound only inside the {self.region.kind} "
             f"at line {self.location.line}{advice}"
         )
 

@@ -75,8 +75,10 @@ class Carrier:
         given = None
         if can_carry(value):
             given = as_expr(value).dtype
-        elif as_number(value) is not None:
-            given = promote(as_expr(value).dtype, dtype)
+        elif (number := as_number(value)) is not None:
+            given = as_expr(value).dtype
+            if isinstance(number, float) or dtype.convert(number) == number:
+                given = promote(given, dtype)
         is_shared = len(self._builder.parallels) > self._parallels
         if given == dtype and not is_shared:
             self._variable.store(value)

@@ -7,6 +7,8 @@ import os
 import sys
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import NamedTuple
@@ -21,6 +23,8 @@ STATEMENT_HOOK = "start_statement"
 
 _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 _STANDARD_LIBRARY = f"{Path(os.__file__).parent}{os.sep}"
+
+_refusals: ContextVar[list[TileError] | None] = ContextVar("refusals", default=None)
 
 
 class Location(NamedTuple):
@@ -41,7 +45,33 @@ class Location(NamedTuple):
 
 def refusal(message: str, kind: type[TileError] = TileError) -> TileError:
     """An error that blames the author's line now running."""
-    return kind(_explain(message, traceback.walk_stack(sys._getframe())))
+    return _noted(kind(_explain(message, traceback.walk_stack(sys._getframe()))))
+
+
+def refusal_at(location: Location, message: str) -> TileError:
+    """An error that blames an earlier line."""
+    return _noted(TileError(location.report("error", message)))
+
+
+def _noted(error: TileError) -> TileError:
+    # Code may test for a name that Tile lacks, whose refusal is of another type.
+    if type(error) is TileError and (refusals := _refusals.get()) is not None:
+        refusals.append(error)
+    return error
+
+
+@contextmanager
+def upholding_refusals() -> Iterator[None]:
+    """Raises again a refusal that the author's code catches, as Python would have had none."""
+    refusals: list[TileError] = []
+    token = _refusals.set(refusals)
+    try:
+        yield
+    finally:
+        _refusals.reset(token)
+    for error in refusals:
+        if error.__traceback__ and is_authors(error.__traceback__.tb_frame):
+            raise error
 
 
 def missing_values(message: str, names: Sequence[str]) -> TileError:

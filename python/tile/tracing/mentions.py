@@ -11,6 +11,9 @@ from typing import Any, NamedTuple
 # A variable and the attributes that are read from it in turn, as in `torch.nn.Module`.
 Path = tuple[str, ...]
 
+# The attribute that stands for any test of what class a value belongs to.
+CLASS_TEST = "__instancecheck__"
+
 _READS_ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "IMPORT_FROM")
 _NAMES_VARIABLE = frozenset((*dis.hasname, *dis.haslocal, *dis.hasfree))
 
@@ -79,7 +82,10 @@ def _paths(code: CodeType) -> list[tuple[str, Path]]:
         elif operation == "IMPORT_NAME":
             found.append((operation, ("." * constants[-2] + name,)))
         elif operation == "MATCH_CLASS":
-            found.append(("LOAD_ATTR", ("", "__dict__")))  # It reads attributes that data names.
+            # It reads attributes that data names.
+            found += [("LOAD_ATTR", ("", each)) for each in ("__dict__", CLASS_TEST)]
+        elif operation in ("MATCH_SEQUENCE", "MATCH_MAPPING"):
+            found.append(("LOAD_ATTR", ("", CLASS_TEST)))
         elif operation in ("LOAD_CONST", "LOAD_SMALL_INT"):
             constants.append(name)
         elif instruction.opcode in _NAMES_VARIABLE and "LOAD" in operation:

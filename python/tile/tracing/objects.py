@@ -18,7 +18,7 @@ from tile.tracing import contents
 from tile.tracing.bindings import ADVICE, Binding, Scopes, regions
 from tile.tracing.buffers import Variable
 from tile.tracing.builder import Builder, Scope
-from tile.tracing.diagnostics import Location
+from tile.tracing.diagnostics import Location, refusal_at
 from tile.tracing.expr import Const
 
 _MISSING = object()
@@ -136,7 +136,7 @@ def _changed_in(region: Scope, name: str, location: Location) -> TileError:
         f"this changes what '{name}' holds once, while tracing, and not each time that the "
         f"run-time {region.kind} at line {region.location.line} runs; {ADVICE}"
     )
-    return TileError(location.report("error", message))
+    return refusal_at(location, message)
 
 
 def _was_assigned(tracked: Tracked, key: Hashable) -> bool:

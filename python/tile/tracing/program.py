@@ -12,7 +12,7 @@ from tile.errors import TileError
 from tile.tracing import syntax
 from tile.tracing.buffers import Buffer
 from tile.tracing.builder import Builder, Operation
-from tile.tracing.diagnostics import Location, refusal_for
+from tile.tracing.diagnostics import Location, refusal_for, upholding_refusals
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Value
 from tile.tracing.signature import Constants, ConstantsFound, Parameter, Signature, TensorType
@@ -131,7 +131,7 @@ def trace(
     while True:
         builder = Builder(source.location, Signature(constants))
         try:
-            with builder.activate():
+            with builder.activate(), upholding_refusals():
                 return _trace_body(source, builder, annotations, compile_time)
         except ConstantsFound:
             continue

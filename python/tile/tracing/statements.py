@@ -184,8 +184,10 @@ class Frame(Conditions):
 
     def bind(self, name: str, value: Any) -> Any:
         """Makes `name` stand for what `value` is now."""
-        value = self.snapshot(value)
-        if isinstance(value, Variable):
+        value = given = self.snapshot(value)
+        if isinstance(value, Const):
+            value = as_python(value)
+        elif isinstance(value, Variable):
             value.made_at = 0
             _name(value.buffer, name)
         elif isinstance(value, Buffer | Value):
@@ -195,6 +197,8 @@ class Frame(Conditions):
             self._watcher.track(value, name, scopes)
         old = self._bindings.get(name)
         self._bindings[name] = old.rebind(name, value, scopes) if old else Binding(value, scopes)
+        if value is not given:
+            self._bindings[name].constant = given
         return value
 
     def bind_index(self, name: str, value: Any) -> Any:
@@ -218,7 +222,7 @@ class Frame(Conditions):
             return value
         # Outside kernels, expressions stay trees: shapes and grids are built from them.
         if isinstance(value, Const | Symbol) or not (self._builder.kernel or value.is_data):
-            return as_python(value)
+            return value
         return self._builder.evaluate(value)
 
     def unpack(self, values: Any) -> Any:

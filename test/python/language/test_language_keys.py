@@ -108,6 +108,37 @@ def closure():
     return lambda: x, change
 
 
+def registering(test):
+    class Wide(abc.ABC):  # noqa: B024
+        pass
+
+    value = plain_object()
+    return lambda: 1 + test(value, Wide), lambda: Wide.register(type(value))
+
+
+@FOLLOWED.append
+def registered_instance():
+    return registering(isinstance)
+
+
+@FOLLOWED.append
+def registered_subclass():
+    return registering(lambda value, kind: issubclass(type(value), kind))
+
+
+@FOLLOWED.append
+def registered_mapping():
+    value = plain_object()
+
+    def read():
+        match value:
+            case {}:
+                return 2
+        return 1
+
+    return read, lambda: collections.abc.Mapping.register(type(value))
+
+
 @FOLLOWED.append
 def global_in_a_macro():
     @T.macro

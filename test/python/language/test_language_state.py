@@ -1,5 +1,6 @@
 """Python's own state in run-time loops and branches: right, or refused at the author's line."""
 
+import contextlib
 import dataclasses
 import enum
 import functools
@@ -112,6 +113,49 @@ def another_dtype_from_a_branch(X, n):
     X[0] = value  # refused: 'value' is used outside its scope
 
 
+def carried_to_a_number_that_does_not_fit(X, n):
+    value = T.uint32(X[0])
+    for i in range(n):
+        X[i] = value > 0
+        value = -1  # refused: carries 'value' as uint32, so it cannot be rebound to int32
+
+
+def carried_by_an_inner_loop_alone(X, n):
+    total = 0
+    for i in range(n):
+        X[i] = total
+        total = T.int32(0)
+        for j in range(i):
+            total += X[j]  # refused: reads 'total' and then rebinds it
+
+
+def carried_from_an_arm_that_resets(X, n):
+    total = 0
+    for i in range(n):
+        if i > 1:
+            total = T.int32(0)
+        if X[i] > 0:
+            total = 5  # refused: reads 'total' and then rebinds it
+        X[i] = total
+
+
+def caught_in_a_helper(X, n):
+    def at_least_two(value):
+        try:
+            return max(value, 2)  # refused: plain Python cannot branch
+        except Exception:
+            return value
+
+    X[0] = at_least_two(n)
+
+
+def caught_in_the_body(X, n):
+    total = 0
+    for i in range(n):
+        with contextlib.suppress(Exception):
+            total += X[i]  # refused: reads 'total' and then rebinds it
+
+
 def swapped_tiles(X, n):
     a, b = T.alloc_shared((4,), T.int32), T.alloc_shared((4,), T.int32)
     for _ in range(3):
@@ -122,6 +166,12 @@ def name_in_a_while_condition(X, n):
     left = 3
     while (left := left - 1) > n:  # refused: reads 'left' and then rebinds it
         X[0] = left
+
+
+def name_from_a_while_condition(X, n):
+    while (value := X[0]) < n:
+        X[0] += 1
+    X[1] = value  # refused: it is bound only inside the loop
 
 
 def name_that_a_macro_captures(X, n):
@@ -422,6 +472,38 @@ def test_a_slice_from_a_carried_name_has_a_constant_length():
         T.fill(X[start : start + 2], 1)
 
     assert "!tile.slice<2xi32>" in program(body).mlir()
+
+
+def test_a_constant_int32_or_bool_is_carried(cpu):
+    @T.macro
+    def body(X, n):
+        a, b = T.int32(0), T.int32(1)
+        seen = T.bool(False)
+        at = steps = T.int32(0)
+        value = X[0]
+        assert type(a) is int
+        while (value := X[at]) != n:
+            at += 1
+            steps += value
+        for i in range(6):
+            X[i] = -a if seen else a
+            a, b = b, a + b
+            if a == 3:
+                seen = True
+        X[6], X[7] = at, steps + value
+
+    assert run(body) == [0, 1, 1, 2, -3, -5, 3, 6]
+
+
+def test_a_kernel_may_test_for_a_name_that_tile_lacks(cpu):
+    @T.macro
+    def body(X, n):
+        try:
+            X[0] = T.no_such_function(n)
+        except AttributeError:
+            X[0] = n
+
+    assert run(body)[0] == 3
 
 
 def test_a_name_that_needs_no_carrying_has_no_variable():
