@@ -46,7 +46,7 @@ _INERT = (object, type, abc.ABC, abc.ABCMeta, typing.Generic, ModuleType, Functi
 
 _HEAP_TYPE = 1 << 9
 # Beyond this, reading an array at each call costs more than a trace.
-_MOST_ARRAY_BYTES = 32_768
+MOST_ARRAY_BYTES = 32_768
 
 
 def full_name(value: Any) -> str:
@@ -97,7 +97,7 @@ def is_small_array(value: Any) -> bool:
     kind = type(value)
     is_array = package(kind) in ("numpy", "ml_dtypes") and hasattr(kind, "__array_interface__")
     is_plain = is_array and not hasattr(value, "__dict__") and not value.dtype.hasobject
-    return is_plain and value.nbytes <= _MOST_ARRAY_BYTES
+    return is_plain and value.nbytes <= MOST_ARRAY_BYTES
 
 
 def is_python(kind: type) -> bool:

@@ -54,6 +54,7 @@ def alloc_var(dtype: object, init: object = None, scope: str = "local.var") -> A
         raise refusal(f"a variable of the scope {scope!r} is not supported; use T.alloc_shared")
     variable = Variable(_allocate((), dtype, "local"))
     variable.store(0 if init is None else init)
+    current().loans.places[variable.buffer] = None
     return variable
 
 

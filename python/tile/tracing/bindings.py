@@ -30,7 +30,7 @@ def is_same(a: object, b: object) -> bool:
         return a.digest == b.digest
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) == len(b) and all(map(is_same, a, b))
-    return type(a) is type(b) and isinstance(a, int | float | str) and repr(a) == repr(b)
+    return type(a) is type(b) and isinstance(a, int | float | str | bytes) and repr(a) == repr(b)
 
 
 def regions(scopes: Scopes, outside: Scopes = ()) -> list[Scope]:

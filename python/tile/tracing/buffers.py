@@ -334,7 +334,8 @@ class Variable(Element):
         return Element(self.buffer, self.subscripts)
 
     def __setitem__(self, key: object, value: object) -> None:
-        self[key].store(value)
+        with current().loans.suspended():
+            self[key].store(value)
 
 
 class Region:

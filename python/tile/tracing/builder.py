@@ -22,7 +22,8 @@ from tile.tracing.limits import MOST_OPERATIONS, MOST_UNWRITTEN_EXPRESSIONS
 
 if TYPE_CHECKING:
     from tile.tracing.control import Kernel, Parallel
-    from tile.tracing.objects import Tracked
+    from tile.tracing.loans import Loans
+    from tile.tracing.objects import Exposure, Tracked
     from tile.tracing.signature import Signature
 
 ScopeKind = Literal["function", "T.Kernel", "T.Parallel", "loop", "if", "merged"]
@@ -122,9 +123,10 @@ def current() -> Builder:
 class Builder:
     """The state of one trace."""
 
-    def __init__(self, location: Location, signature: Signature) -> None:
+    def __init__(self, location: Location, signature: Signature, loans: Loans) -> None:
         self.location = location
         self.signature = signature
+        self.loans = loans
         self.attrs: dict[str, Any] = {}
         # Whether a tensor has more elements than int32 can count.
         self.has_long_tensor = False
@@ -147,6 +149,14 @@ class Builder:
         self.objects: dict[int, Tracked] = {}
         # Whether a run-time loop or branch has changed any of them.
         self.has_changed_objects = False
+        # Those that are slow to compare, by the region at whose end they will be, and the
+        # addresses of the objects that have been searched for them in each region.
+        self.slow_exposures: dict[Scope, list[Exposure]] = {}
+        self.searched: set[tuple[Scope, int]] = set()
+        # Where a run-time region first added to what may be a cache, and whether this trace is
+        # the second, which shows if it is one.
+        self.filled_table_at: Location | None = None
+        self.is_repeat = False
         # Whether an expression has had an effect that no guard covered.
         self.has_effects = False
         # It grows with each region, and with each operation that may change memory.

@@ -11,7 +11,7 @@ import gc
 import itertools
 import operator
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from types import (
     CodeType,
     FunctionType,
@@ -24,9 +24,11 @@ from types import (
 from typing import Any
 
 from tile import purity
+from tile.tracing import libraries
 from tile.tracing.bindings import is_same
+from tile.tracing.builder import current
 from tile.tracing.conversion import is_scalar
-from tile.tracing.diagnostics import FRAME_VARIABLE
+from tile.tracing.diagnostics import FRAME_VARIABLE, Location
 from tile.tracing.mentions import mentions, nested_code
 
 State = dict[Any, Any]
@@ -36,8 +38,11 @@ _CALLABLES = (FunctionType, MethodType, functools.partial, staticmethod, classme
 _SPACES = (FunctionType, ModuleType, type)
 _MACRO = "tile.tracing.macro.Macro"
 _LIBRARIES = {"tile", "torch", "numpy", *sys.stdlib_module_names} - {"__main__"}
-# A kernel may reach a whole model through `self`. What lies beyond this many is not its state.
-_MOST_OBJECTS = 1000
+# The libraries whose objects keep the author's data in their attributes.
+_HOLDING_LIBRARIES = ("argparse", "collections", "queue")
+
+#: A kernel may reach a whole model through `self`. Only this many objects are quick to compare.
+NEAR_OBJECTS = 1000
 
 
 def may_hold_state(value: object) -> bool:
@@ -52,8 +57,14 @@ def _may_hold_state(kind: type) -> bool:
         return False
     if issubclass(kind, (*_CONTAINERS, *_CALLABLES, type, ModuleType, SimpleNamespace, Iterator)):
         return True
-    is_special = purity.full_name(kind) in ("numpy.ndarray", _MACRO)
-    return is_special or kind is type(len) or not is_library(kind)
+    is_special = purity.full_name(kind) == _MACRO or kind is type(len)
+    return is_special or bool(libraries.fingerprinter(kind)) or _has_attributes(kind)
+
+
+def _has_attributes(kind: type) -> bool:
+    """Whether the state of its instances lies in their attributes."""
+    is_holder = kind is SimpleNamespace or purity.package(kind) in _HOLDING_LIBRARIES
+    return is_holder or not is_library(kind)
 
 
 def is_library(value: object) -> bool:
@@ -76,6 +87,17 @@ def _variables(function: FunctionType) -> State:
         with contextlib.suppress(ValueError):  # It has no value yet.
             found[name] = cell.cell_contents
     found.pop(FRAME_VARIABLE, None)
+    return found
+
+
+def draws(code: CodeType, space: dict[str, Any]) -> list[object]:
+    """What `code` takes from the modules that draw random numbers, given its variables."""
+    found = []
+    for name, *attributes in (*mentions(code).globals, *mentions(code).captured):
+        value = space.get(name)
+        for attribute in attributes:
+            module, value = value, vars(value).get(attribute) if type(value) is ModuleType else None
+            found += [value] * libraries.can_draw(module)
     return found
 
 
@@ -103,8 +125,9 @@ def state_of(value: Any) -> tuple[State, list[object]]:
         if is_library(value):
             return {}, []
         variables, assigned = _variables(value), _assigned(value.__code__)
+        drawn = draws(value.__code__, variables)
         own = {name: variables.pop(name) for name in assigned if name in variables}
-        return own, [*variables.values(), *(value.__defaults__ or ())]
+        return own, [*variables.values(), *(value.__defaults__ or ()), *drawn]
     if purity.full_name(kind) == _MACRO:
         return state_of(value.source.function)[0], []  # Its own frame sees what it reads.
     if isinstance(value, GeneratorType):
@@ -112,37 +135,48 @@ def state_of(value: Any) -> tuple[State, list[object]]:
         return ({**frame.f_locals, 0: frame.f_lasti} if frame else {}), []
     if isinstance(value, itertools.count):
         return {0: repr(value)}, []
+    if purity.full_name(kind) == "numpy.ndarray" and value.dtype.hasobject:
+        return dict(enumerate(value.flat)), []
+    if fingerprint := libraries.fingerprinter(kind):
+        return {**({} if is_library(kind) else _attributes(value)), 0: fingerprint(value)}, []
     if isinstance(value, Iterator) and is_library(kind):
         is_adapter = kind.__module__ in ("builtins", "itertools")
         return {0: operator.length_hint(value)}, gc.get_referents(value) if is_adapter else []
     if isinstance(value, type | ModuleType):
         return ({} if is_library(value) else dict(vars(value))), [*getattr(value, "__bases__", ())]
-    if purity.is_small_array(value):
-        return {0: value.tobytes().hex()}, []
-    if isinstance(value, SimpleNamespace) or not is_library(kind):
+    if _has_attributes(kind):
         return _attributes(value), [kind]
     links = ("__self__", "__func__", "__wrapped__", "func", "fget", "fset")
-    return {}, [*(getattr(value, name, None) for name in links), *getattr(value, "args", ())]
+    linked = (getattr(value, name, None) for name in links)
+    return {}, [*linked, *getattr(value, "args", ()), libraries.generator_of(value)]
 
 
-def reach(root: object) -> Iterator[tuple[object, State, object]]:
-    """What `root` leads to, nearest first: each object, its state, and what led to it."""
+def reach(root: object, *, far: bool, large: bool) -> Iterator[tuple[object, State, object]]:
+    """What `root` leads to, nearest first: each object, its state, and what led to it.
+
+    It includes the data beyond the near objects if `far`, and large arrays if `large`.
+    """
     pending: collections.deque[tuple[object, object]] = collections.deque([(root, None)])
     seen = {id(root)}
     while pending:
         value, parent = pending.popleft()
+        if not large and libraries.is_large_array(value):
+            continue
         state, others = state_of(value)
         yield value, state, parent
         members = (*state.values(), *others)
         if not any(map(_may_hold_state, set(map(type, members)))):
             continue  # A long table of numbers is passed over quickly.
         for member in members:
-            if may_hold_state(member) and id(member) not in seen and len(seen) < _MOST_OBJECTS:
+            if not may_hold_state(member) or id(member) in seen:
+                continue
+            # Code leads on to whole packages.
+            if len(seen) < NEAR_OBJECTS or (far and not isinstance(member, _SPACES)):
                 seen.add(id(member))
                 pending.append((member, value))
 
 
-def changes(value: object, before: State, parent: object) -> list[Any]:
+def changes(value: object, before: State, parent: object, location: Location) -> list[Any]:
     """The keys at which `value` differs from what it was, but for what looks like a cache's."""
     after = state_of(value)[0]
     if list(before) == list(after) and all(map(operator.is_, before.values(), after.values())):
@@ -150,13 +184,16 @@ def changes(value: object, before: State, parent: object) -> list[Any]:
     missing = object()
     keys = [key for key in before if not is_same(before[key], after.get(key, missing))]
     added = after.keys() - before.keys()
-    return keys + [key for key in added if not _is_cached(value, key, after[key], parent)]
+    builder = current()
+    is_table = isinstance(value, dict) and isinstance(parent, _SPACES) and not builder.is_repeat
+    if added and is_table and not any(is_scalar(after[key]) for key in added):
+        builder.filled_table_at = builder.filled_table_at or location
+        return keys
+    return keys + [key for key in added if not _is_lazy(value, key, after[key])]
 
 
-def _is_cached(holder: object, key: object, value: object, parent: object) -> bool:
-    """Whether a new entry only saves work: a lazy attribute or import, or one in a global table."""
-    if isinstance(holder, Mapping):
-        return isinstance(parent, _SPACES) and not is_scalar(value)
+def _is_lazy(holder: object, key: object, value: object) -> bool:
+    """Whether a new attribute only saves work, as a cached property or an import does."""
     if isinstance(holder, _CONTAINERS) or not isinstance(key, str):
         return False
     is_lazy = isinstance(getattr(type(holder), key, None), functools.cached_property)

@@ -46,7 +46,7 @@ class Macro:
                 call.arguments[name] = frame.bind(name, value)
         caller = builder.location, builder.accesses_before
         # Python has called it, whichever argument of a `T.if_then_else` is chosen.
-        with builder.guarded(None):
+        with builder.guarded(None), builder.loans.suspended():
             result = self.source.traceable(frame)(*call.args, **call.kwargs)
         builder.location, builder.accesses_before = caller
         return result

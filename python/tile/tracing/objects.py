@@ -14,7 +14,7 @@ from types import MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
 from tile.errors import TileError
-from tile.tracing import contents
+from tile.tracing import contents, libraries
 from tile.tracing.bindings import ADVICE, Binding, Scopes, regions
 from tile.tracing.buffers import Variable
 from tile.tracing.builder import Builder, Scope
@@ -43,6 +43,13 @@ class Tracked:
             raise self._objection
         self._seen_in = tuple(scopes)
 
+    def read_whole(self, scopes: Scopes) -> None:
+        """Notes a read of all of it."""
+        self.see(scopes)
+        self.read_in = tuple(scopes)
+        for key, binding in self.parts.items():
+            binding.read(self.spell(key), scopes)
+
     def grow(self, name: str, builder: Builder) -> None:
         """Notes an `append`. In a run-time region, that suits only a log that is never read."""
         if inside := regions(builder.scopes, self.made_in):
@@ -65,7 +72,7 @@ class Tracked:
         return self.parts[key]
 
 
-class _Exposure(NamedTuple):
+class Exposure(NamedTuple):
     """An object that the statement being traced could change, as it was before."""
 
     tracked: Tracked
@@ -81,7 +88,7 @@ class Watcher:
 
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
-        self._exposed: list[_Exposure] = []
+        self._exposed: list[Exposure] = []
 
     def track(self, value: object, name: str, made_in: Scopes) -> Tracked:
         """What is known of `value`. If it is new to the trace, it is as old as `made_in`."""
@@ -96,27 +103,42 @@ class Watcher:
             return value.now() if type(value) is Variable else value
         builder = self.builder
         scopes = tuple(builder.scopes)
-        if builder.has_changed_objects or regions(scopes):
-            for member, state, parent in contents.reach(value):
-                age = made_in if parent is None else builder.objects[id(parent)].made_in
-                tracked = self.track(member, name, age)
-                tracked.see(scopes)
-                tracked.read_in = scopes
-                for key, binding in tracked.parts.items():
-                    binding.read(tracked.spell(key), scopes)
-                inner = regions(scopes, tracked.made_in)
-                if inner and not isinstance(member, tuple):
-                    exposure = _Exposure(tracked, state, parent, name, inner, builder.location)
+        loans = builder.loans
+        if not (builder.has_changed_objects or loans.places or regions(scopes)):
+            return value
+        # What is slow to compare is compared only once, around the outermost region.
+        outer = regions(scopes, self.track(value, name, made_in).made_in) or regions(scopes)
+        if is_first := bool(outer) and (outer[0], id(value)) not in builder.searched:
+            builder.searched.add((outer[0], id(value)))
+        members = contents.reach(value, far=is_first or builder.has_changed_objects, large=is_first)
+        for count, (member, state, parent) in enumerate(members):
+            age = made_in if parent is None else builder.objects[id(parent)].made_in
+            tracked = self.track(member, name, age)
+            tracked.read_whole(scopes)
+            if loans.places and Variable in map(type, state.values()):
+                state = {key: loans.original(part) for key, part in state.items()}
+                loans.lend(member, name)
+            inner = regions(scopes, tracked.made_in)
+            if inner and not isinstance(member, tuple):
+                exposure = Exposure(tracked, state, parent, name, inner, builder.location)
+                if count < contents.NEAR_OBJECTS and not libraries.is_large_array(member):
                     self._exposed.append(exposure)
+                elif is_first:
+                    builder.slow_exposures.setdefault(inner[0], []).append(exposure)
         return value
 
     def end_statement(self) -> None:
         """Refuses a change that the last statement made to something older than its region."""
-        if self._exposed and self.builder.signature.is_provisional:
+        builder = self.builder
+        builder.loans.recall()
+        for scope in [*builder.slow_exposures]:
+            if scope not in builder.scopes:
+                self._exposed += builder.slow_exposures.pop(scope)
+        if self._exposed and builder.signature.is_provisional:
             self._exposed.clear()  # A branch on a `T.const` is Python's in the next trace.
         while self._exposed:
             tracked, before, parent, name, inside, location = self._exposed.pop()
-            keys = contents.changes(tracked.value, before, parent)
+            keys = contents.changes(tracked.value, before, parent, location)
             if not all(_was_assigned(tracked, key) for key in keys) and regions(inside):
                 raise _changed_in(regions(inside)[-1], name, location)
 
@@ -124,9 +146,10 @@ class Watcher:
         """Something to take an item or attribute of. Unless it `is_last`, that is entered too."""
         if not contents.may_hold_state(value):
             return value
-        if isinstance(value, type | ModuleType) and contents.is_library(value):
+        is_library = isinstance(value, type | ModuleType) and contents.is_library(value)
+        if is_library and not libraries.can_draw(value):
             return value
-        tracked = self.track(value, name, made_in)
+        tracked = self.track(value, name, () if is_library else made_in)
         return _Inside(_Access(self, tracked, name or tracked.name, is_last))
 
 
@@ -185,8 +208,21 @@ class _Access(NamedTuple):
             return name, getattr(holder, name, _MISSING)
         return None
 
+    def _variable_or(self, key: Hashable, value: object) -> Any:
+        """What the part at `key` holds, if `value` is only lent in its place."""
+        if type(value) is not Variable:
+            return value
+        loans = self.watcher.builder.loans
+        variable = loans.original(value)
+        place = loans.places.get(variable.buffer)
+        if variable is not value and not (place and place[0] is self.tracked.value):
+            return value
+        loans.claim(self.tracked.value, key, variable, self.tracked.spell(key))
+        return variable
+
     def read(self, key: Hashable, value: Any) -> Any:
         """Notes a use of the part at `key`, which holds `value`."""
+        value = self._variable_or(key, value)
         binding, name = self.tracked.part(key, value), self.tracked.spell(key)
         self.tracked.see(self.watcher.builder.scopes)
         binding.read(name, self.watcher.builder.scopes)
@@ -199,10 +235,15 @@ class _Access(NamedTuple):
     def write(self, key: Hashable, old: object, value: Any) -> Any:
         """Notes an assignment to the part at `key`, and gives what it must hold from now on."""
         builder, tracked = self.watcher.builder, self.tracked
+        old = self._variable_or(key, old)
         if isinstance(old, Variable) and old.is_stored_by(value):
             self.read(key, old)
             old.store(value)
             return old
+        if isinstance(value, Variable):
+            # Of `a.x = b.x = T.alloc_var(...)`, as of names, the second copies the value.
+            value = value if value.is_new else value.now()
+            value.made_at = 0
         tracked.parts[key] = tracked.part(key, old).rebind(
             tracked.spell(key), value, builder.scopes
         )

@@ -25,14 +25,17 @@ class PlainCaller:
     def __init__(self, frame: FrameType) -> None:
         self._frame = frame
         self._scope = current().scope
+        current().loans.recall()  # A reading from before the region would miss its stores.
         is_plain = is_authors(frame) and not is_rewritten(frame.f_code)
         self._names = dict(frame.f_locals) if is_plain else None
-        roots = [*_variables(frame).items()] if is_plain else []
+        variables = _variables(frame) if is_plain else {}
+        drawn = contents.draws(frame.f_code, variables) if variables else []
+        roots = [*variables.items(), *((getattr(each, "__name__", ""), each) for each in drawn)]
         self._held = [
             (name, each)
             for name, value in roots
             if contents.may_hold_state(value)
-            for each in contents.reach(value)
+            for each in contents.reach(value, far=True, large=True)
         ]
 
     def check(self) -> None:
@@ -40,7 +43,7 @@ class PlainCaller:
         if self._names is None:
             return
         frame, scope = self._frame, self._scope
-        changed = [name for name, each in self._held if contents.changes(*each)]
+        changed = [name for name, each in self._held if contents.changes(*each, scope.location)]
         for name, value in frame.f_locals.items():
             old = self._names.get(name, object() if scope.kind == "if" else value)
             if not is_same(old, value) and _is_live(frame.f_code, frame.f_lasti, name):

@@ -10,11 +10,13 @@ from typing import Any
 from tile import _core
 from tile.errors import TileError
 from tile.tracing import syntax
+from tile.tracing.bindings import ADVICE
 from tile.tracing.buffers import Buffer
 from tile.tracing.builder import Builder, Operation
-from tile.tracing.diagnostics import Location, refusal_for, upholding_refusals
+from tile.tracing.diagnostics import Location, refusal_at, refusal_for, upholding_refusals
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Value
+from tile.tracing.loans import Loans
 from tile.tracing.signature import Constants, ConstantsFound, Parameter, Signature, TensorType
 from tile.tracing.source import Source
 from tile.tracing.statements import Frame
@@ -128,17 +130,30 @@ def trace(
 ) -> PrimFunc:
     """Traces a body whose run-time parameters have `annotations`, and the rest these values."""
     source.refuse_generator()
+    first: PrimFunc | None = None
+    filled_at: Location | None = None
     while True:
-        builder = Builder(source.location, Signature(constants))
+        builder = Builder(source.location, Signature(constants), Loans())
+        builder.is_repeat = first is not None
         try:
             with builder.activate(), upholding_refusals():
-                return _trace_body(source, builder, annotations, compile_time)
+                program = _trace_body(source, builder, annotations, compile_time)
         except ConstantsFound:
             continue
         except TileError:
             raise
         except Exception as error:
             raise refusal_for(error) from error
+        if first and filled_at and first.body != program.body:
+            raise refusal_at(
+                filled_at,
+                "this adds to a dict once, while tracing, and not each time that it runs; the "
+                f"kernel depends on that, so {ADVICE}",
+            )
+        if not builder.filled_table_at:
+            return program
+        # If the dict is a cache, a second trace changes nothing in it and gives the same program.
+        first, filled_at = program, builder.filled_table_at
 
 
 def _trace_body(

@@ -189,6 +189,8 @@ class Frame(Conditions):
             value = as_python(value)
         elif isinstance(value, Variable):
             value.made_at = 0
+            if not value.moment:
+                self._builder.loans.places.pop(value.buffer, None)
             _name(value.buffer, name)
         elif isinstance(value, Buffer | Value):
             _name(value, name)
@@ -267,6 +269,7 @@ class Frame(Conditions):
 
     def loop(self, iterable: Any) -> ForTrips:
         """`for ... in iterable`."""
+        self._builder.loans.recall()  # Each item is read when its trip starts.
         if isinstance(iterable, Expr) and iterable.kind.startswith("thread "):
             # `for tx in T.thread_binding(...)`: each thread has its one trip.
             return ForTrips([iterable])

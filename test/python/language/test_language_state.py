@@ -1,11 +1,15 @@
 """Python's own state in run-time loops and branches: right, or refused at the author's line."""
 
+import collections
 import contextlib
+import copy
 import dataclasses
 import enum
 import functools
 import inspect
+import io
 import itertools
+import random
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,6 +21,7 @@ import tile.language as T
 size = T.dynamic("size")
 TALLY = 0
 SQUARES = {}
+TABLES = {}
 
 
 def program(body):
@@ -52,6 +57,26 @@ def tally():
 
 def square(k):
     return SQUARES.setdefault(k, (k * k,))[0]
+
+
+def count_in_table(key):
+    entry = TABLES.setdefault(key, [0])
+    entry[0] += 1
+    return entry[0]
+
+
+def is_first(key):
+    mark = object()
+    return TABLES.setdefault(key, mark) is mark
+
+
+def share_a_variable():
+    variable = T.alloc_var(T.int32)
+    return [variable], Counter(variable)
+
+
+def draw():
+    return np.random.randint(9)
 
 
 def evens(n):
@@ -323,6 +348,63 @@ def array(X, n):
         counts[0] += 1  # refused: changes what 'counts' holds once
 
 
+def large_array(X, n):
+    counts = np.zeros(100_000, np.int32)
+    for _ in range(n):
+        counts[-1] += 1  # refused: changes what 'counts' holds once
+
+
+def last_of_many_objects(X, n):
+    counters = [Counter() for _ in range(1500)]
+    for i in range(n):
+        X[i] = max(map(Counter.next, reversed(counters[1400:])))  # refused: what 'counters' holds
+
+
+def last_of_many_objects_after_a_branch(X, n):
+    rows = [[0] for _ in range(1500)]
+    if n > 0:
+        rows[-1][0] = 1
+    X[0] = sum(map(sum, rows))  # refused: is used outside its scope
+
+
+def generator_of_the_process(X, n):
+    for i in range(n):
+        X[i] = random.randint(0, 9)  # refused: changes what 'random.randint' holds once
+
+
+def generator_of_numpy(X, n):
+    for i in range(n):
+        X[i] = np.random.randint(9)  # refused: holds once
+
+
+def generator_of_a_helper(X, n):
+    for i in range(n):
+        X[i] = draw()  # refused: changes what 'draw' holds once
+
+
+def new_entry_of_a_global_table(X, n):
+    for i in range(n):
+        X[i] = count_in_table("new")  # refused: changes what 'count_in_table' holds once
+
+
+def mark_in_a_global_table(X, n):
+    for i in range(n):
+        X[i] = is_first("mark")  # refused: adds to a dict once
+
+
+def one_variable_twice(X, n):
+    counts = [T.alloc_var(T.int32)] * 2
+    counts[0] += 1
+    X[0] = counts[1]  # refused: 'counts[1]' holds a T.alloc_var that another item
+
+
+def one_variable_in_two_holders(X, n):
+    counts, counter = share_a_variable()
+    for i in range(n):
+        X[i] = sum(counts)
+        counter.count += 1  # refused: 'counter.count' holds a T.alloc_var that another item
+
+
 def copy_of_a_variable(X, n):
     counts = [T.alloc_var(T.int32)]
     for count in counts:
@@ -389,6 +471,11 @@ def plain_list(X, n):
         at[0] += 1
 
 
+def plain_draw(X, n):
+    for i in T.serial(n):  # refused: changes 'random' once
+        X[i] = random.random()
+
+
 def plain_branch(X, n):
     at = 0
     with T.If(n > 0), T.Then():  # refused: changes 'at' once
@@ -410,6 +497,115 @@ def test_refused(body):
     blamed = str(caught.value).splitlines()[0]
     assert f"{__file__}:{number}: error" in blamed
     assert line.partition("# refused: ")[2].strip() in blamed
+
+
+def refuse_hidden_state(value, step):
+    @T.macro
+    def body(X, n):
+        for i in range(n):
+            X[i] = int(step(value))
+
+    with pytest.raises(tile.TileError, match="holds once, while tracing"):
+        program(body)
+
+
+@pytest.mark.parametrize(
+    ("value", "step"),
+    [
+        (random.Random(0), lambda generator: generator.random()),
+        (random.SystemRandom(), lambda generator: generator.random()),
+        (np.random.default_rng(0), lambda generator: generator.integers(9)),
+        (np.random.PCG64(0), lambda generator: generator.random_raw() % 9),
+        (np.random.RandomState(0), lambda generator: generator.rand()),
+        (io.StringIO("123"), lambda stream: stream.read(1)),
+        (collections.UserList([1, 2]), lambda items: items.pop()),
+        (np.array([1, None]), lambda items: items.fill(2) is None),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_library_object_has_state(value, step):
+    refuse_hidden_state(value, step)
+
+
+def test_torch_objects_have_state():
+    torch = pytest.importorskip("torch")
+    refuse_hidden_state(torch.zeros(1), lambda counts: counts.add_(1))
+    refuse_hidden_state(torch.Generator(), lambda generator: torch.rand(1, generator=generator))
+    refuse_hidden_state(9, lambda limit: torch.randint(limit, ()))
+
+
+def test_library_objects_may_be_read_or_made_in_a_loop(cpu):
+    table, log = np.arange(100_000), io.StringIO()
+
+    @T.macro
+    def body(X, n):
+        for i in range(n):
+            print("traced", file=log)
+            generator = random.Random(0)
+            X[i] = table[-1] + generator.randint(0, 0)
+        table[-1] = 5
+        X[7] = table[-1] + random.randint(0, 0)
+
+    assert run(body) == [99_999, 99_999, 99_999, 3, 4, 5, 6, 5]
+
+
+def test_a_copy_of_a_holder_has_the_values_of_its_variables(cpu):
+    def python(X, n, make, bump):
+        counts = [make(1), make(2)] + [make(3)]  # noqa: RUF005
+        state, named = Counter(make(4)), {"a": make(5)}
+        history = [list(counts), counts[:], counts + counts, tuple(counts)]
+        old_state, old_named = copy.copy(state), dict(named)
+        for i in range(n):
+            before = counts.copy()
+            counts[0] += (sum(counts) if i else 0) + max(len(counts[:]), 1) + sum(counts)
+            state.count += counts[0] - before[0]
+            named["a"] += 1
+        X[0] = sum(each[0] for each in history) + old_state.count + old_named["a"]
+        X[1], X[2] = state.count, named["a"]
+        for count in list(counts):
+            counts[2] += count
+        for count in counts:
+            counts[2] += count
+        X[3] = counts[2]
+        counts.reverse()
+        for _ in range(n):
+            counts[0] += 1
+        first, _, last = list(counts), bump(counts), list(counts)
+        X[4], X[5] = first[0], last[0]
+        state.other = named["b"] = make(6)
+        state.other += 1
+        X[6], X[7] = state.other, named["b"]
+
+    def bump(counts):
+        counts[0] += 100
+
+    class Counter:
+        def __init__(self, count):
+            self.count = count
+
+    def make(value):
+        return T.alloc_var(T.int32, value)
+
+    expected = list(range(8))
+    python(expected, 3, int, bump)
+    assert run(lambda X, n: T.macro(python)(X, n, make, T.macro(bump))) == expected
+
+
+def test_a_plain_function_sees_its_stores_to_variables_in_a_list(cpu):
+    def add_up(X, n, counts):
+        old = counts[0]
+        counts[0][0] = 10
+        X[6] = counts[0] + old
+        for i in T.serial(n):
+            counts[0][0] = counts[0] + X[i]
+        return counts[0]
+
+    @T.macro
+    def body(X, n):
+        counts = [T.alloc_var(T.int32, 1)]
+        X[7] = add_up(X, n, counts)
+
+    assert run(body)[6:] == [11, 13]
 
 
 def test_variables_in_containers_are_stored_to(cpu):
