@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -111,7 +110,8 @@ class Buffer:
 
     def unencoded(self) -> Buffer:
         """The storage as the IR has it."""
-        plain = copy.copy(self)
+        plain = object.__new__(Buffer)
+        vars(plain).update(vars(self))
         plain.shape, plain.dtype, plain.encodings = self.stored_shape, self.stored_dtype, []
         return plain
 
@@ -184,6 +184,11 @@ class Buffer:
 
     def __iter__(self) -> NoReturn:
         raise refusal(f"cannot iterate over {self!r}; loop over its indices")
+
+    def __copy__(self, memo: object = None) -> NoReturn:
+        raise refusal(f"Python cannot copy {self!r}; allocate another, and use T.copy")
+
+    __deepcopy__ = __copy__
 
 
 class Element(Load):

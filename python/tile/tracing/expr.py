@@ -136,6 +136,9 @@ class Expr:
     def __repr__(self) -> str:
         return f"<run-time {self.dtype}>"
 
+    def __deepcopy__(self, memo: object) -> Expr:
+        return self.now()
+
     def now(self) -> Expr:
         """The value, which for a variable is what it holds at this moment."""
         return self

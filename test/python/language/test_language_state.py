@@ -411,6 +411,11 @@ def copy_of_a_variable(X, n):
         count += 1  # refused: 'count' is a copy of a variable
 
 
+def copy_of_a_tile(X, n):
+    kept = copy.copy(T.alloc_shared((4,), T.int32))  # refused: Python cannot copy
+    kept[0] = n
+
+
 def enumerated(X, n):
     for count, i in enumerate(T.serial(n)):  # refused: must stand alone in a `for`
         X[count] = i
@@ -554,7 +559,7 @@ def test_a_copy_of_a_holder_has_the_values_of_its_variables(cpu):
         counts = [make(1), make(2)] + [make(3)]  # noqa: RUF005
         state, named = Counter(make(4)), {"a": make(5)}
         history = [list(counts), counts[:], counts + counts, tuple(counts)]
-        old_state, old_named = copy.copy(state), dict(named)
+        old_state, old_named = copy.copy(state), copy.deepcopy(named)
         for i in range(n):
             before = counts.copy()
             counts[0] += (sum(counts) if i else 0) + max(len(counts[:]), 1) + sum(counts)
