@@ -26,6 +26,15 @@ def count(Flag: T.Tensor((2,), "int32"), blocks: T.int32, trips: T.int32):
             for j in range(trips):
                 T.atomic_add(Flag[0], 1)
 
+@tile.jit
+def miss(Flag: T.Tensor((2,), "int32")):
+    with T.Kernel(1, threads=1):
+        T.atomic_store(Flag[1], 1)
+        even = T.alloc_var("int32", 2 * Flag[0])
+        while even != 7:
+            even += 2
+        Flag[0] = even
+
 def press(flag, then=lambda: None):
     def when_it_runs():
         while not flag[1]:
@@ -60,6 +69,7 @@ def test_ctrl_c_ends_endless_loops_and_grids_and_leaves_the_threads_usable(run):
     run("""
     for call in [
         spin,
+        miss,
         lambda flag: spin(flag, blocks=10_000),
         lambda flag: spin(flag, blocks=10_000, prints=True),
         lambda flag: count(flag, 1, 2**31 - 1),

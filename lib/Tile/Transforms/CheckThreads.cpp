@@ -5,6 +5,7 @@
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Utils.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_CHECKTHREADS
@@ -45,7 +46,49 @@ static bool dependsOnThreadCount(Operation *op, const Uniformity &uniformity) {
   return uniformity.isPerThread(op) || uniformity.isDivergent(op->getBlock());
 }
 
-static LogicalResult checkAnyThreads(KernelOp kernel) {
+/// Whether each iteration of `loop` starts by setting `tile`.
+static bool startsAfresh(ParallelOp loop, Value tile) {
+  for (const Access &access : getAccesses(loop)) {
+    if (access.storage != tile)
+      continue;
+    auto branch = access.op->getParentOfType<scf::IfOp>();
+    return isa<StoreOp, FillOp, CopyOp>(access.op) && access.writes &&
+           !(branch && loop->isAncestor(branch) &&
+             llvm::any_of(tile.getUsers(), [&](Operation *user) {
+               return loop->isAncestor(user) && !branch->isAncestor(user);
+             }));
+  }
+  return false;
+}
+
+/// Gives a parallel loop its own copy of each local tile that is only its
+/// iterations' scratch, since that carries nothing from a thread.
+static void sinkScratch(KernelOp kernel) {
+  for (AllocOp alloc : collect<AllocOp>(kernel)) {
+    if (getScope(alloc.getType()) != Scope::Local)
+      continue;
+    SetVector<ParallelOp> loops;
+    bool isScratch = llvm::all_of(alloc->getUsers(), [&](Operation *user) {
+      auto loop = user->getParentOfType<ParallelOp>();
+      if (!loop)
+        return isa<StoreOp, FillOp>(user);
+      return !loops.insert(loop) ||
+             (isDefinedOutside(alloc, loop) && startsAfresh(loop, alloc));
+    });
+    if (isScratch)
+      for (ParallelOp loop : loops)
+        replaceAllUsesInRegionWith(
+            alloc,
+            OpBuilder::atBlockBegin(loop.getBody()).clone(*alloc)->getResult(0),
+            loop.getRegion());
+  }
+}
+
+static LogicalResult checkAnyThreads(KernelOp original) {
+  OwningOpRef<KernelOp> copy =
+      cast<KernelOp>(OpBuilder(original).clone(*original));
+  KernelOp kernel = *copy;
+  sinkScratch(kernel);
   Uniformity uniformity(kernel);
   return failure(contains(kernel, [&](Operation *op) {
     if (!dependsOnThreadCount(op, uniformity))

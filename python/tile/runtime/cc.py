@@ -17,7 +17,16 @@ from tile.errors import TileError
 # Clang makes better vector code than GCC does.
 _COMPILERS = ("clang-22", "clang", "cc", "gcc")
 # The source states every rounding, so the compiler must fuse nothing of its own accord.
-_FLAGS = ("-std=c11", "-O2", "-ffp-contract=off", "-fno-math-errno", "-fPIC", "-shared")
+_FLAGS: tuple[str, ...] = (
+    "-std=c11",
+    "-O2",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fPIC",
+    "-shared",
+)
+# Otherwise Clang deletes a loop that would never end, and the kernel goes on after it.
+_FLAGS += ("-fno-finite-loops",)
 _WAY_OUT = "or use target llvm, which needs none"
 
 

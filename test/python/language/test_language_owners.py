@@ -177,10 +177,16 @@ def test_a_program_for_a_cpu_need_not_name_threads_that_do_not_matter():
     def body(X, Y):
         for i in T.Parallel(10):
             T.atomic_add(Y[0], X[i])
+        scratch = T.alloc_var("int32")
+        for i in T.Parallel(10):
+            scratch = 0
+            for _ in range(i):
+                scratch += 10_000
+            T.atomic_add(Y[0], scratch)
         T.atomic_add(Y, 100)
         if T.get_thread_binding() == 0:
             T.atomic_add(Y[0], 1000)
 
     y = np.zeros(1, np.int32)
     tile.compile(with_unnamed_threads(body), target="llvm")(X, y)
-    assert y == 1155
+    assert y == 451_155
