@@ -96,3 +96,26 @@ func.func @store_of_four_bits(%Y: memref<4xi8> {tile.result = 0}, %mask: i8, %bi
   }
   return
 }
+
+// -----
+
+// CHECK-LABEL: @partly_set
+// CHECK: tile.fill
+// CHECK-NEXT: tile.store
+// CHECK-NOT: tile.fill
+func.func @partly_set(%x: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  tile.kernel (%bx) in (1) threads(1) {
+    // expected-note @below {{pair allocated here}}
+    %pair = tile.alloc : memref<2xi32, #tile.scope<local>>
+    tile.store %x, %pair[%c0] : memref<2xi32, #tile.scope<local>>
+    %set = tile.load %pair[%c0] : memref<2xi32, #tile.scope<local>>
+    // expected-warning @below {{pair is read before it is written}}
+    %unset = tile.load %pair[%c1] : memref<2xi32, #tile.scope<local>>
+    %other = tile.alloc : memref<2xi32, #tile.scope<local>>
+    tile.store %x, %other[%c1] : memref<2xi32, #tile.scope<local>>
+    %only = tile.load %other[%c1] : memref<2xi32, #tile.scope<local>>
+  }
+  return
+}

@@ -43,6 +43,7 @@ add_tile_library(TileTransforms
   SplitKernels.cpp
   Swizzle.cpp
   Threads.cpp
+  UnsetReads.cpp
   WidenCounters.cpp
 
   LINK

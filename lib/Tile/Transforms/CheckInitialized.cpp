@@ -6,12 +6,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Tile/Analysis/Accesses.h"
-#include "Tile/Analysis/Sample.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Transforms/Preconditions.h"
 #include "Tile/Transforms/Utils.h"
+#include "UnsetReads.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_CHECKINITIALIZED
@@ -25,83 +24,6 @@ using namespace mlir::tile;
 constexpr int64_t zeroedPerBlock = 8192;
 constexpr int32_t zeroingThreads = 256;
 
-static bool isSamePlace(const Access &lhs, const Access &rhs) {
-  auto [first, firstIndices] = getOrigin(lhs.op, lhs.region);
-  auto [second, secondIndices] = getOrigin(rhs.op, rhs.region);
-  return first == second && llvm::equal(firstIndices, secondIndices);
-}
-
-/// Whether the first of `uses` clears some bits and the second sets them, which
-/// is how a part of a byte is stored.
-static bool storesBits(ArrayRef<Access> uses) {
-  auto combines = [](const Access &use, Combiner combiner) {
-    auto atomic = dyn_cast<AtomicOp>(use.op);
-    return atomic && atomic.getCombiner() == combiner && atomic.use_empty();
-  };
-  return uses.size() > 1 && combines(uses[0], Combiner::And) &&
-         combines(uses[1], Combiner::Or) && isSamePlace(uses[0], uses[1]);
-}
-
-/// Whether the first of a storage's remaining `uses` depends on its contents.
-static bool needsOldContents(ArrayRef<Access> uses) {
-  const Access &use = uses.front();
-  if (auto reduce = dyn_cast<ReduceOp>(use.op))
-    return use.region == reduce.getSource() || reduce.getAccumulate();
-  if (auto atomic = dyn_cast<AtomicOp>(use.op))
-    return !storesBits(uses) &&
-           (atomic.getCombiner() != Combiner::Exchange || !atomic.use_empty());
-  auto copy = dyn_cast<CopyOp>(use.op);
-  return use.reads || (copy && copy.getAtomic());
-}
-
-/// The innermost region around `op` that may not run, within `life`.
-static Region *getSkippable(Operation *op, Block *life) {
-  for (; op->getBlock() != life; op = op->getParentOp()) {
-    auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
-    auto space = dyn_cast<ParallelOp>(op->getParentOp());
-    if (!(loop && loop.getStaticTripCount()) &&
-        !(space && space.getDynamicExtents().empty()))
-      return op->getParentRegion();
-  }
-  return nullptr;
-}
-
-/// Whether `op` could be passed over until one of `writes` has run, in a later
-/// trip of some loop or in other threads.
-static bool mayWaitForAWrite(Operation *op, Block *life,
-                             ArrayRef<Access> writes) {
-  if (llvm::any_of(op->getUsers(), llvm::IsaPred<arith::SelectOp>))
-    return true;
-  Region *skippable = getSkippable(op, life);
-  if (!skippable)
-    return false;
-  Operation *outermost = life->findAncestorOpInBlock(*op);
-  bool waits = contains(outermost, llvm::IsaPred<BarrierOp>);
-  return llvm::any_of(writes, [&](const Access &other) {
-    return other.writes &&
-           !skippable->isAncestor(other.op->getParentRegion()) &&
-           (waits || outermost->isAncestor(other.op));
-  });
-}
-
-/// Whether the first of a kernel's `uses` of a tensor comes before any block
-/// has set what it reads.
-static bool readsUnsetTensor(KernelOp kernel, ArrayRef<Access> uses) {
-  if (!needsOldContents(uses))
-    return false;
-  SmallVector<Access> stores;
-  for (auto [position, use] : llvm::enumerate(uses))
-    if (use.writes && !needsOldContents(uses.drop_front(position)))
-      stores.push_back(use);
-  // A read of some other element may be of an earlier trip's, or of none.
-  const Access &first = uses.front();
-  return stores.empty() ||
-         (!mayWaitForAWrite(first.op, kernel.getBody(), stores) &&
-          (first.writes || llvm::any_of(stores, [&](const Access &store) {
-             return isSamePlace(first, store);
-           })));
-}
-
 /// Whether `storage` is an output or a workspace, which starts with no values.
 static bool isFreshTensor(Value storage, func::FuncOp program) {
   auto parameter = dyn_cast<BlockArgument>(storage);
@@ -113,31 +35,31 @@ static bool isFreshTensor(Value storage, func::FuncOp program) {
           program.getArgAttr(parameter.getArgNumber(), attr::workspace));
 }
 
-static void zeroTile(const Access &first) {
-  Value tile = first.storage;
+static void zeroTile(const Access &read, Operation *firstUse) {
+  Value tile = read.storage;
   std::string name = describe(tile, "a tile");
   InFlightDiagnostic warning =
-      emitWarning(first.op->getLoc())
+      emitWarning(read.op->getLoc())
       << name << " is read before it is written, so it starts as zero; clear "
       << "or fill it first";
   warning.attachNote(tile.getLoc()) << name << " allocated here";
 
-  Emitter b(tile.getParentBlock()->findAncestorOpInBlock(*first.op));
+  Emitter b(tile.getParentBlock()->findAncestorOpInBlock(*firstUse));
   FillOp::create(b, tile, b.constant(getValueType(tile.getType()), 0));
 }
 
 /// Adds a launch before `kernel`, whose blocks run in no order.
-static void zeroTensor(const Access &first, KernelOp kernel) {
-  Value tensor = first.storage;
-  emitWarning(first.op->getLoc())
+static void zeroTensor(const Access &read, KernelOp kernel) {
+  Value tensor = read.storage;
+  emitWarning(read.op->getLoc())
       << describe(tensor, "a tensor") << " is "
-      << (first.writes ? "updated" : "read")
+      << (read.writes ? "updated" : "read")
       << " before it is set, so it starts as zero; clear it in an earlier "
          "T.Kernel, or pass in a tensor of zeros";
 
   // Sizes are computed ahead of all launches.
   Emitter b(*kernel->getBlock()->getOps<KernelOp>().begin());
-  b.setLoc(withoutName(first.op->getLoc()));
+  b.setLoc(withoutName(read.op->getLoc()));
   Value count = b.i64(1);
   for (OpFoldResult size : getSizes(tensor))
     count = b.mul(count, size);
@@ -164,24 +86,23 @@ static void zeroTensor(const Access &first, KernelOp kernel) {
 }
 
 static LogicalResult checkProgram(func::FuncOp program) {
-  DenseSet<Value> seen;
-  for (KernelOp kernel : collect<KernelOp>(program)) {
-    llvm::MapVector<Value, SmallVector<Access>> usesOf;
+  llvm::MapVector<Value, SmallVector<Access>> usesOf;
+  for (KernelOp kernel : collect<KernelOp>(program))
     for (const Access &access : getAccesses(kernel))
       usesOf[access.storage].push_back(access);
-    for (auto &[storage, uses] : usesOf) {
-      if (storage.getDefiningOp<AllocOp>()) {
-        if (needsOldContents(uses) &&
-            !mayWaitForAWrite(uses[0].op, storage.getParentBlock(), uses))
-          zeroTile(uses[0]);
-      } else if (isFreshTensor(storage, program) &&
-                 seen.insert(storage).second &&
-                 readsUnsetTensor(kernel, uses)) {
-        if (failed(requireShapes(uses[0].op)))
-          return failure();
-        zeroTensor(uses[0], kernel);
-      }
-    }
+  for (auto &[storage, uses] : usesOf) {
+    bool isTile = storage.getDefiningOp<AllocOp>();
+    if (!isTile && !isFreshTensor(storage, program))
+      continue;
+    const Access *read = findUnsetRead(uses);
+    if (!read)
+      continue;
+    if (isTile)
+      zeroTile(*read, uses[0].op);
+    else if (failed(requireShapes(uses[0].op)))
+      return failure();
+    else
+      zeroTensor(*read, uses[0].op->getParentOfType<KernelOp>());
   }
   return success();
 }
