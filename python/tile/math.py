@@ -6,7 +6,14 @@ from typing import Any, SupportsIndex
 
 def cdiv(a: Any, b: Any) -> Any:
     """`a / b`, rounded up."""
-    return (a + b - 1) // b
+    from tile.tracing.expr import Expr
+
+    if isinstance(a, Expr) or isinstance(b, Expr):
+        from tile.language import ceildiv
+
+        return ceildiv(a, b)
+    # The sum of two NumPy integers could wrap too.
+    return a // b + (a % b + b - 1) // b
 
 
 def next_power_of_2(x: SupportsIndex) -> int:

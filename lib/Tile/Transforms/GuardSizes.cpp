@@ -10,6 +10,9 @@
 // them is checked only where it is read as a number. It is computed again in
 // f64, which cannot wrap, and must lie in the range of its own type.
 //
+// What depends on block, thread and loop indices is checked on their last trip,
+// and only where it plainly is a size, since a hash of them is meant to wrap.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Tile/IR/Buffers.h"
@@ -40,8 +43,20 @@ struct HostValues {
 
   /// Those that come from dynamic sizes and constants alone.
   DenseSet<Value> sizes;
+  /// Those that come from any scalar arguments and constants.
+  DenseSet<Value> scalars;
+  /// Those that it can compute for a given block, thread and trip of each loop.
+  DenseSet<Value> positions;
   /// The sums and products that may have wrapped, as signed numbers.
   DenseSet<Value> inexact;
+  /// Those, and what is computed from them.
+  DenseSet<Value> suspect;
+
+  /// Whether `use` takes a position for the end of a range.
+  bool isLimit(OpOperand &use) const;
+
+private:
+  void addCounters(Operation *op);
 };
 
 /// Builds conditions before one op of the program's own block. A null condition
@@ -54,8 +69,12 @@ public:
 
   /// Asserts that `use` sees a value that never wrapped, if it is reached.
   void guard(OpOperand &use);
+  /// The same for a position, on the last trip of the loops around it.
+  void guardLastTrip(OpOperand &use);
 
 private:
+  void require(Value fault, Value reached, Location loc);
+  Value enterLastTrip(Block *block);
   Value wraps(OpOperand &use);
   /// Whether one of the ops behind `value` has read a wrapped number.
   Value isTainted(Value value);
@@ -73,6 +92,7 @@ private:
   const HostValues &values;
   bool checksUnsigned;
   IRMapping hoisted;
+  DenseMap<Block *, Value> entries;
   DenseMap<Value, Value> taints;
   DenseMap<std::pair<Value, unsigned>, Value> estimates, overflows;
   DenseSet<std::pair<Value, Value>> guarded;
@@ -114,27 +134,79 @@ static Reading getReading(OpOperand &use) {
              : Reading::Bits;
 }
 
+static bool hasAll(const DenseSet<Value> &set, ValueRange values) {
+  return llvm::all_of(values, [&](Value value) { return set.contains(value); });
+}
+
+static bool hasAny(const DenseSet<Value> &set, ValueRange values) {
+  return llvm::any_of(values, [&](Value value) { return set.contains(value); });
+}
+
+static bool isLoop(Operation *op) {
+  return isa<scf::ForOp, PipelinedOp, ParallelOp, KernelOp>(op);
+}
+
+void HostValues::addCounters(Operation *op) {
+  if (isa<ThreadIdOp>(op))
+    positions.insert(op->getResult(0));
+  if (isLoop(op) && hasAll(positions, op->getOperands()))
+    for (Value counter : op->getRegion(0).getArguments())
+      if (getCounterBounds(counter))
+        positions.insert(counter);
+}
+
+bool HostValues::isLimit(OpOperand &use) const {
+  Operation *op = use.getOwner();
+  if (!positions.contains(use.get()) || !suspect.contains(use.get()))
+    return false;
+  if (isLoop(op))
+    return true;
+  if (!isa<arith::MinSIOp, arith::CmpIOp>(op) || scalars.contains(use.get()) ||
+      getReading(use) != Reading::Signed)
+    return false;
+  Value other = op->getOperand(1 - use.getOperandNumber());
+  return isa<arith::MinSIOp>(op)
+             ? scalars.contains(other)
+             : sizes.contains(other) && !getConstantIntValue(other);
+}
+
 HostValues::HostValues(func::FuncOp program) {
-  for (BlockArgument parameter : program.getArguments())
+  for (BlockArgument parameter : program.getArguments()) {
     if (program.getArgAttr(parameter.getArgNumber(), attr::size))
       sizes.insert(parameter);
+    if (parameter.getType().isSignlessInteger())
+      scalars.insert(parameter);
+  }
+  positions = scalars;
   IndexAnalysis analysis;
   program.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    addCounters(op);
     if (!isa_and_present<arith::ArithDialect, math::MathDialect>(
             op->getDialect()) &&
         !isa<ModOp>(op))
       return;
-    if (llvm::all_of(op->getOperands(),
-                     [&](Value operand) { return sizes.contains(operand); }))
+    bool isSuspect = hasAny(suspect, op->getOperands());
+    // Keeping the low bits of what may have wrapped is how a hash ends.
+    bool isHash = isSuspect && !op->getResult(0).getType().isInteger(1) &&
+                  (isa<ModOp, arith::RemSIOp, arith::RemUIOp, arith::XOrIOp,
+                       arith::ShRUIOp, arith::TruncIOp>(op) ||
+                   (isa<arith::AndIOp>(op) &&
+                    getReading(op->getOpOperand(0)) == Reading::Bits));
+    if (hasAll(scalars, op->getOperands()))
+      scalars.insert_range(op->getResults());
+    if (!isHash && hasAll(positions, op->getOperands()))
+      positions.insert_range(op->getResults());
+    if (hasAll(sizes, op->getOperands()))
       sizes.insert_range(op->getResults());
-    else if (op->getParentOp() != program)
+    else if (op->getParentOp() != program &&
+             !hasAll(positions, op->getResults()))
       return;
-    bool inherits = llvm::any_of(op->getOperands(), [&](Value operand) {
-      return inexact.contains(operand);
-    });
+    bool inherits = hasAny(inexact, op->getOperands());
     if (isSumOrProduct(op) ? inherits || !analysis.isExact(op)
                            : inherits && isa<arith::SelectOp>(op))
       inexact.insert(op->getResult(0));
+    if (isSuspect || hasAny(inexact, op->getResults()))
+      suspect.insert_range(op->getResults());
   });
 }
 
@@ -237,15 +309,66 @@ Value WrapFinder::isReached(OpOperand &use) {
 }
 
 void WrapFinder::guard(OpOperand &use) {
-  Value fault = wraps(use);
-  if (!fault)
-    return;
-  Value reached = isReached(use);
+  if (Value fault = wraps(use))
+    require(fault, isReached(use), use.getOwner()->getLoc());
+}
+
+/// Puts the counters of `block` and those around it on their last trip. Gives
+/// whether `block` then runs, or null if the host cannot tell.
+Value WrapFinder::enterLastTrip(Block *block) {
+  if (block == anchor->getBlock())
+    return b.boolean(true);
+  if (auto known = entries.find(block); known != entries.end())
+    return known->second;
+  Operation *owner = block->getParentOp();
+  Value runs = enterLastTrip(owner->getBlock());
+  if (!runs || isa<scf::WhileOp>(owner) ||
+      (isa<scf::IfOp>(owner) &&
+       !hasAll(values.positions, owner->getOperands())))
+    return {};
+  if (auto branch = dyn_cast<scf::IfOp>(owner)) {
+    Value holds = hoist(branch.getCondition());
+    runs = b.both(runs, block == branch.thenBlock() ? holds : b.negate(holds));
+  }
+  if (auto kernel = dyn_cast<KernelOp>(owner))
+    for (ThreadIdOp id : collect<ThreadIdOp>(kernel)) {
+      ArrayRef<int32_t> threads = kernel.getThreads();
+      int64_t count = id.getDim() < threads.size() ? threads[id.getDim()] : 1;
+      hoisted.map(id.getResult(), b.constant(id.getType(), count - 1));
+    }
+  for (Value counter : block->getArguments()) {
+    if (!values.positions.contains(counter))
+      continue;
+    auto get = [&](OpFoldResult bound) {
+      auto value = dyn_cast<Value>(bound);
+      return b.resize(value ? hoist(value) : bound, counter.getType());
+    };
+    CounterBounds bounds = *getCounterBounds(counter);
+    Value first = get(bounds.first);
+    Value limit = get(bounds.limit);
+    Value last = b.sub(limit, b.number(1));
+    if (auto loop = dyn_cast<scf::ForOp>(owner)) {
+      Value step = b.max(get(loop.getStep()), b.number(1));
+      last = b.sub(last, b.rem(b.sub(last, first), step));
+    }
+    hoisted.map(counter, last);
+    runs = b.both(runs, b.less(first, limit));
+  }
+  return entries[block] = runs;
+}
+
+void WrapFinder::guardLastTrip(OpOperand &use) {
+  if (Value runs = enterLastTrip(use.getOwner()->getBlock()))
+    if (Value fault = wraps(use))
+      require(fault, runs, use.getOwner()->getLoc());
+}
+
+void WrapFinder::require(Value fault, Value reached, Location loc) {
   if (!guarded.insert({fault, reached}).second)
     return;
   std::string message = "a size overflows; compute it in int64, as with "
                         "T.dynamic(\"n\", \"int64\")";
-  if (auto place = use.getOwner()->getLoc()->findInstanceOf<FileLineColLoc>())
+  if (auto place = loc->findInstanceOf<FileLineColLoc>())
     message = llvm::formatv("{0}:{1}: {2}",
                             llvm::sys::path::filename(place.getFilename()),
                             place.getLine(), message);
@@ -272,6 +395,8 @@ static void guardProgram(func::FuncOp program) {
           extents.guard(use);
         else if (values.sizes.contains(use.get()))
           others.guard(use);
+        else if (values.isLimit(use))
+          others.guardLastTrip(use);
     });
   }
 }

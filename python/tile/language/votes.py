@@ -17,7 +17,7 @@ from tile.tracing.buffers import Element
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_static, cast
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import BOOL, INT32, UINT32, UINT64
+from tile.tracing.dtypes import BOOL, FLOAT32, INT32, UINT32, UINT64
 from tile.tracing.expr import Expr
 
 
@@ -102,15 +102,16 @@ def tvm_thread_allreduce(
     if len(dims) != len(indices):
         raise refusal("T.tvm_thread_allreduce reduces over the indices of threads")
 
-    own = builder.evaluate(cast(select(condition, value, reducer.identity[0]), result.dtype))
+    wide = FLOAT32 if result.dtype.is_float and result.dtype.bits < 32 else result.dtype
+    own = builder.evaluate(cast(select(condition, value, reducer.identity[0]), wide))
     extents = kernel.thread_extents
-    total = alloc_var(result.dtype, own)
+    total = alloc_var(wide, own)
     if dims == [0] and extents[0] in (2, 4, 8, 16, 32) and math.prod(extents) % 32 == 0:
         for level in range(extents[0].bit_length() - 1):
             total.store(reducer.combiner(total, shfl_xor(total, 1 << level)))
     else:
         place = [kernel.thread_index(dim) for dim in range(3)]
-        values = alloc_shared(extents[::-1], result.dtype)
+        values = alloc_shared(extents[::-1], wide)
         values[place[::-1]] = own
         total.store(reducer.identity[0])
         shape = [extents[dim] for dim in dims]

@@ -81,6 +81,53 @@ def test_a_wrap_that_is_harmless_or_meant_is_not_refused(cpu, value, expected):
     assert program(value=value)(2**16, 2**16) == expected
 
 
+@pytest.mark.parametrize("cdiv", [T.ceildiv, tile.cdiv])
+def test_rounding_a_quotient_up_does_not_wrap(cdiv):
+    assert program(value=lambda m, n, k: cdiv(k, 128))(1, 1, 2**31 - 1) == 2**24
+    assert tile.cdiv(np.int32(2**31 - 1), 128) == 2**24
+
+
+def trips(*limits):
+    count = T.alloc_var(T.int32, 0)
+    for _ in T.serial(*limits):
+        count[0] += 1
+    return count
+
+
+def test_a_loop_bound_from_a_scalar_does_not_wrap(cpu):
+    call = program(value=lambda m, n, k: trips(T.ceildiv(k * k, 2**28)))
+    assert call(1, 1, 2**15) == 4
+    with pytest.raises(tile.TileError, match=OVERFLOWS):
+        call(1, 1, 2**16)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        (lambda start, n: T.min(start + 10**9, n) - start, 2 * 10**9),
+        (lambda start, n: T.if_then_else(start + 10**9 <= n, 1, 0), 2),
+        (lambda start, n: trips(start, start + 10**9, 10**8), 20),
+    ],
+)
+def test_the_end_of_the_last_chunk_does_not_wrap(cpu, value, expected):
+    call = program(
+        lambda m, n, k: T.ceildiv(n, 10**9),
+        lambda m, n, k: value(T.get_block_binding() * 10**9, n),
+    )
+    assert call(1, 2 * 10**9) == expected
+    with pytest.raises(tile.TileError, match=OVERFLOWS):
+        call(1, 2 * 10**9 + 1)
+
+
+def test_a_hash_of_a_position_may_wrap(cpu):
+    def value(m, n, k):
+        mixed = (T.get_block_binding() + k) * 1103515245
+        return trips(mixed % 4) + (mixed < 0) + (mixed & 7 < n)
+
+    mixed = np.arange(5, 9, dtype=np.int32) * np.int32(1103515245)
+    assert program(lambda m, n, k: 4, value)(1, 8, 5) == (mixed % 4 + (mixed < 0) + 1).sum()
+
+
 def test_only_the_branch_that_runs_counts(cpu):
     n = T.dynamic("n")
 
