@@ -11,7 +11,7 @@ from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_number, bitcast, cast, unify
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import BOOL, FLOAT32, INT32, INT64, UINT8
-from tile.tracing.expr import Choice, Const, Expr, Op
+from tile.tracing.expr import Choice, Const, Expr, Minus, Op
 from tile.tracing.provenance import is_position, is_size, subexpressions
 
 
@@ -178,7 +178,7 @@ def float_function(name: str, *values: object) -> Expr:
 def negate(value: Expr) -> Expr:
     """`-value`."""
     if not value.dtype.is_float:
-        return cast(0, value.dtype) - value
+        return Minus(0, value.dtype) - value
     if isinstance(value, Const):
         return Const(-value.value, value.dtype)
     if value.dtype.is_fp8:

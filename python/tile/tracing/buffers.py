@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from tile.tracing import facts, syntax
-from tile.tracing.arithmetic import widen, widen_digit
+from tile.tracing.arithmetic import select, widen, widen_digit
 from tile.tracing.builder import Builder, Operation, Scope, current
 from tile.tracing.contributions import as_term, find_contribution, is_shared
 from tile.tracing.conversion import as_expr, as_index, as_size, cast, is_scalar
@@ -78,6 +78,8 @@ class Buffer:
         self.is_per_thread = space == "local" and not current().parallels
         # For a reducer, how the contributions to an element combine.
         self.combiner = ""
+        # Whether anything but a contribution may have given it values.
+        self.is_started = False
         # Whether it is a reducer whose reduction has ended, and has not been started again.
         self.is_final = False
         # Whether one has ended. Only `T.reducer_init` then shows that another starts.
@@ -194,6 +196,9 @@ class Buffer:
 class Element(Load):
     """`A[i, j]`. As an expression it is a load, but it also names a place."""
 
+    # If it was taken from a slice: that, and how far along which of its dimensions it lies.
+    within: tuple[Region, dict[int, Expr]] | None = None
+
     def __init__(self, buffer: Buffer, subscripts: Sequence[object], *, wraps: bool = True) -> None:
         """Unless it `wraps`, a negative subscript lies before the start."""
         self.buffer = buffer
@@ -251,6 +256,7 @@ class Element(Load):
         operands = builder.evaluate_all([cast(value, self.dtype), *self.indices])
         if self.buffer.combiner and builder.parallels and not self.buffer.is_final:
             self._check_unshared(builder)
+        self.buffer.storage.is_started = True
         template = f"tile.store {{0}}, {self.place(1)} : {self.buffer.type}"
         builder.emit(template.format(*(operand.ssa for operand in operands)))
         self.buffer.stored_at = builder.version
@@ -269,6 +275,10 @@ class Element(Load):
 
     def contribute(self, value: object, if_uniform: str = "refused") -> None:
         """Updates a reducer. `if_uniform` is the fate of an update that all threads make alike."""
+        if not self.buffer.storage.is_started and self.buffer.combiner not in ("add", "or", "xor"):
+            raise refusal(
+                f"the reducer {self.buffer.name} has not been started; call T.reducer_init first"
+            )
         rule = "" if current().parallels else f' {{{{tile.if_uniform = "{if_uniform}"}}}}'
         self.update(self.buffer.combiner, as_term(value, self.dtype), rule)
 
@@ -392,8 +402,17 @@ class Region:
         dims = range(len(keys)) if len(keys) == len(self.shape) else self.long_dims
         if len(keys) != len(dims):
             raise refusal(f"expects one index for each dimension of {self!r}")
-        offsets = [resolve(at, self.shape[dim]) for dim, at in zip(dims, keys, strict=True)]
-        return self.element(offsets, dims)
+        offsets = {dim: resolve(at, self.shape[dim]) for dim, at in zip(dims, keys, strict=True)}
+        indices = self.origin
+        for dim, offset in offsets.items():
+            indices[dim] += offset
+            extent = as_expr(self.shape[dim])
+            if offset.bounds[0] < 0 or offset.bounds[1] >= extent.bounds[0]:
+                # What lies outside the slice is treated as outside the buffer.
+                indices[dim] = select((offset >= 0) & (offset < extent), indices[dim], -1)
+        element = Element(self.buffer, indices, wraps=False)
+        element.within = self, offsets
+        return element
 
     def __setitem__(self, key: Any, value: object) -> None:
         self[key].store(value)

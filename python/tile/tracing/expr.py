@@ -181,6 +181,14 @@ class Const(Expr):
         return repr(self.value)
 
 
+class Minus(Const):
+    """The zero from which `-x` subtracts. As an index, that differs from `0 - x`."""
+
+
+class Shortfall(Const):
+    """A negative difference, such as the `n - 2` of `n - 2 - i`, that a size may raise."""
+
+
 class Symbol(Expr):
     """A size or stride that is solved from the arguments of each call."""
 
@@ -246,6 +254,8 @@ class Value(Expr):
         self.definition: Operation | None = None
         # The load or the choice whose result it is, which has no `parts` here.
         self.origin: Expr | None = None
+        # What it stays below, if it is the index of a loop or a block.
+        self.limit: Expr | None = None
         # For the result of an effect, the author's frames and lines that asked for it.
         self.callers: Sequence[tuple[FrameType, int]] = ()
 

@@ -5,7 +5,7 @@ Both come from constants and loop bounds alone, so that no optimisation can chan
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _MOST_TERMS = 32
 
 # How far back an index is followed. It bounds the work on `x = x + x`, repeated.
 _DEPTH = 12
-_ENDLESS = 2**64
+ENDLESS = 2**64
 
 
 def bounds_of(kind: str, dtype: DType, parts: Sequence[Expr]) -> Bounds:
@@ -34,16 +34,16 @@ def bounds_of(kind: str, dtype: DType, parts: Sequence[Expr]) -> Bounds:
     return dtype.limits
 
 
-def open_bounds(expr: Expr, counters: Container[int], depth: int = _DEPTH) -> Bounds:
+def open_bounds(expr: Expr, counters: Mapping[int, float], depth: int = _DEPTH) -> Bounds:
     """The range of an integer if loops, grids and blocks could be any size, and nothing wrapped.
 
-    `counters` has the digests of the loop indices that are computed from others.
+    `counters` has, by digest, the most that certain indices could then be.
     """
     is_leaf = not expr.parts or (expr.kind == "resize" and expr.bounds != expr.parts[0].bounds)
     if is_leaf and (expr.is_data or expr.terms.keys() <= {ONE}):
         return expr.bounds
     if is_leaf or expr.digest in counters or not depth:
-        return expr.bounds[0], _ENDLESS
+        return expr.bounds[0], counters.get(expr.digest, ENDLESS)
     if any(part.dtype.is_float for part in expr.parts):
         return expr.bounds
     parts = [open_bounds(part, counters, depth - 1) for part in expr.parts]
@@ -67,14 +67,15 @@ def _exact_bounds(kind: str, parts: list[Bounds]) -> Bounds | None:
             return _hull(a // c, a // d, b // c, b // d)
         case "ceildiv" if c > 0:
             return _hull(-(-a // c), -(-a // d), -(-b // c), -(-b // d))
+        case "truncdiv" | "truncmod" if a >= 0 and c > 0:
+            return _exact_bounds("floordiv" if kind == "truncdiv" else "mod", parts)
         case "mod" if c > 0:
             return 0, d - 1 if a < 0 else min(b, d - 1)
         case "and" if a >= 0 or c >= 0:
             return int(a == b == c == d == 1), min(high for low, high in parts if low >= 0)
-        case "shl" if c == d and 0 <= c < 64:
-            return a * 2**c, b * 2**c
-        case "shr" if c == d and 0 <= c < 64:
-            return a // 2**c, b // 2**c
+        case "shl" | "shr" if c >= 0:
+            powers = 2 ** min(c, 64), 2 ** min(d, 64)
+            return _exact_bounds("mul" if kind == "shl" else "floordiv", [(a, b), powers])
         case "min":
             return min(a, c), min(b, d)
         case "max":
@@ -85,6 +86,10 @@ def _exact_bounds(kind: str, parts: list[Bounds]) -> Bounds | None:
             return max(a, c), max(b, d)
         case "xor" if c == d == 1 and a >= 0 and b <= 1:
             return 1 - b, 1 - a
+        case "xor" if c == d == -1:
+            return -1 - b, -1 - a
+        case "or" | "xor" if min(a, c) >= 0:
+            return max(a, c) if kind == "or" else 0, 2 ** int(max(b, d)).bit_length() - 1
         case "lt":
             return b < c, a < d
         case "le":
@@ -111,6 +116,8 @@ def sum_of(kind: str, parts: Sequence[Expr]) -> Sum | None:
     if kind in ("add", "sub"):
         total = _add(parts[0].terms, parts[1].terms, 1 if kind == "add" else -1)
         return total if len(total) <= _MOST_TERMS else None
+    if kind == "xor" and parts[1].bounds == (-1, -1):
+        return _add({ONE: -1}, parts[0].terms, -1)
     if kind == "mul":
         for factor, other in (parts, parts[::-1]):
             if factor.terms.keys() <= {ONE}:
@@ -122,6 +129,14 @@ def constant_difference(a: Expr, b: Expr) -> int | None:
     """`a - b` if it is always the same, as `(k + 1) * 32 - k * 32` is."""
     difference = _add(a.terms, b.terms, -1)
     return difference.get(ONE, 0) if difference.keys() <= {ONE} else None
+
+
+def at_last_trip(terms: Sum, counter: Expr, limit: Expr) -> Sum:
+    """A sum's upper bound, with `limit - 1` for `counter`. A constant limit may be any size."""
+    factor = terms.get(counter.digest, 0)
+    if factor <= 0 or limit.terms.keys() <= {ONE}:
+        return terms
+    return _add(terms, _add(limit.terms, {ONE: 1, counter.digest: 1}, -1), factor)
 
 
 def _add(a: Sum, b: Sum, scale: int) -> Sum:

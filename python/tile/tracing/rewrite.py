@@ -60,6 +60,24 @@ def _own_names(node: ast.AST) -> set[str]:
     return names - shared
 
 
+def _counts_down(node: ast.BinOp) -> bool:
+    """Whether it is spelled like `n - 2 - i`, and not like `-n - 2 - i`."""
+    match node:
+        case ast.BinOp(ast.BinOp(first, ast.Sub()), ast.Sub()):
+            while isinstance(first, ast.BinOp):
+                first = first.left
+            return not isinstance(first, ast.UnaryOp)
+    return False
+
+
+def _stops_by_zero(loop: ast.expr) -> bool:
+    """Whether it is spelled like `range(a, 0)` or `range(a, -b)`."""
+    match loop:
+        case ast.Call(args=[_, ast.Constant(0) | ast.UnaryOp(ast.USub()), *_]):
+            return True
+    return False
+
+
 def _load(name: str) -> ast.Name:
     return ast.Name(name, ast.Load())
 
@@ -317,10 +335,11 @@ class _Rewriter(_Expressions):
 
     def visit_For(self, node: ast.For) -> list[ast.stmt]:
         is_range = isinstance(node.iter, ast.Call) and getattr(node.iter.func, "id", "") == "range"
+        stays_negative = _stops_by_zero(node.iter)
         iterable = self.visit(node.iter)
         if is_range:
             iterable.func = copy_location(_hook("resolve_range", iterable.func), iterable)
-        return self.loop(node, _hook("loop", iterable))
+        return self.loop(node, _hook("loop", iterable, stays_negative))
 
     def visit_While(self, node: ast.While) -> list[ast.stmt]:
         binds = any(isinstance(part, ast.NamedExpr) for part in ast.walk(node.test))
@@ -378,6 +397,13 @@ class _Rewriter(_Expressions):
         if isinstance(node.op, ast.Not):
             return copy_location(_hook("negate", self.test(node.operand)), node)
         return self.generic_visit(node)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        counts_down = _counts_down(node)
+        self.generic_visit(node)
+        if counts_down:
+            return copy_location(_hook("count_down", node.left, node.right), node)
+        return node
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
         first = _only_if(_hook("then", self.test(node.test)), self.visit(node.body))

@@ -11,10 +11,10 @@ from tile.tracing.bindings import Binding
 from tile.tracing.buffers import Buffer, Variable
 from tile.tracing.builder import current
 from tile.tracing.conditions import Conditions, is_run_time
-from tile.tracing.conversion import as_python
+from tile.tracing.conversion import as_expr, as_python
 from tile.tracing.diagnostics import FRAME_VARIABLE, Location, refusal
 from tile.tracing.dtypes import DType
-from tile.tracing.expr import Const, Expr, Symbol, Value
+from tile.tracing.expr import Const, Expr, Shortfall, Symbol, Value
 from tile.tracing.limits import MOST_UNROLLED_TRIPS
 from tile.tracing.objects import Watcher
 from tile.tracing.plain import refuse_wrapped_loop
@@ -263,11 +263,17 @@ class Frame(Conditions):
         self._watcher.end_statement()
         return self._finish(value)
 
+    def count_down(self, top: Any, steps: Any) -> Any:
+        """`top - steps`, where `top` is itself a difference."""
+        if type(top) is int and top < 0 and isinstance(steps, Expr) and not steps.dtype.is_float:
+            top = Shortfall(top, as_expr(top).dtype)
+        return top - steps
+
     def resolve_range(self, function: object) -> object:
         """In a `for`, `range` means `T.serial`."""
         return control.Serial if function is range else function
 
-    def loop(self, iterable: Any) -> ForTrips:
+    def loop(self, iterable: Any, stays_negative: bool) -> ForTrips:
         """`for ... in iterable`."""
         self._builder.loans.recall()  # Each item is read when its trip starts.
         if isinstance(iterable, Expr) and iterable.kind.startswith("thread "):
@@ -277,6 +283,8 @@ class Frame(Conditions):
             raise refusal("cannot iterate over a scalar; use range or T.serial")
         if isinstance(iterable, range):
             iterable = control.Serial(iterable.start, iterable.stop, iterable.step)
+        if stays_negative and isinstance(iterable, control.Serial):
+            iterable.stays_negative = True
         if isinstance(iterable, control.Serial) and self._builder.kernel is None:
             # A loop around launches is unrolled.
             unrolled = iterable.as_range()

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tile.tracing import facts, syntax
+from tile.tracing import control, facts, syntax
+from tile.tracing.arithmetic import binary
 from tile.tracing.buffers import Buffer, Element, Region, as_region
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr
 from tile.tracing.diagnostics import refusal
+from tile.tracing.expr import Expr
 from tile.tracing.shapes import Size, dynamic_sizes, is_one
 from tile.tracing.subscripts import resolve
 
@@ -28,6 +30,7 @@ def window(region: Region, dims: Sequence[int] | None = None) -> Window:
     """The region as an operand whose dimensions run along `dims`, by default all of them."""
     buffer = region.buffer
     source = buffer.use()
+    buffer.storage.is_started = True
     if buffer.encoding:
         raise refusal(f"{buffer!r} {buffer.encoding.description}; copy it to a tile first")
     dims = list(range(len(region.shape)) if dims is None else dims)
@@ -103,7 +106,7 @@ def pair(source: object, dest: object, what: str) -> tuple[Region, Region]:
 
 def _borrow(point: Element, other: Region, mismatch: str) -> Region:
     """Gives a point the other side's extents, in its trailing dimensions."""
-    rank = len(point.indices)
+    rank = len(point.within[1] if point.within else point.indices)
     shape = list(other.shape)
     while len(shape) > rank:
         spare = next((dim for dim, extent in enumerate(shape) if is_one(extent)), None)
@@ -111,8 +114,25 @@ def _borrow(point: Element, other: Region, mismatch: str) -> Region:
             raise refusal(mismatch)
         del shape[spare]
     shape = [1] * (rank - len(shape)) + shape
+    if point.within:
+        return _part_of(*point.within, shape)
     starts = map(resolve, point.subscripts, point.buffer.shape, shape)
     return Region(point.buffer, list(starts), shape)
+
+
+def _part_of(region: Region, offsets: dict[int, Expr], extents: Sequence[Size]) -> Region:
+    """The box at `offsets` in a slice, cut off where that ends."""
+    starts, shape = list(region.starts), list[Size]([1] * len(region.shape))
+    for (dim, offset), extent in zip(offsets.items(), extents, strict=True):
+        room = region.shape[dim] - offset
+        fits = room.bounds[0] >= as_expr(extent).bounds[1]
+        if offset.bounds[0] < 0 or (is_one(extent) and not fits):
+            is_inside = (offset >= 0) & (room > 0) if is_one(extent) else offset >= 0
+            control.require(is_inside, f"this point lies outside {region!r}")
+        starts[dim] += offset
+        if not is_one(extent):
+            shape[dim] = extent if fits else binary("max", binary("min", room, extent), 0)
+    return Region(region.buffer, starts, shape)
 
 
 def _is_at_least(a: Size, b: Size) -> bool:

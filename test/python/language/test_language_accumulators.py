@@ -102,6 +102,34 @@ def test_only_the_result_is_cast_to_an_integer(target, reduce, row, dtype, start
     assert reduced(reduce, row[None], dtype, start) == [expected]
 
 
+@pytest.mark.parametrize("threads", [32, 128])
+def test_a_narrow_sum_over_threads_is_rounded_once(target, threads):
+    @tile.jit
+    def kernel(X: T.Tensor((threads,), T.bfloat16)):
+        with T.Kernel(1, threads=threads):
+            tx, total = T.get_thread_binding(), T.alloc_local((1,), T.bfloat16)
+            with T.attr(T.comm_reducer(lambda x, y: x + y, [T.bfloat16(0)]), "reduce_scope"):
+                T.tvm_thread_allreduce(1, X[tx], True, total[0], tx)
+            X[tx] = total[0]
+
+    x = np.zeros(threads, "bfloat16")
+    x[[0, 16, 8, 4, 2]] = 256, 1, 1, 1, 1
+    kernel(x)
+    np.testing.assert_array_equal(x.astype(np.float32), 260)
+
+
+def test_a_maximum_that_was_never_started_is_refused(refused):
+    @tile.jit
+    def kernel(X: T.Tensor((32,), T.float32)):
+        with T.Kernel(1, threads=32):
+            peak = T.alloc_reducer((1,), T.float32, op="max")
+            for i in T.Parallel(32):
+                peak[0] = T.max(peak[0], X[i])  # here
+
+    with refused("peak has not been started"):
+        kernel.get_tir()
+
+
 def test_a_narrow_sum_over_a_warp_is_rounded_once(target):
     @tile.jit
     def kernel(X: T.Tensor((32,), T.bfloat16)):

@@ -174,6 +174,107 @@ def test_an_index_counts_from_the_end_in_a_loop_of_any_length():
     np.testing.assert_array_equal(run(body, (3, 3)), [[15, 14, 13], [16, 15, 14], [14, 15, 16]])
 
 
+def test_other_spellings_that_are_negative_at_any_size():
+    @T.macro
+    def body(X, Out, n):
+        for i in T.Parallel(3):
+            Out[0, i] = X[~i]
+            Out[1, i] = X[-(1 << i)]
+            Out[2, i] = X[-1 - (i ^ 1)]
+            Out[3, i] = X[-1 - T.truncdiv(i, 2)]
+        for k in range(-3, 0):
+            Out[4, k] = X[k]
+        for k in T.serial(-5, -2):
+            Out[5, k + 5] = X[k]
+        for i in T.Parallel(n):
+            Out[6, i] = X[i - n]
+
+    at = [[-1, -2, -3], [-1, -2, -4], [-2, -1, -4], [-1, -1, -2], [-3, -2, -1], [-5, -4, -3]]
+    np.testing.assert_array_equal(run(body, (7, 3)), X16[[*at, [-3, -2, -1]]])
+
+
+@pytest.mark.parametrize("n", [-2, 0, 5])
+def test_a_negated_value_means_what_it_does_in_python(target, n):
+    @T.macro
+    def body(X, Out, n):
+        Out[0, 0], Out[0, 1], Out[0, 2], Out[0, 3] = X[-n], X[~n], X[-2 * n], X[-1 - n]
+        Out[1, -n] = 7
+        T.fill(Out[2, -n:], 7)
+        T.fill(Out[3, :-n], 7)
+        T.copy(X[-n:], Out[4, :])
+        T.copy(X[-n - 3 : -n - 1], Out[5, :2])
+
+    expected = np.full((6, 16), -1)
+    expected[0, :4] = X16[[-n, ~n, -2 * n, -1 - n]]
+    expected[1, -n] = expected[2, -n:] = expected[3, :-n] = 7
+    expected[4, : len(X16[-n:])] = X16[-n:]
+    expected[5, :2] = [0, 1] if n < 0 else X16[-n - 3 : -n - 1]
+    np.testing.assert_array_equal(run(body, (6, 16), n=n), expected)
+
+
+def test_a_difference_or_a_sentinel_is_not_a_negated_value():
+    @T.macro
+    def body(X, Out, n):
+        for t in [0, 1, 4]:
+            Out[t] = X[t - n]
+        Out[2] = X[1 - 2 - n]
+        Out[3] = X[n if n > 5 else -1]
+
+    np.testing.assert_array_equal(run(body, (5,)), [0, 0, 0, 0, 2])
+
+
+@pytest.mark.parametrize("form", range(3))
+def test_a_backward_loop_of_one_trip_does_not_wrap(refused, form):
+    def body(size):
+        @T.macro
+        def look_back(X, Out, n):
+            for i in range(size):
+                t = size - 1 - i
+                for j in range(-1, size - 1):
+                    if j == t - 1:
+                        Out[i] = X[[t - 1, size - 2 - i, j][form]]  # here
+
+        return look_back
+
+    np.testing.assert_array_equal(run(body(3), (3,)), [2, 1, 0])
+    with refused("ambiguous"):
+        run(body(1), (1,))
+
+
+@pytest.mark.parametrize("n", [1, 3, 6])
+def test_what_is_taken_from_a_slice_stays_in_it(target, n):
+    @T.macro
+    def body(X, Out, n):
+        held = T.alloc_shared((8,), T.int32)
+        T.copy(X[0], held)
+        T.copy(held, Out[0, 4:8][0])
+        T.copy(held, Out[1, 4:8][n])
+        T.copy(held, Out[2:4, 15][0])
+        for i in T.Parallel(8):
+            Out[2, 4:8][i - 1] = 7
+            Out[3, i] = X[4:8][i]
+        T.atomic_max(Out[4, 4:8][n], 7)
+        T.copy(X[4:8][n], held)
+        T.copy(held, Out[5, :8])
+
+    expected = np.full((6, 16), -1)
+    expected[0, 4:8], expected[2:4, 15] = X16[:4], X16[:2]
+    expected[1, 4 + n : 8] = X16[: max(4 - n, 0)]
+    expected[2, 4:8] = expected[4, 4:8][n : n + 1] = 7
+    expected[3, :8] = np.pad(X16[4:8], (0, 4))
+    expected[5, :8] = np.pad(X16[4 + n : 8], (0, 8))[:8]
+    np.testing.assert_array_equal(run(body, (6, 16), n=n), expected)
+
+
+def test_an_origin_before_its_slice_fails_the_call(cpu):
+    @T.macro
+    def body(X, Out, n):
+        T.copy(X[:4], Out[4:8][n])
+
+    with pytest.raises(tile.TileError, match="this point lies outside a slice of Out"):
+        run(body, (8,), n=-1)
+
+
 @pytest.mark.parametrize("rows", [1, 2])
 def test_a_guarded_look_back_works_with_one_row(rows):
     @T.macro
@@ -260,6 +361,73 @@ def test_what_is_read_first_starts_as_zero(target):
         np.testing.assert_array_equal(sums, [-1, *x.sum(0)[1:]])
         np.testing.assert_array_equal(twice, 2 * x)
         assert count == 6
+
+
+def test_a_part_that_is_read_but_never_set_starts_as_zero(target):
+    @tile.jit
+    def kernel(X: T.Tensor((16,), T.int32)):
+        Out, Rows = T.empty((4, 4, 6), T.int32), T.empty((2, 16), T.int32)
+        Scan, Signed = T.empty((17,), T.int32), T.empty((16,), T.int32)
+        Work = T.alloc_global((2,), T.int32)
+        with T.Kernel(4, threads=32) as b:
+            own, ragged = T.alloc_local((2,), T.int32), T.alloc_shared((6,), T.int32)
+            half, even = T.alloc_shared((6,), T.int32), T.alloc_shared((6,), T.int32)
+            own[0] = 1
+            for _ in range(3):
+                own[1] += own[0]
+            T.copy(X[:3], half[:3])
+            for i in T.Parallel(3):
+                even[2 * i] = 1
+            for i in T.Parallel(6):
+                if b * 6 + i < 20:
+                    ragged[i] = 1
+            T.copy(half, Out[0, b, :])
+            T.copy(even, Out[1, b, :])
+            T.copy(ragged, Out[2, b, :])
+            T.fill(Out[3, b, :], own[1])
+            Work[0] = 1
+        with T.Kernel(1, threads=1):
+            for i in range(16):
+                Rows[0, i] = X[i]
+                Rows[1, i] += Work[0] + Work[1]
+                Scan[i + 1] = Scan[i] + X[i]
+                if X[i] > 8:
+                    Signed[i] += 1
+                else:
+                    Signed[i] -= 1
+        return Out, Rows, Scan, Signed
+
+    with pytest.warns(tile.TileWarning, match="starts as zero") as warnings:
+        out, rows, scan, signed = kernel(X16)
+    said = "".join(str(warning.message) for warning in warnings)
+    for name in ("own", "ragged", "half", "even", "Rows", "Scan", "Signed", "Work"):
+        assert f": {name} is read" in said
+    np.testing.assert_array_equal(
+        out[:, 3], [[1, 2, 3, 0, 0, 0], [1, 0] * 3, [1, 1, 0, 0, 0, 0], [3] * 6]
+    )
+    np.testing.assert_array_equal(rows, [X16, [1] * 16])
+    np.testing.assert_array_equal(scan, [0, *X16.cumsum()])
+    np.testing.assert_array_equal(signed, [-1] * 8 + [1] * 8)
+
+
+@pytest.mark.filterwarnings("error")
+def test_storage_that_is_set_in_parts_or_whose_rest_is_dropped_is_not_zeroed():
+    @T.macro
+    def body(X, Out, n):
+        padded, parts = T.alloc_shared((8,), T.int32), T.alloc_shared((6,), T.int32)
+        carried = T.alloc_local((2,), T.int32)
+        T.copy(X[:6], padded[:6])
+        T.copy(padded, Out[0, 0])
+        for i in T.Parallel(3):
+            parts[2 * i] = 1
+            parts[2 * i + 1] = 2
+        T.copy(parts, Out[1, :])
+        carried[0] = 0
+        for k in range(6):
+            Out[2, k] = carried[k % 2]
+            carried[1] = k
+
+    np.testing.assert_array_equal(run(body, (3, 6)), [X16[:6], [1, 2] * 3, [0, 0, 0, 2, 0, 4]])
 
 
 @pytest.mark.filterwarnings("error")

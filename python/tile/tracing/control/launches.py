@@ -26,8 +26,8 @@ class Kernel:
         self.names_threads = names_threads
         # The hint of `T.use_swizzle`, as `tile.panel` has it.
         self.panel = 0
-        # The digests of the indices of loops that count down from where an extent may put them.
-        self.descending: set[int] = set()
+        # The most that a loop's index could be at any size, by digest, where that needs saying.
+        self.ceilings: dict[int, float] = {}
         # What the names of the language keep for the length of a launch.
         self.state: dict[str, Any] = {}
 

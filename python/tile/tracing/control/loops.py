@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tile.tracing import syntax
+from tile.tracing import facts, syntax
 from tile.tracing.arithmetic import binary
 from tile.tracing.builder import Builder, Operation, Scope, current
 from tile.tracing.control.branches import when
@@ -158,6 +158,8 @@ class Serial(Loop):
             raise refusal("a loop's step cannot be zero")
         self.unroll = unroll
         self.stages = stages
+        # Whether the author spelled the stop as 0 or as negative, so that no size can raise it.
+        self.stays_negative = False
 
     def as_range(self) -> range | None:
         """The same loop in Python, if its bounds are constant."""
@@ -177,7 +179,7 @@ class Serial(Loop):
             for trip in Serial(trips, unroll=self.unroll):
                 counter = start + trip * step
                 if start.bounds[1] >= 0:
-                    kernel.descending.add(counter.digest)
+                    kernel.ceilings[counter.digest] = facts.ENDLESS
                 yield counter
             return
 
@@ -189,6 +191,9 @@ class Serial(Loop):
         scope.always_runs = self.start.bounds[1] < self.stop.bounds[0]
         last = indices[-1] if indices else self.stop.bounds[1] - 1
         index.bounds = self.start.bounds[0], max(last, self.start.bounds[0])
+        index.limit = self.stop
+        if self.stays_negative and self.stop.bounds[1] <= 0:
+            kernel.ceilings[index.digest] = index.bounds[1]
         yield index
         builder.close(scope)
 

@@ -24,6 +24,7 @@ class IndexSpace:
         self.coordinates = [builder.argument(extent.dtype, self.scope) for extent in extents]
         for coordinate, extent in zip(self.coordinates, extents, strict=True):
             coordinate.bounds = 0, max(extent.bounds[1] - 1, 0)
+            coordinate.limit = extent
 
     def __str__(self) -> str:
         coordinates = (
