@@ -12,7 +12,7 @@ from tile.tracing import control
 from tile.tracing.buffers import Buffer, Element, Region, Variable, as_region, consecutive
 from tile.tracing.builder import current
 from tile.tracing.diagnostics import refusal
-from tile.tracing.edges import reads_inside, rests_inside
+from tile.tracing.edges import indices_exist, reads_exist
 from tile.tracing.expr import Expr
 from tile.tracing.windows import common_windows, pair
 
@@ -31,7 +31,7 @@ def _order(memory_order: str | None) -> str:
 
 
 def _update(combiner: str, element: Element, value: object, options: str) -> None:
-    with control.when(reads_inside(combiner, element, value)):
+    with control.when(reads_exist(combiner, element, value)):
         element.update(combiner, value, options)
 
 
@@ -75,7 +75,7 @@ def _atomic(combiner: str, summary: str) -> Callable[..., Any]:
         if not isinstance(value, Buffer | Region) and not as_region(dst, "dst").long_dims:
             element = as_region(dst, "dst").element(())
             if return_prev:
-                inside = reads_inside(combiner, element, value)
+                inside = reads_exist(combiner, element, value)
                 return control.if_chosen(lambda: element.update(combiner, value, order), inside)
             is_once = combiner == "add" and _is_whole(dst)
             _update(combiner, element, value, order + " {{tile.once}}" * is_once)
@@ -84,7 +84,7 @@ def _atomic(combiner: str, summary: str) -> Callable[..., Any]:
         else:
             regions = [x for x in (dst, value) if isinstance(x, Region | Element)]
             corners = [index for x in regions for index in as_region(x, "a region").origin]
-            with control.when(rests_inside(corners)):
+            with control.when(indices_exist(corners)):
                 _update_region(combiner, dst, value, order)
         return None
 

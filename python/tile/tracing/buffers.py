@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
 
 from tile.tracing import facts, syntax
 from tile.tracing.arithmetic import select, widen, widen_digit
@@ -49,6 +49,14 @@ _TILELANG_SCOPES = {"shared": "shared.dyn", "fragment": "local.fragment"}
 _LONGEST_SLICE_STORE = 256
 
 
+class Store(NamedTuple):
+    """An assignment to a variable, the regions that were open around it, and the one before."""
+
+    value: Expr
+    scopes: tuple[Scope, ...]
+    earlier: Store | None
+
+
 class Buffer:
     """A global tensor or a tile."""
 
@@ -74,6 +82,8 @@ class Buffer:
         self.used_in: object = None
         # The version of memory that the last store to an element of it started.
         self.stored_at = 0
+        # For a variable that nothing else has written since, its last assignment.
+        self.last_store: Store | None = None
         # Whether it is a local tile that outlasts the iterations of any `T.Parallel`.
         self.is_per_thread = space == "local" and not current().parallels
         # For a reducer, how the contributions to an element combine.
@@ -207,6 +217,8 @@ class Element(Load):
         self.indices = [buffer.index(dim, at) for dim, at in enumerate(positions)]
         self.encoding = buffer.encoding
         moment = current().moment()
+        self.last_store = buffer.last_store
+        self.scopes = tuple(current().scopes) if self.last_store else ()
         if self.encoding:
             super().__init__(buffer.dtype, "decode", [self.encoding.load(self.indices)], "", moment)
         else:
@@ -241,7 +253,7 @@ class Element(Load):
         template = f"tile.atomic {combiner} {{0}}, {self.place(1)}{order} : {self.buffer.type}"
         parts, is_own = [cast(value, self.dtype), *self.indices], self.buffer.is_per_thread
         previous = builder.perform(self.dtype, parts, template, is_per_thread=is_own)
-        self.buffer.stored_at = builder.version
+        self.buffer.stored_at, self.buffer.last_store = builder.version, None
         return previous
 
     def store(self, value: object) -> None:
@@ -260,6 +272,9 @@ class Element(Load):
         template = f"tile.store {{0}}, {self.place(1)} : {self.buffer.type}"
         builder.emit(template.format(*(operand.ssa for operand in operands)))
         self.buffer.stored_at = builder.version
+        if self.buffer.space == "local" and not self.buffer.shape:
+            scopes = builder.scopes[: builder.scopes.index(builder.scope) + 1]
+            self.buffer.last_store = Store(operands[0], tuple(scopes), self.buffer.last_store)
 
     def _contribute(self, value: Expr) -> bool:
         """Makes a store to a reducer an indivisible update, if it is one."""

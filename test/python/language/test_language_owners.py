@@ -88,6 +88,37 @@ def test_that_rule_follows_conditions_names_and_rows(run):
     assert run(body, 7, start=50) == [53, 57, 54, 56, 1, 60, 60]
 
 
+def test_that_rule_follows_variables_and_branches(run):
+    def body(X, Y, bx, tx):
+        for i in T.Parallel(8):
+            at = bx * 8 + i
+            clamped, spilled = X[at] // 5, X[at] // 99 + 2
+            if clamped > 1:
+                clamped = 1
+            if at >= 12:
+                spilled = 3
+            held = T.alloc_var("int32", X[at] // 99)
+            held += 4
+            for place in (clamped, spilled, held):
+                T.atomic_add(Y[place], 1)
+
+    assert run(body, 5) == [4, 6, 10, 4, 10]
+
+
+def test_zeros_that_an_author_counts_on_are_kept(run):
+    def body(X, Y, bx, tx):
+        for i in T.Parallel(2):
+            start = X[bx * 2 + i - 1]
+            T.atomic_add(Y[start], 1)
+            pair = [X[bx * 6 + i * 3 + j] for j in range(3)]
+            peak = T.alloc_var("int32")
+            for x in pair:
+                peak = T.max(peak, x)
+            T.atomic_max(Y[4], peak)
+
+    assert run(body, 5) == [1, 1, 1, 1, 10]
+
+
 def test_an_atomic_whose_author_saw_to_the_edge_is_kept(run):
     def body(X, Y, bx, tx):
         for i in T.Parallel(8):
