@@ -106,21 +106,25 @@ class Binding:
 
     def _read_earlier(self, name: str, scopes: Scopes) -> None:
         if self._earlier and self._is_past():
-            self._earlier.read(name, scopes)
+            self._earlier.note_read(name, scopes)
 
-    def read(self, name: str, scopes: Scopes) -> Any:
-        """A use, which is refused if it comes too late."""
+    def note_read(self, name: str, scopes: Scopes) -> None:
+        """A possible use, which is refused if only a running kernel would know the value."""
         self.read_in = tuple(scopes)
         self._read_earlier(name, scopes)
-        if self.carrier and self._is_carried():
-            return self.carrier.load()
-        if self._limits and (scope := self.ended_with):
+        if self._limits and (scope := self.ended_with) and not self._is_carried():
             if not self._replaces:
                 scope.check_open(name)
             raise refusal(
                 f"'{name}' is used outside its scope: the run-time {scope.kind} at line "
                 f"{scope.location.line} may or may not have rebound it; {ADVICE}"
             )
+
+    def read(self, name: str, scopes: Scopes) -> Any:
+        """A use, which is refused if it comes too late."""
+        self.note_read(name, scopes)
+        if self.carrier and self._is_carried():
+            return self.carrier.load()
         if isinstance(self.value, Value):
             self.value.scope.check_open(name)
         return self.value

@@ -22,6 +22,7 @@ from tile.tracing.limits import MOST_OPERATIONS, MOST_UNWRITTEN_EXPRESSIONS
 
 if TYPE_CHECKING:
     from tile.tracing.control import Kernel, Parallel
+    from tile.tracing.doubts import Doubts
     from tile.tracing.loans import Loans
     from tile.tracing.objects import Exposure, Tracked
     from tile.tracing.signature import Signature
@@ -123,10 +124,13 @@ def current() -> Builder:
 class Builder:
     """The state of one trace."""
 
-    def __init__(self, location: Location, signature: Signature, loans: Loans) -> None:
+    def __init__(
+        self, location: Location, signature: Signature, loans: Loans, doubts: Doubts
+    ) -> None:
         self.location = location
         self.signature = signature
         self.loans = loans
+        self.doubts = doubts
         self.attrs: dict[str, Any] = {}
         # Whether a tensor has more elements than int32 can count.
         self.has_long_tensor = False
@@ -153,10 +157,6 @@ class Builder:
         # addresses of the objects that have been searched for them in each region.
         self.slow_exposures: dict[Scope, list[Exposure]] = {}
         self.searched: set[tuple[Scope, int]] = set()
-        # Where a run-time region first added to what may be a cache, and whether this trace is
-        # the second, which shows if it is one.
-        self.filled_table_at: Location | None = None
-        self.is_repeat = False
         # Whether an expression has had an effect that no guard covered.
         self.has_effects = False
         # It grows with each region, and with each operation that may change memory.

@@ -17,6 +17,7 @@ from tile.tracing.control import Fork
 from tile.tracing.conversion import as_expr, as_python, cast
 from tile.tracing.dtypes import BOOL
 from tile.tracing.expr import Const, Expr
+from tile.tracing.objects import Watcher
 
 
 def is_run_time(value: object) -> bool:
@@ -29,6 +30,7 @@ class Conditions:
 
     def __init__(self) -> None:
         self._builder = current()
+        self._watcher = Watcher(self._builder)
         # For each, innermost last: its test, and its fork if that is a run-time value.
         self._forks: list[tuple[Any, Fork | None]] = []
         # For each `T.if_then_else`: the guard around it, and then its condition.
@@ -36,6 +38,10 @@ class Conditions:
         # The middle of a chain of comparisons, and what a constant test has already chosen.
         self._kept: Any = None
         self._chosen: Any = None
+
+    def _end_arm(self, fork: Fork, value: object) -> None:
+        fork.end_arm(value)
+        self._watcher.end_regions()
 
     def negate(self, value: Any) -> Any:
         """`not value`."""
@@ -80,7 +86,7 @@ class Conditions:
         if fork is None:
             self._chosen = first
             return not test
-        fork.end_arm(first)
+        self._end_arm(fork, first)
         fork.start_arm()
         return True
 
@@ -88,7 +94,7 @@ class Conditions:
         test, fork = self._forks.pop()
         if fork is None:
             return self._chosen if test else second
-        fork.end_arm(second)
+        self._end_arm(fork, second)
         return fork.join()
 
     # `a and b` is `logical("and", b if goes_on("and", a) else None)`.
@@ -108,10 +114,10 @@ class Conditions:
             return right if left else self._chosen
         truth = arithmetic.logical(kind, left, right)
         is_number = not (is_test or as_expr(right).dtype.is_bool)
-        fork.end_arm(right if is_number else cast(right, BOOL))
+        self._end_arm(fork, right if is_number else cast(right, BOOL))
         if kind == "and":
             fork.start_arm()
-            fork.end_arm(False)
+            self._end_arm(fork, False)
         return fork.join(None if is_number else truth)
 
     # `f(c, a, b)`, for an `f` that is spelled like `T.if_then_else`, is

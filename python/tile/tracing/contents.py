@@ -27,11 +27,12 @@ from tile import purity
 from tile.tracing import libraries
 from tile.tracing.bindings import is_same
 from tile.tracing.builder import current
-from tile.tracing.conversion import is_scalar
-from tile.tracing.diagnostics import FRAME_VARIABLE, Location
+from tile.tracing.diagnostics import FRAME_VARIABLE
 from tile.tracing.mentions import mentions, nested_code
 
 State = dict[Any, Any]
+#: Stands for an item or an attribute that is not there.
+MISSING = object()
 
 _CONTAINERS = (*purity.CONTAINERS, bytearray)
 _CALLABLES = (FunctionType, MethodType, functools.partial, staticmethod, classmethod, property)
@@ -79,7 +80,8 @@ def _assigned(code: CodeType) -> set[str]:
     return {step.argval for step in steps if step.opname in ("STORE_GLOBAL", "STORE_DEREF")}
 
 
-def _variables(function: FunctionType) -> State:
+def outer_variables(function: FunctionType) -> State:
+    """The globals and closure variables that a function reads or assigns."""
     code, space = function.__code__, function.__globals__
     names = {path[0] for path in mentions(code).globals} | _assigned(code)
     found = {name: space[name] for name in names - {*code.co_cellvars} if name in space}
@@ -88,6 +90,15 @@ def _variables(function: FunctionType) -> State:
             found[name] = cell.cell_contents
     found.pop(FRAME_VARIABLE, None)
     return found
+
+
+def place(function: Any, name: str) -> tuple[object, str]:
+    """The cell or the module that has a variable from outside `function`, and its key there."""
+    captured, space = function.__code__.co_freevars, function.__globals__
+    if name in captured:
+        return function.__closure__[captured.index(name)], "cell_contents"
+    module = sys.modules.get(space.get("__name__"))
+    return module if getattr(module, "__dict__", None) is space else space, name
 
 
 def draws(code: CodeType, space: dict[str, Any]) -> list[object]:
@@ -124,7 +135,7 @@ def state_of(value: Any) -> tuple[State, list[object]]:
     if isinstance(value, FunctionType):
         if is_library(value):
             return {}, []
-        variables, assigned = _variables(value), _assigned(value.__code__)
+        variables, assigned = outer_variables(value), _assigned(value.__code__)
         drawn = draws(value.__code__, variables)
         own = {name: variables.pop(name) for name in assigned if name in variables}
         return own, [*variables.values(), *(value.__defaults__ or ()), *drawn]
@@ -151,17 +162,20 @@ def state_of(value: Any) -> tuple[State, list[object]]:
     return {}, [*linked, *getattr(value, "args", ()), libraries.generator_of(value)]
 
 
-def reach(root: object, *, far: bool, large: bool) -> Iterator[tuple[object, State, object]]:
+def reach(
+    root: object, name: str, *, far: bool, large: bool
+) -> Iterator[tuple[object, State, object]]:
     """What `root` leads to, nearest first: each object, its state, and what led to it.
 
     It includes the data beyond the near objects if `far`, and large arrays if `large`.
     """
     pending: collections.deque[tuple[object, object]] = collections.deque([(root, None)])
-    seen = {id(root)}
+    seen, doubts = {id(root)}, current().doubts
     while pending:
         value, parent = pending.popleft()
         if not large and libraries.is_large_array(value):
             continue
+        doubts.meet(value, name)
         state, others = state_of(value)
         yield value, state, parent
         members = (*state.values(), *others)
@@ -176,20 +190,39 @@ def reach(root: object, *, far: bool, large: bool) -> Iterator[tuple[object, Sta
                 pending.append((member, value))
 
 
-def changes(value: object, before: State, parent: object, location: Location) -> list[Any]:
-    """The keys at which `value` differs from what it was, but for what looks like a cache's."""
+def changes(value: object, before: State) -> dict[Any, Any]:
+    """What `value` now holds where that differs from `before`, but for lazy attributes."""
     after = state_of(value)[0]
     if list(before) == list(after) and all(map(operator.is_, before.values(), after.values())):
-        return []
-    missing = object()
-    keys = [key for key in before if not is_same(before[key], after.get(key, missing))]
-    added = after.keys() - before.keys()
-    builder = current()
-    is_table = isinstance(value, dict) and isinstance(parent, _SPACES) and not builder.is_repeat
-    if added and is_table and not any(is_scalar(after[key]) for key in added):
-        builder.filled_table_at = builder.filled_table_at or location
-        return keys
-    return keys + [key for key in added if not _is_lazy(value, key, after[key])]
+        return {}
+    keys = [key for key in before if not is_same(before[key], after.get(key, MISSING))]
+    keys += [key for key in after if key not in before and not _is_lazy(value, key, after[key])]
+    return {key: after.get(key, MISSING) for key in keys}
+
+
+def can_put(holder: Any, key: object) -> bool:
+    """Whether `put` can set this part of a state."""
+    if isinstance(holder, list | collections.deque):
+        return isinstance(key, int) and key < len(holder)
+    is_named = isinstance(key, str) and not isinstance(holder, (*_CONTAINERS, Iterator))
+    return is_named or isinstance(holder, dict | set)
+
+
+def put(holder: Any, key: Any, value: object) -> None:
+    """Sets a part of a state, or removes it if `value` is `MISSING`. No author's code runs."""
+    if purity.full_name(type(holder)) == _MACRO:
+        holder = holder.source.function
+    if isinstance(holder, FunctionType):
+        holder, key = place(holder, key)
+    kind: Any = next(base for base in type(holder).__mro__ if base in purity.NATIVE)
+    is_item = kind in _CONTAINERS or issubclass(kind, dict)
+    if kind is set:
+        (set.discard if value is MISSING else set.add)(holder, key)
+    elif value is not MISSING:
+        (kind.__setitem__ if is_item else kind.__setattr__)(holder, key, value)
+    else:
+        with contextlib.suppress(LookupError, AttributeError):
+            (kind.__delitem__ if is_item else kind.__delattr__)(holder, key)
 
 
 def _is_lazy(holder: object, key: object, value: object) -> bool:

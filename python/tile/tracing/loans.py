@@ -6,7 +6,6 @@ as in `list(counts)`, it finds readings there, and the variables return when the
 
 from __future__ import annotations
 
-import collections
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from types import FunctionType
@@ -51,7 +50,8 @@ class Loans:
             variable = self.original(value)
             self.claim(holder, key, variable, name)
             is_stale = variable is value or not value.moment.scope.is_open
-            if is_stale and _is_variable(variable) and _put(holder, key, reading := variable.now()):
+            if is_stale and _is_variable(variable) and contents.can_put(holder, key):
+                contents.put(holder, key, reading := variable.now())
                 self._holders[id(holder)] = holder
                 self._readings[id(reading)] = reading, variable
 
@@ -65,7 +65,7 @@ class Loans:
                 if not place or place[0] is not holder:
                     continue
                 if place[1] == key or self.original(state.get(place[1])) is not variable:
-                    _put(holder, key, variable)
+                    contents.put(holder, key, variable)
                     self.places[variable.buffer] = holder, key
         self._holders.clear()
         self._readings.clear()
@@ -86,16 +86,3 @@ class Loans:
 
 def _is_variable(value: object) -> TypeGuard[Variable]:
     return type(value) is Variable and not value.moment
-
-
-def _put(holder: object, key: Any, value: Variable) -> bool:
-    """Sets an item or an attribute without running the author's code, if it can be set."""
-    kind: Any = next((k for k in (dict, list, collections.deque) if isinstance(holder, k)), None)
-    if kind:
-        kind.__setitem__(holder, key, value)
-        return True
-    if isinstance(holder, type):
-        type.__setattr__(holder, key, value)
-    elif isinstance(key, str):
-        object.__setattr__(holder, key, value)
-    return isinstance(key, str)

@@ -10,7 +10,7 @@ from __future__ import annotations
 import inspect
 import operator
 from collections.abc import Hashable
-from types import MemberDescriptorType, ModuleType
+from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
 from tile.errors import TileError
@@ -18,10 +18,10 @@ from tile.tracing import contents, libraries
 from tile.tracing.bindings import ADVICE, Binding, Scopes, regions
 from tile.tracing.buffers import Variable
 from tile.tracing.builder import Builder, Scope
+from tile.tracing.contents import MISSING
 from tile.tracing.diagnostics import Location, refusal_at
+from tile.tracing.doubts import Change
 from tile.tracing.expr import Const
-
-_MISSING = object()
 
 
 class Tracked:
@@ -32,6 +32,8 @@ class Tracked:
         self.name = name
         self.made_in = self.read_in = tuple(made_in)
         self.parts: dict[Hashable, Binding] = {}
+        # The parts that rewritten code has assigned, in order, with their values.
+        self.assignments: list[tuple[Hashable, object]] = []
         # The regions in which anything of it was last read.
         self._seen_in = self.made_in
         # For a list that a run-time region has appended to, the refusal of reading it.
@@ -48,7 +50,7 @@ class Tracked:
         self.see(scopes)
         self.read_in = tuple(scopes)
         for key, binding in self.parts.items():
-            binding.read(self.spell(key), scopes)
+            binding.note_read(self.spell(key), scopes)
 
     def grow(self, name: str, builder: Builder) -> None:
         """Notes an `append`. In a run-time region, that suits only a log that is never read."""
@@ -77,7 +79,8 @@ class Exposure(NamedTuple):
 
     tracked: Tracked
     before: contents.State
-    parent: object
+    # How many assignments it had had.
+    assignments: int
     name: str
     inside: Scopes
     location: Location
@@ -95,6 +98,7 @@ class Watcher:
         objects = self.builder.objects
         if id(value) not in objects:
             objects[id(value)] = Tracked(value, name, made_in)
+            self.builder.doubts.meet(value, name)
         return objects[id(value)]
 
     def use(self, value: Any, name: str, made_in: Scopes) -> Any:
@@ -110,37 +114,84 @@ class Watcher:
         outer = regions(scopes, self.track(value, name, made_in).made_in) or regions(scopes)
         if is_first := bool(outer) and (outer[0], id(value)) not in builder.searched:
             builder.searched.add((outer[0], id(value)))
-        members = contents.reach(value, far=is_first or builder.has_changed_objects, large=is_first)
+        far = is_first or builder.has_changed_objects
+        members = contents.reach(value, name, far=far, large=is_first)
         for count, (member, state, parent) in enumerate(members):
             age = made_in if parent is None else builder.objects[id(parent)].made_in
             tracked = self.track(member, name, age)
             tracked.read_whole(scopes)
+            if isinstance(member, FunctionType) and not contents.is_library(member):
+                for variable in contents.outer_variables(member):
+                    self.read_outer(member, variable)
             if loans.places and Variable in map(type, state.values()):
                 state = {key: loans.original(part) for key, part in state.items()}
                 loans.lend(member, name)
             inner = regions(scopes, tracked.made_in)
             if inner and not isinstance(member, tuple):
-                exposure = Exposure(tracked, state, parent, name, inner, builder.location)
+                exposure = Exposure(
+                    tracked, state, len(tracked.assignments), name, inner, builder.location
+                )
                 if count < contents.NEAR_OBJECTS and not libraries.is_large_array(member):
                     self._exposed.append(exposure)
                 elif is_first:
                     builder.slow_exposures.setdefault(inner[0], []).append(exposure)
         return value
 
+    def _place(self, function: object, name: str) -> tuple[Tracked, str]:
+        holder, key = contents.place(function, name)
+        return self.track(holder, getattr(holder, "__name__", name), ()), key
+
+    def read_outer(self, function: object, name: str) -> None:
+        """Notes that a function may read a global or a captured variable."""
+        tracked, key = self._place(function, name)
+        binding = tracked.parts.get(key) or tracked.part(key, MISSING)
+        binding.note_read(name, self.builder.scopes)
+
+    def rebind_outer(self, function: Any, name: str, value: object) -> None:
+        """Notes an assignment to such a variable."""
+        (tracked, key), builder = self._place(function, name), self.builder
+        old = contents.outer_variables(function).get(name, MISSING)
+        tracked.parts[key] = tracked.part(key, old).rebind(name, value, builder.scopes)
+        builder.has_changed_objects |= bool(regions(builder.scopes))
+
     def end_statement(self) -> None:
         """Refuses a change that the last statement made to something older than its region."""
+        self.builder.loans.recall()
+        self._settle(len(self._exposed))
+
+    def end_regions(self) -> None:
+        """The same for the regions that have ended, in the middle of a statement."""
+        scopes = self.builder.scopes
+        self._exposed.sort(key=lambda exposure: exposure.inside[-1] in scopes)
+        self._settle(sum(exposure.inside[-1] not in scopes for exposure in self._exposed))
+
+    def _settle(self, count: int) -> None:
+        """Compares the first `count` exposures, and the slow ones whose time has come."""
         builder = self.builder
-        builder.loans.recall()
+        due, self._exposed = self._exposed[:count], self._exposed[count:]
         for scope in [*builder.slow_exposures]:
             if scope not in builder.scopes:
-                self._exposed += builder.slow_exposures.pop(scope)
-        if self._exposed and builder.signature.is_provisional:
-            self._exposed.clear()  # A branch on a `T.const` is Python's in the next trace.
-        while self._exposed:
-            tracked, before, parent, name, inside, location = self._exposed.pop()
-            keys = contents.changes(tracked.value, before, parent, location)
-            if not all(_was_assigned(tracked, key) for key in keys) and regions(inside):
-                raise _changed_in(regions(inside)[-1], name, location)
+                due += builder.slow_exposures.pop(scope)
+        # A branch on a `T.const` is Python's in the next trace.
+        for exposure in () if builder.signature.is_provisional else due:
+            self._compare(exposure)
+        builder.doubts.undo(builder.scopes)
+
+    def _compare(self, exposure: Exposure) -> None:
+        tracked, before, assignments, name, inside, at = exposure
+        # Rewritten code may have made a change, in a macro that the statement called.
+        assigned = dict(tracked.assignments[assignments:])
+        for key, changed in contents.changes(tracked.value, before).items():
+            new = self.builder.loans.original(changed)
+            if not regions(inside) or any(
+                key in known and known[key] is new for known in (before, assigned)
+            ):
+                continue
+            region = regions(inside)[-1]
+            error = _changed_in(region, name, at)
+            change = Change(tracked.value, key, before.get(key, MISSING), new)
+            if not self.builder.doubts.accept(change, region, error):
+                raise error
 
     def enter(self, value: Any, name: str, made_in: Scopes, is_last: bool) -> Any:
         """Something to take an item or attribute of. Unless it `is_last`, that is entered too."""
@@ -160,12 +211,6 @@ def _changed_in(region: Scope, name: str, location: Location) -> TileError:
         f"run-time {region.kind} at line {region.location.line} runs; {ADVICE}"
     )
     return refusal_at(location, message)
-
-
-def _was_assigned(tracked: Tracked, key: Hashable) -> bool:
-    """Whether rewritten code made the change, in a macro that the statement called."""
-    binding = tracked.parts.get(key)
-    return bool(binding and binding.value is contents.state_of(tracked.value)[0].get(key, _MISSING))
 
 
 class _Access(NamedTuple):
@@ -190,7 +235,7 @@ class _Access(NamedTuple):
         holder = self.tracked.value
         key = key.value if isinstance(key, Const) else key
         if type(holder) is dict:
-            return key, holder.get(key, _MISSING)
+            return key, holder.get(key, MISSING)
         if type(holder) in (list, tuple) and not isinstance(key, slice):
             value = holder[key]
             return operator.index(key) % len(holder), value
@@ -203,9 +248,9 @@ class _Access(NamedTuple):
         is_plain = isinstance(member, MemberDescriptorType) or not hasattr(member, "__get__")
         if not is_plain or isinstance(holder, list | dict | tuple):
             return None
-        is_stored = inspect.getattr_static(holder, name, _MISSING) is not _MISSING
+        is_stored = inspect.getattr_static(holder, name, MISSING) is not MISSING
         if is_stored or not hasattr(type(holder), "__getattr__"):
-            return name, getattr(holder, name, _MISSING)
+            return name, getattr(holder, name, MISSING)
         return None
 
     def _variable_or(self, key: Hashable, value: object) -> Any:
@@ -232,6 +277,19 @@ class _Access(NamedTuple):
             self.watcher.track(value, name, binding.bound_in)
         return value
 
+    def read_inherited(self, name: str) -> None:
+        """Notes a read of `name` from each class that Python looks for it in."""
+        holder = self.tracked.value
+        if name in getattr(holder, "__dict__", ()):
+            return
+        for owner in holder.__mro__[1:] if isinstance(holder, type) else type(holder).__mro__:
+            if not contents.is_library(owner):
+                tracked = self.watcher.track(owner, owner.__name__, ())
+                value = vars(owner).get(name, MISSING)
+                _Access(self.watcher, tracked, name, is_last=False).read(name, value)
+                if value is not MISSING:
+                    return
+
     def write(self, key: Hashable, old: object, value: Any) -> Any:
         """Notes an assignment to the part at `key`, and gives what it must hold from now on."""
         builder, tracked = self.watcher.builder, self.tracked
@@ -244,10 +302,16 @@ class _Access(NamedTuple):
             # Of `a.x = b.x = T.alloc_var(...)`, as of names, the second copies the value.
             value = value if value.is_new else value.now()
             value.made_at = 0
-        tracked.parts[key] = tracked.part(key, old).rebind(
-            tracked.spell(key), value, builder.scopes
-        )
-        builder.has_changed_objects |= bool(regions(builder.scopes, tracked.made_in))
+        inside, binding = regions(builder.scopes, tracked.made_in), tracked.part(key, old)
+        try:
+            tracked.parts[key] = binding.rebind(tracked.spell(key), value, builder.scopes)
+        except TileError as error:
+            # What read all of the object may not have needed this part.
+            change = Change(tracked.value, key, old, value)
+            if not (inside and builder.doubts.accept(change, inside[-1], error)):
+                raise
+        tracked.assignments.append((key, value))
+        builder.has_changed_objects |= bool(inside)
         return value
 
 
@@ -281,6 +345,7 @@ class _Inside:
         if name == "append" and type(access.tracked.value) is list:
             return access.append
         if access.attribute(name):
+            access.read_inherited(name)
             return access.read(name, getattr(access.tracked.value, name))
         value = getattr(access.whole(), name)
         return value.now() if access.is_last and isinstance(value, Variable) else value

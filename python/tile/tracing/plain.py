@@ -9,10 +9,12 @@ from collections.abc import Iterator
 from types import CodeType, FrameType
 from typing import Any
 
+from tile.errors import TileError
 from tile.tracing import contents
 from tile.tracing.bindings import ADVICE, is_same
 from tile.tracing.builder import current
 from tile.tracing.diagnostics import is_authors, is_rewritten, refusal
+from tile.tracing.doubts import Change
 
 _ITERATES = ("FOR_ITER", "GET_YIELD_FROM_ITER", "YIELD_FROM", "SEND")
 _ENDS_TRIP = ("JUMP", "END_FOR", "POP_TOP", "POP_ITER")
@@ -32,10 +34,10 @@ class PlainCaller:
         drawn = contents.draws(frame.f_code, variables) if variables else []
         roots = [*variables.items(), *((getattr(each, "__name__", ""), each) for each in drawn)]
         self._held = [
-            (name, each)
+            (name, member, state)
             for name, value in roots
             if contents.may_hold_state(value)
-            for each in contents.reach(value, far=True, large=True)
+            for member, state, _ in contents.reach(value, name, far=True, large=True)
         ]
 
     def check(self) -> None:
@@ -43,16 +45,23 @@ class PlainCaller:
         if self._names is None:
             return
         frame, scope = self._frame, self._scope
-        changed = [name for name, each in self._held if contents.changes(*each, scope.location)]
+        doubts = current().doubts
+        for name, holder, before in self._held:
+            for key, new in contents.changes(holder, before).items():
+                change = Change(holder, key, before.get(key, contents.MISSING), new)
+                if not doubts.accept(change, scope, error := self._refusal(name)):
+                    raise error
+        doubts.undo([each for each in current().scopes if each is not scope])
         for name, value in frame.f_locals.items():
             old = self._names.get(name, object() if scope.kind == "if" else value)
             if not is_same(old, value) and _is_live(frame.f_code, frame.f_lasti, name):
-                changed.append(name)
-        if changed:
-            raise refusal(
-                f"this run-time {scope.kind} changes '{changed[0]}' once, while tracing, and not "
-                f"each time that it runs; mark the function with @T.macro, and {ADVICE}"
-            )
+                raise self._refusal(name)
+
+    def _refusal(self, name: str) -> TileError:
+        return refusal(
+            f"this run-time {self._scope.kind} changes '{name}' once, while tracing, and not "
+            f"each time that it runs; mark the function with @T.macro, and {ADVICE}"
+        )
 
 
 def _variables(frame: FrameType) -> dict[str, Any]:

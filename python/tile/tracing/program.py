@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import inspect
 from collections.abc import Mapping, Sequence
@@ -10,10 +11,10 @@ from typing import Any
 from tile import _core
 from tile.errors import TileError
 from tile.tracing import syntax
-from tile.tracing.bindings import ADVICE
 from tile.tracing.buffers import Buffer
 from tile.tracing.builder import Builder, Operation
-from tile.tracing.diagnostics import Location, refusal_at, refusal_for, upholding_refusals
+from tile.tracing.diagnostics import Location, refusal_for, upholding_refusals
+from tile.tracing.doubts import Doubts
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Value
 from tile.tracing.loans import Loans
@@ -130,30 +131,40 @@ def trace(
 ) -> PrimFunc:
     """Traces a body whose run-time parameters have `annotations`, and the rest these values."""
     source.refuse_generator()
-    first: PrimFunc | None = None
-    filled_at: Location | None = None
-    while True:
-        builder = Builder(source.location, Signature(constants), Loans())
-        builder.is_repeat = first is not None
+
+    def attempt(doubts: Doubts) -> PrimFunc | TileError:
+        builder = Builder(source.location, Signature(constants), Loans(), doubts)
         try:
             with builder.activate(), upholding_refusals():
-                program = _trace_body(source, builder, annotations, compile_time)
-        except ConstantsFound:
-            continue
-        except TileError:
-            raise
+                return _trace_body(source, builder, annotations, compile_time)
+        except TileError as error:
+            return error
         except Exception as error:
-            raise refusal_for(error) from error
-        if first and filled_at and first.body != program.body:
-            raise refusal_at(
-                filled_at,
-                "this adds to a dict once, while tracing, and not each time that it runs; the "
-                f"kernel depends on that, so {ADVICE}",
-            )
-        if not builder.filled_table_at:
-            return program
-        # If the dict is a cache, a second trace changes nothing in it and gives the same program.
-        first, filled_at = program, builder.filled_table_at
+            restated = refusal_for(error)
+            restated.__cause__ = error
+            return restated
+        finally:
+            doubts.undo([])
+
+    outcome = None
+    while outcome is None:
+        with contextlib.suppress(ConstantsFound):
+            outcome = attempt(doubts := Doubts())
+    last = doubts
+    for trial in doubts.trials():
+        last.withdraw()
+        last, expected, outcome = trial, _text(outcome), attempt(trial)
+        if doubts.refusal and _text(outcome) != expected:
+            outcome = doubts.refusal
+            break
+    if isinstance(outcome, TileError):
+        last.withdraw()
+        raise outcome
+    return outcome
+
+
+def _text(outcome: PrimFunc | TileError) -> str:
+    return outcome.body if isinstance(outcome, PrimFunc) else str(outcome)
 
 
 def _trace_body(

@@ -16,7 +16,6 @@ from tile.tracing.diagnostics import FRAME_VARIABLE, Location, refusal
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Const, Expr, Shortfall, Symbol, Value
 from tile.tracing.limits import MOST_UNROLLED_TRIPS
-from tile.tracing.objects import Watcher
 from tile.tracing.plain import refuse_wrapped_loop
 from tile.tracing.signature import Parameter, TensorType
 from tile.tracing.source import Source
@@ -114,10 +113,13 @@ class Frame(Conditions):
         self._finish = finish
         self._outer_scopes = len(self._builder.scopes)
         self._bindings: dict[str, Binding] = {}
-        self._watcher = Watcher(self._builder)
         # For a macro that is defined in a kernel or a macro, the frame whose names it captures.
         cell = source.cells.get(FRAME_VARIABLE)
         self._parent: Frame | None = cell and cell.cell_contents
+        # Code in no frame may read or rebind the names that are not among these.
+        self._function, code = source.function, source.code
+        is_nested = self._parent and self._parent._builder is self._builder
+        self._own = {*code.co_varnames, *code.co_cellvars, *(source.cells if is_nested else ())}
         # The loop indices that are copies of variables, so that assigning to them stores nothing.
         self._copies: set[Binding] = set()
 
@@ -135,6 +137,8 @@ class Frame(Conditions):
 
     def _find(self, name: str, value: object) -> Binding:
         """The binding of a name that holds `value`, even if nothing here gave it that."""
+        if name not in self._own:
+            self._watcher.read_outer(self._function, name)
         frame: Frame | None = self
         while frame and frame._builder is self._builder:
             binding = frame._bindings.get(name)
@@ -199,6 +203,8 @@ class Frame(Conditions):
             self._watcher.track(value, name, scopes)
         old = self._bindings.get(name)
         self._bindings[name] = old.rebind(name, value, scopes) if old else Binding(value, scopes)
+        if name not in self._own:
+            self._watcher.rebind_outer(self._function, name, value)
         if value is not given:
             self._bindings[name].constant = given
         return value

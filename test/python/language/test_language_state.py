@@ -10,6 +10,7 @@ import inspect
 import io
 import itertools
 import random
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,6 +20,7 @@ import tile
 import tile.language as T
 
 size = T.dynamic("size")
+STEP = 1
 TALLY = 0
 SQUARES = {}
 TABLES = {}
@@ -73,6 +75,22 @@ def is_first(key):
 def share_a_variable():
     variable = T.alloc_var(T.int32)
     return [variable], Counter(variable)
+
+
+def cleared_once():
+    if "tile" not in TABLES:
+        TABLES["tile"] = T.alloc_local((1,), T.int32)
+        TABLES["tile"][0] = 0
+    return TABLES["tile"]
+
+
+def swap(state, value):
+    old, state.count = state.count, value
+    return 0 if old is None else old
+
+
+def step():
+    return STEP
 
 
 def draw():
@@ -257,6 +275,7 @@ def item(X, n):
     table = {"row": [0, 0]}
     for i in range(n):
         table["row"][-1] += X[i]  # refused: reads 'table['row'][1]' and then rebinds it
+    X[0] = table["row"][1]
 
 
 def item_that_a_function_read(X, n):
@@ -307,6 +326,12 @@ def method(X, n):
         X[i] = step()  # refused: changes what 'step' holds once
 
 
+def method_and_then_a_read(X, n):
+    counter = Counter()
+    for i in range(n):
+        X[i] = counter.next() + counter.count  # refused: changes what 'counter' holds once
+
+
 def first_attribute(X, n):
     class Total:
         sum = 0
@@ -317,6 +342,7 @@ def first_attribute(X, n):
     total = Total()
     for _ in range(n):
         total.add(n)  # refused: changes what 'total' holds once
+    X[0] = total.sum
 
 
 def global_of_a_helper(X, n):
@@ -389,7 +415,93 @@ def new_entry_of_a_global_table(X, n):
 
 def mark_in_a_global_table(X, n):
     for i in range(n):
-        X[i] = is_first("mark")  # refused: adds to a dict once
+        X[i] = is_first("mark")  # refused: changes what 'is_first' holds once
+
+
+def mark_from_a_branch(X, n):
+    marks = {}
+    if n > 0:
+        marks.setdefault("taken", True)  # refused: changes what 'marks' holds once
+    X[0] = len(marks)
+
+
+def mark_from_an_arm(X, n):
+    marks = {}
+    X[0] = (marks.setdefault("a", 1) if n > 0 else 0) + len(marks)  # refused: what 'marks' holds
+
+
+def tile_that_a_helper_clears_once(X, n):
+    for i in range(n):
+        cleared_once()[0] += X[i]  # refused: changes what 'cleared_once' holds once
+
+
+def value_of_the_last_trip(X, n):
+    state = Counter(None)
+    for i in range(n):
+        X[i] = swap(state, X[i])  # refused: changes what 'state' holds once
+
+
+def value_after_the_loop(X, n):
+    state = Counter(X[0])
+    for i in range(n):
+        swap(state, X[i])  # refused: changes what 'state' holds once
+    X[0] = state.count
+
+
+def attribute_of_a_class(X, n):
+    class Base:
+        step = 1
+
+    class Derived(Base):
+        pass
+
+    instance = Derived()
+    for i in range(n):
+        X[i] = instance.step
+        Base.step = 2  # refused: reads 'Base.step' and then rebinds it
+
+
+def marks_from_two_branches(X, n):
+    marks = {}
+    if n > 0:
+        marks.setdefault("a", True)  # refused: changes what 'marks' holds once
+    if n > 9:
+        marks.setdefault("b", True)
+    X[0] = marks.get("a") == marks.get("b")
+
+
+def value_from_an_inner_branch(X, n):
+    state = Counter()
+    for i in range(n):
+        setattr(state, "count", X[i])  # noqa: B010
+        if i > 0:
+            setattr(state, "count", n)  # noqa: B010  # refused: changes what 'state' holds once
+        X[i] = state.count
+
+
+def value_from_an_inner_loop(X, n):
+    state = Counter()
+    for i in range(n):
+        setattr(state, "count", X[i])  # noqa: B010
+        for j in range(2):
+            X[j] += state.count
+            setattr(state, "count", n)  # noqa: B010  # refused: changes what 'state' holds once
+
+
+def global_that_a_helper_reads(X, n):
+    global STEP
+    STEP = 1
+    for i in range(n):
+        X[i] = step()
+        STEP = 2  # refused: reads 'STEP' and then rebinds it
+
+
+def attribute_of_a_module(X, n):
+    module = sys.modules[__name__]
+    module.STEP = 1
+    if n > 0:
+        module.STEP = 2
+    X[0] = step()  # refused: 'STEP' is used outside its scope
 
 
 def one_variable_twice(X, n):
@@ -761,6 +873,95 @@ def test_a_log_and_caches_are_no_state():
 
     program(body)
     assert log == [4]
+
+
+def test_memos_are_no_state(cpu):
+    doubles, warned, late = {}, set(), None
+
+    def double(k):
+        nonlocal late
+        late = late or 1
+        warned.add(k)
+        return late * doubles.setdefault(k, 2 * k)
+
+    class Lazy:
+        _width = None
+
+        @property
+        def width(self):
+            self._width = self._width or 4
+            return self._width
+
+    def plain(X, n):
+        for i in T.serial(n):
+            X[i] += double(50)
+
+    @T.macro
+    def body(X, n):
+        lazy, zeros, triples = [Lazy()], collections.defaultdict(int), {}
+
+        def triple(k):
+            if k not in triples:
+                triples[k] = 3 * k
+            return triples[k]
+
+        for i in range(n):
+            X[i] = double(3) + lazy[0].width + zeros["a"] + triple(10)
+            if i > 0:
+                X[i] += (double(4) if n > 0 else double(5)) + triple(10)
+        plain(X, n)
+        X[7] = double(3) + triple(10)
+
+    assert run(body) == [140, 178, 178, 3, 4, 5, 6, 36]
+    assert doubles == {3: 6, 4: 8, 5: 10, 50: 100}
+
+
+@pytest.mark.parametrize("decorate", [T.macro, lambda step: step], ids=["macro", "plain"])
+def test_an_attribute_that_a_method_sets_before_it_reads_is_no_state(cpu, decorate):
+    class Doubler:
+        @decorate
+        def step(self, X, i):
+            self.value = X[i] * 2
+            X[i] = self.value
+
+    @T.macro
+    def body(X, n):
+        doubler = Doubler()
+        for i in range(n):
+            doubler.step(X, i)
+            doubler.step(X, i)
+        for i in range(n):
+            doubler.step(X, i + 4)
+
+    assert run(body) == [0, 4, 8, 3, 8, 10, 12, 7]
+
+
+def test_a_captured_variable_that_a_helper_reads_is_state():
+    at = 0
+
+    def place():
+        return at
+
+    @T.macro
+    def body(X, n):
+        nonlocal at
+        for i in range(n):
+            X[place()] = i
+            at = 1
+
+    with pytest.raises(tile.TileError, match="reads 'at' and then rebinds it"):
+        program(body)
+
+
+def test_a_memo_hides_no_other_mistake():
+    @T.macro
+    def body(X, n):
+        for i in range(n):
+            X[i] = square(9)
+        X[0] = n / 2
+
+    with pytest.raises(tile.TileError, match="n / 2"):
+        program(body)
 
 
 def test_what_each_trip_sets_before_it_reads_is_accepted(cpu):
