@@ -330,7 +330,9 @@ LogicalResult RaceFinder::follow(const Point &point) {
     for (auto [counter, last] : getTripsAround(analysis, write.op)) {
       if (llvm::is_contained(loop.getCoordinates(), counter))
         continue;
-      for (int64_t trip = 1; trip <= std::min(last, lastSampled); trip *= 2) {
+      // The caller may well keep a run-time length within a block's share.
+      int64_t furthest = last >= largeSize ? 1 : std::min(last, lastSampled);
+      for (int64_t trip = 1; trip <= furthest; trip *= 2) {
         Samples later = getSamples(point);
         later.any.setTrip(counter, trip);
         later.large.setTrip(counter, trip);

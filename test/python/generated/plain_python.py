@@ -24,11 +24,15 @@ class Element(int):
     def __new__(cls, buffer, at):
         self = super().__new__(cls, buffer.data[at] if buffer.holds(at) else 0)
         self.buffer, self.at = buffer, at
+        Buffer.misses += not buffer.holds(at)
         return self
 
 
 class Buffer:
     """Whole numbers under the bounds rule."""
+
+    #: The reads outside a buffer since the latest atomic began.
+    misses = 0
 
     def __init__(self, data, dtype="int64"):
         self.data, self.dtype = np.asarray(data, np.int64), dtype
@@ -94,7 +98,13 @@ class Thread:
             return []
         return range(*extents) if len(extents) == 1 else itertools.product(*map(range, extents))
 
+    def begin_atomic(self):
+        Buffer.misses = 0
+        return self
+
     def atomic(self, combine, element, value, return_prev=False):
+        if Buffer.misses:
+            return 0
         element.buffer[element.at] = combine(element, value)
         return int(element)
 
@@ -207,6 +217,7 @@ def run_elementwise(program, scope):
 def run_threads(program, scope):
     text = "\n    ".join(["def thread(T, bx):", *program.lines, "yield 'end'"])
     text = re.sub(r"= T\.shfl_(\w+)\(", r"= yield from T.shuffle('\1', ", text)
+    text = text.replace("T.atomic_", "T.begin_atomic().atomic_")
     exec(text.replace("T.sync_grid()", "yield 'end'"), scope)
     blocks = []
     for bx in range(program.blocks):
