@@ -25,7 +25,8 @@ def request_of(kernel: Any, traced: Program) -> Request:
         return kernel.artifact.request
     if not isinstance(kernel, JITImpl):
         return make_request(traced)
-    return make_request(traced, kernel.out_idx, kernel.pass_configs, kernel.compile_flags)
+    options = kernel.out_idx, kernel.pass_configs, kernel.compile_flags, kernel.target
+    return make_request(traced, *options)
 
 
 def request_for(kernel: Any, defines: Mapping[str, object]) -> Request:

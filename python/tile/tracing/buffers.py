@@ -471,5 +471,7 @@ def consecutive(operand: object, count: int, what: str) -> list[Element]:
     region = as_region(operand, what)
     if not region.shape:
         raise refusal(f"{what} must have {count} consecutive elements, but is {region!r}")
+    if isinstance(operand, Region) and region.long_dims[-1:] == [len(region.shape) - 1]:
+        return [region[(*[0] * (len(region.shape) - 1), n)] for n in range(count)]
     *row, first = region.origin
     return [Element(region.buffer, [*row, first + n], wraps=False) for n in range(count)]

@@ -53,13 +53,13 @@ def test_a_simulated_call_takes_and_returns_host_arrays(target, simulated, size)
 
 def test_a_race_is_reported_at_the_authors_line(target, simulated):
     @T.prim_func
-    def racy(Out: T.Tensor((1,), "int32")):
+    def racy(Out: T.Tensor((1,), "int32"), Place: T.Tensor((2,), "int32")):
         with T.Kernel(2, threads=32) as block:
-            Out[0] = block + 1
+            Out[Place[block]] = block + 1
 
     line = test_a_race_is_reported_at_the_authors_line.__code__.co_firstlineno + 4
     with pytest.raises(tile.TileError, match=rf"test_gpu_calls.py:{line} .*race on global memory"):
-        tile.compile(racy, target=target)(np.zeros(1, np.int32))
+        tile.compile(racy, target=target)(np.zeros(1, np.int32), np.zeros(2, np.int32))
 
 
 class DeviceArray:

@@ -221,3 +221,24 @@ def test_a_program_for_a_cpu_need_not_name_threads_that_do_not_matter():
     y = np.zeros(1, np.int32)
     tile.compile(with_unnamed_threads(body), target="llvm")(X, y)
     assert y == 451_155
+
+
+def test_a_run_time_length_is_taken_to_stay_within_a_blocks_share():
+    @T.prim_func
+    def main(Y: T.Tensor((4 * 64,), "int32"), count: T.int32):
+        with T.Kernel(4, threads=32) as bx:
+            for i in T.Parallel(count):
+                Y[bx * 64 + i] += 1
+
+    y = np.zeros(4 * 64, np.int32)
+    tile.compile(main)(y, 50)
+    assert (y.reshape(4, 64) == (np.arange(64) < 50)).all()
+
+
+def test_a_vector_of_atomics_ends_with_its_slice(run):
+    def body(X, Y, bx, tx):
+        if tx == 0:
+            T.atomic_addx4(Y[1:4], X[0:4])
+            T.atomic_addx4(Y[5:9], X[0 : bx + 1])
+
+    assert run(body, 9) == [0, 2, 4, 6, 0, 2, 2, 0, 0]
