@@ -34,8 +34,8 @@ def Tile_Dialect : Dialect {
     and extents are signed and `i32` unless the syntax says otherwise, as in
     `%A[%i, %j : i64]`.
 
-    Integer arithmetic never traps: division by zero and shifts past the width
-    give an unspecified value.
+    Integer arithmetic never traps: division by zero and a negative shift give
+    an unspecified value, and a shift by the width or more moves every bit out.
 
     | Attribute | On | Meaning |
     |---|---|---|
