@@ -92,8 +92,11 @@ class ThreadProgram(Writer):
 
     def atomic(self):
         """The compiler orders it with loads and stores, but with other atomics only if asked."""
-        name, value = self.pick("s", "t"), self.fresh("e")
-        self.emit(f"{value} = T.cast({self.small(self.leaf)}, '{self.dtypes[name]}')", "yield")
+        name, held = self.pick("s", "t"), self.fresh("e")
+        # In a tile, what was read outside a tensor is a plain 0, and drops no atomic.
+        value, dtype = f"{held}[0]", self.dtypes[name]
+        self.emit(f"{held} = T.alloc_local((1,), '{dtype}'){NEEDED}")
+        self.emit(f"{value} = T.cast({self.small(self.leaf)}, '{dtype}')", "yield")
         call = f"T.atomic_{'max' if name == 's' else 'min'}"
         if self.chance(0.3):
             own, wait = self.element(name, self.beside()), f"T.sync_threads(){NEEDED}"
