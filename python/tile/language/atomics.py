@@ -72,8 +72,8 @@ def _atomic(combiner: str, summary: str) -> Callable[..., Any]:
         annotations: object = None,
     ) -> Expr | None:
         order = _order(memory_order)
-        if not isinstance(value, Buffer | Region) and not as_region(dst, "dst").long_dims:
-            element = as_region(dst, "dst").element(())
+        if not isinstance(value, Buffer | Region) and not (dest := as_region(dst, "dst")).long_dims:
+            element = dest.element(())
             if return_prev:
                 inside = reads_exist(combiner, element, value)
                 return control.if_chosen(lambda: element.update(combiner, value, order), inside)

@@ -12,7 +12,7 @@ from tile.tracing.arithmetic import binary
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_python, as_static, cast
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import FLOAT32, INT32
+from tile.tracing.dtypes import INT32, sum_type
 from tile.tracing.expr import Const, Expr
 
 _WARP = 32
@@ -180,8 +180,8 @@ def _warp_reduction(kind: str, summary: str) -> Callable[[object], Expr]:
     )
     def reduction(value: object) -> Expr:
         result = own = as_expr(value)
-        if kind == "sum" and own.dtype.is_float and own.dtype.bits < 32:
-            result = cast(own, FLOAT32)
+        if kind == "sum" and (wide := sum_type(own.dtype)) != own.dtype:
+            result = cast(own, wide)
         for distance in (16, 8, 4, 2, 1):
             result = binary(COMBINERS[kind], result, shfl_xor(result, distance))
         return cast(result, own.dtype) if own.dtype.is_float else result

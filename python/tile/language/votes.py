@@ -17,7 +17,7 @@ from tile.tracing.buffers import Element
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_static, cast
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import BOOL, FLOAT32, INT32, UINT32, UINT64
+from tile.tracing.dtypes import BOOL, INT32, UINT32, UINT64, sum_type
 from tile.tracing.expr import Expr
 
 
@@ -102,7 +102,7 @@ def tvm_thread_allreduce(
     if len(dims) != len(indices):
         raise refusal("T.tvm_thread_allreduce reduces over the indices of threads")
 
-    wide = FLOAT32 if result.dtype.is_float and result.dtype.bits < 32 else result.dtype
+    wide = sum_type(result.dtype)
     own = builder.evaluate(cast(select(condition, value, reducer.identity[0]), wide))
     extents = kernel.thread_extents
     total = alloc_var(wide, own)

@@ -161,6 +161,11 @@ FLOAT32 = DType("float32")
 FLOAT64 = DType("float64")
 
 
+def sum_type(dtype: DType) -> DType:
+    """The type in which threads add up values of `dtype`, so that a narrow float rounds once."""
+    return FLOAT32 if dtype.is_float and dtype.bits < 32 else dtype
+
+
 @functools.cache
 def promote(a: DType, b: DType) -> DType:
     """The type in which an operation on an `a` and a `b` is done."""

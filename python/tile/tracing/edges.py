@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeGuard
 
 from tile.tracing.arithmetic import logical, select
 from tile.tracing.buffers import Element
@@ -45,7 +46,7 @@ def _is_choice(expr: Expr) -> bool:
     return isinstance(expr, Choice) or expr.kind == "select"
 
 
-def _is_tensor_read(expr: Expr) -> bool:
+def _is_tensor_read(expr: Expr) -> TypeGuard[Element]:
     return isinstance(expr, Element) and expr.buffer.space == "global"
 
 
@@ -103,7 +104,7 @@ class _Reads:
         known: dict[tuple[int, bool], Expr] = {}
         for expr, is_named in self._in_order():
             tests = [known[id(part), named] for part, named in self._inputs[id(expr), is_named]]
-            if isinstance(expr, Element) and _is_tensor_read(expr):
+            if _is_tensor_read(expr):
                 tests.append(is_inside(expr.indices, expr.buffer.shape, or_before=is_named))
             elif all(map(_always, tests[1:])):
                 pass
@@ -128,7 +129,7 @@ class _Reads:
         """Whether an element does, or else something other than reads may decide a root."""
         tests = []
         for expr, is_named in self._in_order():
-            if isinstance(expr, Element) and _is_tensor_read(expr):
+            if _is_tensor_read(expr):
                 tests.append(is_inside(expr.indices, expr.buffer.shape, or_before=True))
             elif self._is_opaque(expr, is_named):
                 return as_expr(True)
