@@ -1,5 +1,10 @@
 add_subdirectory(IR)
+add_subdirectory(Machine)
+add_subdirectory(GPU/NVIDIA/IR)
 add_subdirectory(Analysis)
+add_subdirectory(Utils)
+add_subdirectory(Checks)
+add_subdirectory(Host)
 add_subdirectory(Transforms)
 add_subdirectory(Linalg)
 add_subdirectory(CPU)
@@ -13,13 +18,5 @@ add_subdirectory(Pipelines)
 add_subdirectory(Driver)
 add_subdirectory(Runtime)
 add_subdirectory(Sim)
-add_subdirectory(Tools)
 add_subdirectory(CAPI)
 add_subdirectory(Plugin)
-
-# The whole compiler with MLIR and LLVM inside, shared by the tools and by Python.
-add_library(Tile SHARED "${PROJECT_BINARY_DIR}/Precompiled.cpp"
-  $<TARGET_OBJECTS:TileDriver> $<TARGET_OBJECTS:TileTools>)
-target_link_libraries(Tile PRIVATE TileDriver TileTools)
-# The build ID is part of the kernel cache's key.
-target_link_options(Tile PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,defs LINKER:--build-id=sha1)

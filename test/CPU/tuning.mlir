@@ -2,9 +2,9 @@
 
 // Each thread's own eight elements are one vector.
 // CHECK-LABEL: func {{.*}}@own_elements_kernel
-// CHECK: tile.read %{{.*}}[%{{.*}} : i32] : memref<1024xf32> -> vector<8xf32>
+// CHECK: tile_machine.read %{{.*}}[%{{.*}} : i32] : memref<1024xf32> -> vector<8xf32>
 // CHECK-NOT: vector.shuffle
-// CHECK: tile.write %{{.*}}[%{{.*}} : i32] : vector<8xf32>
+// CHECK: tile_machine.write %{{.*}}[%{{.*}} : i32] : vector<8xf32>
 func.func @own_elements(%X: memref<1024xf32>, %Y: memref<1024xf32>) {
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32
@@ -24,7 +24,7 @@ func.func @own_elements(%X: memref<1024xf32>, %Y: memref<1024xf32>) {
 
 // Two windows cover every second element, and the last ends at the last lane.
 // CHECK-LABEL: func {{.*}}@every_second_kernel
-// CHECK-COUNT-2: tile.read %{{.*}}[%{{.*}} : i32] : memref<255xf32> -> vector<8xf32>
+// CHECK-COUNT-2: tile_machine.read %{{.*}}[%{{.*}} : i32] : memref<255xf32> -> vector<8xf32>
 // CHECK: vector.shuffle {{.*}} [0, 1, 2, 3, 9, 11, 13, 15]
 func.func @every_second(%X: memref<255xf32>, %Y: memref<128xf32>) {
   %c2 = arith.constant 2 : i32

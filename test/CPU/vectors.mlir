@@ -2,9 +2,9 @@
 
 // CHECK-LABEL: func @ragged_kernel
 // CHECK: scf.for
-// CHECK: tile.read %{{[^ ]*}}[%{{[^ ]*}} : i32] : memref<100xf32> -> vector<8xf32>
-// CHECK: tile.read {{.*}} mask({{.*}} -> vector<8xf32>
-// CHECK: tile.write {{.*}} mask(
+// CHECK: tile_machine.read %{{[^ ]*}}[%{{[^ ]*}} : i32] : memref<100xf32> -> vector<8xf32>
+// CHECK: tile_machine.read {{.*}} mask({{.*}} -> vector<8xf32>
+// CHECK: tile_machine.write {{.*}} mask(
 func.func @ragged(%X: memref<100xf32>, %Y: memref<100xf32>) {
   tile.kernel (%bx) in (1) threads(32) {
     tile.parallel (%i) in (128) {
@@ -18,11 +18,11 @@ func.func @ragged(%X: memref<100xf32>, %Y: memref<100xf32>) {
 
 // CHECK-LABEL: func @total_kernel
 // CHECK: scf.for
-// CHECK-NOT: tile.update
+// CHECK-NOT: tile_machine.update
 // CHECK: arith.addi {{.*}} : vector<8xi32>
 // CHECK: vector.shuffle
-// CHECK: tile.update add {{.*}} : i32,
-// CHECK-NOT: tile.update
+// CHECK: tile_machine.update add {{.*}} : i32,
+// CHECK-NOT: tile_machine.update
 func.func @total(%X: memref<4096xi32>, %Total: memref<i32>) {
   tile.kernel (%bx) in (1) threads(32) {
     tile.parallel (%i) in (4096) {
@@ -34,9 +34,9 @@ func.func @total(%X: memref<4096xi32>, %Total: memref<i32>) {
 }
 
 // CHECK-LABEL: func @transpose_kernel
-// CHECK: tile.read {{.*}} -> vector<8xf32>
+// CHECK: tile_machine.read {{.*}} -> vector<8xf32>
 // CHECK: vector.shuffle
-// CHECK: tile.write %{{[^ ]*}}, %{{[^ ]*}}[%{{[^ ]*}} : i32] : vector<8xf32>
+// CHECK: tile_machine.write %{{[^ ]*}}, %{{[^ ]*}}[%{{[^ ]*}} : i32] : vector<8xf32>
 func.func @transpose(%X: memref<64x64xf32>, %Y: memref<64x64xf32>) {
   tile.kernel (%bx) in (1) threads(32) {
     tile.parallel (%i, %j) in (64, 64) {
@@ -48,8 +48,8 @@ func.func @transpose(%X: memref<64x64xf32>, %Y: memref<64x64xf32>) {
 }
 
 // CHECK-LABEL: func private @large_blocks
-// CHECK: tile.write {{.*}} aligned streaming
-// CHECK: tile.fence
+// CHECK: tile_machine.write {{.*}} aligned streaming
+// CHECK: tile_machine.fence
 func.func @large(%Y: memref<16777216xf32>, %x: f32) {
   tile.kernel (%bx) in (1) threads(32) {
     tile.fill %Y, %x : memref<16777216xf32>

@@ -3,16 +3,16 @@
 #shared = #tile.scope<shared>
 
 // CHECK-LABEL: @tensor(
-// CHECK: tile.address
+// CHECK: tile_machine.address
 // CHECK: scf.if
 // CHECK-NEXT: tile.atomic add
 // CHECK: } else {
-// CHECK: %[[LOCK:.*]] = tile.lock_word
+// CHECK: %[[LOCK:.*]] = tile_machine.lock_word
 // CHECK: scf.while
-// CHECK: tile.update exchange %{{.*}}, %[[LOCK]]{{.*}} order(acquire)
-// CHECK: tile.read
-// CHECK: tile.write
-// CHECK: tile.update exchange %{{.*}}, %[[LOCK]]{{.*}} order(release)
+// CHECK: tile_machine.update exchange %{{.*}}, %[[LOCK]]{{.*}} order(acquire)
+// CHECK: tile_machine.read
+// CHECK: tile_machine.write
+// CHECK: tile_machine.update exchange %{{.*}}, %[[LOCK]]{{.*}} order(release)
 func.func @tensor(%X: memref<3xi8>, %x: i8) {
   tile.kernel (%b) in (3) threads(1) {
     %old = tile.atomic add %x, %X[%b] in_bounds : memref<3xi8>

@@ -7,7 +7,7 @@
 
 // CHECK-LABEL: gpu.func @copy_kernel(
 // CHECK-SAME: tile.align = 16
-// CHECK: tile.read {{.*}} aligned : memref<512xf32> -> vector<4xf32>
+// CHECK: tile_machine.read {{.*}} aligned : memref<512xf32> -> vector<4xf32>
 // CHECK-LABEL: gpu.func @copy_unaligned_kernel(
 // CHECK-NOT: {{tile.align| aligned }}
 // CHECK-LABEL: func.func @__tvm_ffi_copy(

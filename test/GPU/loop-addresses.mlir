@@ -12,7 +12,7 @@
 // CHECK:     %[[BASE:.*]] = arith.addi %[[FIXED]], %[[TRIP]] overflow<nsw>
 // CHECK:     %[[IMMEDIATE:.*]] = arith.muli %[[PART]], %c512_i32{{.*}} overflow<nsw>
 // CHECK:     %[[OFFSET:.*]] = arith.addi %[[BASE]], %[[IMMEDIATE]] overflow<nsw>
-// CHECK:     tile.load_matrix %{{.*}}[%[[OFFSET]]] to
+// CHECK:     tile_nvidia.load_matrix %{{.*}}[%[[OFFSET]]] to
 func.func @regrouped() {
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32
@@ -31,7 +31,7 @@ func.func @regrouped() {
         %row = arith.addi %lane, %below overflow<nsw> : i32
         %start = arith.muli %row, %c32 overflow<nsw> : i32
         %offset = arith.addi %stage, %start overflow<nsw> : i32
-        tile.load_matrix %s[%offset] to %a[%c0] count(4) : !tile, !halves
+        tile_nvidia.load_matrix %s[%offset] to %a[%c0] count(4) : !tile, !halves
       } {tile.unroll}
     }
   }
@@ -43,7 +43,7 @@ func.func @regrouped() {
 // CHECK-SAME: %[[SHIFT:[^:( ]*]]: i32
 // CHECK: scf.for %[[K:.*]] = %
 // CHECK:   %[[OFFSET:.*]] = arith.addi %[[K]], %[[SHIFT]] overflow<nsw>
-// CHECK:   tile.load_matrix %{{.*}}[%[[OFFSET]]] to
+// CHECK:   tile_nvidia.load_matrix %{{.*}}[%[[OFFSET]]] to
 func.func @signed_term(%shift: i32) {
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32
@@ -53,7 +53,7 @@ func.func @signed_term(%shift: i32) {
     %a = tile.alloc : !halves
     scf.for %k = %c0 to %c3 step %c1 : i32 {
       %offset = arith.addi %k, %shift overflow<nsw> : i32
-      tile.load_matrix %s[%offset] to %a[%c0] count(4) : !tile, !halves
+      tile_nvidia.load_matrix %s[%offset] to %a[%c0] count(4) : !tile, !halves
     }
   }
   return
@@ -64,8 +64,8 @@ func.func @signed_term(%shift: i32) {
 // CHECK: scf.for %[[K:.*]] = %{{.*}} iter_args(%[[STAGE:.*]] = %c0_i32
 // CHECK-NOT: arith.remsi %[[K]], %c3_i32
 // CHECK:   %[[EVEN:.*]] = arith.remsi %[[K]], %c2_i32
-// CHECK:   tile.load_matrix %{{.*}}[%[[STAGE]]] to
-// CHECK:   tile.load_matrix %{{.*}}[%[[EVEN]]] to
+// CHECK:   tile_nvidia.load_matrix %{{.*}}[%[[STAGE]]] to
+// CHECK:   tile_nvidia.load_matrix %{{.*}}[%[[EVEN]]] to
 // CHECK-DAG: %[[LAST:.*]] = arith.cmpi eq, %[[STAGE]], %c2_i32
 // CHECK-DAG: %[[MORE:.*]] = arith.addi %[[STAGE]], %c1_i32
 // CHECK:   %[[NEXT:.*]] = arith.select %[[LAST]], %c0_i32{{.*}}, %[[MORE]]
@@ -79,11 +79,11 @@ func.func @stages(%n: i32) {
     %s = tile.alloc {tile.offset = 0} : !tile
     %a = tile.alloc : !halves
     scf.for %k = %c0 to %n step %c1 : i32 {
-      tile.async_wait 1
+      tile_nvidia.async_wait 1
       %stage = arith.remsi %k, %c3 : i32
       %even = arith.remsi %k, %c2 : i32
-      tile.load_matrix %s[%stage] to %a[%c0] count(4) : !tile, !halves
-      tile.load_matrix %s[%even] to %a[%c0] count(4) : !tile, !halves
+      tile_nvidia.load_matrix %s[%stage] to %a[%c0] count(4) : !tile, !halves
+      tile_nvidia.load_matrix %s[%even] to %a[%c0] count(4) : !tile, !halves
     }
   }
   return

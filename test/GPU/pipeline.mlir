@@ -8,13 +8,13 @@
 // CHECK: %[[S:.*]] = tile.alloc {tile.offset = 0 : i64} : memref<3x128xf32, #shared>
 // CHECK: scf.for
 // CHECK:   } {tile.async}
-// CHECK:   tile.async_commit
+// CHECK:   tile_nvidia.async_commit
 // CHECK-NOT: tile.barrier
 // CHECK: scf.for
-// CHECK-NEXT: tile.async_wait 1
+// CHECK-NEXT: tile_nvidia.async_wait 1
 // CHECK-NEXT: tile.barrier
 // CHECK:   } {tile.async}
-// CHECK:   tile.async_commit
+// CHECK:   tile_nvidia.async_commit
 // CHECK-NOT: tile.barrier
 // CHECK:   tile.load %[[S]]
 func.func @three_stages(%X: !tensor, %Y: !tensor, %n: i32) {
@@ -37,7 +37,7 @@ func.func @three_stages(%X: !tensor, %Y: !tensor, %n: i32) {
 
 // CHECK-LABEL: @one_stage_becomes_two
 // CHECK: memref<2x64x128xf32, #shared>
-// CHECK: tile.async_wait 0
+// CHECK: tile_nvidia.async_wait 0
 func.func @one_stage_becomes_two(%X: !tensor, %Y: !tensor, %n: i32) {
   %zero = arith.constant 0 : i32
   tile.kernel (%b) in (1) threads(32) {

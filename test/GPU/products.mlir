@@ -5,13 +5,13 @@
 
 // CHECK-LABEL: gpu.func @tensor_cores_kernel
 // CHECK: tile.swizzle = #tile.swizzle<width = 8, rows = 2, phases = 4>
-// CHECK: tile.read {{.*}} aligned : memref<32x32xf16> -> vector<8xf16>
+// CHECK: tile_machine.read {{.*}} aligned : memref<32x32xf16> -> vector<8xf16>
 // CHECK: gpu.barrier
-// CHECK: tile.load_matrix {{.*}} count(4) :
-// CHECK: tile.load_matrix {{.*}} count(4) transpose
-// CHECK: tile.mma {{.*}} depth(16) types(f16, f16)
+// CHECK: tile_nvidia.load_matrix {{.*}} count(4) :
+// CHECK: tile_nvidia.load_matrix {{.*}} count(4) transpose
+// CHECK: tile_nvidia.mma {{.*}} depth(16) types(f16, f16)
 // CHECK: tile.shuffle xor
-// CHECK: tile.write {{.*}} aligned : vector<4xf16>, memref<32x32xf16>
+// CHECK: tile_machine.write {{.*}} aligned : vector<4xf16>, memref<32x32xf16>
 func.func @tensor_cores(%A: memref<32x32xf16>, %C: memref<32x32xf16>) {
   %zero = arith.constant 0.0 : f32
   tile.kernel (%b) in (1) threads(128) {
@@ -26,7 +26,7 @@ func.func @tensor_cores(%A: memref<32x32xf16>, %C: memref<32x32xf16>) {
 }
 
 // CHECK-LABEL: gpu.func @exact_float32_kernel
-// CHECK-NOT: tile.mma
+// CHECK-NOT: tile_nvidia.mma
 // CHECK: math.fma
 func.func @exact_float32(%A: memref<32x32xf32>, %C: memref<32x32xf32>) {
   tile.kernel (%b) in (1) threads(128) {

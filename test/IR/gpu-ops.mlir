@@ -5,25 +5,25 @@
 !tile = memref<64xf16, #tile.scope<shared>>
 
 // CHECK-LABEL: @round_trip
-// CHECK-NEXT: tile.async_copy %{{.*}} bytes(16) if(%
-// CHECK-NEXT: tile.async_commit
-// CHECK-NEXT: tile.async_wait 1
-// CHECK-NEXT: tile.load_matrix %{{.*}} count(4) transpose
-// CHECK-NEXT: tile.mma %{{.*}} pitch(4), %{{.*}} pitch(2) depth(16) types(f16, f16)
-// CHECK-NEXT: tile.vote %{{.*}} id(1) threads(64)
-// CHECK-NEXT: tile.encode_float8 %{{.*}} as f8E5M2 : vector<2xf32>
-// CHECK-NEXT: tile.decode_float8 %{{.*}} as f8E4M3FN : vector<2xi8>
+// CHECK-NEXT: tile_nvidia.async_copy %{{.*}} bytes(16) if(%
+// CHECK-NEXT: tile_nvidia.async_commit
+// CHECK-NEXT: tile_nvidia.async_wait 1
+// CHECK-NEXT: tile_nvidia.load_matrix %{{.*}} count(4) transpose
+// CHECK-NEXT: tile_nvidia.mma %{{.*}} pitch(4), %{{.*}} pitch(2) depth(16) types(f16, f16)
+// CHECK-NEXT: tile_machine.barrier_or %{{.*}} id(1) threads(64)
+// CHECK-NEXT: tile_nvidia.encode_float8 %{{.*}} as f8E5M2 : vector<2xf32>
+// CHECK-NEXT: tile_nvidia.decode_float8 %{{.*}} as f8E4M3FN : vector<2xi8>
 func.func @round_trip(%A: memref<64xf16>, %s: !tile, %a: !halves, %c: !sums, %i: i32, %p: i1,
                       %pair: vector<2xf32>) {
-  tile.async_copy %A[%i : i32] to %s[%i] bytes(16) if(%p) : memref<64xf16>, !tile
-  tile.async_commit
-  tile.async_wait 1
-  tile.load_matrix %s[%i] to %a[%i] count(4) transpose : !tile, !halves
-  tile.mma %a[%i] pitch(4), %a[%i], %c[%i] pitch(2) depth(16) types(f16, f16)
+  tile_nvidia.async_copy %A[%i : i32] to %s[%i] bytes(16) if(%p) : memref<64xf16>, !tile
+  tile_nvidia.async_commit
+  tile_nvidia.async_wait 1
+  tile_nvidia.load_matrix %s[%i] to %a[%i] count(4) transpose : !tile, !halves
+  tile_nvidia.mma %a[%i] pitch(4), %a[%i], %c[%i] pitch(2) depth(16) types(f16, f16)
       : !halves, !halves, !sums
-  %any = tile.vote %p id(1) threads(64)
-  %codes = tile.encode_float8 %pair as f8E5M2 : vector<2xf32>
-  %halves = tile.decode_float8 %codes as f8E4M3FN : vector<2xi8>
+  %any = tile_machine.barrier_or %p id(1) threads(64)
+  %codes = tile_nvidia.encode_float8 %pair as f8E5M2 : vector<2xf32>
+  %halves = tile_nvidia.decode_float8 %codes as f8E4M3FN : vector<2xi8>
   return
 }
 
@@ -32,7 +32,7 @@ func.func @round_trip(%A: memref<64xf16>, %s: !tile, %a: !halves, %c: !sums, %i:
 !r = memref<8xf32, #tile.scope<local>>
 func.func @mixed_factors(%r: !r, %i: i32) {
   // expected-error @below {{cannot multiply 'i8' by 'f8E5M2'}}
-  tile.mma %r[%i] pitch(2), %r[%i], %r[%i] pitch(2) depth(32) types(i8, f8E5M2) : !r, !r, !r
+  tile_nvidia.mma %r[%i] pitch(2), %r[%i], %r[%i] pitch(2) depth(32) types(i8, f8E5M2) : !r, !r, !r
   return
 }
 
@@ -41,7 +41,7 @@ func.func @mixed_factors(%r: !r, %i: i32) {
 !r = memref<8xf32, #tile.scope<local>>
 func.func @depth(%r: !r, %i: i32) {
   // expected-error @below {{has no depth of 16 for 'tf32'}}
-  tile.mma %r[%i] pitch(2), %r[%i], %r[%i] pitch(2) depth(16) types(tf32, tf32) : !r, !r, !r
+  tile_nvidia.mma %r[%i] pitch(2), %r[%i], %r[%i] pitch(2) depth(16) types(tf32, tf32) : !r, !r, !r
   return
 }
 
@@ -50,7 +50,7 @@ func.func @depth(%r: !r, %i: i32) {
 !r = memref<8xf32, #tile.scope<local>>
 func.func @sum(%r: !r, %i: i32) {
   // expected-error @below {{cannot add products of 'i8' to 'f32'}}
-  tile.mma %r[%i] pitch(2), %r[%i], %r[%i] pitch(2) depth(32) types(i8, ui8) : !r, !r, !r
+  tile_nvidia.mma %r[%i] pitch(2), %r[%i], %r[%i] pitch(2) depth(32) types(i8, ui8) : !r, !r, !r
   return
 }
 
@@ -60,7 +60,7 @@ func.func @sum(%r: !r, %i: i32) {
 !c = memref<4xf32, #tile.scope<local>>
 func.func @pitch(%a: !a, %c: !c, %i: i32) {
   // expected-error @below {{expects A's pitch to be whole 32-bit words}}
-  tile.mma %a[%i] pitch(3), %a[%i], %c[%i] pitch(2) depth(8) types(f16, f16) : !a, !a, !c
+  tile_nvidia.mma %a[%i] pitch(3), %a[%i], %c[%i] pitch(2) depth(8) types(f16, f16) : !a, !a, !c
   return
 }
 
@@ -68,7 +68,7 @@ func.func @pitch(%a: !a, %c: !c, %i: i32) {
 
 func.func @count(%A: memref<64xf16>, %i: i32) {
   // expected-error @below {{expects a count of 1, 2 or 4, but got 3}}
-  tile.load_matrix %A[%i] to %A[%i] count(3) : memref<64xf16>, memref<64xf16>
+  tile_nvidia.load_matrix %A[%i] to %A[%i] count(3) : memref<64xf16>, memref<64xf16>
   return
 }
 
@@ -76,7 +76,7 @@ func.func @count(%A: memref<64xf16>, %i: i32) {
 
 func.func @bytes(%A: memref<64xf16>, %i: i32) {
   // expected-error @below {{expects 4, 8 or 16 bytes, but got 2}}
-  tile.async_copy %A[%i : i32] to %A[%i] bytes(2) : memref<64xf16>, memref<64xf16>
+  tile_nvidia.async_copy %A[%i : i32] to %A[%i] bytes(2) : memref<64xf16>, memref<64xf16>
   return
 }
 
@@ -84,7 +84,7 @@ func.func @bytes(%A: memref<64xf16>, %i: i32) {
 
 func.func @scope(%A: memref<64xf16>, %i: i32) {
   // expected-error @below {{expects the destination to be shared, but it is global}}
-  tile.async_copy %A[%i : i32] to %A[%i] bytes(4) : memref<64xf16>, memref<64xf16>
+  tile_nvidia.async_copy %A[%i : i32] to %A[%i] bytes(4) : memref<64xf16>, memref<64xf16>
   return
 }
 
@@ -92,6 +92,6 @@ func.func @scope(%A: memref<64xf16>, %i: i32) {
 
 func.func @vote(%p: i1) {
   // expected-error @below {{expects whole warps of 32 threads, but got 48}}
-  %any = tile.vote %p threads(48)
+  %any = tile_machine.barrier_or %p threads(48)
   return
 }

@@ -2,7 +2,7 @@
 
 func.func @read_of_bits(%A: memref<?xi8>, %at: i32) {
   // expected-error @below {{cannot access memory as 'i1'}}
-  %x = tile.read %A[%at : i32] : memref<?xi8> -> i1
+  %x = tile_machine.read %A[%at : i32] : memref<?xi8> -> i1
   return
 }
 
@@ -10,7 +10,7 @@ func.func @read_of_bits(%A: memref<?xi8>, %at: i32) {
 
 func.func @short_mask(%A: memref<?xf32>, %at: i32, %mask: vector<2xi1>) {
   // expected-error @below {{expects one lane of 'vector<2xi1>' for each of 'vector<4xf32>'}}
-  %x = tile.read %A[%at : i32] mask(%mask : vector<2xi1>) : memref<?xf32> -> vector<4xf32>
+  %x = tile_machine.read %A[%at : i32] mask(%mask : vector<2xi1>) : memref<?xf32> -> vector<4xf32>
   return
 }
 
@@ -18,7 +18,7 @@ func.func @short_mask(%A: memref<?xf32>, %at: i32, %mask: vector<2xi1>) {
 
 func.func @unaligned_stream(%A: memref<?xf32>, %at: i32, %x: vector<4xf32>) {
   // expected-error @below {{can stream only a whole aligned vector}}
-  tile.write %x, %A[%at : i32] streaming : vector<4xf32>, memref<?xf32>
+  tile_machine.write %x, %A[%at : i32] streaming : vector<4xf32>, memref<?xf32>
   return
 }
 
@@ -26,7 +26,7 @@ func.func @unaligned_stream(%A: memref<?xf32>, %at: i32, %x: vector<4xf32>) {
 
 func.func @narrow_shape(%args: !tile.handle) {
   // expected-error @below {{cannot read 'shape' as 'i32'}}
-  %n = tile.argument %args[0] shape dim(0) : i32
+  %n = tile_machine.argument %args[0] shape dim(0) : i32
   return
 }
 
@@ -34,7 +34,7 @@ func.func @narrow_shape(%args: !tile.handle) {
 
 func.func @shape_without_dim(%args: !tile.handle) {
   // expected-error @below {{takes a dim for 'shape' and 'stride', and only them}}
-  %n = tile.argument %args[0] shape : i64
+  %n = tile_machine.argument %args[0] shape : i64
   return
 }
 
@@ -42,7 +42,7 @@ func.func @shape_without_dim(%args: !tile.handle) {
 
 func.func @no_status(%ok: i1) {
   // expected-error @below {{must stand directly in a function that returns i32}}
-  tile.require %ok, "no"
+  tile_machine.require %ok, "no"
   return
 }
 
@@ -50,7 +50,7 @@ func.func @no_status(%ok: i1) {
 
 func.func @no_callee(%n: i64) {
   // expected-error @below {{names @missing, which is not a function}}
-  %status = tile.launch @missing() blocks(%n) scratch(0) cost(1)
+  %status = tile_machine.launch @missing() blocks(%n) scratch(0) cost(1)
   return
 }
 
@@ -58,7 +58,7 @@ func.func @no_callee(%n: i64) {
 
 func.func @callee_without_range(%n: i64) {
   // expected-error @below {{expects @callee_without_range to take ('i64', 'i64')}}
-  %status = tile.launch @callee_without_range() blocks(%n) scratch(0) cost(1)
+  %status = tile_machine.launch @callee_without_range() blocks(%n) scratch(0) cost(1)
   return
 }
 

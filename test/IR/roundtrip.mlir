@@ -91,35 +91,35 @@ func.func @threads(%Total: memref<f32>, %stop: i1, %x: f32) {
 }
 
 // CHECK-LABEL: func private @blocks
-// CHECK: tile.read {{.*}} mask(%{{.*}} : vector<4xi1>) : memref<?xf32> -> vector<4xf32>
-// CHECK: tile.write {{.*}} aligned streaming : vector<4xf32>, memref<?xf32>
-// CHECK: tile.update max {{.*}} unsigned : i32, memref<?xf32>
-// CHECK: tile.address
-// CHECK: tile.prefetch {{.*}} locality(2)
-// CHECK: tile.dot i16_pairs
-// CHECK: tile.fence
+// CHECK: tile_machine.read {{.*}} mask(%{{.*}} : vector<4xi1>) : memref<?xf32> -> vector<4xf32>
+// CHECK: tile_machine.write {{.*}} aligned streaming : vector<4xf32>, memref<?xf32>
+// CHECK: tile_machine.update max {{.*}} unsigned : i32, memref<?xf32>
+// CHECK: tile_machine.address
+// CHECK: tile_machine.prefetch {{.*}} locality(2)
+// CHECK: tile_machine.dot i16_pairs
+// CHECK: tile_machine.fence
 func.func private @blocks(%A: memref<?xf32>, %first: i64, %last: i64) {
   %inside = arith.constant dense<true> : vector<4xi1>
   %ones = arith.constant dense<1> : vector<4xi32>
   %one = arith.constant 1 : i32
-  %x = tile.read %A[%first : i64] mask(%inside : vector<4xi1>) : memref<?xf32> -> vector<4xf32>
-  tile.write %x, %A[%last : i64] aligned streaming : vector<4xf32>, memref<?xf32>
-  %old = tile.update max %one, %A[%last : i64] unsigned : i32, memref<?xf32>
-  %start = tile.address %A : memref<?xf32>
-  tile.prefetch %A[%last] locality(2) : memref<?xf32>
-  %sum = tile.dot i16_pairs %ones, %ones, %ones : vector<4xi32>, vector<4xi32>
-  tile.fence
+  %x = tile_machine.read %A[%first : i64] mask(%inside : vector<4xi1>) : memref<?xf32> -> vector<4xf32>
+  tile_machine.write %x, %A[%last : i64] aligned streaming : vector<4xf32>, memref<?xf32>
+  %old = tile_machine.update max %one, %A[%last : i64] unsigned : i32, memref<?xf32>
+  %start = tile_machine.address %A : memref<?xf32>
+  tile_machine.prefetch %A[%last] locality(2) : memref<?xf32>
+  %sum = tile_machine.dot i16_pairs %ones, %ones, %ones : vector<4xi32>, vector<4xi32>
+  tile_machine.fence
   return
 }
 
 // CHECK-LABEL: func @host
-// CHECK: tile.argument %{{.*}}[0] shape dim(0) : i64
-// CHECK: tile.require %{{.*}}, "got %lld"(%{{.*}})
-// CHECK: tile.launch @blocks(%{{.*}}) blocks(%{{.*}}) scratch(0) cost(10) : memref<?xf32>
+// CHECK: tile_machine.argument %{{.*}}[0] shape dim(0) : i64
+// CHECK: tile_machine.require %{{.*}}, "got %lld"(%{{.*}})
+// CHECK: tile_machine.launch @blocks(%{{.*}}) blocks(%{{.*}}) scratch(0) cost(10) : memref<?xf32>
 func.func @host(%args: !tile.handle, %ok: i1) -> i32 {
-  %n = tile.argument %args[0] shape dim(0) : i64
-  %A = tile.argument %args[0] data : memref<?xf32>
-  tile.require %ok, "got %lld"(%n)
-  %status = tile.launch @blocks(%A) blocks(%n) scratch(0) cost(10) : memref<?xf32>
+  %n = tile_machine.argument %args[0] shape dim(0) : i64
+  %A = tile_machine.argument %args[0] data : memref<?xf32>
+  tile_machine.require %ok, "got %lld"(%n)
+  %status = tile_machine.launch @blocks(%A) blocks(%n) scratch(0) cost(10) : memref<?xf32>
   return %status : i32
 }

@@ -43,13 +43,13 @@ func.func @portable_floor(%x: f32) -> f32 {
 
 // CHECK-LABEL: func.func @running_maximum_is_never_nan
 // CHECK: scf.for {{.*}} iter_args(%[[PEAK:.*]] = %
-// CHECK-NEXT: %[[X:.*]] = tile.read
+// CHECK-NEXT: %[[X:.*]] = tile_machine.read
 // CHECK-NEXT: %[[MORE:.*]] = arith.cmpf ogt, %[[X]], %[[PEAK]]
 // CHECK-NEXT: arith.select %[[MORE]], %[[X]], %[[PEAK]]
 func.func @running_maximum_is_never_nan(%X: memref<8xf32>, %n: i32) -> f32 {
   %lowest = arith.constant 0xFF800000 : f32
   %y = scf.for %i = %n to %n step %n iter_args(%peak = %lowest) -> f32 : i32 {
-    %x = tile.read %X[%i : i32] : memref<8xf32> -> f32
+    %x = tile_machine.read %X[%i : i32] : memref<8xf32> -> f32
     %next = arith.maxnumf %x, %peak : f32
     scf.yield %next : f32
   }

@@ -9,9 +9,9 @@
 
 // RUN: not tile-opt %t/flat.mlir --tile-cpu-lower-threads 2>&1 | FileCheck %s --check-prefix=FLAT
 // RUN: not tile-opt %t/flat.mlir --tile-gpu-assign-layouts 2>&1 | FileCheck %s --check-prefix=FLAT
-// FLAT: 'tile.write' op comes from a later stage
+// FLAT: 'tile_machine.write' op comes from a later stage
 // RUN: not tile-opt %t/flat.mlir --tile-resolve-signature 2>&1 | FileCheck %s --check-prefix=UNCHECKED
-// UNCHECKED: 'tile.write' op cannot appear
+// UNCHECKED: 'tile_machine.write' op cannot appear
 // RUN: not tile-translate %t/flat.mlir --tile-to-ptx 2>&1 | FileCheck %s --check-prefix=PTX
 // PTX: this module is not lowered
 
@@ -52,7 +52,7 @@ module attributes {a.b = array<index: 1>} {}
 
 //--- bitwise.mlir
 func.func @bitwise(%X: memref<8xf32>, %x: f32, %at: i32) {
-  %old = tile.update xor %x, %X[%at : i32] : f32, memref<8xf32>
+  %old = tile_machine.update xor %x, %X[%at : i32] : f32, memref<8xf32>
   return
 }
 
@@ -83,7 +83,7 @@ module attributes {tile.target = #tile.target<kind = nvvm, arch = "sm_80">} {
   func.func @flat(%X: memref<32xi32>) {
     tile.kernel (%b) in (1) threads(32) {
       %t = tile.thread_id 0
-      tile.write %t, %X[%t : i32] : i32, memref<32xi32>
+      tile_machine.write %t, %X[%t : i32] : i32, memref<32xi32>
     }
     return
   }

@@ -11,7 +11,7 @@
 // GUARD-NEXT: tile.store {{.*}} in_bounds
 // FLAT: %[[ROW:.*]] = arith.muli %{{.*}}, %c7{{.*}} overflow<nsw> : i32
 // FLAT: %[[AT:.*]] = arith.addi %[[ROW]], %{{.*}} overflow<nsw> : i32
-// FLAT: tile.write %{{.*}}[%[[AT]] : i32]
+// FLAT: tile_machine.write %{{.*}}[%[[AT]] : i32]
 func.func @ragged(%X: memref<4x7xi32>) {
   tile.kernel (%by, %bx) in (4, 8) threads(1) {
     tile.store %bx, %X[%by, %bx] : memref<4x7xi32>
@@ -21,7 +21,7 @@ func.func @ragged(%X: memref<4x7xi32>) {
 
 // ALL-LABEL: func @large
 // GUARD-NOT: scf.if
-// FLAT: tile.write %{{.*}}[%{{.*}} : i64]
+// FLAT: tile_machine.write %{{.*}}[%{{.*}} : i64]
 func.func @large(%X: memref<65536x65536xi32>) {
   tile.kernel (%by, %bx) in (65536, 65536) threads(1) {
     tile.store %bx, %X[%by, %bx] : memref<65536x65536xi32>

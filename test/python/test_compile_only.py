@@ -114,7 +114,7 @@ def test_auto_is_refused(target, failure):
         (["--emit", "host"], "__tvm_ffi_add"),
         (["--emit", "host", "--target", "cuda"], "__tvm_ffi_add"),
         (["--emit", "ir"], "tile.parallel"),
-        (["--emit", "mapped"], "tile.write"),
+        (["--emit", "mapped"], "tile_machine.write"),
         (["--emit", "lowered"], "emitc."),
     ],
 )

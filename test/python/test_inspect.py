@@ -32,7 +32,7 @@ def shift(width=8):
 
 def test_lower_generate_and_adapt_can_be_taken_one_by_one(cold_cache):
     artifact = tile.compile(copy(), -1).artifact
-    assert "tile.launch" in artifact.mapped_ir
+    assert "tile_machine.launch" in artifact.mapped_ir
     assert artifact.binary is None
     assert artifact.generate().host_code.startswith(b"\x7fELF")
     np.testing.assert_array_equal(artifact.adapt()((X,)), X)

@@ -7,21 +7,27 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 
+# The one library that lies in the folder of another.
+NVIDIA = "GPU/NVIDIA/IR"
 # Lowest first, as docs/architecture.md gives them. Folders of one level are independent.
 LEVELS = [
     ["Runtime", "Sim"],
     ["IR"],
+    ["Machine"],
+    [NVIDIA],
     ["Analysis", "Target"],
-    ["Transforms"],
+    ["Utils"],
+    ["Checks", "Transforms"],
+    ["Host"],
     ["CPU", "GPU", "Linalg", "Numerics"],
     ["Conversion"],
     ["Pipelines"],
-    ["CAPI", "Driver", "Plugin", "Tools"],
+    ["CAPI", "Driver", "Plugin"],
 ]
 LEVEL = {folder: level for level, folders in enumerate(LEVELS) for folder in folders}
 # They declare a calling convention, and need no library.
 INTERFACES = {"Tile/Export.h", "Tile/Runtime/ABI.h", "Tile/Runtime/CudaAPI.h"}
-LIBRARY_OF_FOLDER = {"Conversion": "TileTo(EmitC|LLVM)"}
+LIBRARY_OF_FOLDER = {"Conversion": "TileTo(EmitC|LLVM)", NVIDIA: "TileNVIDIA"}
 LIBRARY_OF_HEADER = {
     "Tile/Target/LLVM.h": "TileTargetLLVM",
     "Tile/Target/Source.h": "TileTargetSource",
@@ -35,17 +41,21 @@ def includes(*folders):
         header: path.relative_to(ROOT)
         for folder in folders
         for path in [*folder.rglob("*.h"), *folder.rglob("*.cpp")]
+        if (NVIDIA in path.as_posix()) == (NVIDIA in folder.as_posix())
         for header in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)
         if header not in INTERFACES
     }
 
 
 def owner(header):
+    if header.startswith(f"Tile/{NVIDIA}/"):
+        return NVIDIA
     return header.split("/")[1] if header.startswith("Tile/") else None
 
 
 def test_every_folder_has_a_level():
-    assert {path.name for path in (ROOT / "lib/Tile").iterdir() if path.is_dir()} == set(LEVEL)
+    folders = {path.name for path in (ROOT / "lib/Tile").iterdir() if path.is_dir()}
+    assert {*folders, NVIDIA} == set(LEVEL)
 
 
 @pytest.mark.parametrize("folder", LEVEL)

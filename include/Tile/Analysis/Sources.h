@@ -8,13 +8,13 @@
 #define TILE_ANALYSIS_SOURCES_H
 
 #include "Tile/Analysis/Accesses.h"
-#include "Tile/Analysis/Sample.h"
+#include "Tile/Analysis/Evaluator.h"
 
 namespace mlir::tile {
 
 /// Adds the loads that `value` is computed from, by ops that `follows` accepts.
 /// False if the search gave up.
-bool findLoads(Sample &sample, Value value, SmallVector<LoadOp> &loads,
+bool findLoads(Evaluator &sample, Value value, SmallVector<LoadOp> &loads,
                function_ref<bool(Operation *)> follows = nullptr);
 
 /// The last of `accesses` that writes `storage` and stands before `reader`.
@@ -30,7 +30,7 @@ struct Source {
 
 /// Elements of tensors that the first element that `write` writes varies with.
 /// They are followed through the tiles that `accesses` write on the way.
-SmallVector<Source> findSources(Sample &sample, Operation *write,
+SmallVector<Source> findSources(Evaluator &sample, Operation *write,
                                 ArrayRef<Access> accesses);
 
 } // namespace mlir::tile

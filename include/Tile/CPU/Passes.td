@@ -3,7 +3,7 @@
 #ifndef TILE_CPU_PASSES_TD
 #define TILE_CPU_PASSES_TD
 
-include "Tile/Transforms/PassBase.td"
+include "Tile/Utils/PassBase.td"
 
 def LowerThreads : Tile_Pass<"tile-cpu-lower-threads"> {
   let summary = "Run a block's per-thread code in loops over its threads";
@@ -40,7 +40,7 @@ def Vectorize : Tile_Pass<"tile-cpu-vectorize"> {
 def OutlineCPUKernels : Tile_Pass<"tile-cpu-outline-kernels"> {
   let summary = "Make each kernel a function that runs its whole grid";
   let description = [{
-    The blocks go into a function of their own for `tile.launch`. Small tiles live
+    The blocks go into a function of their own for `tile_machine.launch`. Small tiles live
     on the stack, and the others in that call's scratch.
   }];
 }

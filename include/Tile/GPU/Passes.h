@@ -3,7 +3,8 @@
 #ifndef TILE_GPU_PASSES_H
 #define TILE_GPU_PASSES_H
 
-#include "Tile/Transforms/PassBase.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
+#include "Tile/Utils/PassBase.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 namespace mlir::tile {

@@ -3,9 +3,12 @@
 #ifndef TILE_GPU_PASSES_TD
 #define TILE_GPU_PASSES_TD
 
-include "Tile/Transforms/PassBase.td"
+include "Tile/Utils/PassBase.td"
 
-def LowerScans : Tile_Pass<"tile-gpu-lower-scans"> {
+class GPU_Pass<string flag> : Tile_Pass<flag, ["::mlir::gpu::GPUDialect",
+                                               "::mlir::tile::NVIDIADialect"]>;
+
+def LowerScans : GPU_Pass<"tile-gpu-lower-scans"> {
   let summary = "Scan rows with shuffles";
   let description = [{
     Each warp scans whole rows of a shared tile. Other scans are left to
@@ -13,7 +16,7 @@ def LowerScans : Tile_Pass<"tile-gpu-lower-scans"> {
   }];
 }
 
-def PrepareProducts : Tile_Pass<"tile-gpu-prepare-products"> {
+def SelectMMA : GPU_Pass<"tile-gpu-select-mma"> {
   let summary = "Choose tensor cores or plain loops for each product";
   let description = [{
     A `tile.gemm` that remains has an `mma.sync` instruction on the target, and
@@ -22,7 +25,7 @@ def PrepareProducts : Tile_Pass<"tile-gpu-prepare-products"> {
   }];
 }
 
-def JoinLoops : Tile_Pass<"tile-gpu-join-loops"> {
+def JoinLoops : GPU_Pass<"tile-gpu-join-loops"> {
   let summary = "Leave one level of parallel loops";
   let description = [{
     A nest becomes one loop where its outer body only reads, and otherwise the
@@ -31,7 +34,7 @@ def JoinLoops : Tile_Pass<"tile-gpu-join-loops"> {
   }];
 }
 
-def ForwardStores : Tile_Pass<"tile-gpu-forward-stores"> {
+def ForwardStores : GPU_Pass<"tile-gpu-forward-stores"> {
   let summary = "Reuse what an iteration has just stored in a tensor";
   let description = [{
     A load of the same element takes the stored value, or zero outside the tensor.
@@ -39,7 +42,7 @@ def ForwardStores : Tile_Pass<"tile-gpu-forward-stores"> {
   }];
 }
 
-def FoldReshapes : Tile_Pass<"tile-gpu-fold-reshapes"> {
+def FoldReshapes : GPU_Pass<"tile-gpu-fold-reshapes"> {
   let summary = "Keep reshaped fragments in registers";
   let description = [{
     A fragment whose views only split or merge its dimensions takes the coarsest of
@@ -47,7 +50,7 @@ def FoldReshapes : Tile_Pass<"tile-gpu-fold-reshapes"> {
   }];
 }
 
-def Converge : Tile_Pass<"tile-gpu-converge"> {
+def Converge : GPU_Pass<"tile-gpu-converge"> {
   let summary = "Bring all threads to barriers and collective ops";
   let description = [{
     Where only some threads take a branch or a trip that holds one, all take it,
@@ -58,7 +61,7 @@ def Converge : Tile_Pass<"tile-gpu-converge"> {
                         "Keep teams apart even where they share memory">];
 }
 
-def SplitLiveRanges : Tile_Pass<"tile-gpu-split-live-ranges"> {
+def SplitLiveRanges : GPU_Pass<"tile-gpu-split-live-ranges"> {
   let summary = "Give each life of a tile its own tile";
   let description = [{
     A life starts where a tile is wholly overwritten. Its allocation sinks into
@@ -66,7 +69,7 @@ def SplitLiveRanges : Tile_Pass<"tile-gpu-split-live-ranges"> {
   }];
 }
 
-def AssignLayouts : Tile_Pass<"tile-gpu-assign-layouts"> {
+def AssignLayouts : GPU_Pass<"tile-gpu-assign-layouts"> {
   let summary = "Give each fragment and parallel loop a layout";
   let description = [{
     Chooses by estimated cost, and keeps a `tile.layout` that is already there.
@@ -75,7 +78,7 @@ def AssignLayouts : Tile_Pass<"tile-gpu-assign-layouts"> {
   }];
 }
 
-def SinkProducts : Tile_Pass<"tile-gpu-sink-products"> {
+def SinkMultiplies : GPU_Pass<"tile-gpu-sink-multiplies"> {
   let summary = "Multiply in the loop that sums the products";
   let description = [{
     A fragment of products that is only summed afterwards is never formed, so each
@@ -83,7 +86,7 @@ def SinkProducts : Tile_Pass<"tile-gpu-sink-products"> {
   }];
 }
 
-def KeepFactors : Tile_Pass<"tile-gpu-keep-factors"> {
+def HoistGemmOperands : GPU_Pass<"tile-gpu-hoist-gemm-operands"> {
   let summary = "Keep a loop's constant factors in registers";
   let description = [{
     A shared factor of a product that its loop does not write is read once, if
@@ -91,7 +94,7 @@ def KeepFactors : Tile_Pass<"tile-gpu-keep-factors"> {
   }];
 }
 
-def FillSectors : Tile_Pass<"tile-gpu-fill-sectors"> {
+def CoalesceStores : GPU_Pass<"tile-gpu-coalesce-stores"> {
   let summary = "Trade results between lanes so that stores fill sectors";
   let description = [{
     Where a fragment's layout would store less than 32 consecutive bytes at once,
@@ -99,7 +102,7 @@ def FillSectors : Tile_Pass<"tile-gpu-fill-sectors"> {
   }];
 }
 
-def ChooseSwizzles : Tile_Pass<"tile-gpu-choose-swizzles"> {
+def ChooseSwizzles : GPU_Pass<"tile-gpu-choose-swizzles"> {
   let summary = "Choose the swizzle of each shared tile";
   let description = [{
     The one under which its accesses have the fewest bank conflicts. A tile with
@@ -107,7 +110,7 @@ def ChooseSwizzles : Tile_Pass<"tile-gpu-choose-swizzles"> {
   }];
 }
 
-def Pipeline : Tile_Pass<"tile-gpu-pipeline"> {
+def Pipeline : GPU_Pass<"tile-gpu-pipeline"> {
   let summary = "Copy the tiles of later trips ahead of time";
   let description = [{
     A copy from a tensor that fills a shared tile for one trip gets a buffer for
@@ -116,7 +119,7 @@ def Pipeline : Tile_Pass<"tile-gpu-pipeline"> {
   }];
 }
 
-def AllocateShared : Tile_Pass<"tile-gpu-allocate-shared"> {
+def AllocateShared : GPU_Pass<"tile-gpu-allocate-shared"> {
   let summary = "Place the shared tiles";
   let description = [{
     Tiles that are never alive together may get the same bytes. A kernel over
@@ -124,14 +127,14 @@ def AllocateShared : Tile_Pass<"tile-gpu-allocate-shared"> {
   }];
 }
 
-def NameBarriers : Tile_Pass<"tile-gpu-name-barriers"> {
+def NameBarriers : GPU_Pass<"tile-gpu-name-barriers"> {
   let summary = "Make a team's barriers wait for that team alone";
   let description = [{
     Each team of several warps takes a barrier id that the kernel does not use.
   }];
 }
 
-def HoistLoads : Tile_Pass<"tile-gpu-hoist-loads"> {
+def HoistLoads : GPU_Pass<"tile-gpu-hoist-loads"> {
   let summary = "Issue a parallel loop's loads before its stores";
   let description = [{
     Where a loop stores to a tensor, and its loads may alias that or need a bounds
@@ -140,26 +143,26 @@ def HoistLoads : Tile_Pass<"tile-gpu-hoist-loads"> {
   }];
 }
 
-def Distribute : Tile_Pass<"tile-gpu-distribute"> {
+def Distribute : GPU_Pass<"tile-gpu-distribute"> {
   let summary = "Give each thread its part of loops, fragments and products";
   let description = [{
     Fragments become local tiles, parallel loops become serial ones over a
     thread's own iterations, reductions end in shuffles, and products become
-    `tile.mma`. In a loop with no layout, iteration `n` goes to thread `n %
+    `tile_nvidia.mma`. In a loop with no layout, iteration `n` goes to thread `n %
     threads`.
   }];
 }
 
-def ConfineByteAtomics : Tile_Pass<"tile-gpu-confine-byte-atomics"> {
+def ConfineByteAtomics : GPU_Pass<"tile-gpu-confine-byte-atomics"> {
   let summary = "Keep atomics on bytes from disturbing their neighbours";
   let description = [{
     A GPU updates the whole word around a byte. So a kernel's other accesses to
     the bytes of that buffer become atomics too, and the bytes of a word that is
-    partly outside its tensor are updated under `tile.lock_word` instead.
+    partly outside its tensor are updated under `tile_machine.lock_word` instead.
   }];
 }
 
-def WidenAccesses : Tile_Pass<"tile-gpu-widen-accesses"> {
+def WidenAccesses : GPU_Pass<"tile-gpu-widen-accesses"> {
   let summary = "Move the elements of short loops in accesses of up to 16 bytes";
   let description = [{
     A chunk that may straddle the edge of a tensor, or be misaligned by a
@@ -173,15 +176,12 @@ def WidenAccesses : Tile_Pass<"tile-gpu-widen-accesses"> {
                         "Add kernels for tensors aligned only to their elements">];
 }
 
-def OutlineGPUKernels : Tile_Pass<"tile-gpu-outline-kernels"> {
+def OutlineGPUKernels : GPU_Pass<"tile-gpu-outline-kernels"> {
   let summary = "Make each kernel a gpu.func";
   let description = [{
     The kernels go into `gpu.module @kernels`, and the program launches them through
     a context that it takes as its last parameter.
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect",
-                           "::mlir::gpu::GPUDialect",
-                           "::mlir::memref::MemRefDialect"];
 }
 
 #endif // TILE_GPU_PASSES_TD

@@ -71,7 +71,7 @@ def Tile_Dialect : Dialect {
     | `tile.swizzle` | shared tile | Its `#tile.swizzle` |
     | `tile.offset` | shared tile | Its place in the block's shared memory, in bytes |
     | `tile.array` | shared tile | The array that it is reached through, if an access may leave it. The simulator reads its bounds from the name. |
-    | `tile.async` | `tile.parallel` | Its copies may land as late as the next `tile.async_wait` that covers them |
+    | `tile.async` | `tile.parallel` | Its copies may land as late as the next `tile_nvidia.async_wait` that covers them |
   }];
 
   let dependentDialects = ["::mlir::arith::ArithDialect"];

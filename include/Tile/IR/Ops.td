@@ -9,16 +9,10 @@ include "Tile/IR/Types.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
-// What authors write.
 include "Tile/IR/ControlOps.td"
 include "Tile/IR/BufferOps.td"
 include "Tile/IR/CollectiveOps.td"
 include "Tile/IR/ScalarOps.td"
 include "Tile/IR/ThreadOps.td"
-
-// What the mappings leave for the exits.
-include "Tile/IR/MachineOps.td"
-include "Tile/IR/GPUOps.td"
-include "Tile/IR/HostOps.td"
 
 #endif // TILE_IR_OPS_TD

@@ -3,7 +3,7 @@
 #ifndef TILE_LINALG_PASSES_TD
 #define TILE_LINALG_PASSES_TD
 
-include "Tile/Transforms/PassBase.td"
+include "Tile/Utils/PassBase.td"
 
 def ConvertLinalgToTile : Tile_Pass<"convert-linalg-to-tile"> {
   let summary = "Turn bufferized linalg ops into tiled kernels";

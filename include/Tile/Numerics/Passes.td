@@ -9,6 +9,7 @@ class NumericsPass<string name> : Pass<name, "::mlir::ModuleOp"> {
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
     "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tile::MachineDialect", "::mlir::tile::NVIDIADialect",
     "::mlir::tile::TileDialect", "::mlir::vector::VectorDialect"];
 }
 

@@ -24,7 +24,7 @@ TILE_EXPORT void TileAbortOnFailure(int32_t status);
 using TileTask = void (*)(void *arguments, int64_t first, int64_t last,
                           void *scratch);
 
-/// What `tile.launch` calls; that op describes the parameters.
+/// What `tile_machine.launch` calls; that op describes the parameters.
 TILE_EXPORT int32_t TileLaunch(TileTask task, void *arguments, int64_t blocks,
                                int64_t scratchBytes, int64_t blockCost);
 

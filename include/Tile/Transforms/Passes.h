@@ -3,7 +3,7 @@
 #ifndef TILE_TRANSFORMS_PASSES_H
 #define TILE_TRANSFORMS_PASSES_H
 
-#include "Tile/Transforms/PassBase.h"
+#include "Tile/Utils/PassBase.h"
 
 namespace mlir::tile {
 

@@ -3,7 +3,7 @@
 #ifndef TILE_TRANSFORMS_PASSES_TD
 #define TILE_TRANSFORMS_PASSES_TD
 
-include "Tile/Transforms/PassBase.td"
+include "Tile/Utils/PassBase.td"
 
 def SetTarget : Pass<"tile-set-target", "::mlir::ModuleOp"> {
   let summary = "Record the target on the module";
@@ -21,29 +21,11 @@ def SetTarget : Pass<"tile-set-target", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::tile::TileDialect"];
 }
 
-def CheckMapped : Pass<"tile-check-mapped", "::mlir::ModuleOp"> {
-  let summary = "Check that only mapped IR is left";
-  let description = [{
-    Reports each op outside the closed set that both exits of the module's
-    target convert, which `mapped-ir.md` lists. It changes nothing.
-  }];
-  let dependentDialects = ["::mlir::tile::TileDialect"];
-}
-
 def InlineCalls : Tile_Pass<"tile-inline-calls"> {
   let summary = "Inline the calls to programs and within them";
   let description = [{
     A function that calls a program becomes a program itself, and the callee's
     `tile.empty` tensors become its own. Of the callees, only public programs stay.
-  }];
-}
-
-def CheckOps : Tile_Pass<"tile-check-ops"> {
-  let summary = "Refuse ops and types that programs cannot hold";
-  let description = [{
-    A program is one block of `tile`, `arith`, `math` and `scf` ops on scalars.
-    Outside its kernels it only computes sizes, and it returns only tensors from
-    `tile.empty`.
   }];
 }
 
@@ -56,37 +38,12 @@ def SplitKernels : Tile_Pass<"tile-split-kernels"> {
   }];
 }
 
-def ResolveSignature : Tile_Pass<"tile-resolve-signature"> {
-  let summary = "Turn a program's tensors and symbols into parameters";
-  let description = [{
-    ```mlir
-    func.func @f(%X: memref<?xf32>) -> memref<8xf32> {
-      %Y = tile.empty : memref<8xf32>
-    ```
-    becomes
-    ```mlir
-    func.func @f(%X: memref<?xf32>, %Y: memref<8xf32> {tile.result = 0},
-                 %X_size0: i32 {tile.size}) {
-      tile.bind %X sizes(%X_size0) : memref<?xf32>
-    ```
-    Every parameter gets a name, and `index` becomes `i64`.
-  }];
-}
-
 def PrivatizeFragments : Tile_Pass<"tile-privatize-fragments"> {
   let summary = "Give each thread its own copy of a fragment that it uses alone";
   let description = [{
     A fragment becomes a local tile if only loads, stores and fills outside
     `tile.parallel` touch it, at indices that all threads agree on, and threads
     may write different things. One that single threads write stays the block's.
-  }];
-}
-
-def CheckThreads : Tile_Pass<"tile-check-threads"> {
-  let summary = "Refuse results that depend on threads that nobody chose";
-  let description = [{
-    In a kernel with `tile.any_threads`, a write is an error if a block of one
-    thread could make another.
   }];
 }
 
@@ -98,48 +55,11 @@ def LowerBlockAtomics : Tile_Pass<"tile-lower-block-atomics"> {
   }];
 }
 
-def CheckBarriers : Tile_Pass<"tile-check-barriers"> {
-  let summary = "Refuse barriers that some of their threads never reach";
-  let description = [{
-    Follows each thread of the first block through the conditions around a
-    barrier. A condition that depends on data proves nothing.
-  }];
-}
-
 def LowerEarlyExits : Tile_Pass<"tile-lower-early-exits"> {
   let summary = "Turn break, continue and thread exit into conditions";
   let description = [{
     What follows a `tile.leave` moves under an `scf.if`, and a loop that may be
     left becomes an `scf.while`.
-  }];
-}
-
-def CheckBounds : Tile_Pass<"tile-check-bounds"> {
-  let summary = "Refuse indices that provably leave their tile";
-  let description = [{
-    An index is refused if it is always outside, or is so in an iteration that
-    runs whenever its neighbour does. A slice may hang over the edge along its own
-    dimensions. Global tensors follow the bounds rule, so only tiles are checked.
-    A fragment that only parallel loops of one size use, element for element, takes
-    that size instead.
-  }];
-}
-
-def CheckRaces : Tile_Pass<"tile-check-races"> {
-  let summary = "Refuse parallel loops and grids that provably race";
-  let description = [{
-    A loop is refused only with two iterations to show: they store different
-    values in one element, both update it, or one reads what the other changes.
-    So is a grid with two such blocks, unless its atomics could order them, and a
-    store with two such threads. Sizes that are known only at run time may be large.
-  }];
-}
-
-def CheckInitialized : Tile_Pass<"tile-check-initialized"> {
-  let summary = "Zero the storage whose first use reads it, and warn";
-  let description = [{
-    A tile gets a `tile.fill`, and an output or a workspace a kernel of its own. A
-    read under a condition is spared if an earlier trip could have written.
   }];
 }
 
@@ -167,16 +87,6 @@ def ExpandCollectives : Tile_Pass<"tile-expand-collectives"> {
     A reduction becomes atomics on its destination, or on a tile of `f32` if it sums
     narrow floats. A `tile.gemm` stays, with its operands staged in tiles, unless it
     is one thread's own.
-  }];
-}
-
-def MarkParameters : Tile_Pass<"tile-mark-parameters"> {
-  let summary = "Find the tensors that are written, and those that may be passed in place";
-  let description = [{
-    An output may be the same tensor as an input if that cannot change the result:
-    each element is read before it is written, by the iteration that writes it. The
-    host entry refuses every other overlap. On a GPU, an output that the call
-    itself allocates is never in place, unless the program is exported.
   }];
 }
 
@@ -212,8 +122,8 @@ def SimplifyIndices : Tile_Pass<"tile-simplify-indices"> {
 def FlattenAccesses : Tile_Pass<"tile-flatten-accesses"> {
   let summary = "Turn indices into offsets";
   let description = [{
-    `tile.load`, `tile.store` and `tile.atomic` become `tile.read`, `tile.write`
-    and `tile.update`. An offset has 64 bits where 32 might overflow.
+    `tile.load`, `tile.store` and `tile.atomic` become `tile_machine.read`, `tile_machine.write`
+    and `tile_machine.update`. An offset has 64 bits where 32 might overflow.
   }];
 }
 
@@ -222,14 +132,6 @@ def MarkNoWrap : Tile_Pass<"tile-mark-no-wrap"> {
   let description = [{
     The mark lets C use its plain signed operators. It may rest on the conditions
     around an op, so no code moves after this pass.
-  }];
-}
-
-def BuildHostEntry : Tile_Pass<"tile-build-host-entry"> {
-  let summary = "Generate the packed entry that checks a call";
-  let description = [{
-    Runs once the kernels are outlined. The program becomes `<name>_run`, and gains
-    `__tvm_ffi_<name>` and, for dynamic outputs, `<name>_shapes`.
   }];
 }
 
@@ -244,15 +146,6 @@ def WidenCounters : Tile_Pass<"tile-widen-counters"> {
   let summary = "Count in 64 bits where a step could overflow a loop counter";
   let description = [{
     The body still sees the counter in its own type.
-  }];
-}
-
-def GuardSizes : Tile_Pass<"tile-guard-sizes"> {
-  let summary = "Have the host entry refuse a call whose sizes would wrap";
-  let description = [{
-    Runs after `--tile-resolve-signature`. It adds a `cf.assert` for the arithmetic
-    behind each grid and each tensor's sizes, and for signed arithmetic on dynamic
-    sizes and constants alone, wherever that is read as a number.
   }];
 }
 

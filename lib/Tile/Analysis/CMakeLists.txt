@@ -1,5 +1,6 @@
 add_tile_library(TileAnalysis
   Accesses.cpp
+  Evaluator.cpp
   Exclusive.cpp
   Hazards.cpp
   InPlace.cpp
@@ -9,11 +10,12 @@ add_tile_library(TileAnalysis
   LinearExpr.cpp
   Progression.cpp
   Ranges.cpp
-  Sample.cpp
   Sources.cpp
   Uniformity.cpp
 
   LINK
   TileIR
+  TileMachine
+  TileNVIDIA
   MLIRTransformUtils
   )

@@ -3,6 +3,7 @@
 #include "Tile/Analysis/Exclusive.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
 
 using namespace mlir;
 using namespace mlir::tile;

@@ -1,6 +1,7 @@
 //===- Ranges.cpp - The ranges and low bits of integers -------------------===//
 
 #include "Tile/Analysis/IndexAnalysis.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Ops.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"

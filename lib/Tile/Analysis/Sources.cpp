@@ -9,7 +9,7 @@ using namespace mlir::tile;
 constexpr size_t maxInputs = 64;
 constexpr size_t maxWrites = 16;
 
-bool tile::findLoads(Sample &sample, Value value, SmallVector<LoadOp> &loads,
+bool tile::findLoads(Evaluator &sample, Value value, SmallVector<LoadOp> &loads,
                      function_ref<bool(Operation *)> follows) {
   SetVector<Value> values;
   values.insert(value);
@@ -20,7 +20,7 @@ bool tile::findLoads(Sample &sample, Value value, SmallVector<LoadOp> &loads,
     if (auto load = dyn_cast_if_present<LoadOp>(op)) {
       loads.push_back(load);
     } else if (isa_and_present<arith::SelectOp, scf::IfOp>(op)) {
-      std::optional<Term> condition = sample.evaluate(op->getOperand(0));
+      std::optional<SymbolicInt> condition = sample.evaluate(op->getOperand(0));
       if (!condition || !condition->isConstant())
         continue;
       unsigned arm = condition->offset ? 0 : 1;
@@ -45,7 +45,7 @@ static bool keepsDifferences(Operation *op) {
 }
 
 /// The ops, with their operands, that read what `write` goes on to write.
-static SmallVector<std::pair<Operation *, Value>> getReads(Sample &sample,
+static SmallVector<std::pair<Operation *, Value>> getReads(Evaluator &sample,
                                                            Operation *write) {
   SmallVector<std::pair<Operation *, Value>> reads;
   for (Value operand : write->getOperands()) {
@@ -76,7 +76,7 @@ const Access *tile::findLastWrite(ArrayRef<Access> accesses, Operation *reader,
   return nullptr;
 }
 
-SmallVector<Source> tile::findSources(Sample &sample, Operation *write,
+SmallVector<Source> tile::findSources(Evaluator &sample, Operation *write,
                                       ArrayRef<Access> accesses) {
   SmallVector<Source> sources;
   SetVector<Operation *> writes;
@@ -94,7 +94,7 @@ SmallVector<Source> tile::findSources(Sample &sample, Operation *write,
       }
       const Access *last = findLastWrite(accesses, reader, getStorage(region));
       if (last && sample.locate(last->op, last->region) == element &&
-          sample.reaches(last->op).value_or(Term()) != Term())
+          sample.reaches(last->op).value_or(SymbolicInt()) != SymbolicInt())
         writes.insert(last->op);
     }
   return sources;

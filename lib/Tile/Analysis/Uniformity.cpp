@@ -3,6 +3,7 @@
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -22,7 +23,7 @@ Uniformity::Uniformity(KernelOp kernel) {
 }
 
 bool Uniformity::isPerThread(Operation *op) const {
-  if (isa<VoteOp>(op))
+  if (isa<BarrierOrOp>(op))
     return false;
   // An iteration does its atomics and prints once, whichever thread runs it.
   bool isOnce = isa<AtomicOp, PrintOp>(op) && op->getParentOfType<ParallelOp>();

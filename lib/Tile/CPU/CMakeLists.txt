@@ -1,27 +1,29 @@
 add_tile_library(TileCPU
-  DeepenGemm.cpp
   ElideTiles.cpp
   FuseLoops.cpp
-  GemmPacking.cpp
-  GemmPlan.cpp
-  GemmPrefetch.cpp
-  LaneCost.cpp
-  LanePlan.cpp
-  LaneRemarks.cpp
-  LaneWindows.cpp
-  LowerGemm.cpp
-  LowerThreads.cpp
-  Meetings.cpp
+  Gemm/DeepenGemm.cpp
+  Gemm/GemmPacking.cpp
+  Gemm/GemmPlan.cpp
+  Gemm/GemmPrefetch.cpp
+  Gemm/LowerGemm.cpp
   OutlineKernels.cpp
   PrefetchRows.cpp
   StreamWrites.cpp
-  StripMine.cpp
-  ThreadPreparation.cpp
-  Transpose.cpp
-  Vectorize.cpp
+  Threads/LowerThreads.cpp
+  Threads/Meetings.cpp
+  Threads/ThreadPreparation.cpp
+  Vectorize/LaneCost.cpp
+  Vectorize/LanePlan.cpp
+  Vectorize/LaneRemarks.cpp
+  Vectorize/LaneWindows.cpp
+  Vectorize/StripMine.cpp
+  Vectorize/Transpose.cpp
+  Vectorize/Vectorize.cpp
 
   LINK
   TileAnalysis
   TileIR
-  TileTransforms
+  TileMachine
+  TileUtils
   )
+target_include_directories(TileCPU PRIVATE .)

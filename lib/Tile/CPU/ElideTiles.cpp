@@ -8,7 +8,9 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/CPU/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/IR/Buffers.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Utils/Recompute.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_ELIDETILES

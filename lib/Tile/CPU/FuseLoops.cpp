@@ -11,10 +11,14 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "LaneCost.h"
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/IndexAnalysis.h"
+#include "Tile/Analysis/Inputs.h"
 #include "Tile/CPU/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Utils/KernelBuilder.h"
+#include "Tile/Utils/Loops.h"
+#include "Vectorize/LaneCost.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::tile {
@@ -154,7 +158,7 @@ static ParallelOp fuseUpwards(ParallelOp second, Level level) {
     for (auto [from, to] :
          llvm::zip(second.getCoordinates(), first.getCoordinates()))
       from.replaceAllUsesWith(to);
-    Emitter b(first);
+    KernelBuilder b(first);
     b.setInsertionPointToEnd(first.getBody());
     b.take(second.getBody());
     second.erase();

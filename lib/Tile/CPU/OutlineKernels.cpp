@@ -1,20 +1,24 @@
 //===- OutlineKernels.cpp - Make each kernel a function -------------------===//
 //
-// `add_kernel` computes the grid and hands `add_blocks` to `tile.launch`, which
-// calls it on ranges of blocks. A short lone block that needs no scratch runs
-// directly in `add_kernel`.
+// `add_kernel` computes the grid and hands `add_blocks` to
+// `tile_machine.launch`, which calls it on ranges of blocks. A short lone block
+// that needs no scratch runs directly in `add_kernel`.
 //
 // A block whose assert fails records the assert's number, from 1, and stops.
 // That number is the kernel's status, and the program has the messages.
 //
 //===----------------------------------------------------------------------===//
 
-#include "LaneCost.h"
 #include "Machine.h"
 #include "Tile/CPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
-#include "Tile/Transforms/Outline.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
+#include "Tile/Utils/Outline.h"
+#include "Tile/Utils/Programs.h"
+#include "Tile/Utils/Recompute.h"
+#include "Vectorize/LaneCost.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_OUTLINECPUKERNELS
@@ -57,7 +61,7 @@ private:
   func::FuncOp program;
   unsigned number;
   SymbolTable &symbols;
-  Emitter b;
+  KernelBuilder b;
   SmallVector<std::pair<AllocOp, int64_t>> scratchTiles;
   int64_t scratchBytes = 0;
   SmallVector<AssertOp> asserts = collect<AssertOp>(kernel);
@@ -111,13 +115,13 @@ void Outliner::fenceStreams(func::FuncOp function) {
     FenceOp::create(b);
 }
 
-static MemRefType getFailureType(Emitter &b) {
+static MemRefType getFailureType(KernelBuilder &b) {
   return MemRefType::get({1}, b.getI32Type());
 }
 
 void Outliner::recordFailures(Value failure) {
   for (auto [index, check] : llvm::enumerate(asserts)) {
-    Emitter at(check);
+    KernelBuilder at(check);
     Value number = at.i32(static_cast<int64_t>(index) + 1);
     at.when(at.negate(check.getCondition()), [&] {
       UpdateOp::create(at, Combiner::Exchange, number, failure, at.i32(0),
@@ -238,9 +242,9 @@ void Outliner::run() {
   kernel.erase();
 }
 
-/// Reports an op that needs its tiles to keep their scope.
+/// Reports an instruction of a GPU.
 static bool isForGPU(Operation *op) {
-  if (!isa<MmaOp, LoadMatrixOp, AsyncCopyOp>(op))
+  if (op->getName().getDialectNamespace() != "tile_nvidia")
     return false;
   op->emitOpError("cannot run on a CPU");
   return true;

@@ -6,10 +6,16 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "LaneCost.h"
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Inputs.h"
 #include "Tile/CPU/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/IR/Buffers.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
+#include "Tile/Utils/Addressing.h"
+#include "Tile/Utils/KernelBuilder.h"
+#include "Tile/Utils/Recompute.h"
+#include "Vectorize/LaneCost.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_PREFETCHROWS
@@ -77,7 +83,7 @@ static void prefetchNextRow(LoadOp load, ParallelOp reader, ParallelOp pass) {
   if (!isPredictable || !movesWithCounter)
     return;
 
-  Emitter b(load);
+  KernelBuilder b(load);
   b.setInsertionPointToStart(pass.getBody());
   IRMapping next;
   next.map(counter, b.add(counter, b.number(1)));

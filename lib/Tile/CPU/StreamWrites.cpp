@@ -7,9 +7,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Inputs.h"
 #include "Tile/Analysis/Lanes.h"
 #include "Tile/CPU/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/IR/Buffers.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
+#include "Tile/Utils/KernelBuilder.h"
+#include "Tile/Utils/Recompute.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_STREAMWRITES
@@ -41,14 +46,14 @@ static bool writesRun(WriteOp write, scf::ForOp loop) {
 }
 
 static void stream(WriteOp write, scf::ForOp loop) {
-  Emitter b(write);
+  KernelBuilder b(write);
   b.setInsertionPoint(loop);
   Value tensor = write.getBuffer();
   Value size = b.i64(getElementBytes(tensor.getType()));
   for (OpFoldResult extent : getSizes(tensor))
     size = b.mul(size, extent);
   Value isLarge =
-      b.compare(Emitter::Predicate::sge, size, b.number(minTensorBytes));
+      b.compare(KernelBuilder::Predicate::sge, size, b.number(minTensorBytes));
   if (isZeroInteger(isLarge))
     return;
 

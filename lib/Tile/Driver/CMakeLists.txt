@@ -14,6 +14,6 @@ add_tile_library(TileDriver
   TileRuntime
   TileTargetLLVM
   TileTargetSource
-  TileTransforms
+  TileUtils
   MLIRParser
   )

@@ -7,7 +7,7 @@
 #include "Tile/Pipelines/Pipelines.h"
 #include "Tile/Target/LLVM.h"
 #include "Tile/Target/Source.h"
-#include "Tile/Transforms/Remarks.h"
+#include "Tile/Utils/Remarks.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <mutex>

@@ -3,7 +3,7 @@
 #include "Tile/Driver/Driver.h"
 #include "Session.h"
 #include "Tile/Target/SourceSyntax.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/Programs.h"
 
 using namespace mlir;
 using namespace mlir::tile;

@@ -4,7 +4,7 @@
 #include "BugReporter.h"
 #include "Tile/GPU/Describe.h"
 #include "Tile/Pipelines/Pipelines.h"
-#include "Tile/Transforms/Remarks.h"
+#include "Tile/Utils/Remarks.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassInstrumentation.h"
@@ -79,7 +79,7 @@ std::string driver::explain(const std::string &ir, const std::string &target,
     json::Value entry = json::Object{{"place", toPlace(remark.loc)},
                                      {"topic", toText(remark.topic)},
                                      {"message", toText(remark.message)},
-                                     {"setback", remark.isSetback}};
+                                     {"setback", remark.isMissed}};
     if (!llvm::is_contained(record.remarks, entry))
       record.remarks.push_back(std::move(entry));
   });

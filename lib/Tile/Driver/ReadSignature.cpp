@@ -3,7 +3,7 @@
 #include "ReadSignature.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/Programs.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Pass/Pass.h"
 

@@ -1,52 +1,56 @@
 add_tile_library(TileGPU
-  AllocateShared.cpp
-  AssignLayouts.cpp
-  Branches.cpp
-  ByteIndices.cpp
-  ChooseSwizzles.cpp
-  Chunk.cpp
-  ConfineByteAtomics.cpp
-  Converge.cpp
   Describe.cpp
-  Distribute.cpp
-  Exchange.cpp
-  FillSectors.cpp
-  Flatten.cpp
-  FoldReshapes.cpp
-  ForwardStores.cpp
-  FragmentUse.cpp
-  HoistLoads.cpp
-  JoinLoops.cpp
-  KeepFactors.cpp
-  LayoutCode.cpp
-  LayoutSolver.cpp
-  Lifetimes.cpp
-  LoopAddresses.cpp
-  LowerScans.cpp
-  NameBarriers.cpp
-  OrderBlocks.cpp
-  OutlineKernels.cpp
-  Overruns.cpp
-  Pipeline.cpp
+  Distribute/Branches.cpp
+  Distribute/Converge.cpp
+  Distribute/ConvertLayout.cpp
+  Distribute/Distribute.cpp
+  Distribute/JoinLoops.cpp
+  Distribute/LowerScans.cpp
+  Distribute/OrderBlocks.cpp
+  Distribute/OutlineKernels.cpp
+  Distribute/Reductions.cpp
+  Distribute/Teams.cpp
+  Distribute/Trend.cpp
+  Layout/AccessCost.cpp
+  Layout/Anchors.cpp
+  Layout/AssignLayouts.cpp
+  Layout/Candidates.cpp
+  Layout/ChooseSwizzles.cpp
+  Layout/CoalesceStores.cpp
+  Layout/Flatten.cpp
+  Layout/FoldReshapes.cpp
+  Layout/FragmentUse.cpp
+  Layout/HoistGemmOperands.cpp
+  Layout/LayoutCode.cpp
+  Layout/LayoutSolver.cpp
+  Layout/SinkMultiplies.cpp
+  Layout/SplitLiveRanges.cpp
+  Layout/Staging.cpp
+  Memory/AllocateShared.cpp
+  Memory/ByteIndices.cpp
+  Memory/ConfineByteAtomics.cpp
+  Memory/ForwardStores.cpp
+  Memory/HoistLoads.cpp
+  Memory/Lifetimes.cpp
+  Memory/LoopAddresses.cpp
+  Memory/Overruns.cpp
+  Memory/VectorLoop.cpp
+  Memory/WidenAccesses.cpp
+  Memory/WidthRemarks.cpp
+  NVIDIA/LowerMMA.cpp
+  NVIDIA/NameBarriers.cpp
+  NVIDIA/SelectMMA.cpp
+  NVIDIA/TensorCores.cpp
+  Pipeline/Pipeline.cpp
   Preconditions.cpp
-  PrepareProducts.cpp
-  Products.cpp
-  Proposals.cpp
-  Reductions.cpp
-  SinkProducts.cpp
-  Sites.cpp
-  SplitLiveRanges.cpp
-  Staging.cpp
-  Teams.cpp
-  TensorCores.cpp
-  Traffic.cpp
-  Trend.cpp
-  WidenAccesses.cpp
-  WidthRemarks.cpp
 
   LINK
   TileAnalysis
   TileIR
-  TileTransforms
+  TileHost
+  TileMachine
+  TileNVIDIA
+  TileUtils
   MLIRGPUDialect
   )
+target_include_directories(TileGPU PRIVATE .)

@@ -1,11 +1,12 @@
 //===- Describe.cpp - Where a kernel's tiles lie, as JSON -----------------===//
 
 #include "Tile/GPU/Describe.h"
-#include "Lifetimes.h"
-#include "Machine.h"
+#include "Memory/Lifetimes.h"
+#include "NVIDIA/Machine.h"
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/IR/Walk.h"
 
 using namespace mlir;
 using namespace mlir::tile;

@@ -1,10 +1,10 @@
 //===- Preconditions.cpp - What passes need of earlier ones ---------------===//
 
 #include "Preconditions.h"
-#include "Exchange.h"
-#include "LayoutCode.h"
-#include "Teams.h"
-#include "TensorCores.h"
+#include "Distribute/ConvertLayout.h"
+#include "Distribute/Teams.h"
+#include "Layout/LayoutCode.h"
+#include "NVIDIA/TensorCores.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
 
@@ -26,7 +26,7 @@ LogicalResult tile::requirePrepared(KernelOp kernel) {
                              matrix.getDefiningOp<AllocOp>());
                    });
     if (!isReady)
-      op->emitOpError("needs --tile-gpu-prepare-products first");
+      op->emitOpError("needs --tile-gpu-select-mma first");
     return !isReady;
   }));
 }

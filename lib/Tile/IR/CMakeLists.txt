@@ -4,10 +4,8 @@ add_tile_library(TileIR
   CollectiveOps.cpp
   ControlOps.cpp
   Dialect.cpp
-  GPUOps.cpp
   Layout.cpp
   Limits.cpp
-  LoweredOps.cpp
   Names.cpp
   Ops.cpp
   ScalarOps.cpp

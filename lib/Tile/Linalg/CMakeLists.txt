@@ -5,6 +5,6 @@ add_tile_library(TileLinalg
 
   LINK
   TileIR
-  TileTransforms
+  TileUtils
   MLIRLinalgDialect
   )

@@ -10,8 +10,9 @@
 
 #include "Nest.h"
 #include "Tile/Linalg/Passes.h"
-#include "Tile/Transforms/PassBase.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/KernelBuilder.h"
+#include "Tile/Utils/PassBase.h"
+#include "Tile/Utils/Recompute.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -90,7 +91,7 @@ static bool canBeProgram(func::FuncOp function) {
 
 static void convertStorage(func::FuncOp program) {
   for (Operation &op : llvm::make_early_inc_range(program.front())) {
-    Emitter b(&op);
+    KernelBuilder b(&op);
     b.setLoc(op.getLoc());
     if (auto alloc = dyn_cast<memref::AllocOp>(op))
       op.replaceAllUsesWith(
@@ -124,7 +125,7 @@ static func::FuncOp outline(Nest &nest, func::FuncOp host,
   SmallVector<Value> inputs =
       llvm::filter_to_vector(used, std::not_fn(isConstant));
 
-  Emitter b(nest.op);
+  KernelBuilder b(nest.op);
   auto program = func::FuncOp::create(
       b.getLoc(),
       (host.getName() + "_" + nest.op->getName().stripDialect()).str(),

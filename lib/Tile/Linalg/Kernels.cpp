@@ -7,7 +7,7 @@
 
 #include "Nest.h"
 #include "Tile/IR/Names.h"
-#include "Tile/Transforms/Emitter.h"
+#include "Tile/Utils/KernelBuilder.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -57,7 +57,7 @@ private:
 
   Nest nest;
   linalg::LinalgOp op;
-  Emitter b;
+  KernelBuilder b;
   Type indexType;
   /// For each loop: its length, its tile, and where the code being written is.
   SmallVector<int64_t> staticSizes, tiles;

@@ -8,17 +8,19 @@ add_tile_library(TileNumerics
   ExpandMath.cpp
   FloatFormats.cpp
   FormFMA.cpp
+  Formula.cpp
   Helpers.cpp
   NarrowFloats.cpp
   PackPairs.cpp
   Rounding.cpp
-  Term.cpp
   WidenFloats.cpp
 
   LINK
   TileAnalysis
   TileIR
-  TileTransforms
+  TileMachine
+  TileNVIDIA
+  TileUtils
   MLIRGPUDialect
   MLIRMathDialect
   MLIRPass

@@ -1,7 +1,8 @@
 //===- Coefficients.h - Minimax polynomials ---------------------*- C++ -*-===//
 //
-// Written by scripts/minimax.py. Each polynomial P starts at its constant term.
-// Errors are relative to the function, and leave out the rounding of each step.
+// Written by scripts/minimax.py. Each polynomial P starts at its constant
+// formula. Errors are relative to the function, and leave out the rounding of
+// each step.
 //
 //===----------------------------------------------------------------------===//
 

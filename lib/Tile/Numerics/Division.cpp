@@ -35,14 +35,15 @@ static std::optional<Division> classify(Operation *op) {
 }
 
 /// The result of `division`, from the truncated quotient of `x` and `y`.
-static Term finish(Division division, Term x, Term y, Term quotient) {
+static Formula finish(Division division, Formula x, Formula y,
+                      Formula quotient) {
   if (division.rounding == Direction::Zero)
     return division.isRemainder ? x - quotient * y : quotient;
-  Term rest = (x - quotient.named("quotient") * y).named("rest");
+  Formula rest = (x - quotient.named("quotient") * y).named("rest");
   bool down = division.rounding == Direction::Down;
-  Term adjusts = rest != 0;
+  Formula adjusts = rest != 0;
   if (division.isSigned) {
-    Term signs = rest ^ y;
+    Formula signs = rest ^ y;
     adjusts = adjusts & (down ? signs < 0 : signs >= 0);
   }
   adjusts.named("adjusts");
@@ -51,34 +52,35 @@ static Term finish(Division division, Term x, Term y, Term quotient) {
   return select(adjusts, down ? quotient - 1 : quotient + 1, quotient);
 }
 
-static Term divide(Term x, Term y, bool isSigned) {
+static Formula divide(Formula x, Formula y, bool isSigned) {
   return isSigned ? x / y : x.emit<arith::DivUIOp>(x, y);
 }
 
 /// No CPU divides vectors of integers. A float that holds both sides exactly
 /// cannot round their quotient up to an integer.
-static Term divideAsFloats(Term x, Term y, bool isSigned) {
+static Formula divideAsFloats(Formula x, Formula y, bool isSigned) {
   OpBuilder &builder = x.getBuilder();
   bool isShort = x.getWidth() < 32;
   Type real = isShort ? Type(builder.getF32Type()) : builder.getF64Type();
-  Term dividend = castTo(x, real, isSigned);
-  Term ratio = (dividend / castTo(y, real, isSigned)).named("ratio");
-  Term whole = castTo(ratio, builder.getI32Type(), isSigned || isShort);
+  Formula dividend = castTo(x, real, isSigned);
+  Formula ratio = (dividend / castTo(y, real, isSigned)).named("ratio");
+  Formula whole = castTo(ratio, builder.getI32Type(), isSigned || isShort);
   return castSigned(whole, x.getElementType());
 }
 
-static Term divideByAnything(Division division, Term x, Term y) {
-  Term traps = division.isSigned ? isBelowUnsigned(y + 1, 2) : y == 0;
-  Term divisor = select(traps, 1, y).named("divisor");
-  Term dividend = division.isSigned && !division.isRemainder
-                      ? select(y == -1, -x, x).named("dividend")
-                      : x;
+static Formula divideByAnything(Division division, Formula x, Formula y) {
+  Formula traps = division.isSigned ? isBelowUnsigned(y + 1, 2) : y == 0;
+  Formula divisor = select(traps, 1, y).named("divisor");
+  Formula dividend = division.isSigned && !division.isRemainder
+                         ? select(y == -1, -x, x).named("dividend")
+                         : x;
   auto by = x.isVector() && x.getWidth() <= 32 ? divideAsFloats : divide;
   return finish(division, dividend, divisor,
                 by(dividend, divisor, division.isSigned));
 }
 
-static Expansion divideByPowerOfTwo(Division division, Term x, unsigned log) {
+static Expansion divideByPowerOfTwo(Division division, Formula x,
+                                    unsigned log) {
   if (log == 0)
     return division.isRemainder ? constant(x, x.getType(), 0) : x;
   if (division.rounding == Direction::Zero && division.isSigned)
@@ -86,24 +88,25 @@ static Expansion divideByPowerOfTwo(Division division, Term x, unsigned log) {
   uint64_t mask = llvm::maxUIntN(log);
   if (division.isRemainder)
     return x & mask;
-  Term floor = division.isSigned ? x >> log : shiftRightUnsigned(x, log);
+  Formula floor = division.isSigned ? x >> log : shiftRightUnsigned(x, log);
   if (division.rounding != Direction::Up)
     return floor;
   return floor + castUnsigned((x & mask) != 0, x.getElementType());
 }
 
 /// The exits leave it to their compilers to turn this into a multiplication.
-static Term divideByConstant(Division division, Term x, int64_t constant) {
-  Term y = Operand(constant).like(x);
+static Formula divideByConstant(Division division, Formula x,
+                                int64_t constant) {
+  Formula y = Operand(constant).like(x);
   if (division.rounding != Direction::Down || constant < 0)
     return finish(division, x, y, divide(x, y, division.isSigned));
   // For negative x, floor(x / y) is ~(~x / y).
-  Term sign = (x >> (x.getWidth() - 1)).named("sign");
-  Term quotient = divide(x ^ sign, y, /*isSigned=*/false) ^ sign;
+  Formula sign = (x >> (x.getWidth() - 1)).named("sign");
+  Formula quotient = divide(x ^ sign, y, /*isSigned=*/false) ^ sign;
   return division.isRemainder ? x - quotient.named("quotient") * y : quotient;
 }
 
-Expansion expandDivision(Operation *op, Term x, Term y) {
+Expansion expandDivision(Operation *op, Formula x, Formula y) {
   std::optional<Division> division = classify(op);
   if (!division)
     return {};
@@ -113,8 +116,8 @@ Expansion expandDivision(Operation *op, Term x, Term y) {
   auto constant = dyn_cast_if_present<IntegerAttr>(getUniformConstant(y));
   APInt divisor = constant ? constant.getValue() : APInt::getZero(1);
   if (divisor.isZero() || (isSigned && divisor.isAllOnes()))
-    return callHelper(name, {x, y}, [&](ArrayRef<Term> terms) {
-      return divideByAnything(*division, terms[0], terms[1]);
+    return callHelper(name, {x, y}, [&](ArrayRef<Formula> formulas) {
+      return divideByAnything(*division, formulas[0], formulas[1]);
     });
 
   bool isNegative = isSigned && divisor.isNegative();
@@ -124,8 +127,8 @@ Expansion expandDivision(Operation *op, Term x, Term y) {
     return {};
   name += isNegative ? "_by_minus_" : "_by_";
   name += std::to_string((isNegative ? -divisor : divisor).getZExtValue());
-  return callHelper(name, x, [&](ArrayRef<Term> terms) {
-    return divideByConstant(*division, terms[0], divisor.getSExtValue());
+  return callHelper(name, x, [&](ArrayRef<Formula> formulas) {
+    return divideByConstant(*division, formulas[0], divisor.getSExtValue());
   });
 }
 

@@ -9,7 +9,7 @@ namespace mlir::tile::numerics {
 
 /// Expands `op` if it is a quotient or remainder of `x` and `y` that a machine
 /// lacks or might trap on. A zero divisor counts as 1, and a quotient wraps.
-Expansion expandDivision(Operation *op, Term x, Term y);
+Expansion expandDivision(Operation *op, Formula x, Formula y);
 
 } // namespace mlir::tile::numerics
 

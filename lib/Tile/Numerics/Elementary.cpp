@@ -32,7 +32,7 @@ static double head(double number, int bits) {
 }
 
 /// A power of two, from the biased exponent in the low bits of `exponent`.
-static Term powerOfTwo(Term exponent) {
+static Formula powerOfTwo(Formula exponent) {
   OpBuilder &builder = exponent.getBuilder();
   return exponent.getWidth() == 32
              ? fromBits(exponent << 23, builder.getF32Type())
@@ -44,85 +44,88 @@ static Term powerOfTwo(Term exponent) {
 //===----------------------------------------------------------------------===//
 
 /// x - n ln 2, with the constant in two parts.
-static Term subtractLn2(Term x, Term n) {
+static Formula subtractLn2(Formula x, Formula n) {
   double high = head(numbers::ln2, 15);
   return mulAdd(n, high - numbers::ln2, mulAdd(n, -high, x));
 }
 
 /// p 2^n, where the low bits of `shifted` hold n + 254. Two factors reach both
 /// the subnormals and infinity, and n = -254 makes them zero.
-static Term scale(Term p, Term shifted) {
-  Term exponent = toBits(shifted).named("exponent");
-  Term first = (exponent >> 1).named("first");
-  Term partial = (p * powerOfTwo(first)).named("partial");
+static Formula scale(Formula p, Formula shifted) {
+  Formula exponent = toBits(shifted).named("exponent");
+  Formula first = (exponent >> 1).named("first");
+  Formula partial = (p * powerOfTwo(first)).named("partial");
   return partial * powerOfTwo(exponent - first);
 }
 
 // An argument whose result is zero moves to where n is -254. Multiplying by an
 // exact zero is fast, and underflowing to it is very slow on many CPUs.
 
-Term exp(Term x) {
-  Term t = select(x < -104, -176, atMost(x, 89)).named("t");
-  Term shifted = mulAdd(t, numbers::log2e, floatShift + 254).named("shifted");
-  Term n = (shifted - (floatShift + 254)).named("n");
-  Term r = subtractLn2(t, n).named("r");
-  Term slope = mulAdd(polynomial(r, expPolynomial), r, 1).named("slope");
+Formula exp(Formula x) {
+  Formula t = select(x < -104, -176, atMost(x, 89)).named("t");
+  Formula shifted =
+      mulAdd(t, numbers::log2e, floatShift + 254).named("shifted");
+  Formula n = (shifted - (floatShift + 254)).named("n");
+  Formula r = subtractLn2(t, n).named("r");
+  Formula slope = mulAdd(polynomial(r, expPolynomial), r, 1).named("slope");
   return scale(mulAdd(slope, r, 1).named("exp_r"), shifted);
 }
 
-Term exp2(Term x) {
-  Term t = select(x < -150, -254, atMost(x, 128)).named("t");
-  Term shifted = (t + (floatShift + 254)).named("shifted");
-  Term f = (t - (shifted - (floatShift + 254))).named("f");
+Formula exp2(Formula x) {
+  Formula t = select(x < -150, -254, atMost(x, 128)).named("t");
+  Formula shifted = (t + (floatShift + 254)).named("shifted");
+  Formula f = (t - (shifted - (floatShift + 254))).named("f");
   return scale(mulAdd(polynomial(f, exp2Polynomial), f, 1).named("exp2_f"),
                shifted);
 }
 
 // One factor is enough if subnormal results may be zero.
-Term fastExp2(Term x) {
-  Term t = atLeast(atMost(x, 128), -127).named("t");
-  Term n = roundDown(t).named("n");
-  Term f = (t - n).named("f");
-  Term p = mulAdd(polynomial(f, fastExp2Polynomial), f, 1).named("exp2_f");
+Formula fastExp2(Formula x) {
+  Formula t = atLeast(atMost(x, 128), -127).named("t");
+  Formula n = roundDown(t).named("n");
+  Formula f = (t - n).named("f");
+  Formula p = mulAdd(polynomial(f, fastExp2Polynomial), f, 1).named("exp2_f");
   return p * powerOfTwo(toBits(n + (floatShift + 127)));
 }
 
-Term fastExp(Term x) { return fastExp2(x * numbers::log2e); }
+Formula fastExp(Formula x) { return fastExp2(x * numbers::log2e); }
 
-static Term expm1Reduced(Term r) {
-  Term p = polynomial(r, expm1Polynomial);
+static Formula expm1Reduced(Formula r) {
+  Formula p = polynomial(r, expm1Polynomial);
   return mulAdd(r * r, p, r).named("expm1_r");
 }
 
-Term expm1(Term x) {
-  Term t = atLeast(atMost(x, 89), -18).named("t");
-  Term shifted = mulAdd(t, numbers::log2e, floatShift + 126).named("shifted");
-  Term n = (shifted - (floatShift + 126)).named("n");
-  Term p = expm1Reduced(subtractLn2(t, n).named("r"));
+Formula expm1(Formula x) {
+  Formula t = atLeast(atMost(x, 89), -18).named("t");
+  Formula shifted =
+      mulAdd(t, numbers::log2e, floatShift + 126).named("shifted");
+  Formula n = (shifted - (floatShift + 126)).named("n");
+  Formula p = expm1Reduced(subtractLn2(t, n).named("r"));
   // Half of 2^n is finite for as long as the result is.
-  Term power = powerOfTwo(toBits(shifted)).named("half_power");
-  Term result = (mulAdd(power, p, power - 0.5) * 2).named("result");
+  Formula power = powerOfTwo(toBits(shifted)).named("half_power");
+  Formula result = (mulAdd(power, p, power - 0.5) * 2).named("result");
   return select(magnitude(x) < 0x1p-25, x, result);
 }
 
 // tanh x = e / (e + 2) with e = expm1(2x). It flattens out as x grows, and so
 // can spare the second part of ln 2.
-Term tanh(Term x) {
-  Term size = atMost(magnitude(x), 10).named("size");
-  Term t = (size + size).named("t");
-  Term shifted = mulAdd(t, numbers::log2e, floatShift + 127).named("shifted");
-  Term n = (shifted - (floatShift + 127)).named("n");
-  Term p = expm1Reduced(mulAdd(n, -numbers::ln2, t).named("r"));
-  Term power = powerOfTwo(toBits(shifted)).named("power");
-  Term e = mulAdd(power, p, power - 1).named("e");
+Formula tanh(Formula x) {
+  Formula size = atMost(magnitude(x), 10).named("size");
+  Formula t = (size + size).named("t");
+  Formula shifted =
+      mulAdd(t, numbers::log2e, floatShift + 127).named("shifted");
+  Formula n = (shifted - (floatShift + 127)).named("n");
+  Formula p = expm1Reduced(mulAdd(n, -numbers::ln2, t).named("r"));
+  Formula power = powerOfTwo(toBits(shifted)).named("power");
+  Formula e = mulAdd(power, p, power - 1).named("e");
   return applySign(e / (e + 2), x);
 }
 
 // The eighth root of erfc is tame enough for one short polynomial. It is
 // squared three times as 1 - w / k, which keeps a small w accurate.
-Term erf(Term x) {
-  Term size = atMost(magnitude(x), 4).named("size");
-  Term w = mulAdd(polynomial(size, erfPolynomial), size, size).named("w8");
+Formula erf(Formula x) {
+  Formula size = atMost(magnitude(x), 4).named("size");
+  Formula w = mulAdd(polynomial(size, erfPolynomial), size, size).named("w8");
   for (int k : {8, 4, 2})
     w = mulAdd(w * w, -0.5 / k, w).named("w" + Twine(k / 2));
   return applySign(w, x);
@@ -137,109 +140,110 @@ namespace {
 /// A positive number as 2^exponent (1 + f), with 1 + f between sqrt(1/2) and
 /// sqrt(2).
 struct Split {
-  Term exponent;
-  Term f;
+  Formula exponent;
+  Formula f;
 };
 
 } // namespace
 
-static Split splitNormal(Term x) {
-  Term bits = toBits(x).named("bits");
+static Split splitNormal(Formula x) {
+  Formula bits = toBits(x).named("bits");
   auto rootOfHalf = llvm::bit_cast<int32_t>(numbers::inv_sqrt2f);
-  Term e = ((bits - rootOfHalf) >> 23).named("e");
-  Term f = (fromBits(bits - (e << 23), x.getElementType()) - 1).named("f");
+  Formula e = ((bits - rootOfHalf) >> 23).named("e");
+  Formula f = (fromBits(bits - (e << 23), x.getElementType()) - 1).named("f");
   return {castSigned(e, x.getElementType()), f};
 }
 
-static Split split(Term x) {
-  Term tiny = (x < 0x1p-126).named("tiny");
+static Split split(Formula x) {
+  Formula tiny = (x < 0x1p-126).named("tiny");
   auto [exponent, f] = splitNormal(select(tiny, x * 0x1p23, x).named("normal"));
   return {select(tiny, exponent - 23, exponent).named("exponent"), f};
 }
 
 /// `result` where x is positive and finite, and the logarithm of x elsewhere.
-static Term withLogLimits(Term x, Term result) {
-  Term nan = Operand(notANumber).like(x);
-  Term below = select(x == 0, -infinity, nan).named("below");
-  Term above = select(x < infinity, result, x).named("above");
+static Formula withLogLimits(Formula x, Formula result) {
+  Formula nan = Operand(notANumber).like(x);
+  Formula below = select(x == 0, -infinity, nan).named("below");
+  Formula above = select(x < infinity, result, x).named("above");
   return select(x > 0, above, below);
 }
 
 /// log(1 + f) - f.
-static Term logCurve(Term f) {
-  Term p = polynomial(f, logPolynomial);
+static Formula logCurve(Formula f) {
+  Formula p = polynomial(f, logPolynomial);
   return (f * f * p).named("curve");
 }
 
 /// exponent ln 2 + f + small, summed from the smallest part up.
-static Term sumLog(Split x, Term small) {
+static Formula sumLog(Split x, Formula small) {
   double high = head(numbers::ln2, 15);
-  Term low = mulAdd(x.exponent, numbers::ln2 - high, small).named("low");
+  Formula low = mulAdd(x.exponent, numbers::ln2 - high, small).named("low");
   return mulAdd(x.exponent, high, x.f + low).named("result");
 }
 
-Term log(Term x) {
+Formula log(Formula x) {
   Split parts = split(x);
   return withLogLimits(x, sumLog(parts, logCurve(parts.f)));
 }
 
-Term log1p(Term x) {
-  Term sum = (x + 1).named("sum");
-  Term lost = ((x - (sum - 1)) / sum).named("lost");
+Formula log1p(Formula x) {
+  Formula sum = (x + 1).named("sum");
+  Formula lost = ((x - (sum - 1)) / sum).named("lost");
   Split parts = splitNormal(sum);
-  Term result = withLogLimits(sum, sumLog(parts, logCurve(parts.f) + lost));
+  Formula result = withLogLimits(sum, sumLog(parts, logCurve(parts.f) + lost));
   return select(magnitude(x) < 0x1p-24, x, result);
 }
 
 /// factor log(1 + f), with the factor in two parts.
-static Term scaledLog(Term f, double factor) {
+static Formula scaledLog(Formula f, double factor) {
   double high = head(factor, 24);
-  Term low = mulAdd(logCurve(f), high, f * (factor - high)).named("low");
+  Formula low = mulAdd(logCurve(f), high, f * (factor - high)).named("low");
   return mulAdd(f, high, low).named("fraction");
 }
 
-Term log2(Term x) {
+Formula log2(Formula x) {
   auto [exponent, f] = split(x);
-  Term fraction = scaledLog(f, numbers::log2e);
+  Formula fraction = scaledLog(f, numbers::log2e);
   return withLogLimits(x, (fraction + exponent).named("result"));
 }
 
-Term log10(Term x) {
+Formula log10(Formula x) {
   auto [exponent, f] = split(x);
   double logOfTwo = numbers::ln2 * numbers::log10e;
   double high = head(logOfTwo, 15);
-  Term fraction = scaledLog(f, numbers::log10e);
-  Term rest = mulAdd(exponent, logOfTwo - high, fraction).named("rest");
+  Formula fraction = scaledLog(f, numbers::log10e);
+  Formula rest = mulAdd(exponent, logOfTwo - high, fraction).named("rest");
   return withLogLimits(x, mulAdd(exponent, high, rest).named("result"));
 }
 
 /// 2^(y log2 x) for x >= 0. The product needs more bits than f32 has.
-static Term powOfMagnitude(Term x, Term y) {
+static Formula powOfMagnitude(Formula x, Formula y) {
   Type f64 = x.getBuilder().getF64Type();
   Split parts = split(x);
-  Term whole = castSigned(withLogLimits(x, parts.exponent), f64).named("whole");
-  Term f = castSigned(parts.f, f64).named("wide_f");
-  Term s = (f / (f + 2)).named("s");
-  Term p = polynomial((s * s).named("s2"), wideLog2Polynomial);
-  Term product = (mulAdd(s, p, whole) * castSigned(y, f64)).named("product");
+  Formula whole =
+      castSigned(withLogLimits(x, parts.exponent), f64).named("whole");
+  Formula f = castSigned(parts.f, f64).named("wide_f");
+  Formula s = (f / (f + 2)).named("s");
+  Formula p = polynomial((s * s).named("s2"), wideLog2Polynomial);
+  Formula product = (mulAdd(s, p, whole) * castSigned(y, f64)).named("product");
 
-  Term t = atLeast(atMost(product, 200), -200).named("t");
-  Term shifted = (t + (doubleShift + 1023)).named("shifted");
-  Term r = (t - (shifted - (doubleShift + 1023))).named("r");
-  Term exp2r = mulAdd(polynomial(r, exp2Polynomial), r, 1).named("exp2_r");
+  Formula t = atLeast(atMost(product, 200), -200).named("t");
+  Formula shifted = (t + (doubleShift + 1023)).named("shifted");
+  Formula r = (t - (shifted - (doubleShift + 1023))).named("r");
+  Formula exp2r = mulAdd(polynomial(r, exp2Polynomial), r, 1).named("exp2_r");
   return castSigned(exp2r * powerOfTwo(toBits(shifted)), x.getElementType());
 }
 
-Term pow(Term x, Term y) {
-  Term base = magnitude(x).named("base");
-  Term general = powOfMagnitude(base, y).named("general");
-  Term size = select((base == 1) | (y == 0), 1, general).named("size");
+Formula pow(Formula x, Formula y) {
+  Formula base = magnitude(x).named("base");
+  Formula general = powOfMagnitude(base, y).named("general");
+  Formula size = select((base == 1) | (y == 0), 1, general).named("size");
 
   // A NaN is not whole, which also makes (-1)^NaN come out as NaN.
-  Term isWhole = (roundEven(y) == y).named("is_whole");
-  Term halved = (y * 0.5).named("halved");
-  Term isOdd = (isWhole & (roundEven(halved) != halved)).named("is_odd");
-  Term result = select(isOdd, applySign(size, x), size).named("result");
+  Formula isWhole = (roundEven(y) == y).named("is_whole");
+  Formula halved = (y * 0.5).named("halved");
+  Formula isOdd = (isWhole & (roundEven(halved) != halved)).named("is_odd");
+  Formula result = select(isOdd, applySign(size, x), size).named("result");
   return select((x < 0) & (x > -infinity) & ~isWhole, notANumber, result);
 }
 
@@ -248,9 +252,9 @@ Term pow(Term x, Term y) {
 //===----------------------------------------------------------------------===//
 
 /// x - n pi. The difference may be tiny, so pi needs about 70 bits.
-static Term subtractPi(Term x, Term n) {
+static Formula subtractPi(Formula x, Formula n) {
   constexpr double pastDouble = 1.2246467991473532e-16;
-  if (x.getEmitter().hasFMA()) {
+  if (x.getFormulaContext().hasFMA()) {
     double high = head(numbers::pi, 24);
     double middle = head(numbers::pi - high, 24);
     double low = numbers::pi - high - middle + pastDouble;
@@ -259,39 +263,40 @@ static Term subtractPi(Term x, Term n) {
   Type f64 = x.getBuilder().getF64Type();
   double high = head(numbers::pi, 35);
   double low = numbers::pi - high + pastDouble;
-  Term turns = castSigned(n, f64).named("turns");
+  Formula turns = castSigned(n, f64).named("turns");
   return castSigned(castSigned(x, f64) - turns * high - turns * low,
                     x.getElementType());
 }
 
 /// sin(r), negated where the top bit of `flip` is set.
-static Term sinReduced(Term r, Term flip) {
-  Term square = (r * r).named("r2");
-  Term p = polynomial(square, sinPolynomial);
-  Term sine = mulAdd(r * square, p, r).named("sine");
+static Formula sinReduced(Formula r, Formula flip) {
+  Formula square = (r * r).named("r2");
+  Formula p = polynomial(square, sinPolynomial);
+  Formula sine = mulAdd(r * square, p, r).named("sine");
   return fromBits(toBits(sine) ^ flip, r.getElementType()).named("fast");
 }
 
 /// Past this, the rounding of x / pi leaves r outside the polynomial's range.
 constexpr double hugeAngle = 0x1p16;
 
-Term sin(Term x) {
-  Term size = magnitude(x).named("size");
-  Term shifted = mulAdd(size, numbers::inv_pi, floatShift).named("shifted");
-  Term r = subtractPi(size, (shifted - floatShift).named("n")).named("r");
-  Term flip =
+Formula sin(Formula x) {
+  Formula size = magnitude(x).named("size");
+  Formula shifted = mulAdd(size, numbers::inv_pi, floatShift).named("shifted");
+  Formula r = subtractPi(size, (shifted - floatShift).named("n")).named("r");
+  Formula flip =
       ((toBits(shifted) << 31) ^ (toBits(x) & 0x80000000)).named("flip");
-  Term fast = sinReduced(r, flip);
+  Formula fast = sinReduced(r, flip);
   return orLibm(fast, (size > hugeAngle).named("huge"), "sin", x);
 }
 
 // cos x = (-1)^k sin(x - (k - 1/2) pi)
-Term cos(Term x) {
-  Term size = magnitude(x).named("size");
-  Term shifted =
+Formula cos(Formula x) {
+  Formula size = magnitude(x).named("size");
+  Formula shifted =
       (mulAdd(size, numbers::inv_pi, 0.5) + floatShift).named("shifted");
-  Term r = subtractPi(size, (shifted - floatShift - 0.5).named("n")).named("r");
-  Term fast = sinReduced(r, (toBits(shifted) << 31).named("flip"));
+  Formula r =
+      subtractPi(size, (shifted - floatShift - 0.5).named("n")).named("r");
+  Formula fast = sinReduced(r, (toBits(shifted) << 31).named("flip"));
   return orLibm(fast, (size > hugeAngle).named("huge"), "cos", x);
 }
 

@@ -9,29 +9,29 @@
 #ifndef TILE_NUMERICS_ELEMENTARY_H
 #define TILE_NUMERICS_ELEMENTARY_H
 
-#include "Term.h"
+#include "Formula.h"
 
 namespace mlir::tile::numerics {
 
-Term exp(Term x);
-Term exp2(Term x);
-Term expm1(Term x);
-Term tanh(Term x);
-Term erf(Term x);
+Formula exp(Formula x);
+Formula exp2(Formula x);
+Formula expm1(Formula x);
+Formula tanh(Formula x);
+Formula erf(Formula x);
 
 /// As a GPU's approximate instructions: subnormal results are zero, and the
 /// error of `fastExp` grows with |x|. They pay only where floor is one op.
-Term fastExp(Term x);
-Term fastExp2(Term x);
+Formula fastExp(Formula x);
+Formula fastExp2(Formula x);
 
-Term log(Term x);
-Term log2(Term x);
-Term log10(Term x);
-Term log1p(Term x);
-Term pow(Term x, Term y);
+Formula log(Formula x);
+Formula log2(Formula x);
+Formula log10(Formula x);
+Formula log1p(Formula x);
+Formula pow(Formula x, Formula y);
 
-Term sin(Term x);
-Term cos(Term x);
+Formula sin(Formula x);
+Formula cos(Formula x);
 
 } // namespace mlir::tile::numerics
 

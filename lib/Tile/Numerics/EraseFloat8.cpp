@@ -1,7 +1,7 @@
 //===- EraseFloat8.cpp - Hold 8-bit floats as i8 --------------------------===//
 //
-// Before:  %x = tile.read %X[%i : i32] : memref<8xf8E5M2> -> f8E5M2
-// After:   %x = tile.read %X[%i : i32] : memref<8xf8E5M2> -> i8
+// Before:  %x = tile_machine.read %X[%i : i32] : memref<8xf8E5M2> -> f8E5M2
+// After:   %x = tile_machine.read %X[%i : i32] : memref<8xf8E5M2> -> i8
 //
 // By now such values are only moved, so each changes its type where it stands.
 //

@@ -52,7 +52,7 @@ static void eraseDeadOps(ModuleOp module, DenseSet<Operation *> &fresh) {
 }
 
 void expandOps(ModuleOp module,
-               function_ref<Expansion(Operation *, ArrayRef<Term>)> expand) {
+               function_ref<Expansion(Operation *, ArrayRef<Formula>)> expand) {
   SmallVector<Operation *> ops;
   module.walk([&](Operation *op) {
     if (isArithmetic(op))
@@ -62,10 +62,10 @@ void expandOps(ModuleOp module,
   SmallVector<std::pair<Operation *, Value>> replacements;
   DenseSet<Operation *> freshCalls;
   for (Operation *op : ops) {
-    Emitter emitter{OpBuilder(op), op->getLoc(), getTarget(op)};
-    SmallVector<Term, 3> operands;
+    FormulaContext where{OpBuilder(op), op->getLoc(), getTarget(op)};
+    SmallVector<Formula, 3> operands;
     for (Value operand : op->getOperands())
-      operands.emplace_back(emitter, operand);
+      operands.emplace_back(where, operand);
     Operation *previous = op->getPrevNode();
     if (Expansion result = expand(op, operands))
       replacements.emplace_back(op, *result);

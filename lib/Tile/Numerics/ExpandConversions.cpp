@@ -12,6 +12,7 @@
 #include "FloatFormats.h"
 #include "Helpers.h"
 #include "PassIncludes.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
 
 #include <cmath>
 
@@ -23,11 +24,11 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile::numerics;
 
-static bool hasFloat8Conversion(Term x, Type element) {
+static bool hasFloat8Conversion(Formula x, Type element) {
   return element.isFloat(8) && x.getTarget().getComputeCapability() >= 89;
 }
 
-static Term widen(Term x) {
+static Formula widen(Formula x) {
   Type f32 = x.getBuilder().getF32Type();
   if (hasFloat8Conversion(x, x.getElementType()))
     return castSigned(
@@ -41,64 +42,64 @@ static Term widen(Term x) {
   if (rounding && rounding->hasOneUse() && x.getElementType().isBF16() &&
       rounding.getIn().getType() == x.withElement(f32))
     return outline("nearest_bfloat16_as", roundToBFloat,
-                   Term(x.getEmitter(), rounding.getIn()));
+                   Formula(x.getFormulaContext(), rounding.getIn()));
   return outlineCast(x, f32, decodeFloat);
 }
 
-static Term narrowFloat32(Term x, FloatType element) {
+static Formula narrowFloat32(Formula x, FloatType element) {
   if (hasFloat8Conversion(x, element))
     return fromBits(x.emit<tile::EncodeFloat8Op>(Value(x), Type(element)),
                     element);
   if (hasConversion(x.getTarget(), element))
     return castSigned(x, element);
   return outlineCast(x, element,
-                     [&](Term x) { return encodeFloat(x, element); });
+                     [&](Formula x) { return encodeFloat(x, element); });
 }
 
 /// Rounds any integer or wide float to a narrow float, once.
-static Term narrow(Term x, FloatType element, bool isSigned) {
+static Formula narrow(Formula x, FloatType element, bool isSigned) {
   // f32 holds every integer that is in the range of a half or an 8-bit float.
   bool roundsTwice =
       x.isFloat() ? x.getWidth() == 64 : x.getWidth() >= 32 && element.isBF16();
   if (!roundsTwice)
     return narrowFloat32(castTo(x, x.getBuilder().getF32Type(), isSigned),
                          element);
-  auto body = [&](Term x) {
+  auto body = [&](Formula x) {
     return narrowFloat32(roundToOdd(x, isSigned), element);
   };
   return outlineCast(x, element, body, isSigned);
 }
 
 /// Truncates as a GPU does: to the nearest integer in range, and NaN to 0.
-static Term saturate(Term x, IntegerType element, bool isSigned) {
+static Formula saturate(Formula x, IntegerType element, bool isSigned) {
   int valueBits = static_cast<int>(element.getWidth()) - (isSigned ? 1 : 0);
   int precision = static_cast<int>(
       cast<FloatType>(x.getElementType()).getFPMantissaWidth());
   double end = std::ldexp(1, valueBits);
   double gap = std::ldexp(1, std::max(valueBits - precision, 0));
 
-  Term number = select(isNaN(x), 0, x).named("number");
-  Term raised = atLeast(number, isSigned ? -end : 0).named("raised");
-  Term clamped = atMost(raised, end - gap).named("clamped");
+  Formula number = select(isNaN(x), 0, x).named("number");
+  Formula raised = atLeast(number, isSigned ? -end : 0).named("raised");
+  Formula clamped = atMost(raised, end - gap).named("clamped");
   if (element.getWidth() < 32)
     return castSigned(castSigned(clamped, x.getBuilder().getI32Type()),
                       element);
-  Term result = castTo(clamped, element, isSigned);
+  Formula result = castTo(clamped, element, isSigned);
   if (valueBits <= precision)
     return result;
   return select(x >= end, llvm::maxUIntN(valueBits), result);
 }
 
-static Expansion toInteger(Term x, IntegerType element, bool isSigned) {
+static Expansion toInteger(Formula x, IntegerType element, bool isSigned) {
   if (element.getWidth() == 1)
     return isSigned ? x <= -1 : x >= 1;
   if (x.getTarget().isGPU())
     return {};
-  auto body = [&](Term x) { return saturate(x, element, isSigned); };
+  auto body = [&](Formula x) { return saturate(x, element, isSigned); };
   return outline("saturated_" + spell(element, isSigned) + "_from", body, x);
 }
 
-static Expansion toFloat(Term x, FloatType element, bool isSigned) {
+static Expansion toFloat(Formula x, FloatType element, bool isSigned) {
   if (x.getWidth() == 1)
     return select(x, constant(x, x.withElement(element), isSigned ? -1 : 1), 0);
   if (element.getWidth() < 32)
@@ -108,7 +109,7 @@ static Expansion toFloat(Term x, FloatType element, bool isSigned) {
   return {};
 }
 
-static Expansion expandConversion(Operation *op, ArrayRef<Term> operands) {
+static Expansion expandConversion(Operation *op, ArrayRef<Formula> operands) {
   Type element = getElementTypeOrSelf(op->getResult(0));
   bool isSigned = !isa<arith::FPToUIOp, arith::UIToFPOp>(op);
   if (isa<arith::FPToSIOp, arith::FPToUIOp>(op))

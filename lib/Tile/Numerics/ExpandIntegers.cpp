@@ -86,7 +86,7 @@ static uint64_t getMagnitudeBound(Value value, unsigned depth = 4) {
 }
 
 /// A shift by the width or more moves every bit out, as it does in Python.
-static Expansion guardShift(Operation *op, Term x, Term amount) {
+static Expansion guardShift(Operation *op, Formula x, Formula amount) {
   unsigned last = x.getWidth() - 1;
   if (getUpperBound(amount) <= last)
     return {};
@@ -96,8 +96,8 @@ static Expansion guardShift(Operation *op, Term x, Term amount) {
     return x >> (mayBeLong ? x.emit<arith::MinUIOp>(amount,
                                                     Operand(last).like(amount))
                            : amount & last);
-  Term masked = amount & last;
-  Term shifted =
+  Formula masked = amount & last;
+  Formula shifted =
       isa<arith::ShLIOp>(op) ? x << masked : shiftRightUnsigned(x, masked);
   if (!mayBeLong)
     return shifted;
@@ -109,54 +109,55 @@ static Expansion guardShift(Operation *op, Term x, Term amount) {
 //===----------------------------------------------------------------------===//
 
 /// Sums neighbouring fields, which double in size from a bit to a byte.
-static Term countOnes(Term x) {
+static Formula countOnes(Formula x) {
   constexpr uint64_t eachByte = 0x0101010101010101;
-  Term pairs =
+  Formula pairs =
       (x - (shiftRightUnsigned(x, 1) & (0x55 * eachByte))).named("pairs");
-  Term high = shiftRightUnsigned(pairs, 2) & (0x33 * eachByte);
-  Term nibbles = ((pairs & (0x33 * eachByte)) + high).named("nibbles");
-  Term bytes = (nibbles + shiftRightUnsigned(nibbles, 4)) & (0x0f * eachByte);
+  Formula high = shiftRightUnsigned(pairs, 2) & (0x33 * eachByte);
+  Formula nibbles = ((pairs & (0x33 * eachByte)) + high).named("nibbles");
+  Formula bytes =
+      (nibbles + shiftRightUnsigned(nibbles, 4)) & (0x0f * eachByte);
   if (x.getWidth() == 8)
     return bytes;
   return shiftRightUnsigned(bytes.named("bytes") * eachByte, x.getWidth() - 8);
 }
 
-static Term popcount(Term x) { return outline("popcount", countOnes, x); }
+static Formula popcount(Formula x) { return outline("popcount", countOnes, x); }
 
-static Term countLeadingZeros(Term x) {
+static Formula countLeadingZeros(Formula x) {
   for (unsigned run = 1; run < x.getWidth(); run *= 2)
     x = (x | shiftRightUnsigned(x, run)).named("run" + Twine(2 * run));
   return popcount(~x);
 }
 
 /// Squares and multiplies. Only 1 and -1 have a negative power other than 0.
-static Term power(Term x, Term y) {
-  Emitter &emitter = x.getEmitter();
-  Type i32 = emitter.builder.getI32Type();
-  Term first = constant(x, i32, 0), end = constant(x, i32, x.getWidth());
-  Term step = constant(x, i32, 1);
-  auto loop = scf::ForOp::create(emitter.builder, emitter.loc, first, end, step,
+static Formula power(Formula x, Formula y) {
+  FormulaContext &where = x.getFormulaContext();
+  Type i32 = where.builder.getI32Type();
+  Formula first = constant(x, i32, 0), end = constant(x, i32, x.getWidth());
+  Formula step = constant(x, i32, 1);
+  auto loop = scf::ForOp::create(where.builder, where.loc, first, end, step,
                                  ValueRange{constant(x, x.getType(), 1), x, y});
 
-  emitter.builder.setInsertionPointToStart(loop.getBody());
-  Term product(emitter, loop.getRegionIterArg(0));
-  Term square(emitter, loop.getRegionIterArg(1));
-  Term bits(emitter, loop.getRegionIterArg(2));
+  where.builder.setInsertionPointToStart(loop.getBody());
+  Formula product(where, loop.getRegionIterArg(0));
+  Formula square(where, loop.getRegionIterArg(1));
+  Formula bits(where, loop.getRegionIterArg(2));
   scf::YieldOp::create(
-      emitter.builder, emitter.loc,
+      where.builder, where.loc,
       ValueRange{select((bits & 1) != 0, product * square, product),
                  square * square, bits >> 1});
 
-  emitter.builder.setInsertionPointAfter(loop);
-  Term vanishes = ((y < 0) & (x != 1) & (x != -1)).named("vanishes");
-  return select(vanishes, 0, Term(emitter, loop.getResult(0)));
+  where.builder.setInsertionPointAfter(loop);
+  Formula vanishes = ((y < 0) & (x != 1) & (x != -1)).named("vanishes");
+  return select(vanishes, 0, Formula(where, loop.getResult(0)));
 }
 
-static Term expandPower(Term x, Term y) {
+static Formula expandPower(Formula x, Formula y) {
   auto exponent = dyn_cast_if_present<IntegerAttr>(getUniformConstant(y));
   if (!exponent || exponent.getInt() < 1 || exponent.getInt() > 4)
     return outline("pow", power, x, y);
-  Term product = x;
+  Formula product = x;
   for (int64_t done = 1; done < exponent.getInt(); ++done)
     product = product * x;
   return product;
@@ -168,7 +169,7 @@ static Term expandPower(Term x, Term y) {
 
 /// C has no arithmetic modulo 2, so `i1` keeps only its logic. True is -1 when
 /// it is signed.
-static Expansion expandBoolean(Operation *op, Term x, Term y) {
+static Expansion expandBoolean(Operation *op, Formula x, Formula y) {
   using Predicate = arith::CmpIPredicate;
   return TypeSwitch<Operation *, Expansion>(op)
       .Case<arith::AddIOp, arith::SubIOp>([&](auto) { return x ^ y; })
@@ -208,8 +209,8 @@ static Expansion expandBoolean(Operation *op, Term x, Term y) {
       .Default(Expansion());
 }
 
-static Expansion expandInteger(Operation *op, ArrayRef<Term> operands) {
-  Term x = operands.front(), y = operands.back();
+static Expansion expandInteger(Operation *op, ArrayRef<Formula> operands) {
+  Formula x = operands.front(), y = operands.back();
   if (x.isFloat())
     return {};
   if (x.getWidth() == 1)

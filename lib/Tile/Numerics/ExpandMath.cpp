@@ -63,13 +63,15 @@ static bool isNeverNaN(Value value, DenseSet<Value> assumed = {}) {
 }
 
 /// maxnumf or minnumf. `clamp` gives its first side if either is NaN.
-static Term ignoreNaN(StringRef name, Term (*clamp)(Term, Operand), Term x,
-                      Term y) {
+static Formula ignoreNaN(StringRef name, Formula (*clamp)(Formula, Operand),
+                         Formula x, Formula y) {
   if (isNeverNaN(x))
     return clamp(x, y);
   if (isNeverNaN(y))
     return clamp(y, x);
-  auto body = [&](Term x, Term y) { return select(isNaN(x), y, clamp(x, y)); };
+  auto body = [&](Formula x, Formula y) {
+    return select(isNaN(x), y, clamp(x, y));
+  };
   return outline(name, body, x, y);
 }
 
@@ -91,14 +93,14 @@ static StringRef getLibmName(Operation *op) {
       .Default(StringRef());
 }
 
-static Expansion expandToLibm(Operation *op, ArrayRef<Term> operands) {
+static Expansion expandToLibm(Operation *op, ArrayRef<Formula> operands) {
   StringRef name = getLibmName(op);
   if (name.empty())
     return {};
   // In a helper, no variable of the author's can hide the function.
   return callHelper(
       name + "_" + spell(operands[0].getType()), operands,
-      [&](ArrayRef<Term> terms) { return callLibm(name, terms); });
+      [&](ArrayRef<Formula> formulas) { return callLibm(name, formulas); });
 }
 
 static bool allowsFastMath(Operation *op) {
@@ -106,14 +108,14 @@ static bool allowsFastMath(Operation *op) {
                 allowsFastMath(op->getParentOp()));
 }
 
-static Expansion expandFloat32(Operation *op, ArrayRef<Term> operands) {
+static Expansion expandFloat32(Operation *op, ArrayRef<Formula> operands) {
   if (allowsFastMath(op) && hasRounding(operands[0].getTarget())) {
     if (isa<math::ExpOp>(op))
       return outline("fast_exp", fastExp, operands[0]);
     if (isa<math::Exp2Op>(op))
       return outline("fast_exp2", fastExp2, operands[0]);
   }
-  auto as = [&](Term (*body)(Term)) {
+  auto as = [&](Formula (*body)(Formula)) {
     return [=](auto) { return outline(getLibmName(op), body, operands[0]); };
   };
   return TypeSwitch<Operation *, Expansion>(op)
@@ -137,9 +139,9 @@ static Expansion expandFloat32(Operation *op, ArrayRef<Term> operands) {
       .Default([&](auto) { return expandToLibm(op, operands); });
 }
 
-static Expansion expandForCPU(Operation *op, ArrayRef<Term> operands) {
-  Term x = operands.front(), y = operands.back();
-  auto rounding = [&](Term (*body)(Term)) {
+static Expansion expandForCPU(Operation *op, ArrayRef<Formula> operands) {
+  Formula x = operands.front(), y = operands.back();
+  auto rounding = [&](Formula (*body)(Formula)) {
     return [=](auto) -> Expansion {
       if (hasRounding(x.getTarget()))
         return {};
@@ -167,7 +169,7 @@ static Expansion expandForCPU(Operation *op, ArrayRef<Term> operands) {
       });
 }
 
-static Expansion expandForGPU(Operation *op, ArrayRef<Term> operands) {
+static Expansion expandForGPU(Operation *op, ArrayRef<Formula> operands) {
   if (!isa<arith::DivFOp, math::SqrtOp, math::RsqrtOp, math::ExpOp,
            math::Exp2Op, math::LogOp, math::Log2Op, math::Log1pOp, math::TanhOp,
            math::ErfOp, math::SinOp, math::CosOp, math::PowFOp>(op))
@@ -184,7 +186,7 @@ static Expansion expandForGPU(Operation *op, ArrayRef<Term> operands) {
 //===----------------------------------------------------------------------===//
 
 /// Small whole powers, which multiplying gives within 1.5 ulp.
-static Expansion expandSmallPower(Term x, Term y) {
+static Expansion expandSmallPower(Formula x, Formula y) {
   Attribute constant = getUniformConstant(y);
   double exponent = 0;
   if (auto real = dyn_cast_if_present<FloatAttr>(constant))
@@ -201,7 +203,7 @@ static Expansion expandSmallPower(Term x, Term y) {
 }
 
 /// The reciprocal of a power of two is exact, so the product has the same bits.
-static Expansion expandExactDivision(Term x, Term y) {
+static Expansion expandExactDivision(Formula x, Formula y) {
   auto divisor = dyn_cast_if_present<FloatAttr>(getUniformConstant(y));
   APFloat reciprocal(0.0);
   if (!divisor || !divisor.getValue().getExactInverse(&reciprocal))
@@ -209,8 +211,8 @@ static Expansion expandExactDivision(Term x, Term y) {
   return x * reciprocal.convertToDouble();
 }
 
-static Expansion expandMath(Operation *op, ArrayRef<Term> operands) {
-  Term x = operands[0];
+static Expansion expandMath(Operation *op, ArrayRef<Formula> operands) {
+  Formula x = operands[0];
   if (!x.isFloat() || x.getWidth() < 32)
     return {};
   auto forMachine = x.getTarget().isGPU() ? expandForGPU : expandForCPU;
@@ -220,7 +222,7 @@ static Expansion expandMath(Operation *op, ArrayRef<Term> operands) {
       .Case([&](math::IsInfOp) { return magnitude(x) == HUGE_VAL; })
       .Case([&](math::IsFiniteOp) { return magnitude(x) < HUGE_VAL; })
       .Case([&](math::IsNormalOp) {
-        Term size = magnitude(x);
+        Formula size = magnitude(x);
         return (size >= smallestNormal) & (size < HUGE_VAL);
       })
       .Case([&](math::ClampFOp) {

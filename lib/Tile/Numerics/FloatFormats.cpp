@@ -48,17 +48,18 @@ bool hasConversion(TargetAttr target, Type narrow) {
 //===----------------------------------------------------------------------===//
 
 /// An 8-bit float is a half with its low bits cut off, give or take a scale.
-static Term decodeThroughHalf(Term x) {
+static Formula decodeThroughHalf(Formula x) {
   Type f16 = x.getBuilder().getF16Type(), f32 = x.getBuilder().getF32Type();
-  Term code = castSigned(toBits(x), x.getBuilder().getI16Type()).named("code");
+  Formula code =
+      castSigned(toBits(x), x.getBuilder().getI16Type()).named("code");
   if (isa<Float8E5M2Type>(x.getElementType()))
     return castSigned(fromBits(code << 8, f16), f32);
-  Term scaled = ((code << 7) & 0xbf80).named("scaled");
-  Term bits = select((code & 0x7f) == 0x7f, 0x7e00, scaled).named("bits");
+  Formula scaled = ((code << 7) & 0xbf80).named("scaled");
+  Formula bits = select((code & 0x7f) == 0x7f, 0x7e00, scaled).named("bits");
   return castSigned(fromBits(bits, f16), f32) * 256;
 }
 
-Term decodeFloat(Term x) {
+Formula decodeFloat(Formula x) {
   Type i32 = x.getBuilder().getI32Type(), f32 = x.getBuilder().getF32Type();
   if (x.getElementType().isBF16())
     return fromBits(castUnsigned(toBits(x), i32) << 16, f32);
@@ -67,16 +68,16 @@ Term decodeFloat(Term x) {
     return decodeThroughHalf(x);
 
   Format format(cast<FloatType>(x.getElementType()));
-  Term code = castSigned(toBits(x), i32).named("code");
-  Term size = (code & format.getMagnitudeMask()).named("size");
-  Term normal =
+  Formula code = castSigned(toBits(x), i32).named("code");
+  Formula size = (code & format.getMagnitudeMask()).named("size");
+  Formula normal =
       ((size << format.getDroppedBits()) + format.getRebias()).named("normal");
   double unit = std::ldexp(1, format.minExponent - format.fractionBits);
-  Term subnormal = toBits(castSigned(size, f32) * unit).named("subnormal");
-  Term finite = select(size < (1 << format.fractionBits), subnormal, normal)
-                    .named("finite");
+  Formula subnormal = toBits(castSigned(size, f32) * unit).named("subnormal");
+  Formula finite = select(size < (1 << format.fractionBits), subnormal, normal)
+                       .named("finite");
   uint64_t largest = format.largest.bitcastToAPInt().getZExtValue();
-  Term bits =
+  Formula bits =
       select(size > largest, normal | floatExponentMask, finite).named("bits");
   return fromBits(bits | (code & floatSignBit), f32);
 }
@@ -86,23 +87,23 @@ Term decodeFloat(Term x) {
 //===----------------------------------------------------------------------===//
 
 /// Adds what makes cutting off the last `dropped` bits round to nearest even.
-static Term addRoundingBias(Term bits, int dropped) {
-  Term odd = (shiftRightUnsigned(bits, dropped) & 1).named("odd");
+static Formula addRoundingBias(Formula bits, int dropped) {
+  Formula odd = (shiftRightUnsigned(bits, dropped) & 1).named("odd");
   return bits + odd + ((1 << (dropped - 1)) - 1);
 }
 
 /// The bits of an f32 whose upper half is the nearest bfloat16.
-static Term roundUpperHalf(Term x) {
-  Term bits = toBits(x).named("bits");
-  Term biased = addRoundingBias(bits, 16).named("biased");
+static Formula roundUpperHalf(Formula x) {
+  Formula bits = toBits(x).named("bits");
+  Formula biased = addRoundingBias(bits, 16).named("biased");
   return select(isNaN(x), bits | floatQuietBit, biased).named("rounded");
 }
 
-Term roundToBFloat(Term x) {
+Formula roundToBFloat(Formula x) {
   return fromBits(roundUpperHalf(x) & 0xffff0000, x.getElementType());
 }
 
-Term encodeFloat(Term x, FloatType narrow) {
+Formula encodeFloat(Formula x, FloatType narrow) {
   Type storage = x.getBuilder().getIntegerType(narrow.getWidth());
   if (narrow.isBF16())
     return fromBits(
@@ -112,23 +113,23 @@ Term encodeFloat(Term x, FloatType narrow) {
   // The power of two after the largest half has the code of infinity.
   Format format(narrow);
   double limit = narrow.isF16() ? 0x1p16 : format.largest.convertToDouble();
-  Term size = atMost(magnitude(x), limit).named("size");
-  Term rebiased = (toBits(size) - format.getRebias()).named("rebiased");
-  Term normal = (addRoundingBias(rebiased, format.getDroppedBits()) >>
-                 format.getDroppedBits())
-                    .named("normal");
+  Formula size = atMost(magnitude(x), limit).named("size");
+  Formula rebiased = (toBits(size) - format.getRebias()).named("rebiased");
+  Formula normal = (addRoundingBias(rebiased, format.getDroppedBits()) >>
+                    format.getDroppedBits())
+                       .named("normal");
 
   // Floats near the anchor are spaced as the subnormals are, so adding it
   // rounds and leaves the code in the low bits.
   double anchor = std::ldexp(1, format.minExponent + format.getDroppedBits());
-  Term subnormal = (toBits(size + anchor) & 0xffff).named("subnormal");
-  Term ordered =
+  Formula subnormal = (toBits(size + anchor) & 0xffff).named("subnormal");
+  Formula ordered =
       select(size < std::ldexp(1, format.minExponent), subnormal, normal)
           .named("ordered");
-  Term code =
+  Formula code =
       select(isNaN(x), format.getMagnitudeMask(), ordered).named("code");
-  Term sign = shiftRightUnsigned(toBits(x) & floatSignBit, 32 - format.width)
-                  .named("sign");
+  Formula sign = shiftRightUnsigned(toBits(x) & floatSignBit, 32 - format.width)
+                     .named("sign");
   return fromBits(castUnsigned(code | sign, storage), narrow);
 }
 
@@ -139,33 +140,33 @@ Term encodeFloat(Term x, FloatType narrow) {
 // tie of a much narrower format, nor crosses one.
 //===----------------------------------------------------------------------===//
 
-static Term roundDoubleToOdd(Term x) {
+static Formula roundDoubleToOdd(Formula x) {
   Type f32 = x.getBuilder().getF32Type();
-  Term nearest = castSigned(x, f32).named("nearest");
-  Term back = castSigned(nearest, x.getElementType()).named("back");
-  Term bits = toBits(nearest).named("bits");
-  Term cut =
+  Formula nearest = castSigned(x, f32).named("nearest");
+  Formula back = castSigned(nearest, x.getElementType()).named("back");
+  Formula bits = toBits(nearest).named("bits");
+  Formula cut =
       select(magnitude(back) > magnitude(x), bits - 1, bits).named("cut");
   return fromBits(select(back != x, cut | 1, cut), f32);
 }
 
 /// An integer as the float of its own width.
-static Term roundIntegerToOdd(Term x, bool isSigned) {
+static Formula roundIntegerToOdd(Formula x, bool isSigned) {
   OpBuilder &builder = x.getBuilder();
   FloatType real =
       x.getWidth() == 32 ? builder.getF32Type() : builder.getF64Type();
   unsigned precision = real.getFPMantissaWidth();
   int64_t excess = (int64_t{1} << (x.getWidth() - precision)) - 1;
   int64_t limit = int64_t{1} << precision;
-  Term fits = (isSigned ? isBelowUnsigned(x + limit, 2 * limit)
-                        : isBelowUnsigned(x, limit))
-                  .named("fits");
-  Term cut = ((x | ((x & excess) + excess)) & ~excess).named("cut");
+  Formula fits = (isSigned ? isBelowUnsigned(x + limit, 2 * limit)
+                           : isBelowUnsigned(x, limit))
+                     .named("fits");
+  Formula cut = ((x | ((x & excess) + excess)) & ~excess).named("cut");
   return castTo(select(fits, x, cut), real, isSigned);
 }
 
-Term roundToOdd(Term x, bool isSigned) {
-  Term real = x.isFloat() ? x : roundIntegerToOdd(x, isSigned).named("real");
+Formula roundToOdd(Formula x, bool isSigned) {
+  Formula real = x.isFloat() ? x : roundIntegerToOdd(x, isSigned).named("real");
   return real.getWidth() == 64 ? roundDoubleToOdd(real) : real;
 }
 

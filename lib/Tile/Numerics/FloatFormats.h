@@ -8,7 +8,7 @@
 #ifndef TILE_NUMERICS_FLOATFORMATS_H
 #define TILE_NUMERICS_FLOATFORMATS_H
 
-#include "Term.h"
+#include "Formula.h"
 
 namespace mlir::tile::numerics {
 
@@ -16,17 +16,17 @@ namespace mlir::tile::numerics {
 bool hasConversion(TargetAttr target, Type narrow);
 
 /// A narrow float as f32.
-Term decodeFloat(Term x);
+Formula decodeFloat(Formula x);
 
 /// An f32 as a narrow float. The 8-bit ones saturate; the others overflow.
-Term encodeFloat(Term x, FloatType narrow);
+Formula encodeFloat(Formula x, FloatType narrow);
 
 /// The f32 nearest to `x` that is also a bfloat16.
-Term roundToBFloat(Term x);
+Formula roundToBFloat(Formula x);
 
 /// An f64 or an integer of 32 or 64 bits as an f32 that rounds to any narrow
 /// float as `x` itself does.
-Term roundToOdd(Term x, bool isSigned = true);
+Formula roundToOdd(Formula x, bool isSigned = true);
 
 } // namespace mlir::tile::numerics
 

@@ -20,25 +20,25 @@ using namespace mlir;
 using namespace mlir::tile::numerics;
 
 /// The factors of `value`, if it is a product that nothing else uses.
-static std::optional<std::pair<Term, Term>> getFactors(Term term) {
-  auto product = Value(term).getDefiningOp<arith::MulFOp>();
+static std::optional<std::pair<Formula, Formula>> getFactors(Formula formula) {
+  auto product = Value(formula).getDefiningOp<arith::MulFOp>();
   if (!product || !product->hasOneUse())
     return std::nullopt;
-  return {{Term(term.getEmitter(), product.getLhs()),
-           Term(term.getEmitter(), product.getRhs())}};
+  return {{Formula(formula.getFormulaContext(), product.getLhs()),
+           Formula(formula.getFormulaContext(), product.getRhs())}};
 }
 
-static Expansion fuse(Operation *op, ArrayRef<Term> operands) {
-  Term x = operands[0];
+static Expansion fuse(Operation *op, ArrayRef<Formula> operands) {
+  Formula x = operands[0];
   if (!isa<Float32Type, Float64Type>(x.getElementType()))
     return {};
-  if (!x.getEmitter().hasFMA())
+  if (!x.getFormulaContext().hasFMA())
     return isa<math::FmaOp>(op) ? mulAdd(x, operands[1], operands[2])
                                 : Expansion();
   if (!isa<arith::AddFOp, arith::SubFOp>(op))
     return {};
 
-  Term y = operands[1];
+  Formula y = operands[1];
   bool subtracts = isa<arith::SubFOp>(op);
   if (auto factors = getFactors(x))
     return mulAdd(factors->first, factors->second, subtracts ? -y : y);

@@ -26,9 +26,9 @@ std::string spell(Type type, bool isSigned) {
   return name;
 }
 
-static Operation *getModule(Term term) {
+static Operation *getModule(Formula formula) {
   return SymbolTable::getNearestSymbolTable(
-      term.getBuilder().getInsertionBlock()->getParentOp());
+      formula.getBuilder().getInsertionBlock()->getParentOp());
 }
 
 static func::FuncOp lookup(Operation *module, const Twine &name) {
@@ -50,66 +50,70 @@ static func::FuncOp declare(Operation *module, const Twine &name,
   return function;
 }
 
-static Term call(Term neighbour, func::FuncOp callee, ValueRange arguments) {
-  Emitter &emitter = neighbour.getEmitter();
-  auto op =
-      func::CallOp::create(emitter.builder, emitter.loc, callee, arguments);
-  return {emitter, op.getResult(0)};
+static Formula call(Formula neighbour, func::FuncOp callee,
+                    ValueRange arguments) {
+  FormulaContext &where = neighbour.getFormulaContext();
+  auto op = func::CallOp::create(where.builder, where.loc, callee, arguments);
+  return {where, op.getResult(0)};
 }
 
-static func::FuncOp define(const Twine &name, ArrayRef<Term> arguments,
-                           function_ref<Term(ArrayRef<Term>)> body) {
+static func::FuncOp define(const Twine &name, ArrayRef<Formula> arguments,
+                           function_ref<Formula(ArrayRef<Formula>)> body) {
   OpBuilder builder(arguments[0].getType().getContext());
-  Emitter emitter{builder, builder.getUnknownLoc(), arguments[0].getTarget()};
+  FormulaContext where{builder, builder.getUnknownLoc(),
+                       arguments[0].getTarget()};
 
   // It is not marked until it is complete, so that its callees go before it.
   auto helper =
       declare(getModule(arguments[0]), name, builder.getFunctionType({}, {}));
   Block *entry = helper.addEntryBlock();
-  SmallVector<Term> parameters;
+  SmallVector<Formula> parameters;
   for (auto [argument, letter] : llvm::zip(arguments, StringRef("xyz")))
     parameters.emplace_back(
-        emitter, entry->addArgument(argument.getType(),
-                                    withName(emitter.loc, Twine(letter))));
-  emitter.builder.setInsertionPointToStart(entry);
+        where, entry->addArgument(argument.getType(),
+                                  withName(where.loc, Twine(letter))));
+  where.builder.setInsertionPointToStart(entry);
   Value result = body(parameters);
-  func::ReturnOp::create(emitter.builder, emitter.loc, result);
+  func::ReturnOp::create(where.builder, where.loc, result);
   helper.setType(
       builder.getFunctionType(entry->getArgumentTypes(), result.getType()));
   helper->setAttr(attr::helper, builder.getUnitAttr());
   return helper;
 }
 
-Term callHelper(const Twine &name, ArrayRef<Term> arguments,
-                function_ref<Term(ArrayRef<Term>)> body) {
+Formula callHelper(const Twine &name, ArrayRef<Formula> arguments,
+                   function_ref<Formula(ArrayRef<Formula>)> body) {
   func::FuncOp helper = lookup(getModule(arguments[0]), name);
   if (!helper)
     helper = define(name, arguments, body);
   return call(arguments[0], helper, llvm::to_vector_of<Value>(arguments));
 }
 
-Term outline(const Twine &stem, function_ref<Term(Term)> body, Term x) {
-  return callHelper(stem + "_" + spell(x.getType()), x,
-                    [&](ArrayRef<Term> terms) { return body(terms[0]); });
-}
-
-Term outline(const Twine &stem, function_ref<Term(Term, Term)> body, Term x,
-             Term y) {
+Formula outline(const Twine &stem, function_ref<Formula(Formula)> body,
+                Formula x) {
   return callHelper(
-      stem + "_" + spell(x.getType()), {x, y},
-      [&](ArrayRef<Term> terms) { return body(terms[0], terms[1]); });
+      stem + "_" + spell(x.getType()), x,
+      [&](ArrayRef<Formula> formulas) { return body(formulas[0]); });
 }
 
-Term outlineCast(Term x, Type element, function_ref<Term(Term)> body,
-                 bool isSigned) {
+Formula outline(const Twine &stem, function_ref<Formula(Formula, Formula)> body,
+                Formula x, Formula y) {
+  return callHelper(stem + "_" + spell(x.getType()), {x, y},
+                    [&](ArrayRef<Formula> formulas) {
+                      return body(formulas[0], formulas[1]);
+                    });
+}
+
+Formula outlineCast(Formula x, Type element,
+                    function_ref<Formula(Formula)> body, bool isSigned) {
   std::string name = spell(x.getType(), isSigned) + "_to_" +
                      spell(x.withElement(element), isSigned);
-  return callHelper(name, x,
-                    [&](ArrayRef<Term> terms) { return body(terms[0]); });
+  return callHelper(
+      name, x, [&](ArrayRef<Formula> formulas) { return body(formulas[0]); });
 }
 
-Term callLibm(StringRef name, ArrayRef<Term> arguments) {
-  Term x = arguments[0];
+Formula callLibm(StringRef name, ArrayRef<Formula> arguments) {
+  Formula x = arguments[0];
   Type element = x.getElementType();
   std::string symbol = (name + (element.isF32() ? "f" : "")).str();
   func::FuncOp function = lookup(getModule(x), symbol);
@@ -122,28 +126,29 @@ Term callLibm(StringRef name, ArrayRef<Term> arguments) {
   auto vector = dyn_cast<VectorType>(x.getType());
   if (!vector)
     return call(x, function, llvm::to_vector_of<Value>(arguments));
-  Term result = x;
+  Formula result = x;
   for (int64_t lane : llvm::seq(vector.getNumElements())) {
     SmallVector<Value> scalars;
-    for (Term argument : arguments)
+    for (Formula argument : arguments)
       scalars.push_back(x.emit<vector::ExtractOp>(argument, lane));
     result = x.emit<vector::InsertOp>(call(x, function, scalars), result, lane);
   }
   return result;
 }
 
-Term orLibm(Term fast, Term rare, StringRef name, ArrayRef<Term> arguments) {
-  Emitter &emitter = fast.getEmitter();
-  auto branch = scf::IfOp::create(emitter.builder, emitter.loc, fast.getType(),
+Formula orLibm(Formula fast, Formula rare, StringRef name,
+               ArrayRef<Formula> arguments) {
+  FormulaContext &where = fast.getFormulaContext();
+  auto branch = scf::IfOp::create(where.builder, where.loc, fast.getType(),
                                   any(rare), /*withElseRegion=*/true);
-  OpBuilder::InsertionGuard guard(emitter.builder);
-  emitter.builder.setInsertionPointToStart(branch.thenBlock());
-  Term slow = callLibm(name, arguments);
+  OpBuilder::InsertionGuard guard(where.builder);
+  where.builder.setInsertionPointToStart(branch.thenBlock());
+  Formula slow = callLibm(name, arguments);
   Value mixed = fast.isVector() ? select(rare, slow, fast) : slow;
-  scf::YieldOp::create(emitter.builder, emitter.loc, mixed);
-  emitter.builder.setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(emitter.builder, emitter.loc, Value(fast));
-  return Term(emitter, branch.getResult(0)).named("result");
+  scf::YieldOp::create(where.builder, where.loc, mixed);
+  where.builder.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(where.builder, where.loc, Value(fast));
+  return Formula(where, branch.getResult(0)).named("result");
 }
 
 } // namespace mlir::tile::numerics

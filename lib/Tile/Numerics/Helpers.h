@@ -9,7 +9,7 @@
 #ifndef TILE_NUMERICS_HELPERS_H
 #define TILE_NUMERICS_HELPERS_H
 
-#include "Term.h"
+#include "Formula.h"
 
 namespace mlir::tile::numerics {
 
@@ -17,25 +17,27 @@ namespace mlir::tile::numerics {
 std::string spell(Type type, bool isSigned = true);
 
 /// Calls the helper `name`, which `body` defines if the module has none yet.
-Term callHelper(const Twine &name, ArrayRef<Term> arguments,
-                function_ref<Term(ArrayRef<Term>)> body);
+Formula callHelper(const Twine &name, ArrayRef<Formula> arguments,
+                   function_ref<Formula(ArrayRef<Formula>)> body);
 
 /// Calls `body` as a helper named after `stem` and the type, as in
 /// `exp_float32x8`.
-Term outline(const Twine &stem, function_ref<Term(Term)> body, Term x);
-Term outline(const Twine &stem, function_ref<Term(Term, Term)> body, Term x,
-             Term y);
+Formula outline(const Twine &stem, function_ref<Formula(Formula)> body,
+                Formula x);
+Formula outline(const Twine &stem, function_ref<Formula(Formula, Formula)> body,
+                Formula x, Formula y);
 
 /// Calls `body` as a helper named after two types, as in `half8_to_float32x8`.
-Term outlineCast(Term x, Type element, function_ref<Term(Term)> body,
-                 bool isSigned = true);
+Formula outlineCast(Formula x, Type element,
+                    function_ref<Formula(Formula)> body, bool isSigned = true);
 
 /// Calls a libm function, given by its name for `double`, on each lane.
-Term callLibm(StringRef name, ArrayRef<Term> arguments);
+Formula callLibm(StringRef name, ArrayRef<Formula> arguments);
 
 /// `fast`, with the lanes of `rare` taken from `callLibm`. The calls are made
 /// only if there is such a lane.
-Term orLibm(Term fast, Term rare, StringRef name, ArrayRef<Term> arguments);
+Formula orLibm(Formula fast, Formula rare, StringRef name,
+               ArrayRef<Formula> arguments);
 
 } // namespace mlir::tile::numerics
 

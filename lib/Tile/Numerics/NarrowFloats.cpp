@@ -8,12 +8,12 @@ using namespace mlir::tile;
 
 Value tile::buildDecodedFloat(OpBuilder &builder, Location loc,
                               TargetAttr target, Value narrow) {
-  numerics::Emitter emitter{builder, loc, target};
-  return numerics::decodeFloat({emitter, narrow});
+  numerics::FormulaContext where{builder, loc, target};
+  return numerics::decodeFloat({where, narrow});
 }
 
 Value tile::buildEncodedFloat(OpBuilder &builder, Location loc,
                               TargetAttr target, Value wide, FloatType narrow) {
-  numerics::Emitter emitter{builder, loc, target};
-  return numerics::encodeFloat({emitter, wide}, narrow);
+  numerics::FormulaContext where{builder, loc, target};
+  return numerics::encodeFloat({where, wide}, narrow);
 }

@@ -12,7 +12,12 @@
 
 #include "PassIncludes.h"
 #include "Tile/Analysis/Accesses.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Analysis/Inputs.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
+#include "Tile/Utils/KernelBuilder.h"
+#include "Tile/Utils/Recompute.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -96,7 +101,7 @@ private:
   void pair(Operation *op);
 
   scf::ForOp loop;
-  Emitter b;
+  KernelBuilder b;
   /// Each old value in the even trip, in the odd one, and in both.
   IRMapping lanes[2];
   DenseMap<Value, Value> pairs;

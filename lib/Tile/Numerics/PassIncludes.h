@@ -3,7 +3,9 @@
 #ifndef TILE_NUMERICS_PASSINCLUDES_H
 #define TILE_NUMERICS_PASSINCLUDES_H
 
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Ops.h"
+#include "Tile/Machine/Ops.h"
 #include "Tile/Numerics/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"

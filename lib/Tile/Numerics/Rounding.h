@@ -7,7 +7,7 @@
 #ifndef TILE_NUMERICS_ROUNDING_H
 #define TILE_NUMERICS_ROUNDING_H
 
-#include "Term.h"
+#include "Formula.h"
 
 namespace mlir::tile::numerics {
 
@@ -15,20 +15,20 @@ namespace mlir::tile::numerics {
 bool hasRounding(TargetAttr target);
 
 /// These use the instruction where there is one.
-Term roundEven(Term x);
-Term roundDown(Term x);
-Term roundUp(Term x);
-Term roundTowardZero(Term x);
+Formula roundEven(Formula x);
+Formula roundDown(Formula x);
+Formula roundUp(Formula x);
+Formula roundTowardZero(Formula x);
 
 /// To the nearest integer, with ties away from zero.
-Term roundHalfAway(Term x);
+Formula roundHalfAway(Formula x);
 
 /// NaN if either side is, and -0 is below +0.
-Term maximum(Term x, Term y);
-Term minimum(Term x, Term y);
+Formula maximum(Formula x, Formula y);
+Formula minimum(Formula x, Formula y);
 
 /// C's `fmod`, for f32 only. It calls libm for a huge quotient.
-Term truncatedRemainder(Term x, Term y);
+Formula truncatedRemainder(Formula x, Formula y);
 
 } // namespace mlir::tile::numerics
 

@@ -10,7 +10,7 @@
 
 #include "Expand.h"
 #include "PassIncludes.h"
-#include "Tile/Transforms/Accumulators.h"
+#include "Tile/Utils/Accumulators.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_WIDENFLOATS
@@ -43,12 +43,12 @@ namespace {
 
 class Widener {
 public:
-  Expansion operator()(Operation *op, ArrayRef<Term> operands);
+  Expansion operator()(Operation *op, ArrayRef<Formula> operands);
 
 private:
-  Expansion getKnownWide(Term x);
-  Term widen(Term x);
-  Term computeWide(Operation *op, ArrayRef<Term> operands);
+  Expansion getKnownWide(Formula x);
+  Formula widen(Formula x);
+  Formula computeWide(Operation *op, ArrayRef<Formula> operands);
 
   /// The f32 behind each narrow value that was not rounded from it.
   DenseMap<Value, Value> exact;
@@ -57,17 +57,17 @@ private:
 } // namespace
 
 /// `x` in f32, if that takes no conversion at run time.
-Expansion Widener::getKnownWide(Term x) {
-  Emitter &emitter = x.getEmitter();
+Expansion Widener::getKnownWide(Formula x) {
+  FormulaContext &where = x.getFormulaContext();
   if (Value wide = exact.lookup(x))
-    return Term(emitter, wide);
+    return Formula(where, wide);
   if (auto number = dyn_cast_if_present<FloatAttr>(getUniformConstant(x)))
-    return constant(x, x.withElement(emitter.builder.getF32Type()),
+    return constant(x, x.withElement(where.builder.getF32Type()),
                     number.getValueAsDouble());
   return {};
 }
 
-Term Widener::widen(Term x) {
+Formula Widener::widen(Formula x) {
   if (!isNarrowFloat(x.getType()))
     return x;
   if (Expansion wide = getKnownWide(x))
@@ -75,27 +75,27 @@ Term Widener::widen(Term x) {
   return castSigned(x, x.getBuilder().getF32Type());
 }
 
-Term Widener::computeWide(Operation *op, ArrayRef<Term> operands) {
-  Emitter &emitter = operands[0].getEmitter();
+Formula Widener::computeWide(Operation *op, ArrayRef<Formula> operands) {
+  FormulaContext &where = operands[0].getFormulaContext();
   // The sum in an fma needs more than twice the precision.
-  Type wide = isa<math::FmaOp>(op) ? Type(emitter.builder.getF64Type())
-                                   : emitter.builder.getF32Type();
+  Type wide = isa<math::FmaOp>(op) ? Type(where.builder.getF64Type())
+                                   : where.builder.getF32Type();
   SmallVector<Value> arguments;
-  for (Term operand : operands)
+  for (Formula operand : operands)
     arguments.push_back(operand.isFloat() ? castSigned(widen(operand), wide)
                                           : operand);
-  Operation *clone = emitter.builder.clone(*op);
+  Operation *clone = where.builder.clone(*op);
   clone->setOperands(arguments);
-  Term result(emitter, clone->getResult(0));
+  Formula result(where, clone->getResult(0));
   if (result.isFloat())
     clone->getResult(0).setType(result.withElement(wide));
   return result;
 }
 
-Expansion Widener::operator()(Operation *op, ArrayRef<Term> operands) {
+Expansion Widener::operator()(Operation *op, ArrayRef<Formula> operands) {
   Value result = op->getResult(0);
   Type element = getElementTypeOrSelf(result);
-  Term x = operands[0];
+  Formula x = operands[0];
 
   if (isa<arith::SelectOp>(op)) {
     auto isKnown = [&](Value arm) {
@@ -116,7 +116,7 @@ Expansion Widener::operator()(Operation *op, ArrayRef<Term> operands) {
   if (x.getTarget().isGPU() && x.getWidth() == 16 && hasHalfInstruction(op))
     return {};
 
-  Term wide = computeWide(op, operands);
+  Formula wide = computeWide(op, operands);
   if (!wide.isFloat())
     return wide;
   // An 8-bit result may still saturate.

@@ -12,7 +12,13 @@ add_tile_library(TilePipelines
   TileTargetLLVM
   TileToEmitC
   TileToLLVM
+  TileChecks
+  TileHost
+  TileIR
+  TileMachine
+  TileNVIDIA
   TileTransforms
+  TileUtils
   MLIRControlFlowDialect
   MLIREmitCDialect
   MLIRFuncInlinerExtension

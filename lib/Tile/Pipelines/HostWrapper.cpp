@@ -5,9 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "HostWrapper.h"
+#include "Tile/Host/DLPack.h"
 #include "Tile/Runtime/ABI.h"
-#include "Tile/Transforms/DLPack.h"
-#include "Tile/Transforms/Emitter.h"
+#include "Tile/Utils/KernelBuilder.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -47,7 +47,7 @@ private:
   Value computeShapes(ArrayRef<BlockArgument> outputs);
 
   func::FuncOp wrapper, entry;
-  Emitter b;
+  KernelBuilder b;
   SmallVector<Value> cells;
 };
 

@@ -13,8 +13,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "HostWrapper.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Pipelines/Pipelines.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/Programs.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;

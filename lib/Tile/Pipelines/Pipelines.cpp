@@ -2,8 +2,10 @@
 
 #include "Tile/Pipelines/Pipelines.h"
 #include "Tile/CPU/Passes.h"
+#include "Tile/Checks/Passes.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/GPU/Passes.h"
+#include "Tile/Host/Passes.h"
 #include "Tile/Numerics/Passes.h"
 #include "Tile/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
@@ -104,16 +106,16 @@ static void addCPUMapping(OpPassManager &pm) {
 static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createLowerScans());
   addLegalization(pm);
-  pm.addPass(createPrepareProducts());
+  pm.addPass(createSelectMMA());
   pm.addPass(createJoinLoops());
   pm.addPass(createForwardStores());
   pm.addPass(createFoldReshapes());
   pm.addPass(createConverge());
   pm.addPass(createSplitLiveRanges());
   pm.addPass(createAssignLayouts());
-  pm.addPass(createSinkProducts());
-  pm.addPass(createKeepFactors());
-  pm.addPass(createFillSectors());
+  pm.addPass(createSinkMultiplies());
+  pm.addPass(createHoistGemmOperands());
+  pm.addPass(createCoalesceStores());
   pm.addPass(createChooseSwizzles());
   // After every pass that adds a shared tile, so that it knows what is left.
   pm.addPass(createPipeline());

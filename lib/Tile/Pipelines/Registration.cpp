@@ -1,9 +1,13 @@
 //===- Registration.cpp - The dialects and passes that tools offer --------===//
 
 #include "Tile/CPU/Passes.h"
+#include "Tile/Checks/Passes.h"
 #include "Tile/Conversion/Passes.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/GPU/Passes.h"
+#include "Tile/Host/Passes.h"
 #include "Tile/Linalg/Passes.h"
+#include "Tile/Machine/Ops.h"
 #include "Tile/Numerics/Passes.h"
 #include "Tile/Pipelines/Pipelines.h"
 #include "Tile/Target/LLVM.h"
@@ -33,7 +37,8 @@ using namespace mlir;
 using namespace mlir::tile;
 
 void tile::registerDialects(DialectRegistry &registry) {
-  registry.insert<TileDialect, arith::ArithDialect, cf::ControlFlowDialect,
+  registry.insert<TileDialect, MachineDialect, NVIDIADialect>();
+  registry.insert<arith::ArithDialect, cf::ControlFlowDialect,
                   emitc::EmitCDialect, func::FuncDialect, gpu::GPUDialect,
                   LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
                   NVVM::NVVMDialect, scf::SCFDialect, vector::VectorDialect>();
@@ -49,7 +54,9 @@ void tile::registerPasses() {
   registerTransformsPasses();
   registerPass([] { return createLowerPass(LowerOptions()); });
   registerTileLinalgPasses();
+  registerTileChecksPasses();
   registerTileTransformsPasses();
+  registerTileHostPasses();
   registerTileNumericsPasses();
   registerTileCPUPasses();
   registerTileGPUPasses();

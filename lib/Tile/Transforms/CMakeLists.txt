@@ -1,60 +1,25 @@
 add_tile_library(TileTransforms
-  Accumulators.cpp
-  Addressing.cpp
-  ArgumentChecker.cpp
-  ArgumentSizes.cpp
-  BuildHostEntry.cpp
-  CheckBarriers.cpp
-  CheckBounds.cpp
-  CheckInitialized.cpp
-  CheckLimits.cpp
-  CheckMapped.cpp
-  CheckOps.cpp
-  CheckRaces.cpp
-  CheckThreads.cpp
-  DLPack.cpp
-  Emitter.cpp
   ExpandCollectives.cpp
-  Fallback.cpp
   FlattenAccesses.cpp
   GuardAccesses.cpp
-  GuardSizes.cpp
-  Guards.cpp
   InlineCalls.cpp
   InsertBarriers.cpp
-  Interior.cpp
   LimitUnrolling.cpp
-  Loops.cpp
   LowerBlockAtomics.cpp
   LowerEarlyExits.cpp
   LowerReducers.cpp
   MarkNoWrap.cpp
-  MarkParameters.cpp
-  Outline.cpp
-  Preconditions.cpp
   PrivatizeFragments.cpp
-  Programs.cpp
-  Recompute.cpp
-  Remarks.cpp
-  ResolveSignature.cpp
   SerializePipelines.cpp
   SetTarget.cpp
   SimplifyIndices.cpp
   SplitKernels.cpp
-  Swizzle.cpp
-  Threads.cpp
-  UnsetReads.cpp
   WidenCounters.cpp
 
   LINK
   TileAnalysis
   TileIR
-  MLIRControlFlowDialect
-  MLIRGPUDialect
-  MLIRMathDialect
-  MLIRMemRefDialect
-  MLIRPass
-  MLIRTransformUtils
-  MLIRVectorDialect
+  TileMachine
+  TileUtils
   LLVMTargetParser
   )

@@ -1,11 +1,18 @@
 //===- ExpandCollectives.cpp - Write tile ops as loops --------------------===//
 
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/IndexAnalysis.h"
+#include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
-#include "Tile/Transforms/Accumulators.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Preconditions.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/Accumulators.h"
+#include "Tile/Utils/Addressing.h"
+#include "Tile/Utils/Guards.h"
+#include "Tile/Utils/KernelBuilder.h"
+#include "Tile/Utils/Loops.h"
+#include "Tile/Utils/Preconditions.h"
+#include "Tile/Utils/Recompute.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::tile {
@@ -67,7 +74,7 @@ private:
   Value buildIdentity(ReduceOp op, Type element);
   void reduceSerially(ReduceOp op, Value source, Type element);
 
-  Emitter b;
+  KernelBuilder b;
   bool isPerThread;
   SmallVector<AccessOpInterface> tileAccesses;
   /// Accesses, each with a condition for its being inside its slice.
@@ -230,8 +237,8 @@ Value Expander::copyAside(Value source) {
 
 /// The part of `whole` that starts `offset` along its dimension `dim`, and is
 /// at most `length` long.
-static SliceOp getPiece(Emitter &b, SliceOp whole, unsigned dim, Value offset,
-                        int64_t length) {
+static SliceOp getPiece(KernelBuilder &b, SliceOp whole, unsigned dim,
+                        Value offset, int64_t length) {
   SmallVector<Value> origin(whole.getOrigin());
   Value &start = origin[whole.getDims()[dim]];
   start = b.add(start, offset);
@@ -306,7 +313,7 @@ Value Expander::buildIdentity(ReduceOp op, Type element) {
 }
 
 /// The indices of the result that the source's element `at` goes to.
-static SmallVector<Value> getKeptIndices(Emitter &b, ReduceOp op,
+static SmallVector<Value> getKeptIndices(KernelBuilder &b, ReduceOp op,
                                          ValueRange at) {
   SmallVector<Value> kept(at);
   if (op.getDest().getType().getRank() == op.getSource().getType().getRank())

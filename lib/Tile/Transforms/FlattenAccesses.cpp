@@ -1,8 +1,11 @@
 //===- FlattenAccesses.cpp - Turn indices into offsets --------------------===//
 
 #include "Tile/IR/Buffers.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/Addressing.h"
+#include "Tile/Utils/KernelBuilder.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_FLATTENACCESSES
@@ -27,7 +30,7 @@ static Combiner getByteCombiner(Combiner combiner) {
   }
 }
 
-static Value flattenAtomic(Emitter &b, AtomicOp op, Value offset) {
+static Value flattenAtomic(KernelBuilder &b, AtomicOp op, Value offset) {
   Value buffer = op.getBuffer();
   Type element = op.getBuffer().getType().getElementType();
   // One CPU core runs a whole block, so nothing else can touch its tiles.
@@ -58,7 +61,7 @@ static LogicalResult flatten(AccessOpInterface access) {
   if (!access.getInBounds() && getScope(buffer) == Scope::Global)
     return access.emitOpError("needs --tile-guard-accesses first");
 
-  Emitter b(access);
+  KernelBuilder b(access);
   Value offset = buildOffset(b, buffer, access.getIndices());
   b.setLoc(access.getLoc());
   if (auto store = dyn_cast<StoreOp>(*access))

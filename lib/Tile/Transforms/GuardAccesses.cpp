@@ -1,10 +1,13 @@
 //===- GuardAccesses.cpp - Spell out the bounds rule ----------------------===//
 
+#include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Remarks.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/Addressing.h"
+#include "Tile/Utils/Guards.h"
+#include "Tile/Utils/Remarks.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_GUARDACCESSES

@@ -1,7 +1,10 @@
 //===- InlineCalls.cpp - Inline calls to and within programs --------------===//
 
+#include "Tile/IR/Buffers.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/KernelBuilder.h"
+#include "Tile/Utils/Programs.h"
 #include "mlir/Transforms/Inliner.h"
 #include "mlir/Transforms/InliningUtils.h"
 
@@ -16,7 +19,7 @@ using namespace mlir::tile;
 /// Gives an inlined callee's symbols the sizes of the tensors it was passed.
 static LogicalResult readSizes(func::CallOp call,
                                iterator_range<Block::iterator> body) {
-  Emitter b(call);
+  KernelBuilder b(call);
   llvm::StringMap<Value> sizes;
   for (Operation &op : llvm::make_early_inc_range(body)) {
     auto bind = dyn_cast<BindOp>(op);

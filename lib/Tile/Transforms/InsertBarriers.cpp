@@ -11,10 +11,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Hazards.h"
+#include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Remarks.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/KernelBuilder.h"
+#include "Tile/Utils/Remarks.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_INSERTBARRIERS
@@ -60,7 +62,7 @@ static SmallVector<Value> gatherThreadIds(KernelOp kernel) {
   SmallVector<Value> ids;
   if (uses.empty())
     return ids;
-  Emitter b(kernel);
+  KernelBuilder b(kernel);
   b.setInsertionPointToStart(kernel.getBody());
   for (unsigned dim = 0; dim < kernel.getThreads().size(); ++dim)
     ids.push_back(ThreadIdOp::create(b, dim));
@@ -148,7 +150,7 @@ void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
       });
     });
     if (hasHazard)
-      Emitter(&op).barrier();
+      KernelBuilder(&op).barrier();
     if (hasHazard || (tripBarrier && getTripCount(cast<scf::ForOp>(op)) > 0))
       pending.clear();
 

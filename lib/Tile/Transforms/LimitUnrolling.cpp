@@ -5,9 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Tile/Analysis/IndexAnalysis.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Remarks.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/Remarks.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_LIMITUNROLLING
@@ -54,9 +55,8 @@ static int64_t limit(IndexAnalysis &analysis, Operation *op, int64_t budget) {
   if (int64_t unrolled = size * getCopies(analysis, loop); unrolled <= budget)
     return unrolled;
   loop->removeAttr(attr::unroll);
-  reportSetback(
-      loop.getLoc(), "unroll",
-      "this loop is not unrolled, because its code would be too long");
+  reportMissed(loop.getLoc(), "unroll",
+               "this loop is not unrolled, because its code would be too long");
   return size;
 }
 

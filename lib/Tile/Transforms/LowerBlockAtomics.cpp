@@ -6,8 +6,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Uniformity.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/KernelBuilder.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_LOWERBLOCKATOMICS
@@ -34,7 +35,7 @@ static LogicalResult lowerBlockAtomics(KernelOp kernel) {
              << "an atomic on a whole tensor or a slice happens once for the "
                 "block, but its threads may differ here; name the element, as "
                 "in Total[0], for each thread to do its own";
-    Emitter b(atomic);
+    KernelBuilder b(atomic);
     b.parallel({b.number(1)}, [&](ValueRange) { b.clone(*atomic); });
     atomic.erase();
   }

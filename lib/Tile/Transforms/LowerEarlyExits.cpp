@@ -12,8 +12,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/KernelBuilder.h"
+#include "Tile/Utils/Loops.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_LOWEREARLYEXITS
@@ -65,11 +67,11 @@ public:
   void run() {
     lower(op.getBody(), /*isTail=*/true);
     for (Operation *leave : llvm::to_vector(label.getUsers())) {
-      Emitter b(leave);
+      KernelBuilder b(leave);
       b.store(b.boolean(false), getGoing());
       leave->erase();
     }
-    Emitter(op).take(op.getBody());
+    KernelBuilder(op).take(op.getBody());
     op.erase();
   }
 
@@ -77,7 +79,7 @@ private:
   /// The flag that is true until the block is left.
   Value getGoing() {
     if (!going) {
-      Emitter b(op);
+      KernelBuilder b(op);
       going = b.alloc({}, b.getI1Type(), Scope::Local, "going");
       b.store(b.boolean(true), going);
     }
@@ -97,7 +99,7 @@ private:
     Operation *leaving = &*first;
     if (Operation *next = leaving->getNextNode();
         next && !next->hasTrait<OpTrait::IsTerminator>()) {
-      Emitter b(leaving);
+      KernelBuilder b(leaving);
       b.setInsertionPointAfter(leaving);
       auto rest = scf::IfOp::create(b, b.load(getGoing()), false);
       moveRest(rest, rest.thenBlock());
@@ -116,7 +118,7 @@ private:
   void stopOnceLeft(scf::WhileOp loop) {
     scf::ConditionOp exit = loop.getConditionOp();
     Block *test = loop.getBeforeBody();
-    Emitter b(loop);
+    KernelBuilder b(loop);
     b.setInsertionPointToStart(test);
     auto branch = scf::IfOp::create(b, b.getI1Type(), b.load(getGoing()), true);
     moveRest(branch, branch.thenBlock());

@@ -15,10 +15,12 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Uniformity.h"
+#include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
-#include "Tile/Transforms/Accumulators.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/Accumulators.h"
+#include "Tile/Utils/KernelBuilder.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::tile {
@@ -57,7 +59,7 @@ static LogicalResult settleUniformUpdate(AtomicOp op,
            << describe(op.getBuffer(), "the reducer")
            << "; contribute it inside T.Parallel(1), start the reducer from "
               "it, or add it after T.finalize_reducer";
-  Emitter b(op);
+  KernelBuilder b(op);
   Value old = b.load(op.getBuffer(), op.getIndices());
   b.store(b.combine(op.getCombiner(), getElementTypeOrSelf(op.getBuffer()), old,
                     op.getValue()),
@@ -82,7 +84,7 @@ static bool canRedirect(const Access &access) {
 }
 
 static void redirect(AccessOpInterface op, Value wide) {
-  Emitter b(op);
+  KernelBuilder b(op);
   Type f32 = b.getF32Type();
   auto type = cast<MemRefType>(op.getBuffer().getType());
   if (type.clone(f32) != wide.getType())
@@ -106,7 +108,7 @@ static void redirect(AccessOpInterface op, Value wide) {
 
 /// Sends `run` to a tile of f32, which lives around it in `block`.
 static void sumInFloat32(AllocOp tile, ArrayRef<Access> run, Block &block) {
-  Emitter b(block.findAncestorOpInBlock(*run.front().op));
+  KernelBuilder b(block.findAncestorOpInBlock(*run.front().op));
   Value wide = b.alloc(tile.getType().getShape(), b.getF32Type(),
                        Scope::Fragment, describe(tile, "sum") + "_wide");
   wide.getDefiningOp()->setDiscardableAttrs(

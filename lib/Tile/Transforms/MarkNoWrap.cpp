@@ -1,7 +1,8 @@
 //===- MarkNoWrap.cpp - Mark arithmetic that cannot overflow --------------===//
 
+#include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/Programs.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_MARKNOWRAP

@@ -5,8 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Uniformity.h"
+#include "Tile/IR/Buffers.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Utils.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_PRIVATIZEFRAGMENTS

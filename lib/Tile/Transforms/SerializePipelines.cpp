@@ -1,7 +1,8 @@
 //===- SerializePipelines.cpp - Run pipelined loops serially --------------===//
 
+#include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/Loops.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SERIALIZEPIPELINES

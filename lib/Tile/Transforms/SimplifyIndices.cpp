@@ -1,7 +1,9 @@
 //===- SimplifyIndices.cpp - Simplify integers by their ranges ------------===//
 
+#include "Tile/Analysis/IndexAnalysis.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/KernelBuilder.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SIMPLIFYINDICES
@@ -12,7 +14,7 @@ using namespace mlir;
 using namespace mlir::tile;
 
 static Value simplifyDivision(IndexAnalysis &analysis, Operation *op) {
-  Emitter b(op);
+  KernelBuilder b(op);
   b.setLoc(op->getLoc());
   Value dividend = op->getOperand(0);
   Value divisor = op->getOperand(1);
@@ -31,7 +33,7 @@ static Value simplifyDivision(IndexAnalysis &analysis, Operation *op) {
 
 /// A simpler value for `op`'s result, or null.
 static Value simplify(IndexAnalysis &analysis, Operation *op) {
-  Emitter b(op);
+  KernelBuilder b(op);
   if (auto comparison = dyn_cast<arith::CmpIOp>(op)) {
     std::optional<bool> outcome = analysis.decide(comparison);
     return outcome ? b.boolean(*outcome) : Value();
@@ -53,7 +55,7 @@ static void simplifyKernel(KernelOp kernel) {
   SmallVector<std::pair<Value, Value>> replacements;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (auto space = dyn_cast<IterationSpaceOpInterface>(op)) {
-      Emitter b(op);
+      KernelBuilder b(op);
       for (auto [coordinate, extent] :
            llvm::zip(space.getCoordinates(), space.getStaticExtents()))
         if (extent == 1 && !coordinate.use_empty())

@@ -13,8 +13,10 @@
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/KernelBuilder.h"
+#include "Tile/Utils/Programs.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SPLITKERNELS
@@ -45,13 +47,14 @@ private:
   /// Room for `shape` elements for each block, or for each of its threads.
   Value addWorkspace(Value value, ArrayRef<int64_t> shape, Type element,
                      bool perThread);
-  SmallVector<Value> getOwner(Emitter &b, KernelOp kernel, bool perThread);
+  SmallVector<Value> getOwner(KernelBuilder &b, KernelOp kernel,
+                              bool perThread);
 
   KernelOp first;
   KernelOp second;
   Uniformity uniformity;
-  Emitter before;
-  Emitter after;
+  KernelBuilder before;
+  KernelBuilder after;
   GridBarrierOp barrier;
   IRMapping carried;
 };
@@ -60,7 +63,7 @@ private:
 
 Value Splitter::addWorkspace(Value value, ArrayRef<int64_t> shape, Type element,
                              bool perThread) {
-  Emitter b(first);
+  KernelBuilder b(first);
   SmallVector<int64_t> whole;
   for (int64_t extent : first.getStaticExtents())
     whole.push_back(
@@ -75,7 +78,7 @@ Value Splitter::addWorkspace(Value value, ArrayRef<int64_t> shape, Type element,
                  "kept_" + getName(value));
 }
 
-SmallVector<Value> Splitter::getOwner(Emitter &b, KernelOp kernel,
+SmallVector<Value> Splitter::getOwner(KernelBuilder &b, KernelOp kernel,
                                       bool perThread) {
   SmallVector<Value> indices(kernel.getCoordinates());
   if (perThread)
@@ -101,7 +104,7 @@ Value Splitter::carryTile(AllocOp alloc) {
       getScope(type) == Scope::Local && uniformity.isVarying(alloc);
   Value kept =
       addWorkspace(alloc, type.getShape(), type.getElementType(), perThread);
-  auto getPlace = [&](Emitter &b, KernelOp kernel) -> Value {
+  auto getPlace = [&](KernelBuilder &b, KernelOp kernel) -> Value {
     SmallVector<Value> origin = getOwner(b, kernel, perThread);
     auto owners = static_cast<int64_t>(origin.size());
     origin.append(type.getRank(), b.i32(0));

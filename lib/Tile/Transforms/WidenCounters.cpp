@@ -5,9 +5,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Transforms/Utils.h"
+#include "Tile/Utils/KernelBuilder.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_WIDENCOUNTERS
@@ -27,7 +29,7 @@ static bool mayOverflow(IndexAnalysis &analysis, scf::ForOp loop) {
 }
 
 static void widen(scf::ForOp loop) {
-  Emitter b(loop);
+  KernelBuilder b(loop);
   for (OpOperand &bound : loop->getOpOperands().take_front(3))
     bound.set(b.resize(bound.get(), b.getI64Type()));
   Value counter = loop.getInductionVar();

@@ -10,7 +10,7 @@
 // CHECK: %[[ADDRESS:.*]] = address_of %[[ELEMENT]]
 // CHECK: call_opaque "load_float32x4"(%[[ADDRESS]]) {c.reads, tile.name = "lanes"}
 func.func @first_lane(%A: memref<?xf32>, %i: i32) -> f32 {
-  %lanes = tile.read %A[%i : i32] : memref<?xf32> -> vector<4xf32>
+  %lanes = tile_machine.read %A[%i : i32] : memref<?xf32> -> vector<4xf32>
   %0 = vector.extract %lanes[0] : f32 from vector<4xf32>
   return %0 : f32
 }
@@ -25,8 +25,8 @@ func.func @passes_on(%From: memref<1xui8>, %To: memref<1xui8>) {
 }
 func.func private @copy(%a: memref<1xui8>, %b: memref<1xui8>) {
   %0 = arith.constant 0 : i32
-  %1 = tile.read %a[%0 : i32] : memref<1xui8> -> i8
-  tile.write %1, %b[%0 : i32] : i8, memref<1xui8>
+  %1 = tile_machine.read %a[%0 : i32] : memref<1xui8> -> i8
+  tile_machine.write %1, %b[%0 : i32] : i8, memref<1xui8>
   return
 }
 

@@ -8,7 +8,7 @@ gpu.module @kernels {
 
 func.func @wrong_order(%n: i64, %context: !tile.handle) {
   // expected-error @below {{must be converted before its kernel; run --tile-convert-to-llvm first}}
-  %status = tile.launch_gpu @kernels::@empty_kernel() on %context grid(%n, %n, %n) threads [1, 1, 1] shared(0)
+  %status = tile_machine.launch_gpu @kernels::@empty_kernel() on %context grid(%n, %n, %n) threads [1, 1, 1] shared(0)
   return
 }
 

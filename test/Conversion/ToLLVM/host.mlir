@@ -14,7 +14,7 @@ func.func @check(%holds: i1, %rank: i64, %zero: i32) -> i32 attributes {tile.hos
   // CHECK: llvm.call @TileFail
   // CHECK: %[[STATUS:.*]] = llvm.mlir.constant(-1 : i32)
   // CHECK: llvm.return %[[STATUS]]
-  tile.require %holds, "rank %lld"(%rank)
+  tile_machine.require %holds, "rank %lld"(%rank)
   return %zero : i32
 }
 
@@ -29,7 +29,7 @@ func.func @launch(%X: memref<?xf32>, %n: i64) -> i32 {
   // CHECK: %[[PACKED:.*]] = llvm.alloca
   // CHECK: %[[TASK:.*]] = llvm.mlir.addressof @blocks.task.0
   // CHECK: llvm.call @TileLaunch(%[[TASK]], %[[PACKED]],
-  %status = tile.launch @blocks(%X) blocks(%n) scratch(64) cost(9) : memref<?xf32>
+  %status = tile_machine.launch @blocks(%X) blocks(%n) scratch(64) cost(9) : memref<?xf32>
   return %status : i32
 }
 
@@ -46,7 +46,7 @@ func.func @launch_gpu(%X: memref<?xf32>, %flag: i1, %n: i64, %context: !tile.han
   // CHECK: llvm.zext %{{.*}} : i1 to i8
   // CHECK: llvm.mlir.addressof @[[NAME]]
   // CHECK: llvm.call @TileCudaLaunch
-  %status = tile.launch_gpu @kernels::@fill_kernel(%X, %flag) on %context
+  %status = tile_machine.launch_gpu @kernels::@fill_kernel(%X, %flag) on %context
       grid(%n, %n, %n) threads [128, 1, 1] shared(0) : memref<?xf32>, i1
   return %status : i32
 }

@@ -5,13 +5,13 @@
 func.func @bare_pointers(%X: memref<?x7xf32> {tile.noalias, tile.align = 16}, %Y: memref<?xui8>, %i: i32) {
   // CHECK: %[[FROM:.*]] = llvm.getelementptr %[[X]][%[[I]]] : {{.*}}, f32
   // CHECK: %[[V:.*]] = llvm.load %[[FROM]] {alignment = 4 : i64}
-  %x = tile.read %X[%i : i32] : memref<?x7xf32> -> vector<8xf32>
+  %x = tile_machine.read %X[%i : i32] : memref<?x7xf32> -> vector<8xf32>
   // The offset counts elements of the value, not of the buffer.
   // CHECK: %[[TO:.*]] = llvm.getelementptr %[[Y]][%[[I]]] : {{.*}}, f32
   // CHECK: llvm.store %[[V]], %[[TO]] {alignment = 32 : i64, nontemporal}
-  tile.write %x, %Y[%i : i32] aligned streaming : vector<8xf32>, memref<?xui8>
+  tile_machine.write %x, %Y[%i : i32] aligned streaming : vector<8xf32>, memref<?xui8>
   // CHECK: llvm.fence seq_cst
-  tile.fence
+  tile_machine.fence
   return
 }
 
@@ -19,25 +19,25 @@ func.func @bare_pointers(%X: memref<?x7xf32> {tile.noalias, tile.align = 16}, %Y
 func.func @masks(%X: memref<?xf32>, %i: i64, %lanes: vector<4xi32>, %mask: vector<4xi1>) {
   // CHECK: %[[ZERO:.*]] = llvm.mlir.zero : vector<4xf32>
   // CHECK: llvm.intr.masked.load %{{.*}}, %{{.*}}, %[[ZERO]] {alignment = 4 : i32}
-  %x = tile.read %X[%i : i64] mask(%mask : vector<4xi1>) : memref<?xf32> -> vector<4xf32>
+  %x = tile_machine.read %X[%i : i64] mask(%mask : vector<4xi1>) : memref<?xf32> -> vector<4xf32>
   // CHECK: llvm.intr.masked.scatter
-  tile.write %x, %X[%lanes : vector<4xi32>] mask(%mask : vector<4xi1>) : vector<4xf32>, memref<?xf32>
+  tile_machine.write %x, %X[%lanes : vector<4xi32>] mask(%mask : vector<4xi1>) : vector<4xf32>, memref<?xf32>
   // CHECK: %[[ALL:.*]] = llvm.mlir.constant(dense<true>
   // CHECK: llvm.intr.masked.gather %{{.*}}, %[[ALL]],
-  %y = tile.read %X[%lanes : vector<4xi32>] : memref<?xf32> -> vector<4xf32>
+  %y = tile_machine.read %X[%lanes : vector<4xi32>] : memref<?xf32> -> vector<4xf32>
   // CHECK: llvm.intr.masked.store
-  tile.write %y, %X[%i : i64] mask(%mask : vector<4xi1>) : vector<4xf32>, memref<?xf32>
+  tile_machine.write %y, %X[%i : i64] mask(%mask : vector<4xi1>) : vector<4xf32>, memref<?xf32>
   return
 }
 
 // CHECK-LABEL: llvm.func @atomics
 func.func @atomics(%X: memref<?xui32>, %i: i32, %n: i32, %x: f32) {
   // CHECK: llvm.atomicrmw umax {{.*}} monotonic
-  %a = tile.update max %n, %X[%i : i32] unsigned : i32, memref<?xui32>
+  %a = tile_machine.update max %n, %X[%i : i32] unsigned : i32, memref<?xui32>
   // CHECK: llvm.atomicrmw min {{.*}} acq_rel
-  %b = tile.update min %n, %X[%i : i32] order(acq_rel) : i32, memref<?xui32>
+  %b = tile_machine.update min %n, %X[%i : i32] order(acq_rel) : i32, memref<?xui32>
   // CHECK: llvm.atomicrmw fmaximum
-  %c = tile.update maximum %x, %X[%i : i32] : f32, memref<?xui32>
+  %c = tile_machine.update maximum %x, %X[%i : i32] : f32, memref<?xui32>
   return
 }
 
@@ -48,9 +48,9 @@ func.func @scratch(%scratch: memref<?xi8>, %ahead: i64) -> i64 {
   %tile = memref.view %scratch[%offset][] : memref<?xi8> to memref<8x8xf32>
   // CHECK: %[[LINE:.*]] = llvm.getelementptr %[[TILE]]{{.*}} -> !llvm.ptr, i8
   // CHECK: prefetch"(%[[LINE]]) <{cache = 1 : i32, hint = 2 : i32, rw = 0 : i32}>
-  tile.prefetch %tile[%ahead] locality(2) : memref<8x8xf32>
+  tile_machine.prefetch %tile[%ahead] locality(2) : memref<8x8xf32>
   // CHECK: llvm.ptrtoint %[[TILE]]
-  %address = tile.address %tile : memref<8x8xf32>
+  %address = tile_machine.address %tile : memref<8x8xf32>
   return %address : i64
 }
 
@@ -62,7 +62,7 @@ func.func @alloca_in_loop(%zero: i32, %n: i32, %step: i32) {
   // CHECK: llvm.br ^{{.*}}(%[[NEXT]] : i32) {loop_annotation
   scf.for %i = %zero to %n step %step : i32 {
     %tile = memref.alloca() : memref<3x4xi32, #tile.scope<local>>
-    tile.write %i, %tile[%zero : i32] : i32, memref<3x4xi32, #tile.scope<local>>
+    tile_machine.write %i, %tile[%zero : i32] : i32, memref<3x4xi32, #tile.scope<local>>
   }
   return
 }

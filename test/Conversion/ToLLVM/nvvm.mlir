@@ -10,10 +10,10 @@ gpu.module @kernels {
     %id = gpu.thread_id x
     %i = arith.index_cast %id : index to i32
     // CHECK: llvm.load %{{.*}} {alignment = 16 : i64} : !llvm.ptr -> vector<8xf16>
-    %x = tile.read %X[%i : i32] aligned : memref<?xf16> -> vector<8xf16>
+    %x = tile_machine.read %X[%i : i32] aligned : memref<?xf16> -> vector<8xf16>
     %one = arith.constant 1.0 : f16
     // CHECK: llvm.atomicrmw fadd {{.*}} syncscope("device") monotonic
-    %old = tile.update add %one, %X[%i : i32] : f16, memref<?xf16>
+    %old = tile_machine.update add %one, %X[%i : i32] : f16, memref<?xf16>
     gpu.return
   }
 

@@ -27,6 +27,6 @@ func.func @to_integer(%x: vector<8xf16>) -> vector<8xi16> {
 // CHECK-LABEL: streamed:
 // CHECK: vmovnt
 func.func @streamed(%x: vector<16xf16>, %Y: memref<?xf16>, %i: i32) {
-  tile.write %x, %Y[%i : i32] aligned streaming : vector<16xf16>, memref<?xf16>
+  tile_machine.write %x, %Y[%i : i32] aligned streaming : vector<16xf16>, memref<?xf16>
   return
 }

@@ -16,7 +16,7 @@ gpu.module @kernels {
     %c = func.call @atanf(%b) : (f32) -> f32
     // CHECK: tanh.approx.f32
     %d = math.tanh %c fastmath<afn> : f32
-    tile.write %d, %X[%i : i32] : f32, memref<?xf32>
+    tile_machine.write %d, %X[%i : i32] : f32, memref<?xf32>
     gpu.return
   }
 }

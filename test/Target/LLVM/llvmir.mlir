@@ -29,9 +29,9 @@ func.func @unrolled(%X: memref<48xf32>) {
   %c16 = arith.constant 16 : i32
   %c48 = arith.constant 48 : i32
   scf.for %i = %c0 to %c48 step %c16 : i32 {
-    %x = tile.read %X[%i : i32] : memref<48xf32> -> vector<16xf32>
+    %x = tile_machine.read %X[%i : i32] : memref<48xf32> -> vector<16xf32>
     %y = func.call @twice(%x) : (vector<16xf32>) -> vector<16xf32>
-    tile.write %y, %X[%i : i32] : vector<16xf32>, memref<48xf32>
+    tile_machine.write %y, %X[%i : i32] : vector<16xf32>, memref<48xf32>
   } {tile.unroll}
   return
 }
@@ -46,11 +46,11 @@ func.func @rolled(%X: memref<4xbf16>, %flag: i1, %x: bf16) {
   %c1 = arith.constant 1 : i32
   %c4 = arith.constant 4 : i32
   scf.for %i = %c0 to %c4 step %c1 : i32 {
-    %old = tile.read %X[%i : i32] : memref<4xbf16> -> bf16
+    %old = tile_machine.read %X[%i : i32] : memref<4xbf16> -> bf16
     %new = arith.select %flag, %x, %old : bf16
-    tile.write %new, %X[%i : i32] : bf16, memref<4xbf16>
+    tile_machine.write %new, %X[%i : i32] : bf16, memref<4xbf16>
   }
-  tile.fence
+  tile_machine.fence
   return
 }
 
@@ -58,14 +58,14 @@ func.func @rolled(%X: memref<4xbf16>, %flag: i1, %x: bf16) {
 // DOT-DAG: vpdpbusd {{.*}}zmm
 // DOT-DAG: vdpbf16ps {{.*}}zmm
 func.func @dots(%X: memref<?xi32>, %i: i32, %a: vector<16xi32>, %b: vector<16xi32>, %s: vector<16xf32>) {
-  %quads = tile.dot u8_i8_quads %a, %b, %a : vector<16xi32>, vector<16xi32>
-  %pairs = tile.dot i16_pairs %a, %b, %quads : vector<16xi32>, vector<16xi32>
-  %sum = tile.dot bf16_pairs %a, %pairs, %s : vector<16xi32>, vector<16xf32>
-  tile.write %sum, %X[%i : i32] : vector<16xf32>, memref<?xi32>
+  %quads = tile_machine.dot u8_i8_quads %a, %b, %a : vector<16xi32>, vector<16xi32>
+  %pairs = tile_machine.dot i16_pairs %a, %b, %quads : vector<16xi32>, vector<16xi32>
+  %sum = tile_machine.dot bf16_pairs %a, %pairs, %s : vector<16xi32>, vector<16xf32>
+  tile_machine.write %sum, %X[%i : i32] : vector<16xf32>, memref<?xi32>
   return
 }
 
 func.func @run(%holds: i1, %zero: i32) -> i32 attributes {tile.host} {
-  tile.require %holds, "refused"
+  tile_machine.require %holds, "refused"
   return %zero : i32
 }

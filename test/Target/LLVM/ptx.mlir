@@ -21,17 +21,17 @@ gpu.module @kernels {
     %i = arith.index_cast %id : index to i32
     // CHECK: .loc [[COPY:[0-9]+]] 7 3
     // CHECK: ld.global.nc.{{v4.b32|v2.b64}}
-    %x = tile.read %X[%i : i32] aligned : memref<?xf16> -> vector<8xf16> loc("x"("copy.py":7:3))
+    %x = tile_machine.read %X[%i : i32] aligned : memref<?xf16> -> vector<8xf16> loc("x"("copy.py":7:3))
     // CHECK: bar.sync 0
     gpu.barrier
     // CHECK: .loc [[MACRO:[0-9]+]] 21 5
     // CHECK: st.global.{{v4.b32|v2.b64}}
-    tile.write %x, %Y[%i : i32] aligned : vector<8xf16>, memref<?xf16> loc("macro.py":21:5)
+    tile_machine.write %x, %Y[%i : i32] aligned : vector<8xf16>, memref<?xf16> loc("macro.py":21:5)
     gpu.return
   }
 
   func.func private @store(%x: f32, %X: memref<?xf32>, %i: i32) attributes {tile.helper} {
-    tile.write %x, %X[%i : i32] : f32, memref<?xf32>
+    tile_machine.write %x, %X[%i : i32] : f32, memref<?xf32>
     return
   }
 
@@ -67,13 +67,13 @@ gpu.module @kernels {
     %c4 = arith.constant 4 : i32
     %kept = memref.alloca() : memref<4xi32, #tile.scope<local>>
     scf.for %i = %c0 to %c4 step %c1 : i32 {
-      %x = tile.read %X[%i : i32] : memref<?xi32> -> i32
-      tile.write %x, %kept[%i : i32] : i32, memref<4xi32, #tile.scope<local>>
+      %x = tile_machine.read %X[%i : i32] : memref<?xi32> -> i32
+      tile_machine.write %x, %kept[%i : i32] : i32, memref<4xi32, #tile.scope<local>>
     }
     scf.for %i = %c0 to %c4 step %c1 : i32 {
-      %x = tile.read %kept[%i : i32] : memref<4xi32, #tile.scope<local>> -> i32
+      %x = tile_machine.read %kept[%i : i32] : memref<4xi32, #tile.scope<local>> -> i32
       %at = arith.subi %zero, %i : i32
-      tile.write %x, %X[%at : i32] : i32, memref<?xi32>
+      tile_machine.write %x, %X[%at : i32] : i32, memref<?xi32>
     }
     gpu.return
   }
@@ -83,13 +83,13 @@ gpu.module @kernels {
     // CHECK: fence.acq_rel.gpu
     // CHECK: atom.global.add.f32
     // CHECK: fence.acq_rel.gpu
-    %0 = tile.update add %x, %X[%i : i32] order(acq_rel) : f32, memref<?xf32>
+    %0 = tile_machine.update add %x, %X[%i : i32] order(acq_rel) : f32, memref<?xf32>
     // CHECK: ld.relaxed.gpu.global.b32
     // CHECK: atom.relaxed.gpu.global.cas.b32
-    %1 = tile.update max %x, %X[%i : i32] : f32, memref<?xf32>
+    %1 = tile_machine.update max %x, %X[%i : i32] : f32, memref<?xf32>
     // CHECK: ld.relaxed.gpu.global.b16
     // CHECK: atom.cas.b16
-    %2 = tile.update add %b, %X[%i : i32] : bf16, memref<?xf32>
+    %2 = tile_machine.update add %b, %X[%i : i32] : bf16, memref<?xf32>
     gpu.return
   }
 }

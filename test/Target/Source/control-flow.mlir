@@ -113,17 +113,17 @@ func.func @sign(%x: i32) -> i32 {
   %1 = arith.constant 1 : i32
   %2 = arith.constant -1 : i32
   %result = memref.alloca() : memref<i32>
-  tile.write %0, %result[%0 : i32] : i32, memref<i32>
+  tile_machine.write %0, %result[%0 : i32] : i32, memref<i32>
   %3 = arith.cmpi slt, %x, %0 : i32
   scf.if %3 {
-    tile.write %2, %result[%0 : i32] : i32, memref<i32>
+    tile_machine.write %2, %result[%0 : i32] : i32, memref<i32>
   } else {
     %4 = arith.cmpi sgt, %x, %0 : i32
     scf.if %4 {
-      tile.write %1, %result[%0 : i32] : i32, memref<i32>
+      tile_machine.write %1, %result[%0 : i32] : i32, memref<i32>
     }
   }
-  %5 = tile.read %result[%0 : i32] : memref<i32> -> i32
+  %5 = tile_machine.read %result[%0 : i32] : memref<i32> -> i32
   return %5 : i32
 }
 

@@ -29,16 +29,16 @@ module attributes {gpu.container_module} {
       %3 = arith.index_cast %2 : index to i32
       %threadIdx = arith.muli %3, %8 overflow<nsw> : i32
       %part = memref.alloca() {alignment = 16} : memref<8xf16>
-      %4 = tile.read %A[%threadIdx : i32] aligned : memref<512xf16> -> vector<8xf16>
-      tile.write %4, %part[%0 : i32] aligned : vector<8xf16>, memref<8xf16>
+      %4 = tile_machine.read %A[%threadIdx : i32] aligned : memref<512xf16> -> vector<8xf16>
+      tile_machine.write %4, %part[%0 : i32] aligned : vector<8xf16>, memref<8xf16>
       scf.for %i = %0 to %8 step %1 : i32 {
-        %x = tile.read %part[%i : i32] : memref<8xf16> -> f16
+        %x = tile_machine.read %part[%i : i32] : memref<8xf16> -> f16
         %5 = arith.mulf %x, %x : f16
         %6 = arith.addf %5, %bias : f16
-        tile.write %6, %part[%i : i32] : f16, memref<8xf16>
+        tile_machine.write %6, %part[%i : i32] : f16, memref<8xf16>
       } {tile.unroll}
-      %7 = tile.read %part[%0 : i32] aligned : memref<8xf16> -> vector<8xf16>
-      tile.write %7, %C[%threadIdx : i32] aligned : vector<8xf16>, memref<512xf16>
+      %7 = tile_machine.read %part[%0 : i32] aligned : memref<8xf16> -> vector<8xf16>
+      tile_machine.write %7, %C[%threadIdx : i32] aligned : vector<8xf16>, memref<512xf16>
       gpu.return
     }
 
@@ -56,9 +56,9 @@ module attributes {gpu.container_module} {
       %4 = arith.mulf %3, %x : f32
       %5 = math.exp %x fastmath<afn> : f32
       %6 = arith.addf %4, %5 : f32
-      tile.write %6, %A[%0 : i32] : f32, memref<4xf32>
+      tile_machine.write %6, %A[%0 : i32] : f32, memref<4xf32>
       gpu.barrier
-      tile.write %zeros, %A[%2 : i32] aligned : vector<2xf32>, memref<4xf32>
+      tile_machine.write %zeros, %A[%2 : i32] aligned : vector<2xf32>, memref<4xf32>
       gpu.return
     }
   }
@@ -68,7 +68,7 @@ module attributes {gpu.container_module} {
   func.func @maths_run(%A: memref<4xf32>, %x: f32, %context: !tile.handle) -> i32
       attributes {tile.host} {
     %1 = arith.constant 1 : i64
-    %2 = tile.launch_gpu @kernels::@maths_kernel(%A, %x) on %context
+    %2 = tile_machine.launch_gpu @kernels::@maths_kernel(%A, %x) on %context
         grid(%1, %1, %1) threads [32, 1, 1] shared(0) : memref<4xf32>, f32
     return %2 : i32
   }

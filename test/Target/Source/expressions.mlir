@@ -70,11 +70,11 @@ func.func @constants(%F: memref<2xf32>, %D: memref<2xf64>, %H: memref<1xf16>) {
   %zero = arith.constant -0.0 : f64
   %least = arith.constant 0x1 : f64
   %half = arith.constant 1.5 : f16
-  tile.write %tenth, %F[%0 : i32] : f32, memref<2xf32>
-  tile.write %lowest, %F[%1 : i32] : f32, memref<2xf32>
-  tile.write %zero, %D[%0 : i32] : f64, memref<2xf64>
-  tile.write %least, %D[%1 : i32] : f64, memref<2xf64>
-  tile.write %half, %H[%0 : i32] : f16, memref<1xf16>
+  tile_machine.write %tenth, %F[%0 : i32] : f32, memref<2xf32>
+  tile_machine.write %lowest, %F[%1 : i32] : f32, memref<2xf32>
+  tile_machine.write %zero, %D[%0 : i32] : f64, memref<2xf64>
+  tile_machine.write %least, %D[%1 : i32] : f64, memref<2xf64>
+  tile_machine.write %half, %H[%0 : i32] : f16, memref<1xf16>
   return
 }
 
@@ -84,19 +84,19 @@ func.func @constants(%F: memref<2xf32>, %D: memref<2xf64>, %H: memref<1xf16>) {
 // CHECK-NEXT:    A[0] = t0;
 func.func @reads_stay_before_writes(%A: memref<?xf32>, %B: memref<?xf32> {tile.noalias}, %i: i32) {
   %zero = arith.constant 0 : i32
-  %0 = tile.read %A[%i : i32] : memref<?xf32> -> f32
-  %1 = tile.read %A[%i : i32] : memref<?xf32> -> f32
-  %2 = tile.read %B[%i : i32] : memref<?xf32> -> f32
+  %0 = tile_machine.read %A[%i : i32] : memref<?xf32> -> f32
+  %1 = tile_machine.read %A[%i : i32] : memref<?xf32> -> f32
+  %2 = tile_machine.read %B[%i : i32] : memref<?xf32> -> f32
   %3 = arith.addf %1, %2 : f32
-  tile.write %3, %A[%i : i32] : f32, memref<?xf32>
-  tile.write %0, %A[%zero : i32] : f32, memref<?xf32>
+  tile_machine.write %3, %A[%i : i32] : f32, memref<?xf32>
+  tile_machine.write %0, %A[%zero : i32] : f32, memref<?xf32>
   return
 }
 
 // CHECK-LABEL: int32_t other_type(const float* A, int32_t i) {
 // CHECK-NEXT:    return ((const int32_alias*)A)[i];
 func.func @other_type(%A: memref<?xf32>, %i: i32) -> i32 {
-  %0 = tile.read %A[%i : i32] : memref<?xf32> -> i32
+  %0 = tile_machine.read %A[%i : i32] : memref<?xf32> -> i32
   return %0 : i32
 }
 
@@ -106,8 +106,8 @@ func.func @other_type(%A: memref<?xf32>, %i: i32) -> i32 {
 func.func @nothing_unused(%A: memref<?xf32>) {
   %zero = arith.constant 0 : i32
   %copy = memref.alloca() : memref<4xf32>
-  %x = tile.read %A[%zero : i32] : memref<?xf32> -> f32
-  tile.write %x, %copy[%zero : i32] : f32, memref<4xf32>
+  %x = tile_machine.read %A[%zero : i32] : memref<?xf32> -> f32
+  tile_machine.write %x, %copy[%zero : i32] : f32, memref<4xf32>
   return
 }
 
@@ -116,10 +116,10 @@ func.func @nothing_unused(%A: memref<?xf32>) {
 func.func @scale(%A: memref<4xf32>, %alpha: f32) {
   %zero = arith.constant 0 : i32
   %one = arith.constant dense<1.0> : vector<4xf32>
-  %0 = tile.read %A[%zero : i32] : memref<4xf32> -> vector<4xf32>
+  %0 = tile_machine.read %A[%zero : i32] : memref<4xf32> -> vector<4xf32>
   %1 = vector.broadcast %alpha : f32 to vector<4xf32>
   %2 = arith.mulf %0, %1 : vector<4xf32>
   %3 = arith.addf %2, %one : vector<4xf32>
-  tile.write %3, %A[%zero : i32] : vector<4xf32>, memref<4xf32>
+  tile_machine.write %3, %A[%zero : i32] : vector<4xf32>, memref<4xf32>
   return
 }

@@ -29,9 +29,9 @@ func.func private @mark_blocks(%X: memref<?xi32>, %first: i64, %last: i64, %scra
   %tile = memref.view %scratch[%2][] : memref<?xi8> to memref<16xi32>
   scf.for %block = %first to %last step %1 : i64 {
     %3 = arith.trunci %block : i64 to i32
-    tile.write %3, %tile[%0 : i32] : i32, memref<16xi32>
-    %4 = tile.read %tile[%0 : i32] : memref<16xi32> -> i32
-    %5 = tile.update add %4, %X[%block : i64] : i32, memref<?xi32>
+    tile_machine.write %3, %tile[%0 : i32] : i32, memref<16xi32>
+    %4 = tile_machine.read %tile[%0 : i32] : memref<16xi32> -> i32
+    %5 = tile_machine.update add %4, %X[%block : i64] : i32, memref<?xi32>
   }
   return
 }
@@ -40,7 +40,7 @@ func.func private @mark_blocks(%X: memref<?xi32>, %first: i64, %last: i64, %scra
 // KERNELS-NEXT: return tile_launch(mark_blocks_task, &(mark_blocks_arguments){X}, n, 128, 900);
 // HOST: int32_t mark_kernel(int32_t* X, int64_t n);
 func.func @mark_kernel(%X: memref<?xi32>, %n: i64) -> i32 {
-  %0 = tile.launch @mark_blocks(%X) blocks(%n) scratch(128) cost(900) : memref<?xi32>
+  %0 = tile_machine.launch @mark_blocks(%X) blocks(%n) scratch(128) cost(900) : memref<?xi32>
   return %0 : i32
 }
 
@@ -48,13 +48,13 @@ func.func @mark_kernel(%X: memref<?xi32>, %n: i64) -> i32 {
 func.func @__tvm_ffi_mark(%self: !tile.handle, %args: !tile.handle, %count: i32,
                           %result: !tile.handle) -> i32 attributes {tile.host} {
   %1 = arith.constant 1 : i32
-  %rank = tile.argument %args[0] rank : i32
+  %rank = tile_machine.argument %args[0] rank : i32
   %2 = arith.cmpi eq, %rank, %1 : i32
   %3 = arith.extsi %rank : i32 to i64
-  tile.require %2, "\"X\" must have rank 1, not %lld"(%3)
-  %X = tile.argument %args[0] data : memref<?xi32>
-  %4 = tile.argument %args[0] shape dim(0) : i64
-  %5 = tile.argument %args[0] stride dim(0) : i64
+  tile_machine.require %2, "\"X\" must have rank 1, not %lld"(%3)
+  %X = tile_machine.argument %args[0] data : memref<?xi32>
+  %4 = tile_machine.argument %args[0] shape dim(0) : i64
+  %5 = tile_machine.argument %args[0] stride dim(0) : i64
   %n = arith.muli %4, %5 : i64
   %6 = func.call @mark_kernel(%X, %n) : (memref<?xi32>, i64) -> i32
   return %6 : i32

@@ -12,7 +12,7 @@ func.func @awkward(%0: memref<1xf16> {tile.name = "half"}, %1: f32 {tile.name = 
                    %6: f32 {tile.name = "exp"}, %7: f32 {tile.name = "expf"}) {
   %zero = arith.constant 0 : i32
   %8 = func.call @expf(%7) : (f32) -> f32
-  tile.write %8, %0[%zero : i32] : f32, memref<1xf16>
+  tile_machine.write %8, %0[%zero : i32] : f32, memref<1xf16>
   return
 }
 
@@ -25,11 +25,11 @@ func.func @scopes(%A: memref<?xi32>, %n: i32) {
   %0 = arith.constant 0 : i32
   %1 = arith.constant 1 : i32
   scf.for %i = %0 to %n step %1 : i32 {
-    tile.write %i, %A[%i : i32] : i32, memref<?xi32>
+    tile_machine.write %i, %A[%i : i32] : i32, memref<?xi32>
   }
   scf.for %i = %0 to %n step %1 : i32 {
     %2 = arith.xori %i, %n : i32 loc("n")
-    tile.write %2, %A[%i : i32] : i32, memref<?xi32>
+    tile_machine.write %2, %A[%i : i32] : i32, memref<?xi32>
   }
   return
 }
@@ -41,8 +41,8 @@ func.func @scopes(%A: memref<?xi32>, %n: i32) {
 // CHECK-NEXT:  #line 8
 // CHECK-NEXT:    A[i] = i;
 func.func @lines(%A: memref<?xi32>, %i: i32) {
-  tile.write %i, %A[%i : i32] : i32, memref<?xi32> loc("a \"b\"\\??/\né.py":7:1)
-  tile.write %i, %A[%i : i32] : i32, memref<?xi32> loc("a \"b\"\\??/\né.py":8:1)
-  tile.write %i, %A[%i : i32] : i32, memref<?xi32> loc("a \"b\"\\??/\né.py":8:1)
+  tile_machine.write %i, %A[%i : i32] : i32, memref<?xi32> loc("a \"b\"\\??/\né.py":7:1)
+  tile_machine.write %i, %A[%i : i32] : i32, memref<?xi32> loc("a \"b\"\\??/\né.py":8:1)
+  tile_machine.write %i, %A[%i : i32] : i32, memref<?xi32> loc("a \"b\"\\??/\né.py":8:1)
   return
 }

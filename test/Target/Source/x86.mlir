@@ -22,14 +22,14 @@ func.func @micro_kernel(%A: memref<?xf32>, %B: memref<?xf16>, %C: memref<16xf32>
   %n = arith.constant 4096 : i32
   %zero = arith.constant dense<0.0> : vector<16xf32>
   %1 = scf.for %k = %0 to %n step %16 iter_args(%sum = %zero) -> vector<16xf32> : i32 {
-    %2 = tile.read %A[%k : i32] : memref<?xf32> -> f32
+    %2 = tile_machine.read %A[%k : i32] : memref<?xf32> -> f32
     %3 = vector.broadcast %2 : f32 to vector<16xf32>
-    %4 = tile.read %B[%k : i32] : memref<?xf16> -> vector<16xf16>
+    %4 = tile_machine.read %B[%k : i32] : memref<?xf16> -> vector<16xf16>
     %5 = arith.extf %4 : vector<16xf16> to vector<16xf32>
     %6 = math.fma %3, %5, %sum : vector<16xf32>
     scf.yield %6 : vector<16xf32>
   }
-  tile.write %1, %C[%0 : i32] aligned streaming : vector<16xf32>, memref<16xf32>
+  tile_machine.write %1, %C[%0 : i32] aligned streaming : vector<16xf32>, memref<16xf32>
   return
 }
 
@@ -54,10 +54,10 @@ func.func @floats(%a: vector<8xf32>, %b: vector<8xf32>) -> vector<8xf16> {
 // CHECK: vpmaddwd
 // CHECK: vcvtdq2ps
 func.func @integers(%A: memref<?xi8>, %i: i64, %b: vector<8xi32>) -> vector<8xf32> {
-  %0 = tile.read %A[%i : i64] : memref<?xi8> -> vector<8xi8>
+  %0 = tile_machine.read %A[%i : i64] : memref<?xi8> -> vector<8xi8>
   %1 = arith.extsi %0 : vector<8xi8> to vector<8xi32>
   %2 = arith.minsi %1, %b : vector<8xi32>
-  %3 = tile.dot i16_pairs %2, %b, %b : vector<8xi32>, vector<8xi32>
+  %3 = tile_machine.dot i16_pairs %2, %b, %b : vector<8xi32>, vector<8xi32>
   %4 = arith.sitofp %3 : vector<8xi32> to vector<8xf32>
   return %4 : vector<8xf32>
 }
@@ -70,8 +70,8 @@ func.func @integers(%A: memref<?xi8>, %i: i64, %b: vector<8xi32>) -> vector<8xf3
 func.func @masks(%A: memref<?xf32>, %B: memref<?xf32>, %i: i64, %a: vector<8xi32>,
                  %b: vector<8xi32>) -> i1 {
   %0 = arith.cmpi slt, %a, %b : vector<8xi32>
-  %1 = tile.read %A[%i : i64] mask(%0 : vector<8xi1>) : memref<?xf32> -> vector<8xf32>
-  tile.write %1, %B[%i : i64] mask(%0 : vector<8xi1>) : vector<8xf32>, memref<?xf32>
+  %1 = tile_machine.read %A[%i : i64] mask(%0 : vector<8xi1>) : memref<?xf32> -> vector<8xf32>
+  tile_machine.write %1, %B[%i : i64] mask(%0 : vector<8xi1>) : vector<8xf32>, memref<?xf32>
   %2 = vector.reduction <or>, %0 : vector<8xi1> into i1
   return %2 : i1
 }

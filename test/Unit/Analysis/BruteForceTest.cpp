@@ -7,8 +7,8 @@
 
 #include "RandomKernel.h"
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Evaluator.h"
 #include "Tile/Analysis/Lanes.h"
-#include "Tile/Analysis/Sample.h"
 
 #include "gtest/gtest.h"
 
@@ -149,15 +149,15 @@ TEST(Lanes, Strides) {
   EXPECT_GT(moving, 2 * kernels);
 }
 
-TEST(Sample, Constants) {
+TEST(Evaluator, Constants) {
   unsigned constants = forEachInteger([](RandomKernel &kernel, IndexAnalysis &,
                                          Value value, const Table &table) {
     constexpr int i = 3;
     constexpr int j = 10;
-    Sample sample;
+    Evaluator sample;
     sample.set(kernel.values[1].first, {0, i});
     sample.set(kernel.values[2].first, {0, j});
-    std::optional<Term> term = sample.evaluate(value);
+    std::optional<SymbolicInt> term = sample.evaluate(value);
     if (!term || !term->isConstant())
       return false;
     EXPECT_TRUE(holdsEverywhere(table, [&](size_t at, int64_t actual) {

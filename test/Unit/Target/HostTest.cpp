@@ -16,38 +16,38 @@ TEST(Host, ReadsEachFieldOfItsArguments) {
   Lowered code(R"(
     func.func @read(%cells: !tile.handle, %Small: memref<?xi32>, %Large: memref<?xi64>) -> f64
         attributes {tile.host} {
-      %tag = tile.argument %cells[2] tag : i32
-      %flags = tile.argument %cells[2] flags : i32
-      %type = tile.argument %cells[2] device_type : i32
-      %id = tile.argument %cells[2] device_id : i32
-      %rank = tile.argument %cells[2] rank : i32
-      %dtype = tile.argument %cells[2] dtype : i32
-      %integer = tile.argument %cells[0] integer : i64
-      %data = tile.argument %cells[2] data : memref<?xi64>
-      %offset = tile.argument %cells[2] byte_offset : i64
-      %shape = tile.argument %cells[2] shape dim(1) : i64
-      %outer = tile.argument %cells[2] stride dim(0) : i64
-      %inner = tile.argument %cells[2] stride dim(2) : i64
+      %tag = tile_machine.argument %cells[2] tag : i32
+      %flags = tile_machine.argument %cells[2] flags : i32
+      %type = tile_machine.argument %cells[2] device_type : i32
+      %id = tile_machine.argument %cells[2] device_id : i32
+      %rank = tile_machine.argument %cells[2] rank : i32
+      %dtype = tile_machine.argument %cells[2] dtype : i32
+      %integer = tile_machine.argument %cells[0] integer : i64
+      %data = tile_machine.argument %cells[2] data : memref<?xi64>
+      %offset = tile_machine.argument %cells[2] byte_offset : i64
+      %shape = tile_machine.argument %cells[2] shape dim(1) : i64
+      %outer = tile_machine.argument %cells[2] stride dim(0) : i64
+      %inner = tile_machine.argument %cells[2] stride dim(2) : i64
       %c0 = arith.constant 0 : i32
       %c1 = arith.constant 1 : i32
       %c2 = arith.constant 2 : i32
       %c3 = arith.constant 3 : i32
       %c4 = arith.constant 4 : i32
       %c5 = arith.constant 5 : i32
-      %first = tile.read %data[%c0 : i32] : memref<?xi64> -> i64
-      tile.write %tag, %Small[%c0 : i32] : i32, memref<?xi32>
-      tile.write %flags, %Small[%c1 : i32] : i32, memref<?xi32>
-      tile.write %type, %Small[%c2 : i32] : i32, memref<?xi32>
-      tile.write %id, %Small[%c3 : i32] : i32, memref<?xi32>
-      tile.write %rank, %Small[%c4 : i32] : i32, memref<?xi32>
-      tile.write %dtype, %Small[%c5 : i32] : i32, memref<?xi32>
-      tile.write %integer, %Large[%c0 : i32] : i64, memref<?xi64>
-      tile.write %first, %Large[%c1 : i32] : i64, memref<?xi64>
-      tile.write %offset, %Large[%c2 : i32] : i64, memref<?xi64>
-      tile.write %shape, %Large[%c3 : i32] : i64, memref<?xi64>
-      tile.write %outer, %Large[%c4 : i32] : i64, memref<?xi64>
-      tile.write %inner, %Large[%c5 : i32] : i64, memref<?xi64>
-      %real = tile.argument %cells[1] real : f64
+      %first = tile_machine.read %data[%c0 : i32] : memref<?xi64> -> i64
+      tile_machine.write %tag, %Small[%c0 : i32] : i32, memref<?xi32>
+      tile_machine.write %flags, %Small[%c1 : i32] : i32, memref<?xi32>
+      tile_machine.write %type, %Small[%c2 : i32] : i32, memref<?xi32>
+      tile_machine.write %id, %Small[%c3 : i32] : i32, memref<?xi32>
+      tile_machine.write %rank, %Small[%c4 : i32] : i32, memref<?xi32>
+      tile_machine.write %dtype, %Small[%c5 : i32] : i32, memref<?xi32>
+      tile_machine.write %integer, %Large[%c0 : i32] : i64, memref<?xi64>
+      tile_machine.write %first, %Large[%c1 : i32] : i64, memref<?xi64>
+      tile_machine.write %offset, %Large[%c2 : i32] : i64, memref<?xi64>
+      tile_machine.write %shape, %Large[%c3 : i32] : i64, memref<?xi64>
+      tile_machine.write %outer, %Large[%c4 : i32] : i64, memref<?xi64>
+      tile_machine.write %inner, %Large[%c5 : i32] : i64, memref<?xi64>
+      %real = tile_machine.argument %cells[1] real : f64
       return %real : f64
     })",
                "target=llvm");
@@ -78,8 +78,8 @@ TEST(Host, ReadsEachFieldOfItsArguments) {
 TEST(Host, StopsAtTheFirstFailedCheck) {
   Lowered code(R"(
     func.func @check(%first: i1, %second: i1, %rank: i64) -> i32 attributes {tile.host} {
-      tile.require %first, "X has rank %lld"(%rank)
-      tile.require %second
+      tile_machine.require %first, "X has rank %lld"(%rank)
+      tile_machine.require %second
       %zero = arith.constant 0 : i32
       return %zero : i32
     })",
@@ -100,18 +100,18 @@ TEST(Host, LaunchesEveryBlockWithItsArguments) {
       %start = arith.constant 64 : index
       %tile = memref.view %scratch[%start][] : memref<?xi8> to memref<2xf32>
       scf.for %i = %first to %last step %one : i64 {
-        %old = tile.read %X[%i : i64] : memref<?xf32> -> f32
-        tile.write %old, %tile[%one : i64] : f32, memref<2xf32>
+        %old = tile_machine.read %X[%i : i64] : memref<?xf32> -> f32
+        tile_machine.write %old, %tile[%one : i64] : f32, memref<2xf32>
         scf.if %flag {
-          %kept = tile.read %tile[%one : i64] : memref<2xf32> -> f32
+          %kept = tile_machine.read %tile[%one : i64] : memref<2xf32> -> f32
           %sum = arith.addf %kept, %x : f32
-          tile.write %sum, %X[%i : i64] : f32, memref<?xf32>
+          tile_machine.write %sum, %X[%i : i64] : f32, memref<?xf32>
         }
       }
       return
     }
     func.func @add(%flag: i1, %X: memref<?xf32>, %x: f32, %n: i64) -> i32 {
-      %status = tile.launch @blocks(%flag, %X, %x) blocks(%n) scratch(128) cost(100000)
+      %status = tile_machine.launch @blocks(%flag, %X, %x) blocks(%n) scratch(128) cost(100000)
           : i1, memref<?xf32>, f32
       return %status : i32
     })",
@@ -150,7 +150,7 @@ TEST(Host, PassesGPUParametersByAddress) {
       %x = arith.constant 8589934592 : i64
       %y = arith.constant 2 : i64
       %z = arith.constant 3 : i64
-      %status = tile.launch_gpu @kernels::@fill_kernel(%flag, %X, %one) on %context
+      %status = tile_machine.launch_gpu @kernels::@fill_kernel(%flag, %X, %one) on %context
           grid(%x, %y, %z) threads [32, 4, 5] shared(1024) : i1, memref<?xbf16>, bf16
       return %status : i32
     })",

@@ -42,10 +42,10 @@ TEST_P(Kernel, MaskedLanesTouchNoMemory) {
       %lanes = arith.constant dense<[0, 1, 2, 3, 4, 5, 6, 7]> : vector<8xi32>
       %limit = vector.broadcast %n : i32 to vector<8xi32>
       %inside = arith.cmpi slt, %lanes, %limit : vector<8xi32>
-      %x = tile.read %X[%zero : i32] mask(%inside : vector<8xi1>) : memref<?xbf16> -> vector<8xbf16>
-      tile.write %x, %Y[%zero : i32] : vector<8xbf16>, memref<?xbf16>
+      %x = tile_machine.read %X[%zero : i32] mask(%inside : vector<8xi1>) : memref<?xbf16> -> vector<8xbf16>
+      tile_machine.write %x, %Y[%zero : i32] : vector<8xbf16>, memref<?xbf16>
       %ones = arith.constant dense<1.0> : vector<8xbf16>
-      tile.write %ones, %X[%zero : i32] mask(%inside : vector<8xi1>) : vector<8xbf16>, memref<?xbf16>
+      tile_machine.write %ones, %X[%zero : i32] mask(%inside : vector<8xi1>) : vector<8xbf16>, memref<?xbf16>
       return
     })",
                getTarget());
@@ -70,12 +70,12 @@ TEST_P(Kernel, AnyMaskSelectsItsLanes) {
       Lowered code(fill(R"(
         func.func @move(%M: memref<?xi8>, %X: memref<?xi8>, %Y: memref<?xi8>, %Z: memref<?xi8>) {
           %zero = arith.constant 0 : i32
-          %flags = tile.read %M[%zero : i32] : memref<?xi8> -> vector<$Nxi8>
+          %flags = tile_machine.read %M[%zero : i32] : memref<?xi8> -> vector<$Nxi8>
           %mask = arith.trunci %flags : vector<$Nxi8> to vector<$Nxi1>
-          %some = tile.read %X[%zero : i32] mask(%mask : vector<$Nxi1>) : memref<?xi8> -> vector<$Nx$T>
-          tile.write %some, %Y[%zero : i32] : vector<$Nx$T>, memref<?xi8>
-          %all = tile.read %X[%zero : i32] : memref<?xi8> -> vector<$Nx$T>
-          tile.write %all, %Z[%zero : i32] mask(%mask : vector<$Nxi1>) : vector<$Nx$T>, memref<?xi8>
+          %some = tile_machine.read %X[%zero : i32] mask(%mask : vector<$Nxi1>) : memref<?xi8> -> vector<$Nx$T>
+          tile_machine.write %some, %Y[%zero : i32] : vector<$Nx$T>, memref<?xi8>
+          %all = tile_machine.read %X[%zero : i32] : memref<?xi8> -> vector<$Nx$T>
+          tile_machine.write %all, %Z[%zero : i32] mask(%mask : vector<$Nxi1>) : vector<$Nx$T>, memref<?xi8>
           return
         })",
                         {{"$N", std::to_string(lanes)}, {"$T", type}}),
@@ -106,8 +106,8 @@ TEST_P(Kernel, GathersSignedOffsetsAndScattersInOrder) {
     func.func @move(%X: memref<?xf32>, %Y: memref<?xf32>) {
       %from = arith.constant dense<[1, -1, 0, -2]> : vector<4xi32>
       %to = arith.constant dense<[2, 0, 1, 2]> : vector<4xi64>
-      %x = tile.read %X[%from : vector<4xi32>] : memref<?xf32> -> vector<4xf32>
-      tile.write %x, %Y[%to : vector<4xi64>] : vector<4xf32>, memref<?xf32>
+      %x = tile_machine.read %X[%from : vector<4xi32>] : memref<?xf32> -> vector<4xf32>
+      tile_machine.write %x, %Y[%to : vector<4xi64>] : vector<4xf32>, memref<?xf32>
       return
     })",
                getTarget());
@@ -140,9 +140,9 @@ TEST_P(Kernel, AllocaInALoopReusesItsSlot) {
       %total = scf.for %i = %zero to %n step %one iter_args(%sum = %zero) -> i32 : i32 {
         %tile = memref.alloca() : memref<1024xi32>
         %at = arith.andi %i, %last : i32
-        tile.write %one, %tile[%zero : i32] : i32, memref<1024xi32>
-        tile.write %zero, %tile[%at : i32] : i32, memref<1024xi32>
-        %x = tile.read %tile[%zero : i32] : memref<1024xi32> -> i32
+        tile_machine.write %one, %tile[%zero : i32] : i32, memref<1024xi32>
+        tile_machine.write %zero, %tile[%at : i32] : i32, memref<1024xi32>
+        %x = tile_machine.read %tile[%zero : i32] : memref<1024xi32> -> i32
         %next = arith.addi %sum, %x : i32
         scf.yield %next : i32
       }
@@ -152,7 +152,7 @@ TEST_P(Kernel, AllocaInALoopReusesItsSlot) {
   EXPECT_EQ(code.get<int32_t(int32_t)>("count")(1 << 20), 1023 * 1024);
 }
 
-/// Checks `tile.dot` against `multiply` of each part of random lanes.
+/// Checks `tile_machine.dot` against `multiply` of each part of random lanes.
 template <typename Lhs, typename Rhs, typename Sum, typename Multiply>
 void checkDot(const std::string &target, const char *kind, const char *sumType,
               uint32_t usableBits, Multiply multiply) {
@@ -161,11 +161,11 @@ void checkDot(const std::string &target, const char *kind, const char *sumType,
         fill(R"(
       func.func @dot(%A: memref<?xi32>, %B: memref<?xi32>, %S: memref<?xi32>) {
         %zero = arith.constant 0 : i32
-        %a = tile.read %A[%zero : i32] : memref<?xi32> -> vector<$Nxi32>
-        %b = tile.read %B[%zero : i32] : memref<?xi32> -> vector<$Nxi32>
-        %s = tile.read %S[%zero : i32] : memref<?xi32> -> vector<$Nx$T>
-        %next = tile.dot $K %a, %b, %s : vector<$Nxi32>, vector<$Nx$T>
-        tile.write %next, %S[%zero : i32] : vector<$Nx$T>, memref<?xi32>
+        %a = tile_machine.read %A[%zero : i32] : memref<?xi32> -> vector<$Nxi32>
+        %b = tile_machine.read %B[%zero : i32] : memref<?xi32> -> vector<$Nxi32>
+        %s = tile_machine.read %S[%zero : i32] : memref<?xi32> -> vector<$Nx$T>
+        %next = tile_machine.dot $K %a, %b, %s : vector<$Nxi32>, vector<$Nx$T>
+        tile_machine.write %next, %S[%zero : i32] : vector<$Nx$T>, memref<?xi32>
         return
       })",
              {{"$N", std::to_string(lanes)}, {"$K", kind}, {"$T", sumType}}),
@@ -207,7 +207,7 @@ std::string getUpdateSource(const char *combiner, const char *type) {
     func.func @update(%X: memref<?x$T>, %bits: i16) -> i16 {
       %zero = arith.constant 0 : i32
       %x = arith.bitcast %bits : i16 to $T
-      %old = tile.update $C %x, %X[%zero : i32] : $T, memref<?x$T>
+      %old = tile_machine.update $C %x, %X[%zero : i32] : $T, memref<?x$T>
       %result = arith.bitcast %old : $T to i16
       return %result : i16
     })",

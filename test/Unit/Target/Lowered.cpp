@@ -1,6 +1,7 @@
 //===- Lowered.cpp - Mapped IR, lowered for a test to load or print -------===//
 
 #include "Lowered.h"
+#include "Tile/Checks/Passes.h"
 #include "Tile/Pipelines/Pipelines.h"
 #include "Tile/Runtime/Runtime.h"
 #include "Tile/Transforms/Passes.h"

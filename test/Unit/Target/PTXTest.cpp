@@ -13,7 +13,7 @@ constexpr const char *appliesOp = R"(
     gpu.func @apply_kernel(%X: memref<1xf32>, %x: f32) kernel {
       %zero = arith.constant 0 : i32
       %y = $OP %x : f32
-      tile.write %y, %X[%zero : i32] : f32, memref<1xf32>
+      tile_machine.write %y, %X[%zero : i32] : f32, memref<1xf32>
       gpu.return
     }
   })";

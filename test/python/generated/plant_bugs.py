@@ -44,7 +44,7 @@ BUGS = [
     Bug(
         "the vectoriser stores the lanes that are masked off",
         "llvm",
-        "CPU/Vectorize.cpp",
+        "CPU/Vectorize/Vectorize.cpp",
         "buildWrite(b, value, buffer, offset, mask);",
         "buildWrite(b, value, buffer, offset, Value());",
     ),
@@ -86,7 +86,7 @@ BUGS = [
     Bug(
         "the pipeliner leaves one more copy in flight",
         "nvvm",
-        "GPU/Pipeline.cpp",
+        "GPU/Pipeline/Pipeline.cpp",
         "AsyncWaitOp::create(b, stages - 2);",
         "AsyncWaitOp::create(b, stages - 1);",
     ),

@@ -98,25 +98,25 @@ def test_mma(run, left, right, depth):
         %b = memref.alloca() {{alignment = 16}} : {types[1]}
         %sums = memref.alloca() {{alignment = 16}} : {sums}
         %mine = arith.muli %t, %c{2 * row} : i32
-        %x = tile.read %A[%mine : i32] aligned : !A -> {lanes}
-        %y = tile.read %B[%mine : i32] aligned : !B -> {lanes}
-        tile.write %x, %a[%c0 : i32] aligned : {lanes}, {types[0]}
-        tile.write %y, %b[%c0 : i32] aligned : {lanes}, {types[1]}
+        %x = tile_machine.read %A[%mine : i32] aligned : !A -> {lanes}
+        %y = tile_machine.read %B[%mine : i32] aligned : !B -> {lanes}
+        tile_machine.write %x, %a[%c0 : i32] aligned : {lanes}, {types[0]}
+        tile_machine.write %y, %b[%c0 : i32] aligned : {lanes}, {types[1]}
         %one = arith.constant {"1.0" if total == "f32" else 1} : {total}
         scf.for %i = %c0 to %c8 step %c1 : i32 {{
-          tile.write %one, %sums[%i : i32] : {total}, {sums}
+          tile_machine.write %one, %sums[%i : i32] : {total}, {sums}
         }} {{tile.unroll}}
         scf.for %n = %c0 to %c2 step %c1 : i32 {{
           %column = arith.muli %n, %c{row} : i32
           %pair = arith.muli %n, %c2 : i32
-          tile.mma %a[%c0] pitch({row}), %b[%column], %sums[%pair] pitch(4) depth({depth})
+          tile_nvidia.mma %a[%c0] pitch({row}), %b[%column], %sums[%pair] pitch(4) depth({depth})
               types({left}, {right}) : {types[0]}, {types[1]}, {sums}
         }} {{tile.unroll}}
         %first = arith.muli %t, %c8 : i32
         scf.for %i = %c0 to %c8 step %c1 : i32 {{
-          %sum = tile.read %sums[%i : i32] : {sums} -> {total}
+          %sum = tile_machine.read %sums[%i : i32] : {sums} -> {total}
           %at = arith.addi %first, %i : i32
-          tile.write %sum, %C[%at : i32] : {total}, !C
+          tile_machine.write %sum, %C[%at : i32] : {total}, !C
         }} {{tile.unroll}}"""
     run(body, arch="sm_89" if "f8" in left else "sm_80", A=by_lane(a), B=by_lane(b), C=c)
 
@@ -139,16 +139,16 @@ def test_copy_and_load_matrix(run, count, transpose, size):
         %inside = arith.cmpi ne, %t, %c5 : i32
         scf.for %i = %c0 to %c8 step %c{size // 2} : i32 {{
           %at = arith.addi %row, %i : i32
-          tile.async_copy %X[%at : i32] to %tile[%at] bytes({size}) if(%inside) : !X, {tile}
+          tile_nvidia.async_copy %X[%at : i32] to %tile[%at] bytes({size}) if(%inside) : !X, {tile}
         }} {{tile.unroll}}
-        tile.async_commit
-        tile.async_wait 0
+        tile_nvidia.async_commit
+        tile_nvidia.async_wait 0
         tile.barrier warp
-        tile.load_matrix %tile[%row] to %registers[%c0] count({count}) {"transpose" * transpose}
+        tile_nvidia.load_matrix %tile[%row] to %registers[%c0] count({count}) {"transpose" * transpose}
             : {tile}, {registers}
-        %all = tile.read %registers[%c0 : i32] aligned : {registers} -> vector<{2 * count}xf16>
+        %all = tile_machine.read %registers[%c0 : i32] aligned : {registers} -> vector<{2 * count}xf16>
         %mine = arith.muli %t, %c{2 * count} : i32
-        tile.write %all, %Y[%mine : i32] aligned : vector<{2 * count}xf16>, !Y"""
+        tile_machine.write %all, %Y[%mine : i32] aligned : vector<{2 * count}xf16>, !Y"""
     run(body, X=x, Y=y)
 
     x[5] = 0
@@ -173,15 +173,15 @@ def test_shuffles(run):
         kind, width, sources = kinds[i % 4]
         expected[f"X{name}"] = arrays[f"X{name}"][sources]
         body.append(f"""
-            %x{i} = tile.read %X{name}[%t : i32] : !X{name} -> {name}
+            %x{i} = tile_machine.read %X{name}[%t : i32] : !X{name} -> {name}
             %y{i} = tile.shuffle {kind} %x{i}, %c3 width({width}) mask(%all) : {name}
-            tile.write %y{i}, %X{name}[%t : i32] : {name}, !X{name}""")
+            tile_machine.write %y{i}, %X{name}[%t : i32] : {name}, !X{name}""")
     arrays["Flag"], expected["Flag"] = np.zeros(32, np.int32), (lane ^ 3) < 2
     body.append("""
         %flag = arith.cmpi slt, %t, %c2 : i32
         %other = tile.shuffle xor %flag, %c3 width(32) mask(%all) : i1
         %number = arith.extui %other : i1 to i32
-        tile.write %number, %Flag[%t : i32] : i32, !Flag""")
+        tile_machine.write %number, %Flag[%t : i32] : i32, !Flag""")
     run("".join(body), **arrays)
 
     for name, array in arrays.items():
@@ -193,18 +193,18 @@ def test_named_barriers_votes_and_shared_atomics(run):
     total = "memref<1xi32, #shared>"
     body = f"""
         %total = tile.alloc {{tile.offset = 16}} : {total}
-        tile.write %c0, %total[%c0 : i32] : i32, {total}
+        tile_machine.write %c0, %total[%c0 : i32] : i32, {total}
         %last = arith.cmpi eq, %t, %c95 : i32
-        %anyone = tile.vote %last
+        %anyone = tile_machine.barrier_or %last
         %mine = arith.extui %anyone : i1 to i32
         %early = arith.cmpi slt, %t, %c64 : i32
         scf.if %early {{
-          %old = tile.update add %mine, %total[%c0 : i32] : i32, {total}
+          %old = tile_machine.update add %mine, %total[%c0 : i32] : i32, {total}
           tile.barrier id(1) threads(64)
-          %sum = tile.read %total[%c0 : i32] : {total} -> i32
-          %nobody = tile.vote %last id(2) threads(64)
+          %sum = tile_machine.read %total[%c0 : i32] : {total} -> i32
+          %nobody = tile_machine.barrier_or %last id(2) threads(64)
           %result = arith.select %nobody, %c1, %sum : i32
-          tile.write %result, %Y[%t : i32] : i32, !Y
+          tile_machine.write %result, %Y[%t : i32] : i32, !Y
         }}
         tile.barrier id(3)"""
     run(body, threads=96, Y=y)
@@ -220,16 +220,16 @@ def test_vectors_through_branches(run, name, lanes):
         %at = arith.muli %t, %c{lanes} : i32
         %low = arith.cmpi slt, %t, %c2 : i32
         %read = scf.if %low -> {vector} {{
-          %row = tile.read %X[%at : i32] aligned : !X -> {vector}
+          %row = tile_machine.read %X[%at : i32] aligned : !X -> {vector}
           scf.yield %row : {vector}
         }} else {{
-          %first = tile.read %X[%c0 : i32] : !X -> {name}
+          %first = tile_machine.read %X[%c0 : i32] : !X -> {name}
           %same = vector.broadcast %first : {name} to {vector}
           scf.yield %same : {vector}
         }}
         %zeros = arith.constant dense<{"0.0" if "f" in name else 0}> : {vector}
         %last = arith.cmpi eq, %t, %c3 : i32
         %chosen = arith.select %last, %zeros, %read : {vector}
-        tile.write %chosen, %Y[%at : i32] aligned : {vector}, !Y"""
+        tile_machine.write %chosen, %Y[%at : i32] aligned : {vector}, !Y"""
     run(body, threads=4, X=x, Y=y)
     np.testing.assert_array_equal(y, [x[0], x[1], [-7] * lanes, [0] * lanes])

@@ -230,7 +230,9 @@ def test_a_sum_far_larger_than_the_registers_uses_no_tensor_cores():
 
         return tile.lower(program(body), target="cuda").mapped_ir
 
-    assert "tile.mma" in compile_product(512) and "tile.mma" not in compile_product(1024)
+    assert "tile_nvidia.mma" in compile_product(512) and "tile_nvidia.mma" not in compile_product(
+        1024
+    )
 
 
 # With wider vectors the code is too short to be split.

@@ -26,6 +26,8 @@ add_tile_library(TileToEmitC
   LINK
   TileAnalysis
   TileIR
+  TileMachine
+  TileNVIDIA
   TileTargetSource
   MLIRGPUDialect
   MLIRMathDialect

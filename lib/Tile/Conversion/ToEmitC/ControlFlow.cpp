@@ -4,6 +4,7 @@
 #include "File.h"
 #include "ScalarLoops.h"
 #include "Tile/IR/Names.h"
+#include "Tile/Machine/Ops.h"
 #include "Tile/Target/SourceSyntax.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/TypeSwitch.h"

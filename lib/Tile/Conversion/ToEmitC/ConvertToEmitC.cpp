@@ -1,7 +1,7 @@
 //===- ConvertToEmitC.cpp - The source exit -------------------------------===//
 //
 // Before: mapped IR, as docs/mapped-ir.md lists it.
-//   %x = tile.read %X[%i : i32] : memref<64xf32> -> vector<4xf32>
+//   %x = tile_machine.read %X[%i : i32] : memref<64xf32> -> vector<4xf32>
 // After: emitc, after a prelude of the typedefs and helpers that it uses.
 //   %at = emitc.address_of %element
 //   %x = emitc.call_opaque "load_float32x4"(%at) {c.reads}

@@ -11,6 +11,7 @@
 
 #include "Helpers.h"
 #include "Tile/IR/Ops.h"
+#include "Tile/Machine/Ops.h"
 #include "Variables.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/EmitC/IR/EmitC.h"

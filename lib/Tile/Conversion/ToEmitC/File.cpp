@@ -2,7 +2,9 @@
 
 #include "File.h"
 #include "Emitter.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Names.h"
+#include "Tile/Machine/Ops.h"
 #include "Tile/Target/SourceSyntax.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 

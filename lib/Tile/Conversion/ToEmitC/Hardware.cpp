@@ -5,7 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Emitter.h"
-#include "Tile/IR/Instructions.h"
+#include "Tile/GPU/NVIDIA/IR/Instructions.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
+#include "Tile/Machine/Ops.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -149,7 +151,7 @@ static std::string defineBarrier(Prelude &p, BarrierOp op) {
       R"(asm volatile("barrier.sync %0;" :: "n"(id) : "memory");)");
 }
 
-static std::string defineVote(Prelude &p, VoteOp op) {
+static std::string defineVote(Prelude &p, BarrierOrOp op) {
   SmallVector<Immediate> immediates{{"id", op.getId().value_or(0)}};
   bool counts = op.getThreads().has_value();
   if (counts)
@@ -284,7 +286,7 @@ std::optional<LogicalResult> Emitter::emitHardware(Operation *op) {
             p.define("lock_word", [] { return "__device__ int32_t $N[1];"; });
         return produce(literal(name, getPassedType(p, lock.getType())));
       })
-      .Case([&](VoteOp vote) {
+      .Case([&](BarrierOrOp vote) {
         return produce(call(defineVote(p, vote), CType::boolean(),
                             get(vote.getCondition()), Effect::Writes));
       })

@@ -2,6 +2,7 @@
 
 #include "Emitter.h"
 #include "File.h"
+#include "Tile/Machine/Ops.h"
 #include "Tile/Target/SourceSyntax.h"
 
 using namespace mlir;

@@ -176,7 +176,8 @@ std::string helper::round(Prelude &p, CType type, Rounding rounding) {
       });
 }
 
-/// What `tile.dot` means, in vector C. `$0` is the sum's type, and `$1` and
+/// What `tile_machine.dot` means, in vector C. `$0` is the sum's type, and `$1`
+/// and
 /// `$2` are the signed and unsigned types of the lanes.
 static StringRef getPortableDot(DotKind kind) {
   switch (kind) {

@@ -6,7 +6,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Emitter.h"
-#include "Tile/IR/Instructions.h"
+#include "Tile/GPU/NVIDIA/IR/Instructions.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
+#include "Tile/Machine/Ops.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 

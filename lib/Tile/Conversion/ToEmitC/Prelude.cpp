@@ -1,7 +1,7 @@
 //===- Prelude.cpp - The typedefs and helpers at the top of a file --------===//
 
 #include "Prelude.h"
-#include "Tile/IR/Instructions.h"
+#include "Tile/GPU/NVIDIA/IR/Instructions.h"
 #include "Tile/Target/SourceSyntax.h"
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
 #include "llvm/ADT/StringExtras.h"

@@ -3,6 +3,7 @@
 #include "ScalarLoops.h"
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/IR/Ops.h"
+#include "Tile/Machine/Ops.h"
 #include "Tile/Target/SourceSyntax.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

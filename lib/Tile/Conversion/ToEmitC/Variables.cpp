@@ -3,6 +3,7 @@
 #include "Variables.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Ops.h"
+#include "Tile/Machine/Ops.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;

@@ -1,6 +1,7 @@
 //===- Vectors.cpp - Ops that move lanes ----------------------------------===//
 
 #include "Emitter.h"
+#include "Tile/Machine/Ops.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

@@ -1,4 +1,4 @@
-//===- Atomics.cpp - Lower tile.update to LLVM ----------------------------===//
+//===- Atomics.cpp - Lower tile_machine.update to LLVM --------------------===//
 //
 // Most updates are one `atomicrmw`. Types with no such instruction get our own
 // compare-and-swap loop, because LLVM's calls compiler-rt on a CPU, and on a
@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lowering.h"
+#include "Tile/Machine/Ops.h"
 #include "Tile/Numerics/NarrowFloats.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

@@ -12,6 +12,8 @@ add_tile_library(TileToLLVM
 
   LINK
   TileIR
+  TileMachine
+  TileNVIDIA
   TileNumerics
   MLIRArithToLLVM
   MLIRArithUtils

@@ -1,7 +1,8 @@
 //===- ConvertToLLVM.cpp - The llvm exit for host and CPU code ------------===//
 //
 // Before: mapped IR.
-//   %x = tile.read %X[%i : i32] aligned : memref<?xf32> -> vector<8xf32>
+//   %x = tile_machine.read %X[%i : i32] aligned : memref<?xf32> ->
+//   vector<8xf32>
 // After: only the llvm dialect, apart from any gpu.module.
 //   %at = llvm.getelementptr %X[%i] : (!llvm.ptr, i32) -> !llvm.ptr, f32
 //   %x = llvm.load %at {alignment = 32} : !llvm.ptr -> vector<8xf32>

@@ -12,6 +12,7 @@
 
 #include "Lowering.h"
 #include "Tile/Conversion/Passes.h"
+#include "Tile/Machine/Ops.h"
 #include "mlir/Conversion/ArithCommon/AttrToLLVMConverter.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/LLVMCommon/VectorPattern.h"

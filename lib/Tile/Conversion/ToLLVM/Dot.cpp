@@ -1,6 +1,7 @@
-//===- Dot.cpp - Lower tile.dot to x86 intrinsics or generic IR -----------===//
+//===- Dot.cpp - Lower tile_machine.dot to x86 intrinsics or generic IR ---===//
 
 #include "Lowering.h"
+#include "Tile/Machine/Ops.h"
 
 using namespace mlir;
 using namespace mlir::tile;

@@ -7,7 +7,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lowering.h"
-#include "Tile/IR/Instructions.h"
+#include "Tile/GPU/NVIDIA/IR/Instructions.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
+#include "Tile/Machine/Ops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -140,7 +142,7 @@ public:
                 Type(), id);
   }
 
-  Value lower(VoteOp op) {
+  Value lower(BarrierOrOp op) {
     Value id = i32(op.getId().value_or(0));
     if (op.getThreads())
       return call("barrier.cta.red.or.count", op.getType(),
@@ -321,7 +323,7 @@ static void lowerEach(FunctionOpInterface function) {
 void tile::lowerHardwareOps(FunctionOpInterface function) {
   lowerEach<AsyncCommitOp, AsyncCopyOp, AsyncWaitOp, BarrierOp, DecodeFloat8Op,
             EncodeFloat8Op, ExtractByteOp, LoadMatrixOp, MmaOp, ShuffleOp,
-            UpdateOp, VoteOp>(function);
+            UpdateOp, BarrierOrOp>(function);
   // Last, since the others ask their tiles for an element type.
   lowerEach<AllocOp, LockWordOp>(function);
 }

@@ -22,7 +22,7 @@ LogicalResult lowerTypes(FunctionOpInterface function,
 /// Removes each mask that the CPU has no instruction for, before `lowerTypes`.
 void expandMasks(FunctionOpInterface function);
 
-/// Replaces each `tile.update`. A step of `lowerTypes`.
+/// Replaces each `tile_machine.update`. A step of `lowerTypes`.
 void lowerAtomics(FunctionOpInterface function);
 
 /// Replaces shared tiles and a GPU's own ops. A step of `lowerTypes`.

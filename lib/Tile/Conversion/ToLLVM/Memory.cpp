@@ -1,6 +1,7 @@
 //===- Memory.cpp - Lower reads and writes to LLVM ------------------------===//
 
 #include "Lowering.h"
+#include "Tile/Machine/Ops.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"

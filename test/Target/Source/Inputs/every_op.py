@@ -235,13 +235,13 @@ def lane_cases(t, lanes):
         define = f"""%m = arith.constant dense<{str(on).lower()}> : {mask}
                      %at = arith.constant {value} : {offset}\n"""
         where, buffer = f"[%at : {offset}] mask(%m : {mask})", f"memref<?x{t}>"
-        read = f"%r = tile.read %A{where} : {buffer} -> {vector}"
+        read = f"%r = tile_machine.read %A{where} : {buffer} -> {vector}"
         yield case(define + read, [a[i] if m else 0 for i, m in zip(places, on, strict=True)])
         written = {i: x for i, m, x in zip(places, on, a, strict=True) if m}
-        write = f"""tile.write %b, %R[%zero : i32] aligned streaming : {vector}, {buffer}
-                    tile.fence
-                    tile.write %a, %R{where} : {vector}, {buffer}
-                    %r = tile.read %R[%zero : i32] : {buffer} -> {vector}"""
+        write = f"""tile_machine.write %b, %R[%zero : i32] aligned streaming : {vector}, {buffer}
+                    tile_machine.fence
+                    tile_machine.write %a, %R{where} : {vector}, {buffer}
+                    %r = tile_machine.read %R[%zero : i32] : {buffer} -> {vector}"""
         yield case(define + write, [written.get(i, x) for i, x in enumerate(b)])
 
 
@@ -254,9 +254,9 @@ def dot_cases(lanes):
         def dot(a, b, c, left=left, right=right):
             return c + sum(map(operator.mul, parts(a, left), parts(b, right)))
 
-        body = f"%r = tile.dot {kind} %a, %b, %c : $T, $T"
+        body = f"%r = tile_machine.dot {kind} %a, %b, %c : $T, $T"
         yield lanewise(body, lanes, "i32", "i32", dot, None, None, None)
-    body = "%0 = arith.sitofp %c : $T to $R\n%r = tile.dot bf16_pairs %a, %b, %0 : $T, $R"
+    body = "%0 = arith.sitofp %c : $T to $R\n%r = tile_machine.dot bf16_pairs %a, %b, %0 : $T, $R"
     # The pairs (2, -1.5) and (4, 3).
     yield lanewise(
         body, lanes, "i32", "f32", lambda a, b, c: c + 3.5, [0xBFC04000], [0x40404080], [1, 7]
@@ -269,9 +269,9 @@ def update_cases(t):
         combiners |= {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
     for name, function in combiners.items():
         order = rng.choice(["relaxed", "acquire", "release", "acq_rel", "seq_cst"])
-        body = f"""tile.write %a, %R[%zero : i32] : $T, memref<?x$T>
-                   %0 = tile.update {name} %b, %R[%zero : i32] order({order}) : $T, memref<?x$T>
-                   %r = tile.read %R[%zero : i32] : memref<?x$T> -> $T"""
+        body = f"""tile_machine.write %a, %R[%zero : i32] : $T, memref<?x$T>
+                   %0 = tile_machine.update {name} %b, %R[%zero : i32] order({order}) : $T, memref<?x$T>
+                   %r = tile_machine.read %R[%zero : i32] : memref<?x$T> -> $T"""
         yield lanewise(body, 0, t, t, function, None, None)
 
 
@@ -311,7 +311,7 @@ def spell_function(name, case, on_gpu=False):
     source, result = f"memref<?x{case.source}>", f"memref<?x{case.result}>"
     read = shaped(case.source, case.lanes)
     reads = "".join(
-        f"%{x} = tile.read %{x.upper()}[%zero : i32] : {source} -> {read}\n"
+        f"%{x} = tile_machine.read %{x.upper()}[%zero : i32] : {source} -> {read}\n"
         for x in "abc"[: len(case.inputs)]
     )
     dialect, marker = ("gpu", "kernel") if on_gpu else ("func", "")
@@ -319,7 +319,7 @@ def spell_function(name, case, on_gpu=False):
     return f"""{dialect}.func {signature} {marker} {{
         %zero = arith.constant 0 : i32
         {reads}{case.body}
-        tile.write %r, %R[%zero : i32] : {shaped(case.result, case.lanes)}, {result}
+        tile_machine.write %r, %R[%zero : i32] : {shaped(case.result, case.lanes)}, {result}
         {dialect}.return
     }}\n"""
 

@@ -1,0 +1,160 @@
+//===- Ops.td - NVIDIA's hardware ops ----------------------*- tablegen -*-===//
+
+#ifndef TILE_GPU_NVIDIA_IR_OPS_TD
+#define TILE_GPU_NVIDIA_IR_OPS_TD
+
+include "Tile/IR/Attributes.td"
+include "Tile/IR/Interfaces.td"
+include "Tile/IR/Types.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def NVIDIA_Dialect : Dialect {
+  let name = "tile_nvidia";
+  let cppNamespace = "::mlir::tile";
+  let summary = "The instructions that lowering selects for NVIDIA's GPUs";
+  let description = [{
+    Authors do not write these ops, and they may change in any release. An offset
+    counts elements of its own buffer, whatever its shape.
+  }];
+  let dependentDialects = ["::mlir::tile::TileDialect"];
+}
+
+class NVIDIA_Op<string mnemonic, list<Trait> traits = []>
+    : Op<NVIDIA_Dialect, mnemonic, traits>;
+
+def Tile_MmaOp : NVIDIA_Op<"mma"> {
+  let summary = "A warp's 16 by 8 matrix product on tensor cores";
+  let description = [{
+    `mma.sync.aligned.m16n8k<depth>.row.col`, on local tiles. Lane `4g + t` holds
+    rows `g` and `g + 8` of A and C, and column `g` of B. Each row of A, and the
+    column of B, is one or two consecutive 32-bit words in order of depth; each
+    row of C is two consecutive elements. The second row lies `pitch` elements
+    after the first. Where A's pitch is one word, the words of its two rows take
+    turns instead, as `tile_nvidia.load_matrix` leaves them. `types` are those of A's and
+    B's elements, where `tf32` stands for `f32` storage.
+
+    ```mlir
+    tile_nvidia.mma %a[%i] pitch(4), %b[%j], %c[%k] pitch(16) depth(16) types(f16, f16)
+        : memref<4x4xf16, #local>, memref<8x4xf16, #local>, memref<4x16xf32, #local>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_Buffer, "", [MemRead]>:$a, I32:$aOffset,
+      Arg<Tile_Buffer, "", [MemRead]>:$b, I32:$bOffset,
+      Arg<Tile_Buffer, "", [MemRead, MemWrite]>:$c, I32:$cOffset,
+      I32Attr:$aPitch, I32Attr:$cPitch, I32Attr:$depth, TypeAttr:$aType,
+      TypeAttr:$bType);
+  let assemblyFormat = [{
+    $a `[` $aOffset `]` `pitch` `(` $aPitch `)` `,` $b `[` $bOffset `]` `,`
+    $c `[` $cOffset `]` `pitch` `(` $cPitch `)` `depth` `(` $depth `)`
+    `types` `(` $aType `,` $bType `)` attr-dict
+    `:` type($a) `,` type($b) `,` type($c)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_LoadMatrixOp : NVIDIA_Op<"load_matrix"> {
+  let summary = "A warp's read of 8 by 8 matrices of 16 bits from shared memory";
+  let description = [{
+    `ldmatrix`. Lane `8m + r` gives the start of row `r` of matrix `m`, which is
+    aligned to 16 bytes. Each lane gets one 32-bit word of each of the `count`
+    matrices (1, 2 or 4), in consecutive words of `dest`.
+
+    ```mlir
+    tile_nvidia.load_matrix %tile[%row] to %a[%i] count(4) transpose
+        : memref<32x64xf16, #shared>, memref<4x4xf16, #local>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_Buffer, "", [MemRead]>:$source, I32:$sourceOffset,
+      Arg<Tile_Buffer, "", [MemWrite]>:$dest, I32:$destOffset, I32Attr:$count,
+      UnitAttr:$transpose);
+  let assemblyFormat = [{
+    $source `[` $sourceOffset `]` `to` $dest `[` $destOffset `]`
+    `count` `(` $count `)` (`transpose` $transpose^)? attr-dict
+    `:` type($source) `,` type($dest)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_AsyncCopyOp : NVIDIA_Op<"async_copy"> {
+  let summary = "Start copying 4, 8 or 16 aligned bytes from a tensor to shared memory";
+  let description = [{
+    `cp.async`. Where `inside` is false it reads nothing and writes zeros. The
+    bytes are there once a `tile_nvidia.async_wait` has covered the copy's group.
+
+    ```mlir
+    tile_nvidia.async_copy %A[%from : i64] to %a[%to] bytes(16) if(%inside)
+        : memref<?x64xf16>, memref<3x128x32xf16, #shared>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_Buffer, "", [MemRead]>:$source,
+      AnyTypeOf<[I32, I64]>:$sourceOffset,
+      Arg<Tile_Buffer, "", [MemWrite]>:$dest, I32:$destOffset, I32Attr:$bytes,
+      Optional<I1>:$inside);
+  let assemblyFormat = [{
+    $source `[` $sourceOffset `:` type($sourceOffset) `]` `to`
+    $dest `[` $destOffset `]` `bytes` `(` $bytes `)` (`if` `(` $inside^ `)`)?
+    attr-dict `:` type($source) `,` type($dest)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_AsyncCommitOp : NVIDIA_Op<"async_commit"> {
+  let summary = "End this thread's current group of asynchronous copies";
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_AsyncWaitOp : NVIDIA_Op<"async_wait"> {
+  let summary = "Wait until at most this many of the thread's groups are in flight";
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending);
+  let assemblyFormat = "$pending attr-dict";
+}
+
+def Tile_ExtractByteOp : NVIDIA_Op<"extract_byte", [Pure]> {
+  let summary = "One byte of a word, extended with zeros";
+  let description = [{
+    `prmt`. The position counts from the low end, and is below 4.
+
+    ```mlir
+    %code = tile_nvidia.extract_byte %word[%position]
+    ```
+  }];
+  let arguments = (ins I32:$word, I32:$position);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$word `[` $position `]` attr-dict";
+}
+
+class Tile_OneOrTwo<Type element> : AnyTypeOf<[
+    element, FixedVectorOfLengthAndType<[2], [element]>]>;
+
+class Tile_Float8Op<string mnemonic, Type from, Type to, string toElement>
+    : NVIDIA_Op<mnemonic, [Pure, TypesMatchWith<
+        "the result has the operand's lanes", "value", "result",
+        "::mlir::tile::withElement($_self, " # toElement # ")">]> {
+  let arguments = (ins Tile_OneOrTwo<from>:$value,
+      TypeAttrOf<AnyTypeOf<[F8E4M3FN, F8E5M2]>>:$format);
+  let results = (outs Tile_OneOrTwo<to>:$result);
+  let assemblyFormat = "$value `as` $format attr-dict `:` type($value)";
+}
+
+def Tile_EncodeFloat8Op : Tile_Float8Op<"encode_float8", F32, I8,
+    "::mlir::IntegerType::get($_self.getContext(), 8)"> {
+  let summary = "The bits of `tile.saturate`, by the instruction of sm_89";
+  let description = [{
+    ```mlir
+    %codes = tile_nvidia.encode_float8 %pair as f8E4M3FN : vector<2xf32>
+    ```
+  }];
+}
+
+def Tile_DecodeFloat8Op : Tile_Float8Op<"decode_float8", I8, F16,
+    "::mlir::Float16Type::get($_self.getContext())"> {
+  let summary = "The `f16` for an 8-bit float's bits, by the instruction of sm_89";
+  let description = [{
+    ```mlir
+    %half = tile_nvidia.decode_float8 %code as f8E5M2 : i8
+    ```
+  }];
+}
+
+#endif // TILE_GPU_NVIDIA_IR_OPS_TD

@@ -1,0 +1,23 @@
+//===- Preconditions.h - Refuse IR of another stage -------------*- C++ -*-===//
+//
+// A pass that runs alone may be given any valid IR. Each of these fails with a
+// diagnostic.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_UTILS_PRECONDITIONS_H
+#define TILE_UTILS_PRECONDITIONS_H
+
+#include "Tile/IR/Ops.h"
+
+namespace mlir::tile {
+
+/// Every dynamic size of a buffer that `root` accesses must have a value.
+LogicalResult requireShapes(Operation *root);
+
+/// No access may be flattened to an offset yet.
+LogicalResult requireIndexed(KernelOp kernel);
+
+} // namespace mlir::tile
+
+#endif // TILE_UTILS_PRECONDITIONS_H

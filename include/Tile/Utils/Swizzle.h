@@ -1,0 +1,16 @@
+//===- Swizzle.h - The indices of a swizzled tile ---------------*- C++ -*-===//
+
+#ifndef TILE_UTILS_SWIZZLE_H
+#define TILE_UTILS_SWIZZLE_H
+
+#include "Tile/Utils/KernelBuilder.h"
+
+namespace mlir::tile {
+
+/// Where the element at `indices` lies, if `buffer` has a swizzle.
+SmallVector<Value> applySwizzle(KernelBuilder &b, Value buffer,
+                                ValueRange indices);
+
+} // namespace mlir::tile
+
+#endif // TILE_UTILS_SWIZZLE_H

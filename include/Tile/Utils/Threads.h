@@ -1,0 +1,23 @@
+//===- Threads.h - Rewrites of per-thread code for any target ---*- C++ -*-===//
+
+#ifndef TILE_UTILS_THREADS_H
+#define TILE_UTILS_THREADS_H
+
+#include "Tile/Utils/KernelBuilder.h"
+
+namespace mlir::tile {
+
+/// Gives iteration `n` to thread `n % threads`, for a loop that can tell.
+void dealIterations(ParallelOp loop, Value self, int64_t threads);
+void dealIterations(ParallelOp loop, Value self, OpFoldResult threads);
+
+/// Whether values pass into or out of the regions of `op`.
+bool carriesValues(Operation *op);
+
+/// Keeps the results of an `if`, or what a `for` carries, in variables. Fails,
+/// with a diagnostic, on a `while`.
+LogicalResult demoteResults(Operation *op);
+
+} // namespace mlir::tile
+
+#endif // TILE_UTILS_THREADS_H

@@ -1,0 +1,136 @@
+//===- ThreadPreparation.cpp - Ready a kernel for loops over threads ------===//
+
+#include "Threads/ThreadPreparation.h"
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Inputs.h"
+#include "Tile/IR/Names.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Utils/Loops.h"
+#include "Tile/Utils/Programs.h"
+#include "Tile/Utils/Threads.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+bool tile::needsLockstep(const Uniformity &uniformity, Operation *op) {
+  auto writesOnce = [&](const Access &access) {
+    return access.writes && getScope(access.storage) == Scope::Local &&
+           !uniformity.isVarying(access.storage) &&
+           isDefinedOutside(access.storage, op);
+  };
+  bool hasUniformResult = op->getNumRegions() != 0 &&
+                          llvm::any_of(op->getResults(), [&](Value result) {
+                            return !uniformity.isVarying(result);
+                          });
+  return hasUniformResult ||
+         contains(op,
+                  [](Operation *inner) {
+                    return isa<BarrierOp, ShuffleOp>(inner) ||
+                           inner->hasTrait<Collective>();
+                  }) ||
+         llvm::any_of(getAccesses(op), writesOnce);
+}
+
+/// Shares a loop among the threads that reach it, in the order of their ids.
+static void dealAmongPresent(ParallelOp loop) {
+  KernelBuilder b(loop);
+  Value present = b.alloc({}, b.getI32Type(), Scope::Shared, "present");
+  b.store(b.i32(0), present);
+  // A loop over threads that uses an atomic's result runs serially.
+  Value rank = b.named(b.atomic(Combiner::Add, b.i32(1), present), "rank");
+  b.barrier();
+  dealIterations(loop, rank, OpFoldResult(b.load(present)));
+}
+
+/// The thread that `self` reads from. One that would fall outside its group of
+/// `width` lanes reads itself.
+static Value buildSource(KernelBuilder &b, ShuffleOp op, Value self) {
+  auto mask = [&](Value value, int64_t bits) {
+    return b.binary<arith::AndIOp>(value, b.number(bits));
+  };
+  int64_t width = op.getWidth();
+  Value first = mask(self, -width);
+  Value distance = mask(op.getLane(), warpSize - 1);
+  Value source;
+  switch (op.getKind()) {
+  case ShuffleKind::Index:
+    return b.add(first, mask(distance, width - 1));
+  case ShuffleKind::Up:
+    source = b.sub(self, distance);
+    return b.select(b.less(source, first), self, source);
+  case ShuffleKind::Down:
+    source = b.add(self, distance);
+    break;
+  case ShuffleKind::Xor:
+    source = b.binary<arith::XOrIOp>(self, distance);
+    break;
+  }
+  return b.select(b.less(source, b.add(first, b.number(width))), source, self);
+}
+
+static void expandShuffle(ShuffleOp op, Value self, KernelOp kernel) {
+  KernelBuilder b(op);
+  b.setInsertionPointToStart(kernel.getBody());
+  Value exchange = b.alloc(llvm::alignTo(kernel.getThreadCount(), warpSize),
+                           op.getType(), Scope::Shared, "exchange");
+  b.setInsertionPoint(op);
+  b.store(op.getValue(), exchange, self);
+  b.barrier();
+  op.replaceAllUsesWith(
+      b.named(b.load(exchange, buildSource(b, op, self)), getName(op)));
+  op.erase();
+}
+
+static LogicalResult demoteAllResults(KernelOp kernel) {
+  Uniformity uniformity(kernel);
+  SmallVector<Operation *> demoted;
+  kernel.walk([&](Operation *op) {
+    if (!carriesValues(op) || op->getParentOfType<ParallelOp>() ||
+        !uniformity.containsPerThread(op))
+      return;
+    auto varies = [&](Value value) { return uniformity.isVarying(value); };
+    // A `while` keeps what it carries, as long as that is uniform.
+    if (needsLockstep(uniformity, op) &&
+        (!isa<scf::WhileOp>(op) ||
+         llvm::any_of(op->getRegion(0).getArguments(), varies) ||
+         llvm::any_of(op->getResults(), varies)))
+      demoted.push_back(op);
+  });
+  return success(llvm::all_of(
+      demoted, [](Operation *op) { return succeeded(demoteResults(op)); }));
+}
+
+FailureOr<Value> tile::prepareThreads(KernelOp kernel) {
+  KernelBuilder b(kernel);
+  b.setInsertionPointToStart(kernel.getBody());
+  Value self = buildLinearThreadId(b, kernel);
+  if (failed(weaveMeetings(kernel)))
+    return failure();
+
+  Uniformity before(kernel);
+  SmallVector<std::pair<ParallelOp, bool>> threadBound;
+  for (ParallelOp loop : getOutermostLoops(kernel))
+    if (before.containsPerThread(loop))
+      threadBound.emplace_back(loop, before.isDivergent(loop->getBlock()));
+  for (auto [nest, isDivergent] : threadBound) {
+    ParallelOp loop = flattenNest(nest);
+    if (isDivergent)
+      dealAmongPresent(loop);
+    else
+      dealIterations(loop, self, kernel.getThreadCount());
+  }
+  for (ShuffleOp shuffle : collect<ShuffleOp>(kernel))
+    expandShuffle(shuffle, self, kernel);
+  if (failed(demoteAllResults(kernel)))
+    return failure();
+
+  Uniformity after(kernel);
+  SmallVector<scf::ForOp> ragged;
+  kernel.walk([&](scf::ForOp loop) {
+    if (after.isPerThread(loop) && needsLockstep(after, loop) &&
+        !loop->getParentOfType<ParallelOp>())
+      ragged.push_back(loop);
+  });
+  llvm::for_each(ragged, rewriteAsWhile);
+  return self;
+}

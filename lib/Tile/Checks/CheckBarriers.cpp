@@ -1,0 +1,60 @@
+//===- CheckBarriers.cpp - Refuse barriers that cannot complete -----------===//
+
+#include "Tile/Analysis/Evaluator.h"
+#include "Tile/Checks/Passes.h"
+#include "Tile/IR/Walk.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_CHECKBARRIERS
+#include "Tile/Checks/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static LogicalResult checkBarrier(BarrierOp barrier,
+                                  ArrayRef<BarrierOp> barriers) {
+  if (barrier->getParentOfType<ParallelOp>() || barrier.getWarp())
+    return success();
+  // Threads that have left early are not waited for.
+  if (barrier->getParentOfType<BlockOp>())
+    return success();
+  std::optional<llvm::BitVector> absent = getAbsentThreads(barrier);
+  if (!absent)
+    return success();
+  unsigned present = absent->size() - absent->count();
+
+  if (!barrier.getThreads()) {
+    if (absent->none())
+      return success();
+    return barrier.emitError("this barrier waits for all ")
+           << absent->size() << " threads of the block, but thread "
+           << absent->find_first() << " never reaches it";
+  }
+  // A named barrier may be joined from several places.
+  auto sharesId = [&](BarrierOp other) {
+    return other != barrier && other.getId() == barrier.getId();
+  };
+  if (llvm::alignTo(present, 32) >= *barrier.getThreads() ||
+      llvm::any_of(barriers, sharesId))
+    return success();
+  return barrier.emitError("this barrier waits for ")
+         << *barrier.getThreads() << " threads, but only " << present
+         << " ever reach it";
+}
+
+namespace {
+
+struct CheckBarriersPass : tile::impl::CheckBarriersBase<CheckBarriersPass> {
+  void runOnOperation() override {
+    for (KernelOp kernel : collect<KernelOp>(getOperation())) {
+      SmallVector<BarrierOp> barriers = collect<BarrierOp>(kernel);
+      for (BarrierOp barrier : barriers)
+        if (failed(checkBarrier(barrier, barriers)))
+          signalPassFailure();
+    }
+    markAllAnalysesPreserved();
+  }
+};
+
+} // namespace

@@ -1,0 +1,99 @@
+//===- CheckOps.cpp - Refuse what programs cannot hold --------------------===//
+
+#include "Tile/Checks/Passes.h"
+#include "Tile/Checks/ProgramRules.h"
+#include "Tile/IR/Buffers.h"
+#include "Tile/Utils/Programs.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_CHECKOPS
+#include "Tile/Checks/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// The ops of `arith` and `math` that no exit converts.
+static bool isUnsupported(Operation *op) {
+  return isa<arith::AddUIExtendedOp, arith::MulSIExtendedOp,
+             arith::MulUIExtendedOp, arith::ScalingExtFOp,
+             arith::ScalingTruncFOp, math::SincosOp>(op);
+}
+
+static bool isKnown(Operation *op) {
+  return (isa_and_present<TileDialect, arith::ArithDialect, math::MathDialect>(
+              op->getDialect()) &&
+          !isUnsupported(op)) ||
+         isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp,
+             scf::ConditionOp, memref::DimOp, func::ReturnOp>(op);
+}
+
+static bool isScalar(Type type) { return isScalarType(type) || type.isIndex(); }
+
+static LogicalResult checkOp(Operation *op) {
+  if (!isKnown(op))
+    return op->emitOpError("cannot appear in a tile program");
+  if (isa<scf::ForOp, scf::WhileOp, PrintOp>(op) &&
+      !op->getParentOfType<KernelOp>())
+    return op->emitOpError("must be inside a 'tile.kernel'");
+  if (isa<AssertOp>(op) && !op->getParentOfType<KernelOp>() &&
+      !isa<func::FuncOp>(op->getParentOp()))
+    return op->emitOpError("must be in a kernel, or directly in its function");
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    if (loop.getUnsignedCmp() ||
+        getConstantIntValue(loop.getStep()).value_or(1) <= 0)
+      return op->emitOpError("expects signed bounds and a positive step");
+  if (auto narrow = dyn_cast<arith::TruncFOp>(op);
+      narrow && narrow.getRoundingmode() &&
+      narrow.getRoundingmode() != arith::RoundingMode::to_nearest_even)
+    return op->emitOpError("can only round to nearest even in a tile program");
+  // Every access must show which buffer it touches.
+  if (!isa<TileDialect>(op->getDialect()))
+    for (Type type : op->getResultTypes())
+      if (!isScalar(type))
+        return op->emitOpError("can only give scalars in a tile program, not ")
+               << type;
+  if (isa<scf::WhileOp>(op) && !llvm::all_of(op->getOperandTypes(), isScalar))
+    return op->emitOpError("can only carry scalars in a tile program");
+  return success();
+}
+
+static LogicalResult checkSignature(func::FuncOp program) {
+  if (!program.getBody().hasOneBlock())
+    return program.emitError("a program must be a single block");
+  for (BlockArgument parameter : program.getArguments()) {
+    Type type = parameter.getType();
+    if (!isScalar(type) && !(isBufferType(type) &&
+                             getScope(cast<MemRefType>(type)) == Scope::Global))
+      return emitError(parameter.getLoc())
+             << "a program takes scalars and global tensors, not " << type;
+  }
+  Operation *exit = program.front().getTerminator();
+  DenseSet<Value> returned;
+  for (Value result : exit->getOperands())
+    if (!result.getDefiningOp<EmptyOp>() || !returned.insert(result).second)
+      return exit->emitError(
+          "a program returns only tensors from 'tile.empty', each once");
+  return success();
+}
+
+LogicalResult tile::checkOps(func::FuncOp program) {
+  return failure(failed(checkSignature(program)) ||
+                 program.getBody()
+                     .walk<WalkOrder::PreOrder>(
+                         [](Operation *op) { return WalkResult(checkOp(op)); })
+                     .wasInterrupted());
+}
+
+namespace {
+
+struct CheckOpsPass : tile::impl::CheckOpsBase<CheckOpsPass> {
+  void runOnOperation() override {
+    for (func::FuncOp program : getPrograms(getOperation()))
+      if (failed(checkOps(program)) || failed(checkLimits(program)))
+        return signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+};
+
+} // namespace

@@ -1,0 +1,152 @@
+//===- OutlineKernels.cpp - Make each kernel a gpu.func -------------------===//
+
+#include "Distribute/OrderBlocks.h"
+#include "Memory/LoopAddresses.h"
+#include "Memory/Overruns.h"
+#include "NVIDIA/Machine.h"
+#include "Tile/GPU/Passes.h"
+#include "Tile/IR/Buffers.h"
+#include "Tile/IR/Limits.h"
+#include "Tile/IR/Names.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
+#include "Tile/Utils/Outline.h"
+#include "Tile/Utils/Programs.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_OUTLINEGPUKERNELS
+#include "Tile/GPU/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+template <typename IdOp>
+static Value buildId(KernelBuilder &b, unsigned dim, Value replaced) {
+  Location loc = withName(b.getLoc(), getName(replaced));
+  Value id = IdOp::create(b, static_cast<gpu::Dimension>(dim));
+  return arith::IndexCastOp::create(
+      b, getName(replaced).empty() ? b.getLoc() : loc, replaced.getType(), id);
+}
+
+static gpu::GPUFuncOp outline(KernelOp kernel, const Twine &name,
+                              ArrayRef<Value> parameters,
+                              ArrayRef<int32_t> threads, SymbolTable &symbols) {
+  KernelBuilder b(kernel);
+  b.clearInsertionPoint();
+  auto function = gpu::GPUFuncOp::create(
+      b, name.str(), b.getFunctionType(ValueRange(parameters).getTypes(), {}));
+  function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
+  function.setKnownBlockSize(threads);
+  symbols.insert(function);
+
+  IRMapping mapping = adoptParameters(function, kernel, parameters);
+  b.setInsertionPointToStart(&function.getBody().front());
+  for (auto [dim, index] : llvm::enumerate(kernel.getCoordinates()))
+    index.replaceAllUsesWith(buildId<gpu::BlockIdOp>(b, dim, index));
+  moveKernelBody(b, kernel, mapping);
+  gpu::ReturnOp::create(b);
+
+  function.walk([](Operation *op) {
+    KernelBuilder inner(op);
+    if (auto alloc = dyn_cast<AllocOp>(op);
+        alloc && getScope(alloc.getType()) == Scope::Local)
+      return allocateOnStack(alloc, 16);
+    if (auto id = dyn_cast<ThreadIdOp>(op))
+      id.replaceAllUsesWith(buildId<gpu::ThreadIdOp>(inner, id.getDim(), id));
+    else if (isa<BarrierOp>(op) && op->getAttrDictionary().empty())
+      gpu::BarrierOp::create(inner);
+    else
+      return;
+    op->erase();
+  });
+  return function;
+}
+
+/// The bytes up to the end of the kernel's last shared tile, in whole words: an
+/// atomic on a byte updates the word around it.
+static int32_t getSharedBytes(KernelOp kernel) {
+  int64_t end = 0;
+  kernel.walk([&](AllocOp alloc) {
+    if (auto offset = alloc->getAttrOfType<IntegerAttr>(attr::offset))
+      end = std::max(end, offset.getInt() + getTileBytes(alloc));
+  });
+  return static_cast<int32_t>(llvm::alignTo(end, wordBytes));
+}
+
+static bool canOutline(Operation *op) {
+  if (auto alloc = dyn_cast<AllocOp>(op))
+    return getScope(alloc.getType()) == Scope::Local ||
+           op->hasAttr(attr::offset);
+  return isa<ThreadIdOp, BarrierOp, ShuffleOp>(op);
+}
+
+/// Reports a tile that is larger than a thread's memory.
+static bool isTooLarge(Operation *op) {
+  auto alloc = dyn_cast<AllocOp>(op);
+  if (!alloc || getScope(alloc.getType()) != Scope::Local ||
+      getTileBytes(alloc) <= limits::gpuLocalBytes)
+    return false;
+  emitError(op->getLoc()) << describe(alloc, "this tile") << " takes "
+                          << getTileBytes(alloc)
+                          << " bytes in each thread, but a GPU allows at most "
+                          << limits::gpuLocalBytes;
+  return true;
+}
+
+static void launch(KernelOp kernel, unsigned number, gpu::GPUModuleOp device) {
+  auto program = kernel->getParentOfType<func::FuncOp>();
+  exposeOverruns(kernel);
+  simplifyLoopAddresses(kernel);
+  orderBlocks(kernel);
+  SmallVector<Value> parameters = getParametersBehind(getCaptures(kernel));
+  SmallVector<int32_t> threads(kernel.getThreads());
+  threads.resize(3, 1);
+  int32_t sharedBytes = getSharedBytes(kernel);
+  SymbolTable symbols(device);
+  gpu::GPUFuncOp function =
+      outline(kernel, getKernelName(program, "_kernel", number), parameters,
+              threads, symbols);
+
+  KernelBuilder b(kernel);
+  SmallVector<Value> grid;
+  for (OpFoldResult extent : kernel.getExtents())
+    grid.push_back(b.resize(b.max(extent, b.number(0)), b.getI64Type()));
+  grid.resize(3, b.i64(1));
+  auto symbol = SymbolRefAttr::get(
+      device.getNameAttr(), FlatSymbolRefAttr::get(function.getNameAttr()));
+  requireSuccess(b, LaunchGPUOp::create(
+                        b, symbol, program.getArguments().back(), grid[0],
+                        grid[1], grid[2], parameters, threads, sharedBytes));
+  kernel.erase();
+}
+
+namespace {
+
+struct OutlineGPUKernelsPass
+    : tile::impl::OutlineGPUKernelsBase<OutlineGPUKernelsPass> {
+  void runOnOperation() override {
+    SmallVector<func::FuncOp> programs = getPrograms(getOperation());
+    if (programs.empty())
+      return;
+    KernelBuilder b(programs.front());
+    b.clearInsertionPoint();
+    auto device = gpu::GPUModuleOp::create(b, "kernels");
+    SymbolTable(getOperation()).insert(device, programs.front()->getIterator());
+
+    for (func::FuncOp program : programs) {
+      if (contains(program, isTooLarge) ||
+          failed(beginOutlining(program, canOutline)))
+        return signalPassFailure();
+      (void)program.insertArgument(program.getNumArguments(),
+                                   HandleType::get(&getContext()),
+                                   b.getDictionaryAttr(b.getNamedAttr(
+                                       attr::name, b.getStringAttr("context"))),
+                                   program.getLoc());
+      for (auto [number, kernel] : llvm::enumerate(collect<KernelOp>(program)))
+        launch(kernel, number, device);
+    }
+  }
+};
+
+} // namespace

@@ -1,0 +1,111 @@
+//===- Anchors.cpp - The places where threads share out work --------------===//
+
+#include "Layout/Anchors.h"
+#include "Layout/LayoutCode.h"
+#include "Tile/Analysis/IndexAnalysis.h"
+#include "Tile/IR/Buffers.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+std::optional<Layout> Anchor::getRequiredLayout(const FragmentUse &use,
+                                                const Layout &layout) const {
+  if (auto product = dyn_cast<GemmOp>(op)) {
+    std::optional<WarpSplit> split = findWarpSplit(product, layout);
+    return split ? std::optional(getOperandLayout(
+                       product, static_cast<Operand>(use.operand), *split))
+                 : std::nullopt;
+  }
+  std::optional<Layout> need = use.push(layout);
+  if (!need || use.kind == FragmentUse::Kind::Read)
+    return need;
+  // Every copy of an element must be written, each by its own thread.
+  int64_t repeats = layout.getThreadsAlong(Digit::replicated);
+  if ((repeats != 1 && !isRepeatable) ||
+      (use.kind == FragmentUse::Kind::Write &&
+       need->getThreadsAlong(Digit::replicated) != repeats))
+    return std::nullopt;
+  return need;
+}
+
+static bool isRepeatable(ParallelOp loop, const Uniformity &uniformity) {
+  SmallVector<Access> reads;
+  SmallVector<Access> writes;
+  for (const Access &access : getAccesses(loop)) {
+    if (isInMemory(access) && access.op->getNumResults() != 0 &&
+        !access.op->use_empty())
+      reads.push_back(access);
+    if (isInMemory(access) && access.writes)
+      writes.push_back(access);
+  }
+  return !mayConflict(reads, writes) && !uniformity.containsPerThread(loop);
+}
+
+static Anchor describeLoop(ParallelOp loop, IndexAnalysis &analysis,
+                           const Uniformity &uniformity) {
+  Anchor anchor;
+  anchor.extents = guessExtents(loop, analysis);
+  anchor.isRepeatable = isRepeatable(loop, uniformity);
+  bool isBounded = anchor.extents == getExtentBounds(loop, analysis);
+  for (const Access &access : getAccesses(loop)) {
+    if (isInMemory(access))
+      anchor.patterns.emplace_back(access, loop);
+    else if (getScope(access.storage) == Scope::Fragment)
+      anchor.uses.emplace_back(access, loop, analysis).isRegular &= isBounded;
+  }
+  loop.getBody()->walk([&](Operation *op) {
+    // Indices and conditions mostly fold away once the loop is unrolled.
+    auto integer = op->getNumResults() == 0
+                       ? IntegerType()
+                       : dyn_cast<IntegerType>(op->getResultTypes()[0]);
+    if (op->getNumResults() != 0 &&
+        (!integer || integer.getWidth() == 8 || integer.getWidth() == 16))
+      anchor.work += guessFrequency(op, loop);
+  });
+  anchor.work = std::max(anchor.work, 1.0);
+  return anchor;
+}
+
+static Anchor describeProduct(GemmOp op) {
+  Anchor anchor;
+  anchor.extents.assign(op.getC().getType().getShape().begin(),
+                        op.getC().getType().getShape().end());
+  for (OpOperand &operand : op->getOpOperands())
+    if (getScope(operand.get()) == Scope::Fragment)
+      anchor.uses.emplace_back(operand);
+  return anchor;
+}
+
+SmallVector<Anchor, 0> tile::findAnchors(KernelOp kernel, Teams &teams) {
+  const Uniformity &uniformity = teams.getUniformity();
+  IndexAnalysis analysis;
+  SmallVector<Anchor, 0> anchors;
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    Anchor anchor;
+    if (auto loop = dyn_cast<ParallelOp>(op)) {
+      anchor = describeLoop(loop, analysis, uniformity);
+      if (anchor.uses.empty() && !getLayout(loop) &&
+          uniformity.containsPerThread(loop))
+        return WalkResult::skip();
+    } else if (auto product = dyn_cast<GemmOp>(op)) {
+      anchor = describeProduct(product);
+    } else if (auto access = dyn_cast<AccessOpInterface>(op);
+               access && getScope(access.getBuffer()) == Scope::Fragment) {
+      anchor.uses.emplace_back(getAccesses(op)[0], ParallelOp(), analysis);
+      anchor.isRepeatable =
+          !uniformity.isPerThread(op) && teams.find(op->getBlock());
+      anchor.uses[0].isRegular &= !isa<AtomicOp>(op);
+    } else {
+      return WalkResult::advance();
+    }
+    anchor.op = op;
+    anchor.position = static_cast<int>(anchors.size());
+    anchor.team = teams.getAround(op);
+    anchor.frequency = guessFrequency(op);
+    for (int64_t extent : anchor.extents)
+      anchor.points *= static_cast<double>(extent);
+    anchors.push_back(std::move(anchor));
+    return WalkResult::skip();
+  });
+  return anchors;
+}

@@ -1,0 +1,46 @@
+//===- Anchors.h - The places where threads share out work ------*- C++ -*-===//
+
+#ifndef TILE_LIB_GPU_LAYOUT_ANCHORS_H
+#define TILE_LIB_GPU_LAYOUT_ANCHORS_H
+
+#include "Distribute/Teams.h"
+#include "Layout/AccessCost.h"
+#include "Layout/FragmentUse.h"
+#include "NVIDIA/TensorCores.h"
+
+namespace mlir::tile {
+
+/// A parallel loop, a product, or one access to a fragment in per-thread code.
+/// A product counts as a loop over C, and such an access as a loop of rank zero
+/// that every thread repeats.
+struct Anchor {
+  Operation *op = nullptr;
+  /// In program order.
+  int position = 0;
+  Team team;
+  SmallVector<int64_t> extents;
+  double points = 1;
+  double frequency = 1;
+  /// The instructions in one iteration.
+  double work = 0;
+  /// Whether several threads may run one iteration, as long as only one of them
+  /// writes to memory.
+  bool isRepeatable = true;
+  SmallVector<FragmentUse, 0> uses;
+  SmallVector<AccessPattern, 0> patterns;
+
+  bool isGemm() const { return isa<GemmOp>(op); }
+  bool isLoop() const { return isa<ParallelOp>(op); }
+
+  /// The layout in which `use` needs its fragment when the anchor has `layout`.
+  /// Nothing if no layout will do.
+  std::optional<Layout> getRequiredLayout(const FragmentUse &use,
+                                          const Layout &layout) const;
+};
+
+/// In program order. Loops whose iterations go to fixed threads are left out.
+SmallVector<Anchor, 0> findAnchors(KernelOp kernel, Teams &teams);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_GPU_LAYOUT_ANCHORS_H

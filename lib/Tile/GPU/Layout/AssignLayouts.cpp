@@ -1,0 +1,202 @@
+//===- AssignLayouts.cpp - Give each fragment and loop a layout -----------===//
+//
+// Where a use is at odds with its fragment's layout, it goes through shared
+// memory instead, and the layouts are chosen again:
+//
+//   tile.parallel (%i, %j)               copy %f to %f_shared
+//     ... = tile.load %f[%j, %i]   ->    tile.parallel (%i, %j)
+//                                          ... = tile.load %f_shared[%j, %i]
+//
+// Each round removes such a use and adds none, so assignment is total.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Distribute/Reductions.h"
+#include "Layout/Flatten.h"
+#include "Layout/LayoutCode.h"
+#include "Layout/LayoutSolver.h"
+#include "Layout/Staging.h"
+#include "Preconditions.h"
+#include "Tile/GPU/Passes.h"
+#include "Tile/IR/Buffers.h"
+#include "Tile/IR/Names.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Utils/Preconditions.h"
+#include "Tile/Utils/Programs.h"
+#include "Tile/Utils/Recompute.h"
+#include "Tile/Utils/Remarks.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_ASSIGNLAYOUTS
+#include "Tile/GPU/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+namespace {
+
+struct Conflict {
+  const Anchor *anchor;
+  const FragmentUse *use;
+};
+
+/// How the uses of one fragment fare.
+struct Verdict {
+  SmallVector<Conflict> conflicts;
+  bool isReadInPlace = false;
+  bool isAccumulator = false;
+};
+
+} // namespace
+
+static bool writes(Operation *root, Value tile) {
+  return llvm::any_of(getAccesses(root), [&](const Access &access) {
+    return access.writes && access.storage == tile;
+  });
+}
+
+static void report(const Conflict &conflict, const LayoutSolver &solver) {
+  StringRef cause = "other uses spread it over the threads in another way";
+  if (conflict.anchor->team != solver.getTeam(conflict.use->fragment))
+    cause = "other threads hold it";
+  else if (!conflict.use->isRegular)
+    cause =
+        "the index is known only at run time, or does not rise with one loop "
+        "index";
+  else if (!conflict.anchor->isLoop() && !conflict.anchor->isGemm())
+    cause = "every thread needs this element";
+  reportMissed(conflict.use->op->getLoc(), "layout",
+               describe(conflict.use->fragment->getResult(0), "a fragment") +
+                   " goes through shared memory here: " + cause);
+}
+
+/// The op around which to stage a conflict: one that the fragment's own threads
+/// all reach, outside any loop that only reads the fragment.
+static Operation *getAnchor(const Conflict &conflict, Team owners,
+                            Teams &teams) {
+  Operation *fragment = conflict.use->fragment;
+  Operation *anchor = conflict.anchor->op;
+  while (teams.find(anchor->getBlock()) != owners)
+    anchor = anchor->getParentOp();
+  while (anchor->getBlock() != fragment->getBlock() &&
+         isa<scf::ForOp, PipelinedOp>(anchor->getParentOp()) &&
+         !writes(anchor->getParentOp(), fragment->getResult(0)))
+    anchor = anchor->getParentOp();
+  return anchor;
+}
+
+static void stageClashes(Operation *fragment, ArrayRef<Conflict> conflicts,
+                         Team owners, Teams &teams) {
+  Value tile = fragment->getResult(0);
+  Type element = getElementTypeOrSelf(tile);
+  llvm::MapVector<Operation *, SmallVector<Operation *>> anchors;
+  for (const Conflict &conflict : conflicts) {
+    // An accumulator must be in registers; next round moves it there.
+    if (auto product = dyn_cast<GemmOp>(conflict.use->op);
+        product && product.getC() == tile)
+      return stageOperand(product.getCMutable(), element, Scope::Fragment);
+    anchors[getAnchor(conflict, owners, teams)].push_back(conflict.use->op);
+  }
+  for (auto &[anchor, users] : anchors) {
+    bool isWritten = writes(anchor, tile);
+    // A copy that is written must be the only one in use.
+    for (Operation *user : tile.getUsers())
+      if (auto product = dyn_cast<GemmOp>(user);
+          product && product.getC() == tile && anchor->isAncestor(user))
+        return stageOperand(product.getCMutable(), element, Scope::Fragment);
+    Value copy = stage(anchor, tile, element, Scope::Shared, isWritten);
+    tile.replaceUsesWithIf(
+        copy, [&, anchor = anchor, &users = users](OpOperand &use) {
+          return isWritten ? anchor->isAncestor(use.getOwner())
+                           : llvm::is_contained(users, use.getOwner());
+        });
+    if (isWritten)
+      return;
+  }
+}
+
+/// Returns false if there was no conflict.
+static bool resolveClashes(const LayoutSolver &solver, Teams &teams) {
+  llvm::MapVector<Operation *, Verdict> verdicts;
+  for (const Anchor &anchor : solver.getAnchors())
+    for (const FragmentUse &use : anchor.uses) {
+      Verdict &verdict = verdicts[use.fragment];
+      verdict.isAccumulator |=
+          anchor.isGemm() && use.kind == FragmentUse::Kind::Write;
+      if (!solver.isInRegisters(anchor, use))
+        verdict.conflicts.push_back({&anchor, &use});
+      else if (use.kind == FragmentUse::Kind::Read)
+        verdict.isReadInPlace = true;
+    }
+
+  bool hasChanged = false;
+  for (auto &[fragment, verdict] : verdicts) {
+    if (verdict.conflicts.empty())
+      continue;
+    hasChanged = true;
+    report(verdict.conflicts.front(), solver);
+    bool isWrittenAtOdds =
+        llvm::any_of(verdict.conflicts, [](const Conflict &conflict) {
+          return conflict.use->kind != FragmentUse::Kind::Read;
+        });
+    if (verdict.isAccumulator || (verdict.isReadInPlace && !isWrittenAtOdds))
+      stageClashes(fragment, verdict.conflicts, solver.getTeam(fragment),
+                   teams);
+    else
+      setScope(fragment->getResult(0), Scope::Shared);
+  }
+  return hasChanged;
+}
+
+static LogicalResult assignLayouts(KernelOp kernel) {
+  if (failed(requireExpanded(kernel, /*allowPipelines=*/true)) ||
+      failed(Teams(kernel).requireForCollectives()) ||
+      failed(requirePrepared(kernel)))
+    return failure();
+  for (AllocOp tile : collect<AllocOp>(kernel))
+    if (getScope(tile) == Scope::Fragment &&
+        llvm::any_of(tile->getUsers(), llvm::IsaPred<ViewOp>)) {
+      reportMissed(tile.getLoc(), "layout",
+                   describe(tile, "a fragment") +
+                       " lives in shared memory, since it has a view");
+      setScope(tile, Scope::Shared);
+    }
+
+  DenseSet<Operation *> gathered;
+  while (true) {
+    gatherReductions(kernel, gathered);
+    Teams teams(kernel);
+    LayoutSolver solver(kernel, teams);
+    if (resolveClashes(solver, teams))
+      continue;
+    for (const Anchor &anchor : solver.getAnchors()) {
+      bool isPinned = anchor.op->hasAttr(attr::layout);
+      if (anchor.isLoop())
+        setLayout(anchor.op, *solver.lookup(anchor.op));
+      if (anchor.isLoop() && !isPinned)
+        flattenIfRagged(anchor, *solver.lookup(anchor.op));
+      for (const FragmentUse &use : anchor.uses)
+        setLayout(use.fragment, *solver.lookup(use.fragment));
+    }
+    for (const Anchor &anchor : solver.getAnchors())
+      for (const FragmentUse &use : anchor.uses)
+        if (use.kind == FragmentUse::Kind::Reduce)
+          reduceAcrossWarps(cast<ParallelOp>(anchor.op), use);
+    eraseDeadOps(kernel);
+    return success();
+  }
+}
+
+namespace {
+
+struct AssignLayoutsPass : tile::impl::AssignLayoutsBase<AssignLayoutsPass> {
+  void runOnOperation() override {
+    for (KernelOp kernel : collect<KernelOp>(getOperation()))
+      if (failed(requireIndexed(kernel)) || failed(assignLayouts(kernel)))
+        return signalPassFailure();
+  }
+};
+
+} // namespace

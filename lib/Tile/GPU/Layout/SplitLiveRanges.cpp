@@ -1,0 +1,180 @@
+//===- SplitLiveRanges.cpp - Give each life of a tile its own tile --------===//
+//
+// A tile that is wholly overwritten starts a new life, which may take another
+// layout or other bytes. Each allocation also sinks as far as its life allows,
+// so one inside a loop means that no trip sees another's contents.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/GPU/Passes.h"
+#include "Tile/IR/Buffers.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Utils/Programs.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_SPLITLIVERANGES
+#include "Tile/GPU/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+namespace {
+
+/// What an op or a block does with the contents that a tile had before it.
+enum class Effect : uint8_t { Ignores, Needs, Replaces };
+
+/// The ops that hold the uses of a tile, by block and in order.
+class Life {
+public:
+  explicit Life(AllocOp tile);
+
+  ArrayRef<Operation *> getUsers(Block *block) const {
+    auto found = users.find(block);
+    return found == users.end() ? ArrayRef<Operation *>()
+                                : ArrayRef(found->second);
+  }
+  Effect getEffect(Operation *op) const;
+  Effect getEffect(Block *block) const;
+
+private:
+  bool storesAlways(Block *block) const;
+  bool overwrites(ParallelOp loop) const;
+
+  AllocOp tile;
+  DenseMap<Block *, SmallVector<Operation *>> users;
+};
+
+} // namespace
+
+Life::Life(AllocOp tile) : tile(tile) {
+  DenseSet<Operation *> seen;
+  for (Operation *op : tile->getUsers())
+    for (; op != tile->getParentOp() && seen.insert(op).second;
+         op = op->getParentOp())
+      users[op->getBlock()].push_back(op);
+  for (auto &[block, ops] : users)
+    llvm::sort(ops, [](Operation *lhs, Operation *rhs) {
+      return lhs->isBeforeInBlock(rhs);
+    });
+}
+
+/// Whether every path through `block` first uses the tile to store.
+bool Life::storesAlways(Block *block) const {
+  if (getUsers(block).empty())
+    return false;
+  Operation *first = getUsers(block).front();
+  if (auto branch = dyn_cast<scf::IfOp>(first))
+    return storesAlways(branch.thenBlock()) && storesAlways(branch.elseBlock());
+  return isa<StoreOp>(first);
+}
+
+bool Life::overwrites(ParallelOp loop) const {
+  StoreOp store;
+  for (const Access &access : getAccesses(loop)) {
+    if (access.storage != tile->getResult(0))
+      continue;
+    store = store ? store : dyn_cast<StoreOp>(access.op);
+    if (!store ||
+        !llvm::equal(access.getElement().getIndices(), store.getIndices()))
+      return false;
+  }
+  if (!store || llvm::any_of(loop.getStaticExtents(),
+                             [](int64_t extent) { return extent <= 0; }))
+    return false;
+  DenseSet<Value> used;
+  for (auto [index, size] :
+       llvm::zip(store.getIndices(), store.getBuffer().getType().getShape())) {
+    auto coordinate = dyn_cast<BlockArgument>(index);
+    if (size != 1 &&
+        (!coordinate || coordinate.getOwner() != loop.getBody() ||
+         loop.getStaticExtents()[coordinate.getArgNumber()] != size ||
+         !used.insert(index).second))
+      return false;
+  }
+  return storesAlways(loop.getBody());
+}
+
+Effect Life::getEffect(Block *block) const {
+  for (Operation *op : getUsers(block))
+    if (Effect effect = getEffect(op); effect != Effect::Ignores)
+      return effect;
+  return Effect::Ignores;
+}
+
+Effect Life::getEffect(Operation *op) const {
+  if (auto loop = dyn_cast<ParallelOp>(op))
+    return overwrites(loop) ? Effect::Replaces : Effect::Needs;
+  // A region may not run, so what it replaces may yet be needed after it.
+  bool needs =
+      op->getNumRegions() == 0 ||
+      llvm::any_of(op->getRegions(), [&](Region &region) {
+        return !region.empty() && getEffect(&region.front()) == Effect::Needs;
+      });
+  return needs ? Effect::Needs : Effect::Ignores;
+}
+
+/// The one block of `op` that holds all of a life, if the life can start there.
+static Block *getInnerHome(const Life &life, Operation *op) {
+  SmallVector<Block *> blocks;
+  for (Region &region : op->getRegions())
+    if (!region.empty() && !life.getUsers(&region.front()).empty())
+      blocks.push_back(&region.front());
+  if (blocks.size() != 1 || isa<ParallelOp>(op) ||
+      life.getEffect(op) == Effect::Needs)
+    return nullptr;
+  return blocks[0];
+}
+
+static void split(AllocOp tile) {
+  Life life(tile);
+  ArrayRef<Operation *> users = life.getUsers(tile->getBlock());
+  SmallVector<AllocOp> sunk;
+  DenseMap<Operation *, AllocOp> tiles;
+  bool isNeeded = false;
+  for (size_t end = users.size(), start = end; start-- > 0;) {
+    if (Effect effect = life.getEffect(users[start]); effect != Effect::Ignores)
+      isNeeded = effect == Effect::Needs;
+    if (isNeeded && start != 0)
+      continue;
+    Block *home = end - start == 1 ? getInnerHome(life, users[start]) : nullptr;
+    OpBuilder b = home ? OpBuilder::atBlockBegin(home) : OpBuilder(tile);
+    if (!home && (start != 0 || !isa<KernelOp>(tile->getParentOp())))
+      b.setInsertionPoint(users[start]);
+    auto own = cast<AllocOp>(b.clone(*tile));
+    for (Operation *user : users.slice(start, end - start))
+      tiles[user] = own;
+    if (home)
+      sunk.push_back(own);
+    end = start;
+  }
+  for (OpOperand &use : llvm::make_early_inc_range(tile->getUses()))
+    use.set(tiles.at(tile->getBlock()->findAncestorOpInBlock(*use.getOwner())));
+  tile.erase();
+  llvm::for_each(sunk, split);
+}
+
+namespace {
+
+struct SplitLiveRangesPass
+    : tile::impl::SplitLiveRangesBase<SplitLiveRangesPass> {
+  void runOnOperation() override {
+    // Next to its user, a slice stands for that use.
+    for (SliceOp slice : collect<SliceOp>(getOperation())) {
+      for (OpOperand &use : llvm::make_early_inc_range(slice->getUses()))
+        use.set(OpBuilder(use.getOwner()).clone(*slice)->getResult(0));
+      slice.erase();
+    }
+    for (KernelOp kernel : collect<KernelOp>(getOperation())) {
+      if (failed(requireExpanded(kernel, /*allowPipelines=*/true)))
+        return signalPassFailure();
+      for (AllocOp tile : collect<AllocOp>(kernel))
+        if (getScope(tile.getType()) != Scope::Local &&
+            llvm::none_of(tile->getUsers(), llvm::IsaPred<ViewOp>))
+          split(tile);
+    }
+  }
+};
+
+} // namespace

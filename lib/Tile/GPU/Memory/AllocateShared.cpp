@@ -1,0 +1,115 @@
+//===- AllocateShared.cpp - Place shared tiles, reusing dead ones' bytes --===//
+
+#include "Memory/Lifetimes.h"
+#include "NVIDIA/Machine.h"
+#include "Tile/GPU/Passes.h"
+#include "Tile/IR/Buffers.h"
+#include "Tile/IR/Names.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Utils/Recompute.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_ALLOCATESHARED
+#include "Tile/GPU/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+namespace {
+
+struct Place {
+  AllocOp tile;
+  Lifetimes::Span life;
+  int64_t offset;
+  int64_t end;
+};
+
+} // namespace
+
+/// Reuse within a loop costs a barrier on every trip, so it is the last resort.
+static SmallVector<Place> place(const Lifetimes &lifetimes,
+                                bool reusesInLoops) {
+  SmallVector<AllocOp> tiles(lifetimes.getTiles());
+  llvm::sort(tiles, [&](AllocOp lhs, AllocOp rhs) {
+    auto key = [&](AllocOp tile) {
+      return std::pair(-getTileBytes(tile), lifetimes.getSpan(tile).first);
+    };
+    return key(lhs) < key(rhs);
+  });
+  SmallVector<Place> places;
+  for (AllocOp tile : tiles) {
+    Lifetimes::Span life = lifetimes.getLife(tile);
+    for (Operation *outer = tile; !reusesInLoops && outer;
+         outer = outer->getParentOp())
+      if (isa<scf::ForOp, scf::WhileOp, PipelinedOp>(outer) &&
+          lifetimes.getSpan(outer).first < life.first)
+        life = lifetimes.getSpan(outer);
+    int64_t bytes = getTileBytes(tile);
+    int64_t offset = 0;
+    for (const Place &other : places)
+      if (other.life.overlaps(life) && other.offset < offset + bytes &&
+          offset < other.end)
+        offset = static_cast<int64_t>(llvm::alignTo(
+            other.end, bytes >= lineBytes ? lineBytes : widestAccess));
+    Place own{tile, life, offset, offset + bytes};
+    places.insert(llvm::upper_bound(places, own,
+                                    [](const Place &lhs, const Place &rhs) {
+                                      return lhs.offset < rhs.offset;
+                                    }),
+                  own);
+  }
+  return places;
+}
+
+static int64_t getTotal(ArrayRef<Place> places) {
+  int64_t total = 0;
+  for (const Place &place : places)
+    total = std::max(total, place.end);
+  return total;
+}
+
+static LogicalResult refuse(KernelOp kernel, ArrayRef<AllocOp> tiles,
+                            int64_t total) {
+  TargetAttr target = TargetAttr::lookup(kernel);
+  InFlightDiagnostic error = emitError(kernel.getLoc())
+                             << "this kernel needs " << total
+                             << " bytes of shared memory, but a block on sm_"
+                             << getArchNumber(target) << " can have "
+                             << getSharedLimit(target);
+  for (AllocOp tile : tiles)
+    error.attachNote(tile.getLoc())
+        << describe(tile, "a tile") << " ("
+        << formatShape(tile.getType().getShape()) << " "
+        << getDtypeName(tile.getType().getElementType()) << ") takes "
+        << getTileBytes(tile) << " bytes";
+  return error;
+}
+
+static LogicalResult allocate(KernelOp kernel) {
+  Lifetimes lifetimes(kernel);
+  int64_t limit = getSharedLimit(TargetAttr::lookup(kernel));
+  SmallVector<Place> places = place(lifetimes, /*reusesInLoops=*/false);
+  if (getTotal(places) > limit)
+    places = place(lifetimes, /*reusesInLoops=*/true);
+  if (getTotal(places) > limit)
+    return refuse(kernel, lifetimes.getTiles(), getTotal(places));
+  Builder b(kernel);
+  for (const Place &place : places)
+    place.tile->setAttr(attr::offset, b.getI64IntegerAttr(place.offset));
+  return success();
+}
+
+namespace {
+
+struct AllocateSharedPass : tile::impl::AllocateSharedBase<AllocateSharedPass> {
+  void runOnOperation() override {
+    for (KernelOp kernel : collect<KernelOp>(getOperation())) {
+      eraseDeadOps(kernel);
+      if (failed(allocate(kernel)))
+        return signalPassFailure();
+    }
+  }
+};
+
+} // namespace

@@ -1,0 +1,161 @@
+//===- ConfineByteAtomics.cpp - Make up for atomics on whole words --------===//
+//
+// A GPU has no atomic on a single byte, so the back ends update the aligned
+// word around it. That touches the three bytes beside it, and so
+//
+//  - the kernel's plain accesses to the same buffer become atomics too, or they
+//    would race with updates of their neighbours;
+//  - a word that is partly outside its tensor is never used. Its bytes are read
+//    and written plainly, under a lock.
+//
+//===----------------------------------------------------------------------===//
+
+#include "NVIDIA/Machine.h"
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/GPU/Passes.h"
+#include "Tile/IR/Buffers.h"
+#include "Tile/IR/Names.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
+#include "Tile/Utils/Addressing.h"
+#include "Tile/Utils/KernelBuilder.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_CONFINEBYTEATOMICS
+#include "Tile/GPU/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static bool isOnByte(const Access &access) {
+  Scope scope = getScope(access.storage);
+  Type element = getElementTypeOrSelf(access.region);
+  return access.getElement() &&
+         (element.isInteger(8) || element.isInteger(1)) &&
+         (scope == Scope::Global || scope == Scope::Shared);
+}
+
+static AtomicOp makeAtomic(AccessOpInterface access) {
+  if (auto atomic = dyn_cast<AtomicOp>(*access))
+    return atomic;
+  KernelBuilder b(access);
+  auto store = dyn_cast<StoreOp>(*access);
+  AtomicOp atomic = b.atomic(
+      store ? Combiner::Exchange : Combiner::Or,
+      store ? store.getValue() : b.constant(access->getResult(0).getType(), 0),
+      access.getBuffer(), access.getIndices());
+  atomic.setInBounds(access.getInBounds());
+  if (!store)
+    access->replaceAllUsesWith(atomic);
+  access.erase();
+  return atomic;
+}
+
+/// The bytes from the start of a tensor to the end of its last element.
+static Value buildLength(KernelBuilder &b, Value tensor) {
+  Value last = b.i64(0);
+  for (auto [size, stride] :
+       llvm::zip(getSizes(tensor), buildStrides(b, tensor)))
+    last = b.add(last, b.mul(b.sub(size, b.i64(1)), stride));
+  return b.mul(b.add(last, b.number(1)),
+               b.number(getElementBytes(tensor.getType())));
+}
+
+static Value buildIsWordInside(KernelBuilder &b, AtomicOp atomic) {
+  Value tensor = getStorage(atomic.getBuffer());
+  Value start = AddressOp::create(b, tensor);
+  Value byte =
+      b.add(start, buildOffset(b, atomic.getBuffer(), atomic.getIndices()));
+  Value word =
+      b.named(b.sub(b.binary<arith::AndIOp>(byte, b.number(-wordBytes)), start),
+              "word");
+  return b.named(
+      b.both(b.compare(KernelBuilder::Predicate::sge, word, b.number(0)),
+             b.compare(KernelBuilder::Predicate::sle,
+                       b.add(word, b.number(wordBytes)),
+                       buildLength(b, tensor))),
+      "is_word_inside");
+}
+
+/// Does what `atomic` does, while it holds the lock. Returns the old value.
+static Value buildLockedUpdate(KernelBuilder &b, AtomicOp atomic) {
+  Value lock = LockWordOp::create(b, MemRefType::get(1, b.getI32Type()));
+  auto setLock = [&](int64_t value, MemoryOrder order) {
+    if (atomic.getOrder() == MemoryOrder::SeqCst)
+      order = MemoryOrder::SeqCst;
+    return UpdateOp::create(b, Combiner::Exchange, b.i32(value), lock, b.i32(0),
+                            order, /*isUnsigned=*/false);
+  };
+  auto spin = scf::WhileOp::create(b, TypeRange(), ValueRange());
+  b.createBlock(&spin.getBefore());
+  scf::ConditionOp::create(
+      b, b.equal(setLock(1, MemoryOrder::Acquire).getResult(), b.number(1)),
+      ValueRange());
+  b.createBlock(&spin.getAfter());
+  scf::YieldOp::create(b);
+  b.setInsertionPointAfter(spin);
+
+  Value buffer = atomic.getBuffer();
+  Value offset = buildOffset(b, buffer, atomic.getIndices());
+  Value old = buildRead(b, buffer, offset);
+  buildWrite(b,
+             b.combine(atomic.getCombiner(), getElementTypeOrSelf(buffer), old,
+                       atomic.getValue()),
+             buffer, offset);
+  setLock(0, MemoryOrder::Release);
+  return old;
+}
+
+static void keepInsideTensor(AtomicOp atomic) {
+  KernelBuilder b(atomic);
+  auto branch = scf::IfOp::create(b, atomic.getType(),
+                                  buildIsWordInside(b, atomic), true);
+  atomic.replaceAllUsesWith(branch.getResult(0));
+  b.setInsertionPointToEnd(branch.thenBlock());
+  atomic->moveBefore(scf::YieldOp::create(b, atomic.getResult()));
+  b.setInsertionPointToEnd(branch.elseBlock());
+  scf::YieldOp::create(b, buildLockedUpdate(b, atomic));
+}
+
+static LogicalResult confineByteAtomics(KernelOp kernel) {
+  SmallVector<Access> accesses =
+      llvm::filter_to_vector(getAccesses(kernel), isOnByte);
+  SetVector<Value> updated;
+  for (const Access &access : accesses)
+    if (access.isAtomic())
+      updated.insert(access.storage);
+  for (const Access &access : accesses) {
+    // Tiles that share bytes are apart in time.
+    bool isTensor = getScope(access.storage) == Scope::Global;
+    if (llvm::none_of(updated, [&](Value storage) {
+          return isTensor ? mayAlias(storage, access.storage)
+                          : storage == access.storage;
+        }))
+      continue;
+    if (access.op->getParentOfType<ParallelOp>() ||
+        (isTensor && !access.getElement().getInBounds()))
+      return access.op->emitOpError(
+          "needs --tile-guard-accesses and --tile-gpu-distribute first");
+    if (failed(requireSizes(access.getElement())))
+      return failure();
+    AtomicOp atomic = makeAtomic(access.getElement());
+    if (isTensor)
+      keepInsideTensor(atomic);
+  }
+  return success();
+}
+
+namespace {
+
+struct ConfineByteAtomicsPass
+    : tile::impl::ConfineByteAtomicsBase<ConfineByteAtomicsPass> {
+  void runOnOperation() override {
+    for (KernelOp kernel : collect<KernelOp>(getOperation()))
+      if (failed(confineByteAtomics(kernel)))
+        return signalPassFailure();
+  }
+};
+
+} // namespace

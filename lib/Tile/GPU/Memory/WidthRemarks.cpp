@@ -1,0 +1,73 @@
+//===- WidthRemarks.cpp - How wide each access is, and why ----------------===//
+
+#include "Memory/WidthRemarks.h"
+#include "NVIDIA/Machine.h"
+#include "Tile/IR/Buffers.h"
+#include "Tile/IR/Names.h"
+#include "Tile/Utils/Remarks.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static void report(const Access &access, int64_t elements, const Twine &limit) {
+  int64_t bytes = elements * getElementBytes(access.region.getType());
+  reportChoice(access.op->getLoc(), "width",
+               describe(access.storage, "a tile") +
+                   (access.writes ? " is written " : " is read ") +
+                   Twine(bytes) + (bytes == 1 ? " byte" : " bytes") +
+                   " at a time: " + limit);
+}
+
+static std::string findLimit(const VectorLoop &chunk,
+                             const ContiguousAccess &run) {
+  if (run.piece * getElementBytes(run.access.region.getType()) >= widestAccess)
+    return "no access is wider";
+  if (run.piece == chunk.getWidth(run.loop) / run.repeat)
+    return "a thread takes only " + std::to_string(run.piece) +
+           " neighbouring elements";
+  if (Operation *tile = run.access.storage.getDefiningOp())
+    if (auto swizzle = tile->getAttrOfType<SwizzleAttr>(attr::swizzle);
+        swizzle && swizzle.getWidth() == run.piece)
+      return "its swizzle keeps no more together";
+  return "its address is not known to be aligned to more";
+}
+
+static StringRef findLimit(AccessOpInterface access) {
+  auto loop = access->getParentOfType<scf::ForOp>();
+  if (!loop || !VectorLoop::isShort(loop))
+    return "a thread takes no neighbouring elements";
+  Lanes lanes(cast<BlockArgument>(loop.getInductionVar()), *getTripCount(loop));
+  if (lanes.getPattern(access) != AccessPattern::Contiguous)
+    return "a thread's elements are not neighbours in memory";
+  return "its address is not known to be aligned, or a condition or another "
+         "access separates its elements";
+}
+
+WidthRemarks::WidthRemarks(KernelOp kernel)
+    : kernel(kernel && wantsRemarks(kernel) ? kernel : KernelOp()) {}
+
+WidthRemarks::Key WidthRemarks::getKey(const Access &access) {
+  return {withoutName(access.op->getLoc()), access.storage, access.writes};
+}
+
+void WidthRemarks::reportWide(const VectorLoop &chunk,
+                              ArrayRef<ContiguousAccess> runs) {
+  if (!kernel)
+    return;
+  for (const ContiguousAccess &run : runs) {
+    reported.insert(getKey(run.access));
+    report(run.access, run.piece, findLimit(chunk, run));
+  }
+}
+
+void WidthRemarks::reportNarrow() {
+  if (!kernel)
+    return;
+  for (const Access &access : getAccesses(kernel)) {
+    Scope scope = getScope(access.storage);
+    if (isa<LoadOp, StoreOp>(access.op) &&
+        (scope == Scope::Global || scope == Scope::Shared) &&
+        reported.insert(getKey(access)).second)
+      report(access, 1, findLimit(access.getElement()));
+  }
+}

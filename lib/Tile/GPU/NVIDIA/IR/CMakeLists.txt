@@ -1,0 +1,7 @@
+add_tile_library(TileNVIDIA
+  Ops.cpp
+
+  LINK
+  TileIR
+  TileMachine
+  )

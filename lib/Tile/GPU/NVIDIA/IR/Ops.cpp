@@ -1,0 +1,79 @@
+//===- Ops.cpp - Verifiers of a GPU's hardware ops ------------------------===//
+
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
+#include "Tile/IR/Buffers.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+#include "Tile/GPU/NVIDIA/IR/Dialect.cpp.inc"
+
+void NVIDIADialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "Tile/GPU/NVIDIA/IR/Ops.cpp.inc"
+      >();
+}
+
+static LogicalResult verifyScope(Operation *op, StringRef role, Value buffer,
+                                 Scope scope) {
+  if (getScope(buffer) == scope)
+    return success();
+  return op->emitOpError("expects ")
+         << role << " to be " << stringifyScope(scope) << ", but it is "
+         << stringifyScope(getScope(buffer));
+}
+
+/// The bits of a factor's element, or zero if tensor cores have no such type.
+static unsigned getFactorBits(Type type) {
+  if (type.isTF32())
+    return 32;
+  if (type.isF16() || type.isBF16())
+    return 16;
+  return type.isInteger(8) || isa<Float8E4M3FNType, Float8E5M2Type>(type) ? 8
+                                                                          : 0;
+}
+
+LogicalResult MmaOp::verify() {
+  for (Value tile : {getA(), getB(), getC()})
+    if (failed(verifyScope(*this, "each tile", tile, Scope::Local)))
+      return failure();
+  Type a = getAType();
+  Type b = getBType();
+  unsigned bits = getFactorBits(a);
+  bool mix =
+      bits == 8 && getFactorBits(b) == 8 && a.isInteger() == b.isInteger();
+  if (bits == 0 || (a != b && !mix))
+    return emitOpError("cannot multiply ") << a << " by " << b;
+  unsigned deepest = 256 / bits;
+  if (getDepth() != deepest && (getDepth() != deepest / 2 || a.isFloat(8)))
+    return emitOpError("has no depth of ") << getDepth() << " for " << a;
+  Type sum = getValueType(getC().getType());
+  if (a.isInteger() ? !sum.isInteger(32) : !sum.isF32())
+    return emitOpError("cannot add products of ") << a << " to " << sum;
+  if (getAPitch() * getElementBytes(getA().getType()) % 4 != 0)
+    return emitOpError("expects A's pitch to be whole 32-bit words");
+  return success();
+}
+
+LogicalResult LoadMatrixOp::verify() {
+  if (!llvm::is_contained({1U, 2U, 4U}, getCount()))
+    return emitOpError("expects a count of 1, 2 or 4, but got ") << getCount();
+  return success(
+      succeeded(verifyScope(*this, "the source", getSource(), Scope::Shared)) &&
+      succeeded(
+          verifyScope(*this, "the destination", getDest(), Scope::Local)));
+}
+
+LogicalResult AsyncCopyOp::verify() {
+  if (!llvm::is_contained({4U, 8U, 16U}, getBytes()))
+    return emitOpError("expects 4, 8 or 16 bytes, but got ") << getBytes();
+  return success(
+      succeeded(verifyScope(*this, "the source", getSource(), Scope::Global)) &&
+      succeeded(
+          verifyScope(*this, "the destination", getDest(), Scope::Shared)));
+}
+
+#define GET_OP_CLASSES
+#include "Tile/GPU/NVIDIA/IR/Ops.cpp.inc"

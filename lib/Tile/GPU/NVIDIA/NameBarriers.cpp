@@ -1,0 +1,70 @@
+//===- NameBarriers.cpp - Make a team's barriers wait for it alone --------===//
+
+#include "Distribute/Teams.h"
+#include "Tile/GPU/Passes.h"
+#include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_NAMEBARRIERS
+#include "Tile/GPU/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+constexpr int lastBarrier = 15;
+
+static LogicalResult nameBarriers(KernelOp kernel) {
+  SmallVector<int> free = llvm::to_vector(llvm::seq_inclusive(1, lastBarrier));
+  kernel.walk([&](BarrierOp barrier) {
+    llvm::erase(free, static_cast<int>(barrier.getId().value_or(0)));
+  });
+  Teams teams(kernel);
+  DenseMap<std::pair<int64_t, int64_t>, int> ids;
+  auto name = [&](auto op) {
+    Team team = teams.getAround(op);
+    if (op.getThreads() || team.size == kernel.getThreadCount())
+      return WalkResult::advance();
+    int &id = ids[{team.first, team.size}];
+    if (id == 0 && free.empty())
+      return WalkResult(op.emitError("this kernel needs more than the ")
+                        << lastBarrier + 1
+                        << " barriers that a GPU has; fewer ranges of threads "
+                           "must work apart");
+    // A block holds every barrier up to the highest that it names.
+    if (id == 0) {
+      id = free.front();
+      free.erase(free.begin());
+    }
+    op.setId(id);
+    op.setThreads(team.size);
+    return WalkResult::advance();
+  };
+  return failure(kernel
+                     .walk([&](Operation *op) {
+                       auto barrier = dyn_cast<BarrierOp>(op);
+                       if (barrier && !barrier.getWarp() &&
+                           !barrier.getThreads() &&
+                           teams.getAround(op).size == warpSize &&
+                           kernel.getThreadCount() > warpSize)
+                         barrier.setWarp(true);
+                       if (barrier && !barrier.getWarp())
+                         return name(barrier);
+                       return isa<BarrierOrOp>(op) ? name(cast<BarrierOrOp>(op))
+                                                   : WalkResult::advance();
+                     })
+                     .wasInterrupted());
+}
+
+namespace {
+
+struct NameBarriersPass : tile::impl::NameBarriersBase<NameBarriersPass> {
+  void runOnOperation() override {
+    for (KernelOp kernel : collect<KernelOp>(getOperation()))
+      if (failed(nameBarriers(kernel)))
+        return signalPassFailure();
+  }
+};
+
+} // namespace

@@ -1,0 +1,6 @@
+add_tile_library(TileMachine
+  Ops.cpp
+
+  LINK
+  TileIR
+  )

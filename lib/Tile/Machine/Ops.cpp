@@ -1,0 +1,113 @@
+//===- Ops.cpp - Verifiers of the machine and host ops --------------------===//
+
+#include "Tile/Machine/Ops.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+#include "Tile/Machine/Dialect.cpp.inc"
+
+void MachineDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "Tile/Machine/Ops.cpp.inc"
+      >();
+}
+
+static int64_t getLaneCount(Value value) {
+  auto vector = dyn_cast<VectorType>(value.getType());
+  return vector ? vector.getNumElements() : 0;
+}
+
+static LogicalResult verifyLanes(Operation *op, Value value, Value offset,
+                                 Value mask) {
+  Type element = getElementTypeOrSelf(value);
+  if (!isScalarType(element) || element.isInteger(1))
+    return op->emitOpError("cannot access memory as ") << element;
+  for (Value operand : {offset, mask})
+    if (operand && getLaneCount(operand) != 0 &&
+        getLaneCount(operand) != getLaneCount(value))
+      return op->emitOpError("expects one lane of ")
+             << operand.getType() << " for each of " << value.getType();
+  return success();
+}
+
+LogicalResult ReadOp::verify() {
+  return verifyLanes(*this, getResult(), getOffset(), getMask());
+}
+
+LogicalResult WriteOp::verify() {
+  if (getStreaming() && (!getAligned() || getMask()))
+    return emitOpError("can stream only a whole aligned vector");
+  return verifyLanes(*this, getValue(), getOffset(), getMask());
+}
+
+LogicalResult BarrierOrOp::verify() {
+  return verifyBarrier(*this, getIdAttr(), getThreadsAttr());
+}
+
+/// Whether `field` may be read as `type`.
+static bool hasType(ArgumentField field, Type type) {
+  switch (field) {
+  case ArgumentField::Data:
+    return isBufferType(type);
+  case ArgumentField::Real:
+    return type.isF64();
+  case ArgumentField::Integer:
+  case ArgumentField::ByteOffset:
+  case ArgumentField::Shape:
+  case ArgumentField::Stride:
+    return type.isSignlessInteger(64);
+  default:
+    return type.isSignlessInteger(32);
+  }
+}
+
+LogicalResult ArgumentOp::verify() {
+  if (!hasType(getField(), getType()))
+    return emitOpError("cannot read '")
+           << stringifyArgumentField(getField()) << "' as " << getType();
+  if (getDim().has_value() != (getField() == ArgumentField::Shape ||
+                               getField() == ArgumentField::Stride))
+    return emitOpError("takes a dim for 'shape' and 'stride', and only them");
+  return success();
+}
+
+LogicalResult RequireOp::verify() {
+  auto function = dyn_cast<FunctionOpInterface>((*this)->getParentOp());
+  if (!function || function.getResultTypes().size() != 1 ||
+      !function.getResultTypes()[0].isSignlessInteger(32))
+    return emitOpError("must stand directly in a function that returns i32");
+  return success();
+}
+
+static LogicalResult verifyCallee(Operation *op, SymbolTableCollection &symbols,
+                                  SymbolRefAttr name, TypeRange parameters) {
+  auto callee = symbols.lookupNearestSymbolFrom<FunctionOpInterface>(op, name);
+  if (!callee)
+    return op->emitOpError("names ") << name << ", which is not a function";
+  if (TypeRange(callee.getArgumentTypes()) != parameters)
+    return op->emitOpError("expects ")
+           << name << " to take (" << parameters << ")";
+  return success();
+}
+
+LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  Builder builder(getContext());
+  SmallVector<Type> parameters(getArguments().getTypes());
+  parameters.append(2, builder.getI64Type());
+  if (getScratch() != 0)
+    parameters.push_back(
+        MemRefType::get({ShapedType::kDynamic}, builder.getI8Type()));
+  return verifyCallee(*this, symbols, getCalleeAttr(), parameters);
+}
+
+LogicalResult LaunchGPUOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyCallee(*this, symbols, getKernel(), getArguments().getTypes());
+}
+
+#define GET_OP_CLASSES
+#include "Tile/Machine/Ops.cpp.inc"

@@ -1,0 +1,27 @@
+add_tile_library(TileUtils
+  Accumulators.cpp
+  Addressing.cpp
+  Guards.cpp
+  Interior.cpp
+  KernelBuilder.cpp
+  Loops.cpp
+  Outline.cpp
+  Preconditions.cpp
+  Programs.cpp
+  Recompute.cpp
+  Remarks.cpp
+  Swizzle.cpp
+  Threads.cpp
+
+  LINK
+  TileAnalysis
+  TileIR
+  TileMachine
+  MLIRControlFlowDialect
+  MLIRGPUDialect
+  MLIRMathDialect
+  MLIRMemRefDialect
+  MLIRPass
+  MLIRTransformUtils
+  MLIRVectorDialect
+  )

@@ -1,0 +1,42 @@
+//===- Programs.cpp - Programs and their kernels --------------------------===//
+
+#include "Tile/Utils/Programs.h"
+#include "Tile/IR/Buffers.h"
+#include "Tile/IR/Walk.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+SmallVector<func::FuncOp> tile::getPrograms(ModuleOp module) {
+  SmallVector<func::FuncOp> programs;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (!function.isExternal() &&
+        (function->hasAttr(attr::program) ||
+         contains(function, llvm::IsaPred<KernelOp, EmptyOp>)))
+      programs.push_back(function);
+  return programs;
+}
+
+LogicalResult tile::requireExpanded(KernelOp kernel, bool allowPipelines) {
+  return failure(contains(kernel, [&](Operation *op) {
+    if ((allowPipelines || !isa<PipelinedOp>(op)) &&
+        !isa<BlockOp, CopyOp, FillOp, ReduceOp, ScanOp>(op) &&
+        !(isa<GemmOp>(op) && llvm::any_of(op->getOperands(), [](Value matrix) {
+            return getScope(matrix) == Scope::Local;
+          })))
+      return false;
+    op->emitOpError("must be lowered before this pass");
+    return true;
+  }));
+}
+
+Value tile::buildLinearThreadId(KernelBuilder &b, KernelOp kernel) {
+  Value id = b.i32(0);
+  int64_t stride = 1;
+  for (auto [dim, threads] : llvm::enumerate(kernel.getThreads())) {
+    id = b.add(id,
+               b.mul(ThreadIdOp::create(b, dim).getResult(), b.number(stride)));
+    stride *= threads;
+  }
+  return id;
+}

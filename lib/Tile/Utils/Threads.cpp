@@ -1,0 +1,78 @@
+//===- Threads.cpp - Rewrites of per-thread code for any target -----------===//
+
+#include "Tile/Utils/Threads.h"
+#include "Tile/IR/Names.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+void tile::dealIterations(ParallelOp loop, Value self, int64_t threads) {
+  dealIterations(loop, self, KernelBuilder(loop).number(threads));
+}
+
+void tile::dealIterations(ParallelOp loop, Value self, OpFoldResult threads) {
+  KernelBuilder b(loop);
+  Value total = b.i32(1);
+  for (OpFoldResult extent : loop.getExtents())
+    total = b.mul(total, b.max(extent, b.number(0)));
+  b.loop(b.number(0), b.ceilDiv(total, threads), "trip", [&](Value trip) {
+    Value iteration = b.add(b.mul(trip, threads), self);
+    b.when(b.less(iteration, total), [&] {
+      for (auto [coordinate, value] :
+           llvm::zip(loop.getCoordinates(),
+                     b.delinearize(iteration, loop.getExtents())))
+        coordinate.replaceAllUsesWith(b.named(
+            b.resize(value, coordinate.getType()), getName(coordinate)));
+      b.take(loop.getBody());
+    });
+  });
+  loop.erase();
+}
+
+bool tile::carriesValues(Operation *op) {
+  return op->getNumRegions() != 0 &&
+         (op->getNumResults() != 0 ||
+          (isa<scf::WhileOp>(op) && op->getNumOperands() != 0));
+}
+
+LogicalResult tile::demoteResults(Operation *op) {
+  if (isa<scf::WhileOp>(op))
+    return op->emitError("this op cannot carry values around a barrier or a "
+                         "collective op; keep them in local tiles");
+  KernelBuilder b(op);
+  auto loop = dyn_cast<scf::ForOp>(op);
+  for (OpResult result : op->getResults()) {
+    unsigned position = result.getResultNumber();
+    b.setInsertionPoint(op);
+    Value variable = b.alloc({}, result.getType(), Scope::Local, "carried");
+    if (loop) {
+      b.store(loop.getInitArgs()[position], variable);
+      b.setInsertionPointToStart(loop.getBody());
+      loop.getRegionIterArg(position).replaceAllUsesWith(b.load(variable));
+    }
+    for (Region &region : op->getRegions()) {
+      b.setInsertionPoint(region.front().getTerminator());
+      b.store(region.front().getTerminator()->getOperand(position), variable);
+    }
+    b.setInsertionPointAfter(op);
+    result.replaceAllUsesWith(b.load(variable));
+  }
+
+  b.setInsertionPoint(op);
+  if (loop) {
+    auto plain = scf::ForOp::create(b, loop.getLowerBound(),
+                                    loop.getUpperBound(), loop.getStep());
+    loop.getInductionVar().replaceAllUsesWith(plain.getInductionVar());
+    b.setInsertionPointToStart(plain.getBody());
+    b.take(loop.getBody());
+  } else {
+    auto plain =
+        scf::IfOp::create(b, op->getOperand(0), /*withElseRegion=*/true);
+    for (auto [from, to] : llvm::zip(op->getRegions(), plain->getRegions())) {
+      b.setInsertionPointToStart(&to.front());
+      b.take(&from.front());
+    }
+  }
+  op->erase();
+  return success();
+}

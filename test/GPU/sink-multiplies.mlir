@@ -1,0 +1,74 @@
+// RUN: tile-opt %s --tile-set-target=target=cuda --tile-gpu-sink-multiplies | FileCheck %s
+
+#lanes = #tile.layout<32 x d0>
+#everywhere = #tile.layout<32 x same>
+!row = memref<64xf32, #tile.scope<fragment>>
+!sum = memref<f32, #tile.scope<fragment>>
+
+// CHECK-LABEL: @squares_in_place(
+// CHECK-NOT: arith.mulf
+// CHECK: %[[X:.*]] = tile.load {{.*}} : memref<64xf32, #fragment>
+// CHECK-NEXT: %[[SQUARE:.*]] = arith.mulf %[[X]], %[[X]]
+// CHECK-NEXT: tile.atomic add %[[SQUARE]]
+func.func @squares_in_place() {
+  tile.kernel (%b) in (1) threads(32) {
+    %f = tile.alloc {tile.layout = #lanes} : !row
+    %total = tile.alloc {tile.layout = #everywhere} : !sum
+    tile.parallel (%i) in (64) {
+      %x = tile.load %f[%i] : !row
+      %square = arith.mulf %x, %x : f32
+      tile.store %square, %f[%i] : !row
+    } {tile.layout = #lanes}
+    tile.parallel (%i) in (64) {
+      %square = tile.load %f[%i] : !row
+      %old = tile.atomic add %square, %total[] : !sum
+    } {tile.layout = #lanes}
+  }
+  return
+}
+
+// CHECK-LABEL: @factor_overwritten(
+// CHECK: %[[SQUARE:.*]] = arith.mulf
+// CHECK-NEXT: tile.store %[[SQUARE]]
+func.func @factor_overwritten(%zero: f32) {
+  tile.kernel (%b) in (1) threads(32) {
+    %f = tile.alloc {tile.layout = #lanes} : !row
+    %squares = tile.alloc {tile.layout = #lanes} : !row
+    %total = tile.alloc {tile.layout = #everywhere} : !sum
+    tile.parallel (%i) in (64) {
+      %x = tile.load %f[%i] : !row
+      %square = arith.mulf %x, %x : f32
+      tile.store %square, %squares[%i] : !row
+      tile.store %zero, %f[%i] : !row
+    } {tile.layout = #lanes}
+    tile.parallel (%i) in (64) {
+      %square = tile.load %squares[%i] : !row
+      %old = tile.atomic add %square, %total[] : !sum
+    } {tile.layout = #lanes}
+  }
+  return
+}
+
+// CHECK-LABEL: @read_again(
+// CHECK: %[[SQUARE:.*]] = arith.mulf
+// CHECK-NEXT: tile.store %[[SQUARE]]
+func.func @read_again(%Y: memref<64xf32>) {
+  tile.kernel (%b) in (1) threads(32) {
+    %f = tile.alloc {tile.layout = #lanes} : !row
+    %total = tile.alloc {tile.layout = #everywhere} : !sum
+    tile.parallel (%i) in (64) {
+      %x = tile.load %f[%i] : !row
+      %square = arith.mulf %x, %x : f32
+      tile.store %square, %f[%i] : !row
+    } {tile.layout = #lanes}
+    tile.parallel (%i) in (64) {
+      %square = tile.load %f[%i] : !row
+      %old = tile.atomic add %square, %total[] : !sum
+    } {tile.layout = #lanes}
+    tile.parallel (%i) in (64) {
+      %square = tile.load %f[%i] : !row
+      tile.store %square, %Y[%i] : memref<64xf32>
+    } {tile.layout = #lanes}
+  }
+  return
+}
