@@ -3,7 +3,7 @@
     PYTHONPATH=python "$(scripts/setup-peers)" benchmarks/gpu.py [--table TABLE ...] [NAME ...]
 
 It compiles each kernel at a size that fills an H100, and checks and counts its first block on the
-simulator. docs/gpu-status.md explains the tables. To time the kernels, see scripts/gpu-kit.
+simulator. docs/benchmarks.md explains the tables. To time the kernels, see scripts/gpu-kit.
 """
 
 import argparse
