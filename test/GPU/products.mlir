@@ -9,7 +9,7 @@
 // CHECK: gpu.barrier
 // CHECK: tile_nvidia.load_matrix {{.*}} count(4) :
 // CHECK: tile_nvidia.load_matrix {{.*}} count(4) transpose
-// CHECK: tile_nvidia.mma {{.*}} depth(16) types(f16, f16)
+// CHECK: tile_nvidia.mma {{.*}} k(16) types(f16, f16)
 // CHECK: tile.shuffle xor
 // CHECK: tile_machine.write {{.*}} aligned : vector<4xf16>, memref<32x32xf16>
 func.func @tensor_cores(%A: memref<32x32xf16>, %C: memref<32x32xf16>) {

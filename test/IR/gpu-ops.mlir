@@ -9,7 +9,7 @@
 // CHECK-NEXT: tile_nvidia.async_commit
 // CHECK-NEXT: tile_nvidia.async_wait 1
 // CHECK-NEXT: tile_nvidia.load_matrix %{{.*}} count(4) transpose
-// CHECK-NEXT: tile_nvidia.mma %{{.*}} pitch(4), %{{.*}} pitch(2) depth(16) types(f16, f16)
+// CHECK-NEXT: tile_nvidia.mma %{{.*}} pitch(2) interleaved, %{{.*}} pitch(2) k(16) types(f16, f16)
 // CHECK-NEXT: tile_machine.barrier_or %{{.*}} id(1) threads(64)
 // CHECK-NEXT: tile_nvidia.encode_float8 %{{.*}} as f8E5M2 : vector<2xf32>
 // CHECK-NEXT: tile_nvidia.decode_float8 %{{.*}} as f8E4M3FN : vector<2xi8>
@@ -19,7 +19,7 @@ func.func @round_trip(%A: memref<64xf16>, %s: !tile, %a: !halves, %c: !sums, %i:
   tile_nvidia.async_commit
   tile_nvidia.async_wait 1
   tile_nvidia.load_matrix %s[%i] to %a[%i] count(4) transpose : !tile, !halves
-  tile_nvidia.mma %a[%i] pitch(4), %a[%i], %c[%i] pitch(2) depth(16) types(f16, f16)
+  tile_nvidia.mma %a[%i] pitch(2) interleaved, %a[%i], %c[%i] pitch(2) k(16) types(f16, f16)
       : !halves, !halves, !sums
   %any = tile_machine.barrier_or %p id(1) threads(64)
   %codes = tile_nvidia.encode_float8 %pair as f8E5M2 : vector<2xf32>
@@ -30,27 +30,27 @@ func.func @round_trip(%A: memref<64xf16>, %s: !tile, %a: !halves, %c: !sums, %i:
 // -----
 
 !r = memref<8xf32, #tile.scope<local>>
-func.func @mixed_factors(%r: !r, %i: i32) {
+func.func @mixed_operands(%r: !r, %i: i32) {
   // expected-error @below {{cannot multiply 'i8' by 'f8E5M2'}}
-  tile_nvidia.mma %r[%i] pitch(2), %r[%i], %r[%i] pitch(2) depth(32) types(i8, f8E5M2) : !r, !r, !r
+  tile_nvidia.mma %r[%i] pitch(2), %r[%i], %r[%i] pitch(2) k(32) types(i8, f8E5M2) : !r, !r, !r
   return
 }
 
 // -----
 
 !r = memref<8xf32, #tile.scope<local>>
-func.func @depth(%r: !r, %i: i32) {
-  // expected-error @below {{has no depth of 16 for 'tf32'}}
-  tile_nvidia.mma %r[%i] pitch(2), %r[%i], %r[%i] pitch(2) depth(16) types(tf32, tf32) : !r, !r, !r
+func.func @k(%r: !r, %i: i32) {
+  // expected-error @below {{has no K of 16 for 'tf32'}}
+  tile_nvidia.mma %r[%i] pitch(2), %r[%i], %r[%i] pitch(2) k(16) types(tf32, tf32) : !r, !r, !r
   return
 }
 
 // -----
 
 !r = memref<8xf32, #tile.scope<local>>
-func.func @sum(%r: !r, %i: i32) {
-  // expected-error @below {{cannot add products of 'i8' to 'f32'}}
-  tile_nvidia.mma %r[%i] pitch(2), %r[%i], %r[%i] pitch(2) depth(32) types(i8, ui8) : !r, !r, !r
+func.func @accumulator(%r: !r, %i: i32) {
+  // expected-error @below {{cannot accumulate 'i8' in 'f32'}}
+  tile_nvidia.mma %r[%i] pitch(2), %r[%i], %r[%i] pitch(2) k(32) types(i8, ui8) : !r, !r, !r
   return
 }
 
@@ -60,7 +60,17 @@ func.func @sum(%r: !r, %i: i32) {
 !c = memref<4xf32, #tile.scope<local>>
 func.func @pitch(%a: !a, %c: !c, %i: i32) {
   // expected-error @below {{expects A's pitch to be whole 32-bit words}}
-  tile_nvidia.mma %a[%i] pitch(3), %a[%i], %c[%i] pitch(2) depth(8) types(f16, f16) : !a, !a, !c
+  tile_nvidia.mma %a[%i] pitch(3), %a[%i], %c[%i] pitch(2) k(8) types(f16, f16) : !a, !a, !c
+  return
+}
+
+// -----
+
+!a = memref<8xf16, #tile.scope<local>>
+!c = memref<4xf32, #tile.scope<local>>
+func.func @overlapping_rows(%a: !a, %c: !c, %i: i32) {
+  // expected-error @below {{expects A's rows not to overlap}}
+  tile_nvidia.mma %a[%i] pitch(2), %a[%i], %c[%i] pitch(2) k(16) types(f16, f16) : !a, !a, !c
   return
 }
 

@@ -109,7 +109,7 @@ def test_mma(run, left, right, depth):
         scf.for %n = %c0 to %c2 step %c1 : i32 {{
           %column = arith.muli %n, %c{row} : i32
           %pair = arith.muli %n, %c2 : i32
-          tile_nvidia.mma %a[%c0] pitch({row}), %b[%column], %sums[%pair] pitch(4) depth({depth})
+          tile_nvidia.mma %a[%c0] pitch({row}), %b[%column], %sums[%pair] pitch(4) k({depth})
               types({left}, {right}) : {types[0]}, {types[1]}, {sums}
         }} {{tile.unroll}}
         %first = arith.muli %t, %c8 : i32

@@ -32,19 +32,20 @@ static std::string defineMma(Prelude &p, MmaOp op) {
   std::string types = ptx::spell(op.getAType());
   if (op.getBType() != op.getAType())
     types += "_" + ptx::spell(op.getBType());
+  unsigned words = ptx::getWordsPerRow(op);
+  bool isInterleaved = words == 2 && op.getInterleaved();
   auto body = [&] {
     bool isInteger = op.getAType().isInteger();
-    unsigned words = ptx::getWordsPerRow(op);
     SmallVector<std::string> factors{"a[0]", "a[a_pitch]", "b[0]"};
     if (words == 2)
       factors = {"a[0]",
                  "a[a_pitch]",
-                 "a[a_pitch == 1 ? 2 : 1]",
-                 "a[a_pitch == 1 ? 3 : a_pitch + 1]",
+                 isInterleaved ? "a[2]" : "a[1]",
+                 isInterleaved ? "a[a_pitch + 2]" : "a[a_pitch + 1]",
                  "b[0]",
                  "b[1]"};
     return fill(
-        R"(// A pitch is the distance between a lane's two rows, in 32-bit words. With 1 they alternate.
+        R"(// A pitch is the distance between a lane's two rows, in 32-bit words.
 const $0 *a = (const $0 *)A, *b = (const $0 *)B;
 $1 *c = ($1 *)C;
 asm volatile("$2 "
@@ -60,8 +61,10 @@ asm volatile("$2 "
          spellBindings("r", factors)});
   };
   return p.defineFunction(
-      "mma_m16n8k" + Twine(op.getDepth()) + "_" + types, "void",
-      "const void *A, int a_pitch, const void *B, void *C, int c_pitch", body);
+      "mma_m16n8k" + Twine(op.getK()) + "_" + types +
+          (isInterleaved ? "_interleaved" : ""),
+      "void", "const void *A, int a_pitch, const void *B, void *C, int c_pitch",
+      body);
 }
 
 static std::string defineSharedAddress(Prelude &p) {

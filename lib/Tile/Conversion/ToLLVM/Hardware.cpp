@@ -65,7 +65,7 @@ public:
     Value column = getAddress(op.getB(), op.getBOffset());
     Value c = getAddress(op.getC(), op.getCOffset());
     unsigned aPitch = op.getAPitch() * getElementBytes(op.getA().getType());
-    unsigned aStep = ptx::hasAlternatingRows(op) ? 2 * wordBytes : wordBytes;
+    unsigned aStep = op.getInterleaved() ? 2 * wordBytes : wordBytes;
     unsigned cPitch = op.getCPitch() * getElementBytes(op.getC().getType());
     for (unsigned i = 0; i < words; ++i)
       for (unsigned row : {0U, aPitch})

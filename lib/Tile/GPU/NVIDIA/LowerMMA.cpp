@@ -35,6 +35,7 @@ struct Registers {
   int64_t pitch;
   /// The pitch that `tile_nvidia.mma` takes.
   int64_t rowPitch = pitch;
+  bool interleaved = false;
 };
 
 class Factor {
@@ -143,7 +144,8 @@ Registers Factor::load(KernelBuilder &b, Value step,
                   "_regs");
   if (!local && canLoadMatrices(op, operand)) {
     loadMatrices(b, step, registers);
-    return {registers, b.i32(0), share, instruction.perWord};
+    return {registers, b.i32(0), share, instruction.perWord,
+            /*interleaved=*/true};
   }
   loadElements(b, step, registers, local);
   return {registers, b.i32(0), share};
@@ -168,8 +170,8 @@ void tile::emitProduct(KernelBuilder &b, GemmOp op, const IRMapping &locals,
             columns.tile,
             b.add(b.mul(n, b.number(columns.pitch)), columns.offset), sums,
             b.add(b.mul(m, b.number(2 * pitch)), b.mul(n, b.number(2))),
-            rows.rowPitch, pitch, instruction.depth, instruction.lhs,
-            instruction.rhs);
+            rows.rowPitch, rows.interleaved, pitch, instruction.depth,
+            instruction.lhs, instruction.rhs);
       });
     });
   });

@@ -10,7 +10,7 @@
 
 namespace mlir::tile::ptx {
 
-/// PTX's name for the type of a factor or of an 8-bit float.
+/// PTX's name for the type of a GEMM operand or of an 8-bit float.
 inline std::string spell(Type type) {
   if (type.isInteger())
     return type.isUnsignedInteger() ? "u8" : "s8";
@@ -31,12 +31,7 @@ inline StringRef getSharedArray(AllocOp tile) {
 inline unsigned getWordsPerRow(MmaOp op) {
   unsigned bits =
       op.getAType().isTF32() ? 32 : op.getAType().getIntOrFloatBitWidth();
-  return op.getDepth() * bits / 128;
-}
-
-/// Whether A's words are in PTX's order: its two rows take turns.
-inline bool hasAlternatingRows(MmaOp op) {
-  return op.getAPitch() * getElementBytes(op.getA().getType()) == 4;
+  return op.getK() * bits / 128;
 }
 
 /// The terms that add up to `offset`. Added to a pointer one by one, those that
@@ -52,9 +47,9 @@ inline SmallVector<Value> getTerms(Value offset) {
 
 inline std::string spell(MmaOp op) {
   std::string sum = op.getAType().isInteger() ? "s32" : "f32";
-  return "mma.sync.aligned.m16n8k" + std::to_string(op.getDepth()) +
-         ".row.col." + sum + "." + spell(op.getAType()) + "." +
-         spell(op.getBType()) + "." + sum;
+  return "mma.sync.aligned.m16n8k" + std::to_string(op.getK()) + ".row.col." +
+         sum + "." + spell(op.getAType()) + "." + spell(op.getBType()) + "." +
+         sum;
 }
 
 /// Whether a GPU computes on `vector`, rather than only moving it.

@@ -24,29 +24,31 @@ class NVIDIA_Op<string mnemonic, list<Trait> traits = []>
     : Op<NVIDIA_Dialect, mnemonic, traits>;
 
 def Tile_MmaOp : NVIDIA_Op<"mma"> {
-  let summary = "A warp's 16 by 8 matrix product on tensor cores";
+  let summary = "A warp's 16 by 8 GEMM on tensor cores";
   let description = [{
-    `mma.sync.aligned.m16n8k<depth>.row.col`, on local tiles. Lane `4g + t` holds
+    `mma.sync.aligned.m16n8k<k>.row.col`, on local tiles. Lane `4g + t` holds
     rows `g` and `g + 8` of A and C, and column `g` of B. Each row of A, and the
-    column of B, is one or two consecutive 32-bit words in order of depth; each
+    column of B, is one or two consecutive 32-bit words in order of K; each
     row of C is two consecutive elements. The second row lies `pitch` elements
-    after the first. Where A's pitch is one word, the words of its two rows take
-    turns instead, as `tile_nvidia.load_matrix` leaves them. `types` are those of A's and
-    B's elements, where `tf32` stands for `f32` storage.
+    after the first. With `interleaved`, the words of a row of A lie two words
+    apart, which leaves room for the other row's between them, as
+    `tile_nvidia.load_matrix` orders them. `types` are those of A's and B's
+    elements, where `tf32` stands for `f32` storage.
 
     ```mlir
-    tile_nvidia.mma %a[%i] pitch(4), %b[%j], %c[%k] pitch(16) depth(16) types(f16, f16)
+    tile_nvidia.mma %a[%i] pitch(4), %b[%j], %c[%k] pitch(16) k(16) types(f16, f16)
         : memref<4x4xf16, #local>, memref<8x4xf16, #local>, memref<4x16xf32, #local>
     ```
   }];
   let arguments = (ins Arg<Tile_Buffer, "", [MemRead]>:$a, I32:$aOffset,
       Arg<Tile_Buffer, "", [MemRead]>:$b, I32:$bOffset,
       Arg<Tile_Buffer, "", [MemRead, MemWrite]>:$c, I32:$cOffset,
-      I32Attr:$aPitch, I32Attr:$cPitch, I32Attr:$depth, TypeAttr:$aType,
-      TypeAttr:$bType);
+      I32Attr:$aPitch, UnitAttr:$interleaved, I32Attr:$cPitch, I32Attr:$k,
+      TypeAttr:$aType, TypeAttr:$bType);
   let assemblyFormat = [{
-    $a `[` $aOffset `]` `pitch` `(` $aPitch `)` `,` $b `[` $bOffset `]` `,`
-    $c `[` $cOffset `]` `pitch` `(` $cPitch `)` `depth` `(` $depth `)`
+    $a `[` $aOffset `]` `pitch` `(` $aPitch `)` (`interleaved` $interleaved^)? `,`
+    $b `[` $bOffset `]` `,`
+    $c `[` $cOffset `]` `pitch` `(` $cPitch `)` `k` `(` $k `)`
     `types` `(` $aType `,` $bType `)` attr-dict
     `:` type($a) `,` type($b) `,` type($c)
   }];

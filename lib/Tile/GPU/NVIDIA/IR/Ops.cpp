@@ -25,8 +25,8 @@ static LogicalResult verifyScope(Operation *op, StringRef role, Value buffer,
          << stringifyScope(getScope(buffer));
 }
 
-/// The bits of a factor's element, or zero if tensor cores have no such type.
-static unsigned getFactorBits(Type type) {
+/// The bits of an operand's element, or zero if tensor cores have no such type.
+static unsigned getOperandBits(Type type) {
   if (type.isTF32())
     return 32;
   if (type.isF16() || type.isBF16())
@@ -41,19 +41,23 @@ LogicalResult MmaOp::verify() {
       return failure();
   Type a = getAType();
   Type b = getBType();
-  unsigned bits = getFactorBits(a);
+  unsigned bits = getOperandBits(a);
   bool mix =
-      bits == 8 && getFactorBits(b) == 8 && a.isInteger() == b.isInteger();
+      bits == 8 && getOperandBits(b) == 8 && a.isInteger() == b.isInteger();
   if (bits == 0 || (a != b && !mix))
     return emitOpError("cannot multiply ") << a << " by " << b;
-  unsigned deepest = 256 / bits;
-  if (getDepth() != deepest && (getDepth() != deepest / 2 || a.isFloat(8)))
-    return emitOpError("has no depth of ") << getDepth() << " for " << a;
-  Type sum = getValueType(getC().getType());
-  if (a.isInteger() ? !sum.isInteger(32) : !sum.isF32())
-    return emitOpError("cannot add products of ") << a << " to " << sum;
+  unsigned largestK = 256 / bits;
+  if (getK() != largestK && (getK() != largestK / 2 || a.isFloat(8)))
+    return emitOpError("has no K of ") << getK() << " for " << a;
+  Type accumulator = getValueType(getC().getType());
+  if (a.isInteger() ? !accumulator.isInteger(32) : !accumulator.isF32())
+    return emitOpError("cannot accumulate ") << a << " in " << accumulator;
   if (getAPitch() * getElementBytes(getA().getType()) % 4 != 0)
     return emitOpError("expects A's pitch to be whole 32-bit words");
+  if (getK() == largestK && !getInterleaved() &&
+      getAPitch() * getElementBytes(getA().getType()) == 4)
+    return emitOpError("expects A's rows not to overlap, but each is two words "
+                       "long, and they start one word apart");
   return success();
 }
 
