@@ -1,4 +1,5 @@
-//===- Tile.h - Tile for users of MLIR's C API --------------------*- C -*-===//
+//===- Tile.h - Tile for users of MLIR's C API --------------------*- C -*
+//-===//
 //
 // A function that fails reports why through the context's diagnostic handlers.
 //

@@ -1,5 +1,6 @@
 //===- ExpandCollectives.cpp - Write tile ops as loops --------------------===//
 
+#include "Expander.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/IR/Buffers.h"
@@ -23,65 +24,9 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static ShapedType getType(Value region) {
+static ShapedType getShapedType(Value region) {
   return cast<ShapedType>(region.getType());
 }
-
-namespace {
-
-class Expander {
-public:
-  explicit Expander(Operation *op)
-      : b(op), isPerThread(llvm::any_of(getAccesses(op), [](const Access &use) {
-          return getScope(use.storage) == Scope::Local;
-        })) {}
-
-  void expand(CopyOp op);
-  void expand(FillOp op) { fill(op.getDest(), op.getValue()); }
-  void expand(ReduceOp op);
-  void expand(ScanOp op);
-  void expand(GemmOp op);
-
-  /// Cuts each access at the end of its slice, and at the edge of its tile.
-  void guardAccesses();
-
-  bool hasFailed = false;
-
-private:
-  /// A parallel loop, or serial ones for a thread's own work.
-  void forEach(ArrayRef<OpFoldResult> extents,
-               function_ref<void(ValueRange)> body);
-
-  /// Builds an access to the element `at` of a buffer or slice.
-  template <typename Op, typename... Leading>
-  Op access(Value region, ValueRange at, Leading... leading);
-  Value load(Value region, ValueRange at, Type as) {
-    return b.convert(access<LoadOp>(region, at), getElementTypeOrSelf(region),
-                     as);
-  }
-
-  Value allocLike(Value region, Type element);
-  Value detach(Value source, Value dest);
-  Value copyAside(Value source);
-  void fill(Value dest, Value value);
-  void copy(Value source, Value dest, std::optional<Combiner> atomic = {});
-  void move(SliceOp source, SliceOp dest, std::optional<Combiner> atomic);
-  /// Whether `region` is a tile, or a slice that lies inside one.
-  static bool isInsideTile(Value region);
-  void multiply(GemmOp op);
-  /// The element `at` of a reduction's source, as it takes part.
-  Value loadTerm(ReduceOp op, Value source, ValueRange at, Type as);
-  Value buildIdentity(ReduceOp op, Type element);
-  void reduceSerially(ReduceOp op, Value source, Type element);
-
-  KernelBuilder b;
-  bool isPerThread;
-  SmallVector<AccessOpInterface> tileAccesses;
-  /// Accesses, each with a condition for its being inside its slice.
-  SmallVector<std::pair<Operation *, Value>> sliceChecks;
-};
-
-} // namespace
 
 void Expander::forEach(ArrayRef<OpFoldResult> extents,
                        function_ref<void(ValueRange)> body) {
@@ -90,26 +35,6 @@ void Expander::forEach(ArrayRef<OpFoldResult> extents,
   ParallelOp loop = b.forEach(extents, body);
   if (isPerThread)
     serialize(loop);
-}
-
-template <typename Op, typename... Leading>
-Op Expander::access(Value region, ValueRange at, Leading... leading) {
-  auto [buffer, indices] = locate(b, region, at);
-  // Run-time sizes need not agree between the operands.
-  IndexAnalysis analysis;
-  Value isInside;
-  if (buffer != region)
-    for (auto [offset, size] : llvm::zip(at, getSizes(region)))
-      if (!analysis.isNonNegative(analysis.getExpr(size) - 1 -
-                                      analysis.getExpr(offset),
-                                  b.getInsertionBlock()))
-        isInside = b.both(isInside, b.less(offset, size));
-  auto op = Op::create(b, leading..., buffer, indices);
-  if (isInside)
-    sliceChecks.emplace_back(op, isInside);
-  if (getScope(region) != Scope::Global)
-    tileAccesses.push_back(op);
-  return op;
 }
 
 void Expander::guardAccesses() {
@@ -125,7 +50,7 @@ void Expander::guardAccesses() {
 
 Value Expander::allocLike(Value region, Type element) {
   StringRef name = getName(getStorage(region));
-  return b.alloc(getType(region).getShape(), element,
+  return b.alloc(getShapedType(region).getShape(), element,
                  isPerThread ? Scope::Local : Scope::Fragment,
                  name + (name.empty() ? "staged" : "_staged"));
 }
@@ -138,7 +63,7 @@ void Expander::fill(Value dest, Value value) {
 void Expander::copy(Value source, Value dest, std::optional<Combiner> atomic) {
   // A plain copy pads a destination of constant size with zeros.
   SmallVector<OpFoldResult> extents = getSizes(source);
-  for (auto [extent, size] : llvm::zip(extents, getType(dest).getShape()))
+  for (auto [extent, size] : llvm::zip(extents, getShapedType(dest).getShape()))
     if (!atomic && ShapedType::isStatic(size))
       extent = b.number(size);
   forEach(extents, [&](ValueRange at) {
@@ -155,7 +80,7 @@ constexpr int64_t maxPiece = 1024;
 
 /// The largest shape that `region` can have; dynamic where it has no bound.
 static SmallVector<int64_t> getLargestShape(Value region) {
-  SmallVector<int64_t> shape(getType(region).getShape());
+  SmallVector<int64_t> shape(getShapedType(region).getShape());
   auto slice = region.getDefiningOp<SliceOp>();
   if (!slice)
     return shape;
@@ -226,10 +151,10 @@ Value Expander::copyAside(Value source) {
   Value staged =
       b.alloc(shape, getElementTypeOrSelf(source),
               isPerThread ? Scope::Local : Scope::Fragment, "staged");
-  if (!getType(source).hasStaticShape())
+  if (!getShapedType(source).hasStaticShape())
     staged = SliceOp::create(
         b, source.getType(), staged, SmallVector<Value>(shape.size(), b.i32(0)),
-        llvm::to_vector(llvm::seq<int64_t>(getType(source).getRank())),
+        llvm::to_vector(llvm::seq<int64_t>(getShapedType(source).getRank())),
         source.getDefiningOp<SliceOp>().getSizes());
   copy(source, staged);
   return staged;
@@ -245,8 +170,8 @@ static SliceOp getPiece(KernelBuilder &b, SliceOp whole, unsigned dim,
   SmallVector<OpFoldResult> extents = getSizes(whole);
   extents[dim] = b.min(b.sub(extents[dim], offset), b.number(length));
   auto [shape, sizes] = decomposeMixedValues(extents);
-  return SliceOp::create(b, getType(whole).clone(shape), whole.getSource(),
-                         origin, whole.getDims(), sizes);
+  return SliceOp::create(b, getShapedType(whole).clone(shape),
+                         whole.getSource(), origin, whole.getDims(), sizes);
 }
 
 /// Moves one piece at a time along each dimension that has no bound. It starts
@@ -285,127 +210,6 @@ void Expander::expand(CopyOp op) {
   copy(detach(source, dest), dest, op.getAtomic());
 }
 
-/// The type of a reduction's terms. The magnitude of an integer is unsigned.
-static Type getTermType(ReduceOp op) {
-  Type element = getElementTypeOrSelf(op.getSource());
-  if (!op.getAbs() || !element.isSignlessInteger() || element.isInteger(1))
-    return element;
-  return IntegerType::get(op.getContext(), element.getIntOrFloatBitWidth(),
-                          IntegerType::Unsigned);
-}
-
-Value Expander::loadTerm(ReduceOp op, Value source, ValueRange at, Type as) {
-  Type element = getElementTypeOrSelf(source);
-  if (!op.getAbs() || (isa<IntegerType>(element) && element == getTermType(op)))
-    return load(source, at, as);
-  if (isa<IntegerType>(element))
-    return b.convert(math::AbsIOp::create(b, load(source, at, element)),
-                     getTermType(op), as);
-  // Only a cast between floats treats both signs alike.
-  Type real = isa<FloatType>(as) ? as : element;
-  return b.convert(math::AbsFOp::create(b, load(source, at, real)), real, as);
-}
-
-Value Expander::buildIdentity(ReduceOp op, Type element) {
-  return op.getAbs() && op.getCombiner() == Combiner::Max
-             ? b.constant(getValueType(element), 0)
-             : b.identity(op.getCombiner(), element);
-}
-
-/// The indices of the result that the source's element `at` goes to.
-static SmallVector<Value> getKeptIndices(KernelBuilder &b, ReduceOp op,
-                                         ValueRange at) {
-  SmallVector<Value> kept(at);
-  if (op.getDest().getType().getRank() == op.getSource().getType().getRank())
-    kept[op.getDim()] = b.i32(0);
-  else
-    kept.erase(kept.begin() + op.getDim());
-  return kept;
-}
-
-/// A loop for each result, where no tile can hold all of them as `element`.
-void Expander::reduceSerially(ReduceOp op, Value source, Type element) {
-  SmallVector<OpFoldResult> lines = getSizes(source);
-  OpFoldResult length = std::exchange(lines[op.getDim()], b.number(1));
-  forEach(lines, [&](ValueRange line) {
-    SmallVector<Value> kept = getKeptIndices(b, op, line);
-    Value total = b.alloc({}, element, Scope::Local, "total");
-    b.store(op.getAccumulate() ? load(op.getDest(), kept, element)
-                               : buildIdentity(op, element),
-            total);
-    b.loop(b.number(0), length, "step", [&](Value step) {
-      SmallVector<Value> at(line);
-      at[op.getDim()] = step;
-      Value sofar = b.load(total);
-      b.store(b.combine(op.getCombiner(), element, sofar,
-                        loadTerm(op, source, at, element)),
-              total);
-    });
-    access<StoreOp>(
-        op.getDest(), kept,
-        b.convert(b.load(total), element, getElementTypeOrSelf(op.getDest())));
-  });
-}
-
-void Expander::expand(ReduceOp op) {
-  Value source = op.getSource();
-  Value dest = op.getDest();
-  Type element = getElementTypeOrSelf(dest);
-  // Where the result's type holds the elements, their magnitudes stay in it.
-  if (Type own = getElementTypeOrSelf(source);
-      getAccumulatorType(op.getCombiner(), own, element) != element)
-    element = getAccumulatorType(op.getCombiner(), getTermType(op), element);
-  bool isWider = element != getElementTypeOrSelf(dest);
-  bool isStatic = getType(dest).hasStaticShape();
-  bool isSerial = isWider && (!isStatic || op->getParentOfType<ParallelOp>());
-  if (isStatic && !isSerial &&
-      (isWider || getScope(dest) == Scope::Global ||
-       getStorage(source) == getStorage(dest))) {
-    dest = allocLike(dest, element);
-    if (op.getAccumulate())
-      copy(op.getDest(), dest);
-  }
-  if (getStorage(source) == getStorage(dest))
-    source = copyAside(source);
-  if (isSerial)
-    return reduceSerially(op, source, element);
-  if (!op.getAccumulate())
-    fill(dest, buildIdentity(op, element));
-
-  forEach(getSizes(source), [&](ValueRange at) {
-    Value value = loadTerm(op, source, at, element);
-    access<AtomicOp>(dest, getKeptIndices(b, op, at), op.getCombiner(), value);
-  });
-  if (dest != op.getDest())
-    copy(dest, op.getDest());
-}
-
-void Expander::expand(ScanOp op) {
-  Value source = detach(op.getSource(), op.getDest());
-  Type result = getElementTypeOrSelf(op.getDest());
-  Type element = getAccumulatorType(op.getCombiner(),
-                                    getElementTypeOrSelf(source), result);
-  SmallVector<OpFoldResult> others = getSizes(source);
-  OpFoldResult length = others[op.getDim()];
-  others.erase(others.begin() + op.getDim());
-
-  forEach(others, [&](ValueRange line) {
-    Value running = b.alloc({}, element, Scope::Local, "running");
-    b.store(b.identity(op.getCombiner(), element), running);
-    b.loop(b.number(0), length, "step", [&](Value step) {
-      SmallVector<Value> at(line);
-      at.insert(at.begin() + op.getDim(),
-                op.getReverse() ? b.sub(b.sub(length, b.number(1)), step)
-                                : step);
-      Value sofar = b.load(running);
-      Value value = b.combine(op.getCombiner(), element, sofar,
-                              load(source, at, element));
-      b.store(value, running);
-      access<StoreOp>(op.getDest(), at, b.convert(value, element, result));
-    });
-  });
-}
-
 bool Expander::isInsideTile(Value region) {
   if (getScope(region) == Scope::Global)
     return false;
@@ -415,7 +219,7 @@ bool Expander::isInsideTile(Value region) {
   IndexAnalysis analysis;
   SmallVector<int64_t> spans(slice.getOrigin().size(), 1);
   for (auto [dim, span] :
-       llvm::zip(slice.getDims(), getType(region).getShape()))
+       llvm::zip(slice.getDims(), getShapedType(region).getShape()))
     spans[dim] = span;
   return llvm::all_of(
       llvm::zip(slice.getOrigin(), spans,
