@@ -26,7 +26,8 @@ struct Access {
   bool isAtomic() const { return isa<AtomicOp>(op); }
 };
 
-/// The accesses of `root` and of the ops inside it, in program order.
+/// The accesses of `root` and of the ops inside it, in program order. In a
+/// kernel, an op with unknown effects reads and writes all that it could reach.
 SmallVector<Access> getAccesses(Operation *root);
 
 /// Whether two storages can be the same memory: they are one, tiles that were

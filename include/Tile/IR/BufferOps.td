@@ -1,6 +1,6 @@
 //===- BufferOps.td - Storage and element access -----------*- tablegen -*-===//
 
-def Tile_SymbolOp : Tile_Op<"symbol", [Pure]> {
+def Tile_SymbolOp : Tile_Op<"symbol", [Pure, Tile_HasRange]> {
   let summary = "A named size or stride, known at launch";
   let description = [{
     Never negative. Its value is solved from the tensors that `tile.bind`
@@ -17,7 +17,8 @@ def Tile_SymbolOp : Tile_Op<"symbol", [Pure]> {
   let hasVerifier = 1;
 }
 
-def Tile_BindOp : Tile_Op<"bind", [AttrSizedOperandSegments]> {
+def Tile_BindOp : Tile_Op<"bind", [AttrSizedOperandSegments,
+                                   Tile_ActsOutsideMemory]> {
   let summary = "State the dynamic sizes and strides of a tensor argument";
   let description = [{
     Takes one value for each `?` in the shape, then one for each `?` in a
@@ -75,7 +76,8 @@ def Tile_AllocOp : Tile_Op<"alloc", [Tile_InKernel]> {
   let hasVerifier = 1;
 }
 
-def Tile_ViewOp : Tile_Op<"view", [Pure]> {
+def Tile_ViewOp : Tile_Op<"view", [
+    Pure, DeclareOpInterfaceMethods<ViewLikeOpInterface>]> {
   let summary = "The same contiguous storage under another shape or type";
   let description = [{
     Both types have the same scope and, where static, the same number of bytes.
@@ -94,7 +96,8 @@ def Tile_ViewOp : Tile_Op<"view", [Pure]> {
   let hasFolder = 1;
 }
 
-def Tile_SliceOp : Tile_Op<"slice", [Pure, AttrSizedOperandSegments]> {
+def Tile_SliceOp : Tile_Op<"slice", [Pure, AttrSizedOperandSegments,
+    DeclareOpInterfaceMethods<ViewLikeOpInterface>]> {
   let summary = "A window onto a buffer, for a whole-tile operation";
   let description = [{
     The window starts at `origin`, and its dimensions run along `dims` of the
@@ -168,7 +171,7 @@ def Tile_StoreOp : Tile_Op<"store", [Tile_AccessOpInterface, Tile_InKernel,
 }
 
 def Tile_AtomicOp : Tile_Op<"atomic", [Tile_AccessOpInterface, Tile_InKernel,
-    Tile_PerThread, Tile_HasElementType<"value">,
+    Tile_PerThread, Tile_Synchronizes, Tile_HasElementType<"value">,
     Tile_HasElementType<"result">]> {
   let summary = "Combine a value into one element, indivisibly";
   let description = [{

@@ -8,7 +8,12 @@ class Tile_RegionOp<string mnemonic, list<Trait> traits = []>
   let hasVerifier = 1;
 }
 
-def Tile_KernelOp : Tile_RegionOp<"kernel", [Tile_IterationSpaceOpInterface]> {
+defvar Tile_IsLoop = DeclareOpInterfaceMethods<LoopLikeOpInterface, [
+    "getLoopInductionVars", "getLoopLowerBounds", "getLoopUpperBounds",
+    "getLoopSteps"]>;
+
+def Tile_KernelOp : Tile_RegionOp<"kernel", [Tile_IterationSpaceOpInterface,
+                                             Tile_HasRange]> {
   let summary = "Launch a grid of independent blocks";
   let description = [{
     Runs the body in each block of a grid of one to three dimensions. Every
@@ -32,7 +37,8 @@ def Tile_KernelOp : Tile_RegionOp<"kernel", [Tile_IterationSpaceOpInterface]> {
 }
 
 def Tile_ParallelOp : Tile_RegionOp<"parallel", [
-    Tile_IterationSpaceOpInterface, Tile_Collective, Tile_InKernel]> {
+    Tile_IterationSpaceOpInterface, Tile_IsLoop, Tile_Collective,
+    Tile_InKernel]> {
   let summary = "An unordered iteration space, shared by a block's threads";
   let description = [{
     Runs the body once for each point, in any order and on any thread or SIMD
@@ -52,7 +58,7 @@ def Tile_ParallelOp : Tile_RegionOp<"parallel", [
   let hasCanonicalizeMethod = 1;
 }
 
-def Tile_PipelinedOp : Tile_RegionOp<"pipelined", [Tile_InKernel,
+def Tile_PipelinedOp : Tile_RegionOp<"pipelined", [Tile_InKernel, Tile_IsLoop,
     AllTypesMatch<["lowerBound", "upperBound"]>]> {
   let summary = "A serial loop that may overlap its copies with earlier trips";
   let description = [{
@@ -87,7 +93,7 @@ def Tile_BlockOp : Tile_RegionOp<"block", [Tile_InKernel]> {
   }];
 }
 
-def Tile_LeaveOp : Tile_Op<"leave", [Tile_InKernel]> {
+def Tile_LeaveOp : Tile_Op<"leave", [Tile_InKernel, Tile_ActsOutsideMemory]> {
   let summary = "Go to the end of an enclosing `tile.block`";
   let description = [{
     It may leave only `scf.if`, serial loops and other blocks, and none that

@@ -83,6 +83,9 @@ def Tile_Dialect : Dialect {
 }
 
 class Tile_Op<string mnemonic, list<Trait> traits = []>
-    : Op<Tile_Dialect, mnemonic, traits>;
+    : Op<Tile_Dialect, mnemonic, traits> {
+  // lib/Tile/IR/Bytecode.cpp stores attributes by name.
+  let useCustomPropertiesEncoding = 1;
+}
 
 #endif // TILE_IR_DIALECT_TD

@@ -4,6 +4,8 @@
 #define TILE_IR_INTERFACES_TD
 
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/InferIntRangeInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
 
 // Done once, by all the threads that reach it together.
 def Tile_Collective : NativeOpTrait<"Collective"> {
@@ -19,6 +21,28 @@ def Tile_InKernel : NativeOpTrait<"InKernel"> {
 def Tile_PerThread : NativeOpTrait<"PerThread"> {
   let cppNamespace = "::mlir::tile";
 }
+
+// The op must stay although it touches no buffer.
+def Tile_OutsideMemory : Resource<"::mlir::tile::OutsideMemory">;
+defvar Tile_ActsOutsideMemory = MemoryEffects<[MemWrite<Tile_OutsideMemory>]>;
+
+defvar Tile_HasRange =
+    DeclareOpInterfaceMethods<InferIntRangeInterface, ["inferResultRanges"]>;
+
+def Tile_SynchronizationOpInterface : OpInterface<"SynchronizationOpInterface"> {
+  let cppNamespace = "::mlir::tile";
+  let description = [{
+    Waits for other threads, orders accesses, or starts or completes work that
+    runs in the background. `Tile/IR/Synchronization.h` has the kinds. Without
+    memory effects of its own, the op reads and writes each buffer that it takes.
+  }];
+  let methods = [
+    InterfaceMethod<"", "::mlir::tile::Synchronization", "getSynchronization">,
+  ];
+}
+
+defvar Tile_Synchronizes =
+    DeclareOpInterfaceMethods<Tile_SynchronizationOpInterface>;
 
 def Tile_AccessOpInterface : OpInterface<"AccessOpInterface"> {
   let cppNamespace = "::mlir::tile";

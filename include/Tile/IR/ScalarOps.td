@@ -1,6 +1,7 @@
 //===- ScalarOps.td - Arithmetic that upstream lacks -------*- tablegen -*-===//
 
-def Tile_ModOp : Tile_Op<"mod", [Pure, SameOperandsAndResultType, Elementwise]> {
+def Tile_ModOp : Tile_Op<"mod", [Pure, SameOperandsAndResultType, Elementwise,
+                                 Tile_HasRange]> {
   let summary = "The remainder of `arith.floordivsi`";
   let description = [{
     It takes the sign of the divisor, as in Python: `-7 mod 2` is 1.

@@ -1,6 +1,7 @@
 //===- ThreadOps.td - Explicit per-thread code -------------*- tablegen -*-===//
 
-def Tile_ThreadIdOp : Tile_Op<"thread_id", [Pure, Tile_InKernel, Tile_PerThread]> {
+def Tile_ThreadIdOp : Tile_Op<"thread_id", [Pure, Tile_InKernel, Tile_PerThread,
+                                            Tile_HasRange]> {
   let summary = "This thread's index in its block, along one dimension";
   let description = [{
     Threads are numbered with dimension 0 fastest, and each 32 make a warp.
@@ -15,7 +16,7 @@ def Tile_ThreadIdOp : Tile_Op<"thread_id", [Pure, Tile_InKernel, Tile_PerThread]
   let assemblyFormat = "$dim attr-dict";
 }
 
-def Tile_BarrierOp : Tile_Op<"barrier", [Tile_InKernel]> {
+def Tile_BarrierOp : Tile_Op<"barrier", [Tile_InKernel, Tile_Synchronizes]> {
   let summary = "Wait for other threads";
   let description = [{
     Waits for every thread of the block that has not exited; with `warp`, for
@@ -37,7 +38,7 @@ def Tile_BarrierOp : Tile_Op<"barrier", [Tile_InKernel]> {
 }
 
 def Tile_ShuffleOp : Tile_Op<"shuffle", [Tile_InKernel, Tile_PerThread,
-                                         AllTypesMatch<["value", "result"]>]> {
+    Tile_Synchronizes, AllTypesMatch<["value", "result"]>]> {
   let summary = "Read a value from another lane of the warp";
   let description = [{
     CUDA's `__shfl_sync`, `__shfl_up_sync`, `__shfl_down_sync` and
@@ -58,7 +59,8 @@ def Tile_ShuffleOp : Tile_Op<"shuffle", [Tile_InKernel, Tile_PerThread,
   let hasVerifier = 1;
 }
 
-def Tile_GridBarrierOp : Tile_Op<"grid_barrier", [Tile_InKernel]> {
+def Tile_GridBarrierOp : Tile_Op<"grid_barrier", [Tile_InKernel,
+                                                  Tile_Synchronizes]> {
   let summary = "Wait for every block of the grid";
   let description = [{
     Afterwards each block sees what all of them wrote before. It must stand
@@ -68,8 +70,7 @@ def Tile_GridBarrierOp : Tile_Op<"grid_barrier", [Tile_InKernel]> {
   let assemblyFormat = "attr-dict";
 }
 
-def Tile_PrintOp : Tile_Op<"print", [Tile_PerThread,
-                                     MemoryEffects<[MemWrite]>]> {
+def Tile_PrintOp : Tile_Op<"print", [Tile_PerThread, Tile_ActsOutsideMemory]> {
   let summary = "Write text to standard output";
   let description = [{
     The format takes `%lld` or `%llu` for each `i64`, `%f` for each `f64`, and
@@ -86,7 +87,7 @@ def Tile_PrintOp : Tile_Op<"print", [Tile_PerThread,
   let hasVerifier = 1;
 }
 
-def Tile_AssertOp : Tile_Op<"assert", [MemoryEffects<[MemWrite]>]> {
+def Tile_AssertOp : Tile_Op<"assert", [Tile_ActsOutsideMemory]> {
   let summary = "Fail the call unless a condition holds";
   let description = [{
     Outside kernels, the host entry checks it before any launch. In a kernel, a

@@ -64,7 +64,8 @@ def Tile_WriteOp : Machine_Op<"write"> {
   let hasVerifier = 1;
 }
 
-def Tile_UpdateOp : Machine_Op<"update", [AllTypesMatch<["value", "result"]>]> {
+def Tile_UpdateOp : Machine_Op<"update", [Tile_Synchronizes,
+                                          AllTypesMatch<["value", "result"]>]> {
   let summary = "Atomically combine a value at a flat offset, unchecked";
   let description = [{
     What `tile.atomic` lowers to where other cores may take part. Returns the
@@ -100,7 +101,7 @@ def Tile_AddressOp : Machine_Op<"address", [Pure]> {
   let assemblyFormat = "$buffer attr-dict `:` type($buffer)";
 }
 
-def Tile_PrefetchOp : Machine_Op<"prefetch"> {
+def Tile_PrefetchOp : Machine_Op<"prefetch", [Tile_ActsOutsideMemory]> {
   let summary = "Start loading a cache line";
   let description = [{
     The offset counts bytes, and may lie outside the buffer. `locality` is
@@ -118,7 +119,7 @@ def Tile_PrefetchOp : Machine_Op<"prefetch"> {
   }];
 }
 
-def Tile_FenceOp : Machine_Op<"fence"> {
+def Tile_FenceOp : Machine_Op<"fence", [Tile_Synchronizes]> {
   let summary = "Make this core's streaming writes visible to the others";
   let assemblyFormat = "attr-dict";
 }
@@ -148,7 +149,7 @@ def Tile_DotOp : Machine_Op<"dot", [Pure, AllTypesMatch<["sum", "result"]>,
   }];
 }
 
-def Tile_BarrierOrOp : Machine_Op<"barrier_or"> {
+def Tile_BarrierOrOp : Machine_Op<"barrier_or", [Tile_Synchronizes]> {
   let summary = "A barrier that says whether a condition holds in any thread";
   let description = [{
     `barrier.red.or`. `id` and `threads` are those of `tile.barrier`.

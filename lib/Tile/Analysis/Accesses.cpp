@@ -8,23 +8,66 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+static bool isRegion(Value value) {
+  return isa<MemRefType, SliceType>(value.getType());
+}
+
+/// The tensors and shared tiles in scope at `op`. Other tiles have no address,
+/// so only an op that takes one can touch it.
+static SmallVector<Value> getReachableStorage(Operation *op) {
+  SmallVector<Value> found;
+  auto add = [&](ValueRange values) {
+    for (Value value : values)
+      if (isRegion(value) && getStorage(value) == value &&
+          llvm::is_contained({Scope::Global, Scope::Shared}, getScope(value)))
+        found.push_back(value);
+  };
+  for (; op->getBlock() && !isa<FunctionOpInterface>(op);
+       op = op->getParentOp()) {
+    add(op->getBlock()->getArguments());
+    for (Operation *before = op->getPrevNode(); before;
+         before = before->getPrevNode())
+      add(before->getResults());
+  }
+  return found;
+}
+
+static void addDeclaredAccesses(MemoryEffectOpInterface op,
+                                SmallVectorImpl<Access> &accesses) {
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  op.getEffects(effects);
+  for (const MemoryEffects::EffectInstance &effect : effects) {
+    Value region = effect.getValue();
+    bool reads = isa<MemoryEffects::Read>(effect.getEffect());
+    bool writes = isa<MemoryEffects::Write>(effect.getEffect());
+    if (!region || !(reads || writes))
+      continue;
+    if (accesses.empty() || accesses.back().op != op ||
+        accesses.back().region != region)
+      accesses.push_back({op, region, getStorage(region), false, false});
+    accesses.back().reads |= reads;
+    accesses.back().writes |= writes;
+  }
+}
+
 SmallVector<Access> tile::getAccesses(Operation *root) {
   SmallVector<Access> accesses;
-  root->walk([&](MemoryEffectOpInterface op) {
-    SmallVector<MemoryEffects::EffectInstance> effects;
-    op.getEffects(effects);
-    for (const MemoryEffects::EffectInstance &effect : effects) {
-      Value region = effect.getValue();
-      bool reads = isa<MemoryEffects::Read>(effect.getEffect());
-      bool writes = isa<MemoryEffects::Write>(effect.getEffect());
-      if (!region || !(reads || writes))
-        continue;
-      if (accesses.empty() || accesses.back().op != op ||
-          accesses.back().region != region)
-        accesses.push_back({op, region, getStorage(region), false, false});
-      accesses.back().reads |= reads;
-      accesses.back().writes |= writes;
+  root->walk([&](Operation *op) {
+    // Host code only computes sizes, checks them and launches.
+    bool isUnknown = mayTouchAnything(op) && op->getParentOfType<KernelOp>();
+    if (auto declared = dyn_cast<MemoryEffectOpInterface>(op);
+        declared && !isUnknown) {
+      addDeclaredAccesses(declared, accesses);
+      return;
     }
+    if (!isUnknown && !isa<SynchronizationOpInterface>(op))
+      return;
+    SetVector<Value> regions;
+    regions.insert_range(llvm::make_filter_range(op->getOperands(), isRegion));
+    if (isUnknown)
+      regions.insert_range(getReachableStorage(op));
+    for (Value region : regions)
+      accesses.push_back({op, region, getStorage(region), true, true});
   });
   return accesses;
 }

@@ -16,6 +16,5 @@ add_tile_library(TileAnalysis
   LINK
   TileIR
   TileMachine
-  TileNVIDIA
   MLIRTransformUtils
   )

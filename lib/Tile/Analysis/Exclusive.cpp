@@ -9,29 +9,25 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// Whether `op` may order this thread with one that runs another kernel.
-static bool isOrderedUpdate(Operation *op) {
-  auto update = dyn_cast<UpdateOp>(op);
-  return update && update.getOrder() != MemoryOrder::Relaxed;
+static bool mayAcquire(Operation *op) {
+  Synchronization sync = getSynchronization(op);
+  return sync.peers == Peers::Grid || mayTouchAnything(op) ||
+         (sync.peers == Peers::Chosen && !sync.isRendezvous);
 }
 
-/// Whether `op` may tell a thread how far another has got. An op that declares
-/// no effects, such as a barrier or a shuffle, is taken to.
+/// Whether `op` may tell a thread how far another has got.
 static bool maySynchronize(Operation *op) {
-  if (isa<UpdateOp>(op))
-    return !op->use_empty();
-  return !isa<MemoryEffectOpInterface, PrefetchOp>(op) &&
-         !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
+  return (isa<UpdateOp>(op) && !op->use_empty()) ||
+         getSynchronization(op).peers != Peers::None;
 }
 
 DenseSet<Value> tile::findExclusiveTensors(KernelOp kernel,
                                            ArrayRef<Value> tensors) {
   DenseSet<Value> exclusive;
   // Even a tensor that this kernel only reads may change under an acquire.
-  if (contains(kernel, isOrderedUpdate))
+  if (contains(kernel, mayAcquire))
     return exclusive;
-  bool synchronizes = contains(kernel, [&](Operation *op) {
-    return op != kernel && maySynchronize(op);
-  });
+  bool synchronizes = contains(kernel, maySynchronize);
 
   SetVector<Value> used;
   DenseSet<Value> written;

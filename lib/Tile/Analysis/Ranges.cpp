@@ -1,7 +1,6 @@
 //===- Ranges.cpp - The ranges and low bits of integers -------------------===//
 
 #include "Tile/Analysis/IndexAnalysis.h"
-#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Ops.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -111,6 +110,23 @@ getBinaryRange(Operation *op, const Interval &lhs, const Interval &rhs) {
   return std::nullopt;
 }
 
+/// The range that an op of another dialect promises, whatever its operands.
+static std::optional<Interval> getDeclaredRange(InferIntRangeInterface op,
+                                                Value result) {
+  auto operands = llvm::map_to_vector(op->getOperandTypes(), [](Type type) {
+    return IntegerValueRange(
+        ConstantIntRanges::maxRange(type.getIntOrFloatBitWidth()));
+  });
+  std::optional<Interval> found;
+  op.inferResultRangesFromOptional(
+      operands, [&](Value value, const IntegerValueRange &range) {
+        if (value == result && !range.isUninitialized())
+          found = Interval{BigInt(range.getValue().smin()),
+                           BigInt(range.getValue().smax())};
+      });
+  return found;
+}
+
 std::optional<Interval> IndexAnalysis::getResultRange(OpResult result) {
   Operation *op = result.getOwner();
   if (auto id = dyn_cast<ThreadIdOp>(op)) {
@@ -124,8 +140,10 @@ std::optional<Interval> IndexAnalysis::getResultRange(OpResult result) {
   if (isa<arith::ExtUIOp>(op))
     return Interval{BigInt(0),
                     Interval::of(op->getOperand(0).getType()).max * 2 + 1};
-  if (isa<ExtractByteOp>(op))
-    return Interval{BigInt(0), BigInt(UINT8_MAX)};
+  if (auto declared = dyn_cast<InferIntRangeInterface>(op);
+      declared && !isa<arith::ArithDialect, TileDialect>(op->getDialect()) &&
+      llvm::all_of(op->getOperandTypes(), llvm::IsaPred<IntegerType>))
+    return getDeclaredRange(declared, result);
   if (auto select = dyn_cast<arith::SelectOp>(op))
     return getRange(select.getTrueValue())
         .unite(getRange(select.getFalseValue()));

@@ -3,7 +3,6 @@
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/IR/Walk.h"
-#include "Tile/Machine/Ops.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -23,7 +22,12 @@ Uniformity::Uniformity(KernelOp kernel) {
 }
 
 bool Uniformity::isPerThread(Operation *op) const {
-  if (isa<BarrierOrOp>(op))
+  if (mayTouchAnything(op))
+    return true;
+  // What a barrier combines from all its threads, they all see alike.
+  if (auto sync = dyn_cast<SynchronizationOpInterface>(op);
+      sync && sync.getSynchronization().isRendezvous &&
+      sync.getSynchronization().ordersMemory && !op->hasTrait<PerThread>())
     return false;
   // An iteration does its atomics and prints once, whichever thread runs it.
   bool isOnce = isa<AtomicOp, PrintOp>(op) && op->getParentOfType<ParallelOp>();

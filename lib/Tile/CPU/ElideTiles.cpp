@@ -117,7 +117,7 @@ namespace {
 struct ElideTilesPass : tile::impl::ElideTilesBase<ElideTilesPass> {
   void runOnOperation() override {
     for (KernelOp kernel : collect<KernelOp>(getOperation())) {
-      if (contains(kernel, llvm::IsaPred<BarrierOp, ShuffleOp, LeaveOp>))
+      if (hasRendezvous(kernel) || contains(kernel, llvm::IsaPred<LeaveOp>))
         continue;
       kernel.walk([](Block *block) { forwardInBlock(*block); });
       while (eraseUnreadTiles(kernel)) {

@@ -183,7 +183,7 @@ struct FuseLoopsPass : tile::impl::FuseLoopsBase<FuseLoopsPass> {
   void runOnOperation() override {
     for (KernelOp kernel : collect<KernelOp>(getOperation()))
       // A barrier orders accesses in a way that their effects do not show.
-      if (!contains(kernel, llvm::IsaPred<BarrierOp, ShuffleOp, LeaveOp>))
+      if (!hasRendezvous(kernel) && !contains(kernel, llvm::IsaPred<LeaveOp>))
         fuseBlock(*kernel.getBody());
   }
 };

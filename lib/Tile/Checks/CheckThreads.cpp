@@ -6,7 +6,6 @@
 #include "Tile/Checks/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
-#include "Tile/Machine/Ops.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::tile {
@@ -21,16 +20,18 @@ using namespace mlir::tile;
 /// iterations, has made.
 static bool dependsOnOthers(Operation *op, const Uniformity &uniformity) {
   return !walkInputs(op->getOperands(), [&](Value input) {
-    bool isOthers = isa<MemRefType>(input.getType())
-                        ? uniformity.isVarying(input)
-                        : input.getDefiningOp<ShuffleOp>() != nullptr;
+    bool isOthers =
+        isa<MemRefType>(input.getType())
+            ? uniformity.isVarying(input)
+            : input.getDefiningOp() &&
+                  getSynchronization(input.getDefiningOp()).isRendezvous;
     return isOthers ? WalkResult::interrupt() : WalkResult::advance();
   });
 }
 
 /// Whether a block of one thread could leave something else in memory.
 static bool dependsOnThreadCount(Operation *op, const Uniformity &uniformity) {
-  if (isa<BarrierOrOp>(op))
+  if (isBlockBarrier(op) && op->getNumResults() != 0)
     return true;
   auto writesForBlock = [](const Access &access) {
     return access.writes && getScope(access.storage) != Scope::Local;

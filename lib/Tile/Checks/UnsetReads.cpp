@@ -70,7 +70,7 @@ static bool mayWaitForAWrite(Operation *op, Block *life,
   if (!skippable)
     return false;
   Operation *outermost = life->findAncestorOpInBlock(*op);
-  bool waits = contains(outermost, llvm::IsaPred<BarrierOp>);
+  bool waits = ordersMemory(outermost);
   return llvm::any_of(writes, [&](const Access &other) {
     return other.writes &&
            !skippable->isAncestor(other.op->getParentRegion()) &&

@@ -172,6 +172,11 @@ LogicalResult StoreOp::canonicalize(StoreOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+Synchronization AtomicOp::getSynchronization() {
+  return getOrder() == MemoryOrder::Relaxed ? Synchronization()
+                                            : Synchronization::signal();
+}
+
 LogicalResult AtomicOp::verify() {
   if (failed(verifyCombiner(*this, getCombiner(), getType())))
     return failure();

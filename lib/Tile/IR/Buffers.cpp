@@ -8,8 +8,8 @@ using namespace mlir;
 using namespace mlir::tile;
 
 Value tile::getStorage(Value region) {
-  while (isa_and_present<SliceOp, ViewOp>(region.getDefiningOp()))
-    region = region.getDefiningOp()->getOperand(0);
+  while (auto view = region.getDefiningOp<ViewLikeOpInterface>())
+    region = view.getViewSource();
   return region;
 }
 

@@ -1,6 +1,7 @@
 add_tile_library(TileIR
   BufferOps.cpp
   Buffers.cpp
+  Bytecode.cpp
   CollectiveOps.cpp
   ControlOps.cpp
   Dialect.cpp
@@ -9,15 +10,20 @@ add_tile_library(TileIR
   Names.cpp
   Ops.cpp
   ScalarOps.cpp
+  Synchronization.cpp
   Target.cpp
   ThreadOps.cpp
   Types.cpp
+  UpstreamInterfaces.cpp
   Walk.cpp
 
   LINK
   MLIRArithDialect
   MLIRFuncDialect
   MLIRIR
+  MLIRInferIntRangeInterface
+  MLIRLoopLikeInterface
   MLIRSCFDialect
+  MLIRViewLikeInterface
   LLVMSupport
   )

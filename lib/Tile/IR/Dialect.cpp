@@ -1,5 +1,6 @@
 //===- Dialect.cpp - Register the tile dialect ----------------------------===//
 
+#include "Bytecode.h"
 #include "Tile/IR/Ops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -60,7 +61,7 @@ void TileDialect::initialize() {
 #define GET_TYPEDEF_LIST
 #include "Tile/IR/Types.cpp.inc"
       >();
-  addInterfaces<Inliner, ScopeAliases>();
+  addInterfaces<BytecodeVersions, Inliner, ScopeAliases>();
 }
 
 Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,

@@ -23,6 +23,20 @@ LogicalResult BarrierOp::verify() {
   return verifyBarrier(*this, getIdAttr(), getThreadsAttr());
 }
 
+Synchronization BarrierOp::getSynchronization() {
+  if (getWarp())
+    return Synchronization::barrier(Peers::Warp);
+  return Synchronization::barrier(getThreads() ? Peers::Chosen : Peers::Block);
+}
+
+Synchronization GridBarrierOp::getSynchronization() {
+  return Synchronization::barrier(Peers::Grid);
+}
+
+Synchronization ShuffleOp::getSynchronization() {
+  return Synchronization::exchange(Peers::Warp);
+}
+
 LogicalResult ShuffleOp::verify() {
   if (llvm::isPowerOf2_32(getWidth()) && getWidth() <= 32)
     return success();

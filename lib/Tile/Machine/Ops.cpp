@@ -49,6 +49,19 @@ LogicalResult BarrierOrOp::verify() {
   return verifyBarrier(*this, getIdAttr(), getThreadsAttr());
 }
 
+Synchronization BarrierOrOp::getSynchronization() {
+  return Synchronization::barrier(getThreads() ? Peers::Chosen : Peers::Block);
+}
+
+Synchronization UpdateOp::getSynchronization() {
+  return getOrder() == MemoryOrder::Relaxed ? Synchronization()
+                                            : Synchronization::signal();
+}
+
+Synchronization FenceOp::getSynchronization() {
+  return Synchronization::fence();
+}
+
 /// Whether `field` may be read as `type`.
 static bool hasType(ArgumentField field, Type type) {
   switch (field) {

@@ -26,6 +26,7 @@ add_tile_library(TilePipelines
   MLIRIndexDialect
   MLIRLLVMDialect
   MLIRMathDialect
+  MLIRArithTransforms
   MLIRMemRefDialect
   MLIRTransforms
   MLIRVectorDialect

@@ -14,6 +14,7 @@
 #include "Tile/Transforms/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -52,6 +53,7 @@ void tile::registerDialects(DialectRegistry &registry) {
 
 void tile::registerPasses() {
   registerTransformsPasses();
+  arith::registerArithIntRangeOptsPass();
   registerPass([] { return createLowerPass(LowerOptions()); });
   registerTileLinalgPasses();
   registerTileChecksPasses();

@@ -50,8 +50,12 @@ private:
   Uniformity uniformity;
   Hazards hazards;
   bool isGPU;
-  /// How often the regions of an op were visited, and what they left pending.
-  DenseMap<Operation *, std::pair<int, SmallVector<PendingAccess>>> visited;
+  struct Visits {
+    int count = 0;
+    /// What the regions left pending at the last one.
+    SmallVector<PendingAccess> pending;
+  };
+  DenseMap<Operation *, Visits> visited;
 };
 
 } // namespace
@@ -74,11 +78,6 @@ static SmallVector<Value> gatherThreadIds(KernelOp kernel) {
     use.erase();
   }
   return ids;
-}
-
-static bool isFullBarrier(Operation *op) {
-  auto barrier = dyn_cast<BarrierOp>(op);
-  return barrier && !barrier.getWarp() && !barrier.getThreads();
 }
 
 static void report(Operation *op, const PendingAccess &earlier,
@@ -114,22 +113,22 @@ Operation *BarrierPlacer::findTripBarrier(Operation *op) const {
   if (!loop || uniformity.isDivergent(loop.getBody()))
     return nullptr;
   auto barrier = llvm::find_if(
-      *loop.getBody(), [](Operation &inner) { return isFullBarrier(&inner); });
+      *loop.getBody(), [](Operation &inner) { return isBlockBarrier(&inner); });
   return barrier == loop.getBody()->end() ? nullptr : &*barrier;
 }
 
 void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
   for (Operation &op : *block) {
-    if (isFullBarrier(&op)) {
+    if (isBlockBarrier(&op)) {
       pending.clear();
       continue;
     }
     bool canWaitInside = op.getNumRegions() != 0 && !isa<ParallelOp>(op);
     // The second visit sees the barriers of the first. More would change
     // nothing, and double the work with each level of loops.
-    if (canWaitInside && ++visited[&op].first <= 2) {
+    if (canWaitInside && ++visited[&op].count <= 2) {
       SmallVector<PendingAccess> left = visitRegions(&op);
-      visited[&op].second = std::move(left);
+      visited[&op].pending = std::move(left);
     }
 
     // A loop's own barrier orders all that follows it.
@@ -155,7 +154,7 @@ void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
       pending.clear();
 
     if (canWaitInside)
-      llvm::append_range(pending, visited[&op].second);
+      llvm::append_range(pending, visited[&op].pending);
     // A barrier in a divergent region orders nothing for the threads that stay
     // outside, so all of the region's accesses are still pending.
     if (!canWaitInside ||
@@ -183,6 +182,8 @@ SmallVector<PendingAccess> BarrierPlacer::visitRegions(Operation *op) {
   visitAll();
   if (isa<scf::IfOp>(op))
     return pending;
+  // A second walk orders the end of one trip before the start of the next. It
+  // leaves nothing pending that the first walk did not.
   for (PendingAccess &earlier : inside)
     earlier.loop = op;
   size_t known = pending.size();

@@ -144,9 +144,10 @@ def test_copy_and_load_matrix(run, count, transpose, size):
         tile_nvidia.async_commit
         tile_nvidia.async_wait 0
         tile.barrier warp
-        tile_nvidia.load_matrix %tile[%row] to %registers[%c0] count({count}) {"transpose" * transpose}
-            : {tile}, {registers}
-        %all = tile_machine.read %registers[%c0 : i32] aligned : {registers} -> vector<{2 * count}xf16>
+        tile_nvidia.load_matrix %tile[%row] to %registers[%c0] count({count})
+            {"transpose" * transpose} : {tile}, {registers}
+        %all = tile_machine.read %registers[%c0 : i32] aligned
+            : {registers} -> vector<{2 * count}xf16>
         %mine = arith.muli %t, %c{2 * count} : i32
         tile_machine.write %all, %Y[%mine : i32] aligned : vector<{2 * count}xf16>, !Y"""
     run(body, X=x, Y=y)

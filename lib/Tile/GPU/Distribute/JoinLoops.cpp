@@ -79,7 +79,7 @@ static void joinLoops(KernelOp kernel) {
     // A tile that an iteration allocates is its own.
     for (AllocOp tile : collect<AllocOp>(loop))
       setScope(tile, Scope::Local);
-    if (!isPinned && contains(loop, llvm::IsaPred<BarrierOp, ShuffleOp>))
+    if (!isPinned && hasRendezvous(loop))
       meeting.push_back(loop);
   }
 

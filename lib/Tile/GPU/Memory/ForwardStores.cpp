@@ -76,7 +76,7 @@ namespace {
 struct ForwardStoresPass : tile::impl::ForwardStoresBase<ForwardStoresPass> {
   void runOnOperation() override {
     for (ParallelOp loop : getOutermostLoops(getOperation()))
-      if (!waitsForOthers(loop) && !contains(loop, llvm::IsaPred<BarrierOp>))
+      if (!ordersMemory(loop))
         loop.walk(forwardStores);
   }
 };

@@ -219,7 +219,7 @@ static void hoistLoads(ParallelOp loop, ArrayRef<Access> writes) {
     return access.writes && getScope(access.storage) == Scope::Global;
   };
   if (!getLayout(loop) || llvm::none_of(accesses, writesTensor) ||
-      waitsForOthers(loop) || contains(loop, llvm::IsaPred<BarrierOp>))
+      ordersMemory(loop))
     return;
   // Spare threads would repeat the loads, and race with the stores.
   Layout layout = getLayout(loop).getValue();

@@ -4,10 +4,8 @@
 #include "NVIDIA/Machine.h"
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/GPU/NVIDIA/IR/Instructions.h"
-#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
-#include "Tile/Machine/Ops.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -22,11 +20,7 @@ bool VectorLoop::isShort(scf::ForOp loop) {
          loop.getInductionVar().getType().isSignlessInteger() && trips > 1 &&
          trips <= maxWidth && llvm::isPowerOf2_64(trips) &&
          // Moving an access past these could change what other threads see.
-         !contains(loop, [](Operation *op) {
-           auto atomic = dyn_cast<AtomicOp>(op);
-           return isa<BarrierOp, BarrierOrOp, AsyncCommitOp, AsyncWaitOp>(op) ||
-                  (atomic && atomic.getOrder() != MemoryOrder::Relaxed);
-         });
+         !ordersMemory(loop);
 }
 
 VectorLoop::VectorLoop(ArrayRef<scf::ForOp> loops)

@@ -270,7 +270,8 @@ def update_cases(t):
     for name, function in combiners.items():
         order = rng.choice(["relaxed", "acquire", "release", "acq_rel", "seq_cst"])
         body = f"""tile_machine.write %a, %R[%zero : i32] : $T, memref<?x$T>
-                   %0 = tile_machine.update {name} %b, %R[%zero : i32] order({order}) : $T, memref<?x$T>
+                   %0 = tile_machine.update {name} %b, %R[%zero : i32] order({order})
+                       : $T, memref<?x$T>
                    %r = tile_machine.read %R[%zero : i32] : memref<?x$T> -> $T"""
         yield lanewise(body, 0, t, t, function, None, None)
 

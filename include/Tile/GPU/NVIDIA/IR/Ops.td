@@ -23,7 +23,7 @@ def NVIDIA_Dialect : Dialect {
 class NVIDIA_Op<string mnemonic, list<Trait> traits = []>
     : Op<NVIDIA_Dialect, mnemonic, traits>;
 
-def Tile_MmaOp : NVIDIA_Op<"mma"> {
+def Tile_MmaOp : NVIDIA_Op<"mma", [Tile_Synchronizes]> {
   let summary = "A warp's 16 by 8 GEMM on tensor cores";
   let description = [{
     `mma.sync.aligned.m16n8k<k>.row.col`, on local tiles. Lane `4g + t` holds
@@ -55,7 +55,7 @@ def Tile_MmaOp : NVIDIA_Op<"mma"> {
   let hasVerifier = 1;
 }
 
-def Tile_LoadMatrixOp : NVIDIA_Op<"load_matrix"> {
+def Tile_LoadMatrixOp : NVIDIA_Op<"load_matrix", [Tile_Synchronizes]> {
   let summary = "A warp's read of 8 by 8 matrices of 16 bits from shared memory";
   let description = [{
     `ldmatrix`. Lane `8m + r` gives the start of row `r` of matrix `m`, which is
@@ -78,7 +78,7 @@ def Tile_LoadMatrixOp : NVIDIA_Op<"load_matrix"> {
   let hasVerifier = 1;
 }
 
-def Tile_AsyncCopyOp : NVIDIA_Op<"async_copy"> {
+def Tile_AsyncCopyOp : NVIDIA_Op<"async_copy", [Tile_Synchronizes]> {
   let summary = "Start copying 4, 8 or 16 aligned bytes from a tensor to shared memory";
   let description = [{
     `cp.async`. Where `inside` is false it reads nothing and writes zeros. The
@@ -101,18 +101,18 @@ def Tile_AsyncCopyOp : NVIDIA_Op<"async_copy"> {
   let hasVerifier = 1;
 }
 
-def Tile_AsyncCommitOp : NVIDIA_Op<"async_commit"> {
+def Tile_AsyncCommitOp : NVIDIA_Op<"async_commit", [Tile_Synchronizes]> {
   let summary = "End this thread's current group of asynchronous copies";
   let assemblyFormat = "attr-dict";
 }
 
-def Tile_AsyncWaitOp : NVIDIA_Op<"async_wait"> {
+def Tile_AsyncWaitOp : NVIDIA_Op<"async_wait", [Tile_Synchronizes]> {
   let summary = "Wait until at most this many of the thread's groups are in flight";
   let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending);
   let assemblyFormat = "$pending attr-dict";
 }
 
-def Tile_ExtractByteOp : NVIDIA_Op<"extract_byte", [Pure]> {
+def Tile_ExtractByteOp : NVIDIA_Op<"extract_byte", [Pure, Tile_HasRange]> {
   let summary = "One byte of a word, extended with zeros";
   let description = [{
     `prmt`. The position counts from the low end, and is below 4.

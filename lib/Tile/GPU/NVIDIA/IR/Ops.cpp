@@ -79,5 +79,31 @@ LogicalResult AsyncCopyOp::verify() {
           verifyScope(*this, "the destination", getDest(), Scope::Shared)));
 }
 
+Synchronization MmaOp::getSynchronization() {
+  return Synchronization::exchange(Peers::Warp);
+}
+
+Synchronization LoadMatrixOp::getSynchronization() {
+  return Synchronization::exchange(Peers::Warp);
+}
+
+Synchronization AsyncCopyOp::getSynchronization() {
+  return Synchronization::start();
+}
+
+Synchronization AsyncCommitOp::getSynchronization() {
+  return Synchronization::fence();
+}
+
+Synchronization AsyncWaitOp::getSynchronization() {
+  return Synchronization::complete();
+}
+
+void ExtractByteOp::inferResultRanges(ArrayRef<ConstantIntRanges>,
+                                      SetIntRangeFn setRange) {
+  setRange(getResult(),
+           ConstantIntRanges::fromUnsigned(APInt(32, 0), APInt(32, UINT8_MAX)));
+}
+
 #define GET_OP_CLASSES
 #include "Tile/GPU/NVIDIA/IR/Ops.cpp.inc"
