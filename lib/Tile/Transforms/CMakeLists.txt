@@ -1,5 +1,6 @@
 add_tile_library(TileTransforms
   ExpandCollectives.cpp
+  ExpandCopies.cpp
   ExpandReductions.cpp
   FlattenAccesses.cpp
   GuardAccesses.cpp
