@@ -17,7 +17,7 @@ if(TILE_ASSERTIONS)
   add_compile_options(-UNDEBUG)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
 
 include(CheckLinkerFlag)

@@ -20,7 +20,7 @@ nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
 target_link_libraries(_core PRIVATE Tile TileRuntime Python::NumPy)
 add_dependencies(_core TileSim)
 
-# The package's layout: the extension, beside bin/ and lib/ as they are in the build tree.
+# The package's layout: the extension, beside bin/, lib/ and share/ as they are in the build tree.
 if(SKBUILD)
   set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
   set_target_properties(Tile PROPERTIES INSTALL_RPATH "$ORIGIN")
@@ -32,6 +32,7 @@ if(SKBUILD)
   install(TARGETS _core DESTINATION tile)
   install(TARGETS Tile TileRuntime TileSim DESTINATION tile/lib)
   install(TARGETS ${TILE_TOOLS} DESTINATION tile/bin)
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/share/runtime" DESTINATION tile/share)
 
   # The licences of what the wheel holds besides LLVM, whose licence is ours.
   file(GLOB nanobind_licence "${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/LICENSE")

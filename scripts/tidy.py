@@ -96,7 +96,9 @@ def main():
     flags, includes = read_flags(), read_includes()
     ours = [ROOT / folder for folder in ("lib", "python", "test", "tools")]
     sources = [Path(name).resolve() for name in sys.argv[1:]] or [
-        source for source in flags if any(map(source.is_relative_to, ours))
+        source
+        for source in flags
+        if source.suffix == ".cpp" and any(map(source.is_relative_to, ours))
     ]
     version = output_of(TIDY, "--version").splitlines()[0]
     PASSED.mkdir(parents=True, exist_ok=True)

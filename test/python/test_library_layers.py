@@ -40,7 +40,7 @@ def includes(*folders):
     return {
         header: path.relative_to(ROOT)
         for folder in folders
-        for path in [*folder.rglob("*.h"), *folder.rglob("*.cpp")]
+        for path in [*folder.rglob("*.h"), *folder.rglob("*.c"), *folder.rglob("*.cpp")]
         if (NVIDIA in path.as_posix()) == (NVIDIA in folder.as_posix())
         for header in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)
         if header not in INTERFACES

@@ -11,20 +11,36 @@
 
 #include "Tile/Export.h"
 
-#include <cstdint>
+#include <stdint.h>
 
+#ifdef __cplusplus
 extern "C" {
+#endif
 
-struct TileCudaDriver;
-struct TileCudaProgram;
+typedef struct TileCudaDriver TileCudaDriver;
+
+/// Device code, which the first launch on a device loads into that device's
+/// primary context. One that a library defines statically needs no setting up,
+/// and no driver until it launches.
+typedef struct TileCudaProgram {
+  /// Null means the GPU's.
+  TileCudaDriver *driver;
+  /// A cubin, or PTX that ends with a zero. `fallback` may be null, and is
+  /// loaded where `image` cannot be: a cubin suits only one architecture.
+  const char *image, *fallback;
+  /// For messages: the version of the CUDA toolkit that built them, or null.
+  const char *toolkit;
+  /// The runtime's own. It starts as null.
+  struct TileCudaInstance *instances;
+} TileCudaProgram;
 
 /// Where kernels run. It is the `self` argument of a packed host entry.
-struct TileCudaContext {
+typedef struct TileCudaContext {
   TileCudaProgram *program;
   int32_t device;
   /// A CUstream of the device's primary context; null for the legacy stream.
   void *stream;
-};
+} TileCudaContext;
 
 /// Loads and initialises a driver, which then stays loaded. A null `library`
 /// means the GPU's.
@@ -33,13 +49,17 @@ TILE_EXPORT TileCudaDriver *TileCudaOpenDriver(const char *library);
 /// Returns 80 for an sm_80 device. It makes no context there.
 TILE_EXPORT int32_t TileCudaCapability(TileCudaDriver *driver, int32_t device);
 
-/// Copies `image`, which is PTX or a cubin. It is loaded into a device's
-/// primary context by the first launch there.
+/// The device of this thread's CUDA context, or 0 if it has none or `driver` is
+/// null.
+TILE_EXPORT int32_t TileCudaCurrentDevice(TileCudaDriver *driver);
+
+/// Makes a program with a copy of `image`, which is PTX or a cubin.
 TILE_EXPORT TileCudaProgram *
 TileCudaCreateProgram(TileCudaDriver *driver, const void *image, int64_t bytes);
 
-/// Unloads the program. No CUDA graph may hold its kernels, and no stream may
-/// be in capture; a caller that cannot know that must keep the program.
+/// Unloads and frees a program from TileCudaCreateProgram. No CUDA graph may
+/// hold its kernels, and no stream may be in capture; a caller that cannot know
+/// that must keep the program.
 TILE_EXPORT void TileCudaDestroyProgram(TileCudaProgram *program);
 
 /// Queues a kernel on the stream of a TileCudaContext. An empty grid does
@@ -50,6 +70,9 @@ TILE_EXPORT int32_t TileCudaLaunch(void *context, const char *kernel,
                                    int32_t blockX, int32_t blockY,
                                    int32_t blockZ, int32_t sharedBytes,
                                    void **params);
+
+#ifdef __cplusplus
 }
+#endif
 
 #endif // TILE_RUNTIME_CUDA_H

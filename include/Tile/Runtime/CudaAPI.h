@@ -9,11 +9,19 @@
 #ifndef TILE_RUNTIME_CUDAAPI_H
 #define TILE_RUNTIME_CUDAAPI_H
 
-#include <cstddef>
+#include <stddef.h>
 
+// The simulator is C++ and says `Result::Success`. The runtime is C and says
+// `Success`, so no two enumerators may have one name.
+// clang-format off
+#ifdef __cplusplus
+#define TILE_CUDA_ENUM(Name) enum class Name
 namespace tile::cuda {
+#else
+#define TILE_CUDA_ENUM(Name) typedef int Name; enum
+#endif
 
-enum class Result {
+TILE_CUDA_ENUM(Result) {
   Success = 0,
   InvalidValue = 1,
   OutOfMemory = 2,
@@ -37,7 +45,7 @@ enum class Result {
   CaptureImplicit = 906,
 };
 
-enum class DeviceAttribute {
+TILE_CUDA_ENUM(DeviceAttribute) {
   MaxThreadsPerBlock = 1,
   MaxBlockX = 2,
   MaxBlockY = 3,
@@ -56,29 +64,31 @@ enum class DeviceAttribute {
   MaxSharedBytesOptIn = 97,
 };
 
-enum class FunctionAttribute {
+TILE_CUDA_ENUM(FunctionAttribute) {
   StaticSharedBytes = 1,
   MaxDynamicSharedBytes = 8,
 };
 
-enum class JitOption { ErrorLog = 5, ErrorLogBytes = 6 };
+TILE_CUDA_ENUM(JitOption) { ErrorLog = 5, ErrorLogBytes = 6 };
 
-enum class CaptureMode { Global = 0, ThreadLocal = 1, Relaxed = 2 };
+TILE_CUDA_ENUM(CaptureMode) { Global = 0, ThreadLocal = 1, Relaxed = 2 };
 
-using Device = int;
-using DevicePointer = unsigned long long;
-using Context = struct OpaqueContext *;
-using Module = struct OpaqueModule *;
-using Function = struct OpaqueFunction *;
-using Stream = struct OpaqueStream *;
-using Graph = struct OpaqueGraph *;
-using GraphExec = struct OpaqueGraphExec *;
+typedef int Device;
+typedef unsigned long long DevicePointer;
+typedef struct OpaqueContext *Context;
+typedef struct OpaqueModule *Module;
+typedef struct OpaqueFunction *Function;
+typedef struct OpaqueStream *Stream;
+typedef struct OpaqueGraph *Graph;
+typedef struct OpaqueGraphExec *GraphExec;
 
+#undef TILE_CUDA_ENUM
+#ifdef __cplusplus
 } // namespace tile::cuda
+#endif
 
 /// Calls X(symbol, parameters) for each function that the runtime needs. All
 /// return a Result. Expand it where the names of tile::cuda are visible.
-// clang-format off
 #define TILE_CUDA_RUNTIME_FUNCTIONS(X)                                         \
   X(cuInit, (unsigned flags))                                                  \
   X(cuDriverGetVersion, (int *version))                                        \
@@ -89,6 +99,7 @@ using GraphExec = struct OpaqueGraphExec *;
   X(cuDevicePrimaryCtxRetain, (Context *context, Device device))               \
   X(cuCtxPushCurrent_v2, (Context context))                                    \
   X(cuCtxPopCurrent_v2, (Context *context))                                    \
+  X(cuCtxGetDevice, (Device *device))                                          \
   X(cuThreadExchangeStreamCaptureMode, (CaptureMode *mode))                    \
   X(cuModuleLoadDataEx,                                                        \
     (Module *module, const void *image, unsigned optionCount,                  \
@@ -114,7 +125,6 @@ using GraphExec = struct OpaqueGraphExec *;
   X(cuDevicePrimaryCtxGetState,                                                \
     (Device device, unsigned *flags, int *isActive))                           \
   X(cuDevicePrimaryCtxRelease_v2, (Device device))                             \
-  X(cuCtxGetDevice, (Device *device))                                          \
   X(cuMemAlloc_v2, (DevicePointer *address, size_t bytes))                     \
   X(cuMemFree_v2, (DevicePointer address))                                     \
   X(cuMemcpyHtoD_v2, (DevicePointer to, const void *from, size_t bytes))       \

@@ -4,21 +4,11 @@
 #define TILE_RUNTIME_RUNTIME_H
 
 #include "Tile/Export.h"
+#include "Tile/Runtime/Error.h"
 
 #include <cstdint>
 
 extern "C" {
-
-/// Sets this thread's error and returns -1. The format is printf's, except
-/// that `{dtype}` takes an int64_t holding a DLPack dtype and prints its name.
-TILE_EXPORT int32_t TileFail(const char *format, ...);
-
-/// The error that this thread set last.
-TILE_EXPORT const char *TileLastError();
-
-/// For callers that can return no status: unless it is 0, prints the last error
-/// and ends the process.
-TILE_EXPORT void TileAbortOnFailure(int32_t status);
 
 /// Runs blocks `[first, last)` of a grid.
 using TileTask = void (*)(void *arguments, int64_t first, int64_t last,

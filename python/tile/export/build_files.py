@@ -5,16 +5,11 @@ from collections.abc import Mapping, Sequence
 from importlib import resources
 
 from tile.export.program import Program
+from tile.runtime import sources as runtime
 from tile.runtime.cc import spell_cpu_tests
 
-# Renamed in each export, so that the static libraries of several link into one program.
-_SUPPORT_SYMBOLS = (
-    "TileFail",
-    "TileLastError",
-    "TileRun",
-    "TileCudaLaunch",
-    "TileCudaCurrentDevice",
-)
+# These and the runtime's functions are renamed in each export, so that the static libraries of
+# several link into one program.
 _OPERATOR_SYMBOLS = (
     "TileOperators",
     "TileInferShapes",
@@ -23,6 +18,8 @@ _OPERATOR_SYMBOLS = (
     "TileExecute",
     "TileDistance",
 )
+# They rename what an entry calls, and the compiler holds the entry's own declarations to theirs.
+_ENTRY_INCLUDES = '#include "Cuda.h"\n#include "Error.h"\n'
 
 
 def read(name: str, **fields: str) -> str:
@@ -38,20 +35,22 @@ def host_files(*names: str) -> dict[str, str]:
 def sources(name: str, programs: Sequence[Program], constants: Mapping[str, str]) -> dict[str, str]:
     """The generated code, and the support that it calls."""
     is_gpu = programs[0].target.is_gpu
-    renamed = _SUPPORT_SYMBOLS + (_OPERATOR_SYMBOLS if constants else ())
+    copied = runtime.ERRORS + runtime.CUDA_INTERFACE + (runtime.CUDA if is_gpu else ())
+    support = runtime.copy(copied, prelude='#include "config.h"\n')
+    renamed = runtime.list_functions(support) + (_OPERATOR_SYMBOLS if constants else ())
     defines = {symbol: f"TILE_{name}_{symbol.removeprefix('Tile')}" for symbol in renamed}
     defines |= {"TILE_DEVICE": "kDLCUDA" if is_gpu else "kDLCPU", **constants}
-    files = host_files("support.h", "support.c", *(["cuda.c"] if is_gpu else []))
+    files = host_files("support.h") | {f"host/{path}": text for path, text in support.items()}
     files["host/config.h"] = "// Names of this export's own, so that several link together.\n\n"
     files["host/config.h"] += "".join(f"#define {key} {value}\n" for key, value in defines.items())
     for program in programs:
         files[f"kernel/{program.symbol}.{'cu' if is_gpu else 'c'}"] = program.kernel_source
-        files[f"host/{program.symbol}_entry.c"] = f'#include "config.h"\n\n{program.host_source}'
+        files[f"host/{program.symbol}_entry.c"] = f"{_ENTRY_INCLUDES}\n{program.host_source}"
     return files
 
 
 def declare_entries(program: Program) -> list[str]:
-    """Lines of C that declare a program's entries, and define `SYMBOL_image` for a GPU."""
+    """Lines of C that declare a program's entries, and define `SYMBOL_program` for a GPU."""
     symbol = program.symbol
     lines = [
         f"TileRunEntry __tvm_ffi_{symbol};",
@@ -60,9 +59,8 @@ def declare_entries(program: Program) -> list[str]:
     ]
     if program.target.is_gpu:
         lines += [f'TILE_EMBED({symbol}_{kind}, "{symbol}.{kind}");' for kind in ("cubin", "ptx")]
-        lines.append(
-            f"static TileCudaImage {symbol}_image = {{{symbol}_cubin, {symbol}_ptx, {{0}}}};"
-        )
+        fields = f".image = {symbol}_cubin, .fallback = {symbol}_ptx, .toolkit = TILE_CUDA_TOOLKIT"
+        lines.append(f"static TileCudaProgram {symbol}_program = {{\n    {fields}}};")
     if program.features:
         body = " &&\n         ".join(spell_cpu_tests(program.features))
         lines.append(f"static bool {symbol}_suits_cpu(void) {{\n  return {body};\n}}")

@@ -163,7 +163,7 @@ class Interface:
         if variant.tuned_for is not None:
             add_function("double", "distance", rules.distance_to_c(variant.tuned_for, program))
         if program.target.is_gpu:
-            fields.append(f".image = &{symbol}_image")
+            fields.append(f".program = &{symbol}_program")
         if program.features:
             fields.append(f".suits_cpu = {symbol}_suits_cpu")
         return lines, listed("    {", fields, "},")

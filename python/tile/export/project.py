@@ -36,7 +36,7 @@ class _Call:
         self.program = program
         self.name = f"{program.symbol}_call"
         self.is_gpu = program.target.is_gpu
-        ours = [f"{program.symbol}_{part}" for part in ("image", "suits_cpu")]
+        ours = [f"{program.symbol}_{part}" for part in ("program", "suits_cpu")]
         names = Names([*ours, "stream", "device", "values"])
         self.parameters = [(p, names.claim(p.name)) for p in program.parameters]
         self.sizes = {size: names.claim(size) for size in program.sizes}
@@ -103,9 +103,9 @@ class _Call:
                 f"  if (!{symbol}_suits_cpu())",
                 f'    return TileFail("%s", {quote(message)});',
             ]
-        device = "TileCudaCurrentDevice()" if self.is_gpu else "0"
-        image, stream = (f"&{symbol}_image", "stream") if self.is_gpu else ("NULL", "NULL")
-        context = f"(TileCudaContext){{{image}, device.device_id, {stream}}}"
+        device = "TileCudaCurrentDevice(TileCudaOpenDriver(NULL))" if self.is_gpu else "0"
+        code, stream = (f"&{symbol}_program", "stream") if self.is_gpu else ("NULL", "NULL")
+        context = f"(TileCudaContext){{{code}, device.device_id, {stream}}}"
         arguments = [f"__tvm_ffi_{symbol}", context, "values", str(len(self.parameters))]
         lines += [
             f"  DLDevice device = {{TILE_DEVICE, {device}}};",

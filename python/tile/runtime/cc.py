@@ -7,7 +7,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -83,16 +83,20 @@ def spell_cpu_tests(features: Iterable[str]) -> list[str]:
     return [f'__builtin_cpu_supports("{feature}")' for feature in features if feature != "f16c"]
 
 
-def build_library(source: str, cpu: str, features: list[str], host: str | None = None) -> bytes:
+def build_library(
+    source: str, cpu: str, features: list[str], host: Mapping[str, str] | None = None
+) -> bytes:
     """Compiles `source` to a shared library, which needs our runtime library.
 
-    `host` is source that takes that library's place, and is compiled to run on any CPU.
+    `host` has host.c and the files that it includes, by name. It takes that library's place, and
+    is compiled to run on any CPU.
     """
     compiler = find_compiler()
     runtime = ["-DTILE_RUNTIME", "-Ddprintf=TilePrint", str(_core.runtime_library())]
     with _scratch_folder() as folder:
         if host is not None:
-            (folder / "host.c").write_text(host, encoding="utf-8")
+            for name, text in host.items():
+                (folder / name).write_text(text, encoding="utf-8")
             runtime = [str(folder / "host.o")]
             flags = [flag for flag in _FLAGS if flag != "-shared"]
             _run([*compiler, *flags, "-c", str(folder / "host.c"), "-o", *runtime])

@@ -60,6 +60,7 @@ def runtime() -> ctypes.CDLL:
     library.TileCudaOpenDriver.restype = c_void_p
     library.TileCudaOpenDriver.argtypes = [c_char_p]
     library.TileCudaCapability.argtypes = [c_void_p, c_int32]
+    library.TileCudaCurrentDevice.argtypes = [c_void_p]
     library.TileCudaCreateProgram.restype = c_void_p
     library.TileCudaCreateProgram.argtypes = [c_void_p, c_char_p, c_int64]
     library.TileCudaDestroyProgram.restype = None
@@ -123,8 +124,7 @@ class Driver:
 
     def current_device(self) -> int:
         """That of this thread's context, or 0 if it has none."""
-        device = c_int()
-        return device.value if self._api.cuCtxGetDevice(byref(device)) == 0 else 0
+        return int(runtime().TileCudaCurrentDevice(self.handle))
 
     def arch(self, device: int) -> str:
         capability = runtime().TileCudaCapability(self.handle, device)
@@ -141,6 +141,8 @@ class Program:
 
     def __init__(self, driver: Driver, image: bytes) -> None:
         self._handle = runtime().TileCudaCreateProgram(driver.handle, image, len(image))
+        if not self._handle:
+            raise TileError(last_error())
         weakref.finalize(self, runtime().TileCudaDestroyProgram, self._handle).atexit = False
 
     def context(self, device: int = 0, stream: int = 0) -> Context:

@@ -42,3 +42,25 @@ TEST(Error, BelongsToOneThread) {
   }).join();
   EXPECT_STREQ(TileLastError(), "mine");
 }
+
+TEST(Error, IsWholeAtEachLengthNearTheShortLimit) {
+  for (int length = TileShortErrorBytes - 3; length < TileShortErrorBytes + 3;
+       ++length) {
+    std::string text(length - 2, 'x');
+    TileFail("%s%d", text.c_str(), 42);
+    EXPECT_EQ(TileLastError(), text + "42");
+  }
+  TileFail("short, and a lone %");
+  EXPECT_STREQ(TileLastError(), "short, and a lone %");
+}
+
+TEST(Error, IsGivenOnlyToAFailureThatLeftNone) {
+  TileFail("%s", std::string(10000, 'x').c_str());
+  TileClearError();
+  EXPECT_EQ(TileEnsureError(0), 0);
+  EXPECT_STREQ(TileLastError(), "");
+  EXPECT_EQ(TileEnsureError(-1), -1);
+  EXPECT_STREQ(TileLastError(), "there is no memory for a kernel's tiles");
+  EXPECT_EQ(TileEnsureError(TileFail("its own")), -1);
+  EXPECT_STREQ(TileLastError(), "its own");
+}

@@ -165,11 +165,11 @@ def test_the_doctor_runs_a_kernel_on_each_model_of_gpu(machine, target, _):
     assert lines == [("yes", "0", "sm_90"), ("no", "1", "sm_75")], output.getvalue()
 
 
-def build_export(folder):
+def build_export(folder, kernel=None):
     from tile.export import write_project
 
     project = folder / "project"
-    write_project(copy(), project, target="cuda")
+    write_project(kernel or copy(), project, target="cuda")
     subprocess.run(["cmake", "-GNinja", "-S", project, "-B", project / "build"], check=True)
     subprocess.run(["cmake", "--build", project / "build"], check=True)
     library = ctypes.CDLL(str(next(project.glob("build/lib*_call.so"))))
@@ -210,3 +210,28 @@ def test_an_export_names_a_driver_that_is_too_old(machine, _, folder):
     call, last_error = build_export(folder)
     assert call(Array(VALUES).address, Array(VALUES.copy()).address, len(VALUES), None) == -1
     assert re.search(rb"built with CUDA 1\d\.\d, but the driver is for CUDA 11\.0", last_error())
+
+
+@needs_nvcc
+@only_exports
+@on_machine(A10, H100, cuda=99000)
+def test_an_export_is_held_to_the_limits_of_each_device(machine, _, folder):
+    n = T.dynamic("n")
+
+    @T.prim_func
+    def tall(X: T.Tensor((n,), "float32"), Y: T.Tensor((n,), "float32")):
+        with T.Kernel(1, n) as (_bx, by):
+            staged = T.alloc_shared((128 * 256,), "float32")
+            T.fill(staged, X[by])
+            for i in T.Parallel(1):
+                Y[by + i] = staged[128 * 256 - 1 - i]
+
+    call, last_error = build_export(folder, tall)
+    x, y = Array(np.arange(1, 65537, dtype=np.float32)), Array(np.zeros(65536, np.float32))
+    assert call(x.address, y.address, 2, None) == -1
+    assert re.search(rb"needs 131072 bytes of shared memory, but .* has 101376", last_error())
+    with machine.context(1):
+        assert call(x.address, y.address, 2, None) == 0, last_error()
+        assert call(x.address, y.address, 65536, None) == -1
+    assert b"65536 blocks along y, but the device allows 65535" in last_error()
+    assert y.values[:3].tolist() == [1, 2, 0]

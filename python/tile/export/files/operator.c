@@ -1,8 +1,10 @@
-// Chooses a variant, lays out its workspace and runs it. Nothing here allocates or is shared.
+// Chooses a variant, lays out its workspace and runs it. Nothing here allocates
+// or is shared.
 
 #include "operator.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { ALIGNMENT = 256 };
@@ -20,13 +22,15 @@ typedef struct {
   size_t workspace_bytes;
 } Call;
 
-static TileStatus refuse(const TileOperator *op, const char *subject, const char *complaint) {
+static TileStatus refuse(const TileOperator *op, const char *subject,
+                         const char *complaint) {
   TileFail("%s: %s %s", op->name, subject, complaint);
   return TILE_INVALID_ARGUMENT;
 }
 
 /// Checks what a generated entry takes for granted.
-static TileStatus check_pointers(const TileOperator *op, const TileValue *given, bool has_data) {
+static TileStatus check_pointers(const TileOperator *op, const TileValue *given,
+                                 bool has_data) {
   const TileParameter *parameters = op->variants[0].parameters;
   for (int32_t i = 0; i < op->variants[0].count; ++i) {
     TileRole role = parameters[i].role;
@@ -35,20 +39,22 @@ static TileStatus check_pointers(const TileOperator *op, const TileValue *given,
     const DLTensor *tensor = given++->tensor;
     if (role != TILE_SCALAR && (has_data || role != TILE_OUTPUT) &&
         (!tensor || (tensor->ndim > 0 && !tensor->shape)))
-      return refuse(op, parameters[i].name, tensor ? "has a null shape" : "is null");
+      return refuse(op, parameters[i].name,
+                    tensor ? "has a null shape" : "is null");
   }
   return TILE_OK;
 }
 
 /// Checks the inputs, and works out the shapes that follow from them.
-static bool bind_given(const TileVariant *variant, const TileValue *given, bool has_data,
-                       Call *call) {
+static bool bind_given(const TileVariant *variant, const TileValue *given,
+                       bool has_data, Call *call) {
   call->device = (DLDevice){TILE_DEVICE, 0};
   bool has_device = false;
   for (int32_t i = 0; i < variant->count; ++i) {
     TileRole role = variant->parameters[i].role;
     call->values[i] = role == TILE_WORKSPACE ? (TileValue){0} : *given++;
-    if (role == TILE_SCALAR || role == TILE_WORKSPACE || (role == TILE_OUTPUT && !has_data))
+    if (role == TILE_SCALAR || role == TILE_WORKSPACE ||
+        (role == TILE_OUTPUT && !has_data))
       continue;
     DLTensor *tensor = &call->tensors[i];
     *tensor = *call->values[i].tensor;
@@ -68,21 +74,28 @@ static bool bind_given(const TileVariant *variant, const TileValue *given, bool 
   return variant->shapes(call->values, variant->count, call->dims) == 0;
 }
 
-/// Places the workspace tensors from `start` on, whatever its alignment, and checks everything.
-static bool bind_workspace(const TileOperator *op, const TileVariant *variant, uintptr_t start,
-                           Call *call) {
+/// Places the workspace tensors from `start` on, whatever its alignment, and
+/// checks everything.
+static bool bind_workspace(const TileOperator *op, const TileVariant *variant,
+                           uintptr_t start, Call *call) {
   uintptr_t base = (start + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
   size_t used = 0;
   int64_t *dims = call->dims;
   for (int32_t i = 0; i < variant->count; ++i) {
     const TileParameter *parameter = &variant->parameters[i];
     if (parameter->role == TILE_WORKSPACE) {
-      call->tensors[i] = (DLTensor){
-          (void *)(base + used), call->device, parameter->rank, parameter->dtype, dims, NULL, 0};
+      call->tensors[i] = (DLTensor){(void *)(base + used),
+                                    call->device,
+                                    parameter->rank,
+                                    parameter->dtype,
+                                    dims,
+                                    NULL,
+                                    0};
       call->values[i] = TileTensorValue(&call->tensors[i]);
       size_t bytes = parameter->dtype.bits / 8;
       for (int32_t dim = 0; dim < parameter->rank; ++dim)
-        if (__builtin_mul_overflow(bytes, dims[dim], &bytes) || bytes > NOWHERE - used) {
+        if (__builtin_mul_overflow(bytes, dims[dim], &bytes) ||
+            bytes > NOWHERE - used) {
           refuse(op, parameter->name, "would be larger than any memory");
           return false;
         }
@@ -95,8 +108,8 @@ static bool bind_workspace(const TileOperator *op, const TileVariant *variant, u
   return variant->check(call->values, variant->count) == 0;
 }
 
-static bool accepts(const TileOperator *op, const TileVariant *variant, const TileValue *given,
-                    bool has_data, Call *call) {
+static bool accepts(const TileOperator *op, const TileVariant *variant,
+                    const TileValue *given, bool has_data, Call *call) {
   if (variant->suits_cpu && !variant->suits_cpu()) {
     refuse(op, "this CPU", "lacks the instructions that it was exported for");
     return false;
@@ -110,12 +123,14 @@ static bool accepts(const TileOperator *op, const TileVariant *variant, const Ti
   return !has_data || bind_workspace(op, variant, NOWHERE, call);
 }
 
-/// Binds and returns the nearest variant that accepts the arguments, or the first of equals.
-/// With none, it returns -1 and the error has a line for each different reason.
-static int32_t choose(const TileOperator *op, const TileValue *given, bool has_data, Call *call) {
+/// Binds and returns the nearest variant that accepts the arguments, or the
+/// first of equals. With none, it returns -1 and the error has a line for each
+/// different reason.
+static int32_t choose(const TileOperator *op, const TileValue *given,
+                      bool has_data, Call *call) {
   if (check_pointers(op, given, has_data) != TILE_OK)
     return -1;
-  char reasons[TILE_MESSAGE_BYTES];
+  char reasons[TileShortErrorBytes];
   reasons[0] = '\0';
   int32_t best = -1;
   double nearest = INFINITY;
@@ -124,7 +139,7 @@ static int32_t choose(const TileOperator *op, const TileValue *given, bool has_d
     if (!accepts(op, variant, given, has_data, call)) {
       if (!strstr(reasons, TileLastError())) {
         TileFail("%s%s%s", reasons, reasons[0] ? "\n" : "", TileLastError());
-        strcpy(reasons, TileLastError());
+        snprintf(reasons, sizeof reasons, "%s", TileLastError());
       }
     } else if (!variant->distance) {
       return i;
@@ -143,7 +158,8 @@ double TileDistance(int64_t size, int64_t tuned) {
   return fabs(log2((double)TileMax(size, 1) / (double)TileMax(tuned, 1)));
 }
 
-TileStatus TileInferShapes(const TileOperator *op, const TileValue *given, int64_t *const *shapes) {
+TileStatus TileInferShapes(const TileOperator *op, const TileValue *given,
+                           int64_t *const *shapes) {
   Call call;
   int32_t chosen = choose(op, given, false, &call);
   if (chosen < 0)
@@ -170,8 +186,9 @@ static bool takes_dtypes(const TileOperator *op, const TileVariant *variant,
     memcpy(&actual, inputs++, sizeof actual);
     memcpy(&expected, &parameter->dtype, sizeof expected);
     if (actual != expected) {
-      TileFail("%s: %s must have dtype {dtype}%s, but has {dtype}", op->name, parameter->name,
-               (long long)expected, op->count > 1 ? " or that of another variant" : "",
+      TileFail("%s: %s must have dtype {dtype}%s, but has {dtype}", op->name,
+               parameter->name, (long long)expected,
+               op->count > 1 ? " or that of another variant" : "",
                (long long)actual);
       return false;
     }
@@ -181,11 +198,13 @@ static bool takes_dtypes(const TileOperator *op, const TileVariant *variant,
 
 TileStatus TileInferDtypes(const TileOperator *op, const DLDataType *inputs,
                            DLDataType *const *outputs) {
-  for (const TileVariant *variant = op->variants; variant < op->variants + op->count; ++variant) {
+  for (const TileVariant *variant = op->variants;
+       variant < op->variants + op->count; ++variant) {
     if (!takes_dtypes(op, variant, inputs))
       continue;
     for (int32_t i = 0; i < variant->count; ++i) {
-      DLDataType *output = variant->parameters[i].role == TILE_OUTPUT ? *outputs++ : NULL;
+      DLDataType *output =
+          variant->parameters[i].role == TILE_OUTPUT ? *outputs++ : NULL;
       if (output)
         *output = variant->parameters[i].dtype;
     }
@@ -205,8 +224,8 @@ static int64_t *restore(int64_t *state, void *destination, size_t bytes) {
   return state + bytes / sizeof *state;
 }
 
-TileStatus TilePlan(const TileOperator *op, const TileValue *given, size_t *workspace_bytes,
-                    int32_t *variant, int64_t *state) {
+TileStatus TilePlan(const TileOperator *op, const TileValue *given,
+                    size_t *workspace_bytes, int32_t *variant, int64_t *state) {
   if (!state || !workspace_bytes)
     return refuse(op, state ? "the workspace size" : "the executor", "is null");
   state[0] = 0;
@@ -222,7 +241,8 @@ TileStatus TilePlan(const TileOperator *op, const TileValue *given, size_t *work
     if (role == TILE_SCALAR) {
       state = save(state, &call.values[i], sizeof(TileValue));
     } else if (role != TILE_WORKSPACE) {
-      size_t bytes = op->variants[*variant].parameters[i].rank * sizeof(int64_t);
+      size_t bytes =
+          op->variants[*variant].parameters[i].rank * sizeof(int64_t);
       state = save(state, tensor, sizeof *tensor);
       state = save(state, tensor->shape, bytes);
       state = save(state, tensor->strides, bytes);
@@ -231,10 +251,11 @@ TileStatus TilePlan(const TileOperator *op, const TileValue *given, size_t *work
   return TILE_OK;
 }
 
-TileStatus TileExecute(const TileOperator *op, int32_t chosen, int64_t *state, void *workspace,
-                       size_t workspace_bytes, void *stream) {
+TileStatus TileExecute(const TileOperator *op, int32_t chosen, int64_t *state,
+                       void *workspace, size_t workspace_bytes, void *stream) {
   if (*state++ != op->id || chosen < 0 || chosen >= op->count)
-    return refuse(op, "the executor", "does not come from this operator's GetWorkspaceSize");
+    return refuse(op, "the executor",
+                  "does not come from this operator's GetWorkspaceSize");
   const TileVariant *variant = &op->variants[chosen];
   TileValue given[TILE_MAX_PARAMETERS];
   DLTensor tensors[TILE_MAX_PARAMETERS];
@@ -252,15 +273,20 @@ TileStatus TileExecute(const TileOperator *op, int32_t chosen, int64_t *state, v
   }
 
   Call call;
-  if (!bind_given(variant, given, true, &call) || !bind_workspace(op, variant, NOWHERE, &call))
+  if (!bind_given(variant, given, true, &call) ||
+      !bind_workspace(op, variant, NOWHERE, &call))
     return TILE_INVALID_ARGUMENT;
   if (call.workspace_bytes > (workspace ? workspace_bytes : 0)) {
     TileFail("%s: the workspace must have %lld bytes, but has %lld", op->name,
-             (long long)call.workspace_bytes, (long long)(workspace ? workspace_bytes : 0));
+             (long long)call.workspace_bytes,
+             (long long)(workspace ? workspace_bytes : 0));
     return TILE_WORKSPACE_TOO_SMALL;
   }
-  if (call.workspace_bytes != 0 && !bind_workspace(op, variant, (uintptr_t)workspace, &call))
+  if (call.workspace_bytes != 0 &&
+      !bind_workspace(op, variant, (uintptr_t)workspace, &call))
     return TILE_INVALID_ARGUMENT;
-  TileCudaContext context = {variant->image, call.device.device_id, stream};
-  return TileRun(variant->run, context, call.values, variant->count) ? TILE_RUN_FAILED : TILE_OK;
+  TileCudaContext context = {variant->program, call.device.device_id, stream};
+  return TileRun(variant->run, context, call.values, variant->count)
+             ? TILE_RUN_FAILED
+             : TILE_OK;
 }

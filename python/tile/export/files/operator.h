@@ -29,7 +29,7 @@ typedef struct {
   TileRunEntry *run;
   TileCheckEntry *check;
   TileShapesEntry *shapes;
-  TileCudaImage *image;
+  TileCudaProgram *program;
   /// Null where it has no such condition. The last two read checked inputs.
   bool (*suits_cpu)(void);
   bool (*rule)(const TileValue *given);

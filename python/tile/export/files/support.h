@@ -3,11 +3,13 @@
 #ifndef TILE_SUPPORT_H
 #define TILE_SUPPORT_H
 
+#include "Cuda.h"
+#include "Error.h"
 #include "config.h"
 #include "tile_tensor.h"
 
 enum { TILE_TAG_INTEGER = 1, TILE_TAG_REAL = 3, TILE_TAG_TENSOR = 7 };
-enum { TILE_FLAG_ABOVE_INT64 = 2, TILE_MESSAGE_BYTES = 2048 };
+enum { TILE_FLAG_ABOVE_INT64 = 2 };
 
 /// One argument of a generated entry.
 typedef struct {
@@ -27,30 +29,13 @@ typedef int32_t TileCheckEntry(const TileValue *values, int32_t count);
 typedef int32_t TileShapesEntry(const TileValue *values, int32_t count,
                                 int64_t *dims);
 
-/// A program's device code, and its module on each device that has run it.
-enum { TILE_MAX_DEVICES = 64 };
-typedef struct {
-  const char *cubin, *ptx;
-  void *modules[TILE_MAX_DEVICES];
-} TileCudaImage;
-
-typedef struct {
-  TileCudaImage *image;
-  int32_t device;
-  void *stream;
-} TileCudaContext;
-
-/// Sets this thread's error and returns -1. The format has `%s`, `%lld`, `%%`,
-/// and `{dtype}` for the bits of a DLDataType in a `long long`.
-int32_t TileFail(const char *format, ...);
-const char *TileLastError(void);
-
 /// Calls `entry`, and gives a message to a failure that left none.
-int32_t TileRun(TileRunEntry *entry, TileCudaContext context,
-                const TileValue *values, int32_t count);
-
-/// The device of this thread's CUDA context, or 0 if it has none.
-int32_t TileCudaCurrentDevice(void);
+static inline int32_t TileRun(TileRunEntry *entry, TileCudaContext context,
+                              const TileValue *values, int32_t count) {
+  TileValue result = {0};
+  TileClearError();
+  return TileEnsureError(entry(&context, values, count, &result));
+}
 
 static inline TileValue TileInteger(int64_t integer) {
   return (TileValue){.tag = TILE_TAG_INTEGER, .integer = integer};
