@@ -4,6 +4,7 @@ import importlib
 from typing import Any
 
 from tile.cache import clear_cache, disable_cache, enable_cache, is_cache_enabled
+from tile.compat import expose_shims as _expose_shims
 from tile.compiler import JITKernel, compile, lower, par_compile
 from tile.errors import TileError, TileWarning
 from tile.jit import jit
@@ -37,11 +38,13 @@ _DEFERRED = {
     "autotune": "autotuner",
     "Profiler": "profiler",
     "torch_op": "torch_ops",
-    "DataType": "tvm",
+    "DataType": "compat.tvm",
     "dtypes": "language",
     "Fragment": "layout",
     "Layout": "layout",
 }
+
+_expose_shims()
 
 
 def set_log_level(level: int | str) -> None:

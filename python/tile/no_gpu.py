@@ -14,7 +14,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from tile.kernel import JITKernel
-from tile.utils.device import GPU
+from tile.runtime.cuda_driver import GPU
 
 is_active = False
 

@@ -52,6 +52,8 @@ def refuse_name(owner: str, name: str, supported: Iterable[str]) -> Exception:
     import difflib
     import opcode
 
+    # Nobody imports a shim by the name of its folder.
+    owner = owner.replace("tile.compat.", "tile.")
     nearest = difflib.get_close_matches(name, supported, n=1, cutoff=0)
     if owner == "T" and (replacement := replacement_for_hardware(name)):
         nearest = [replacement]

@@ -225,3 +225,19 @@ print(y.is_cuda, torch.equal(y, 2 * x), torch.equal(x.grad, 2 * x))
     python = f"{peers}/bin/python" if peers else sys.executable
     result = tile_command("run", "--no-gpu", tmp_path / "script.py", python=python)
     assert result.stdout == "True True True\n", result.stderr
+
+
+def test_a_shim_is_one_module_under_each_of_its_names(tmp_path):
+    (tmp_path / "script.py").write_text("""
+import importlib
+import tile
+
+assert tile.testing.main and tile.DataType is tile.tvm.DataType
+names = "carver.arch.driver contrib.nvcc engine.param testing tileop.base tvm.tirx utils.device"
+first = {name: importlib.import_module(f"tile.{name}") for name in names.split()}
+tile.compat.install()
+for name, module in first.items():
+    assert module.__name__ == f"tile.compat.{name}"
+    assert importlib.import_module(f"tilelang.{name}") is module
+""")
+    subprocess.run([sys.executable, tmp_path / "script.py"], check=True)

@@ -19,6 +19,7 @@ from typing import Any
 
 from tile.artifact import CompiledArtifact
 from tile.autotuner.search import Problem, Search
+from tile.compat.utils.device import device_synchronize
 from tile.conformance.outcome import Outcome, Stage
 from tile.conformance.survey import Program
 from tile.errors import TileError
@@ -27,7 +28,6 @@ from tile.profiler import bench
 from tile.request import Request
 from tile.scripts import prepare, run_script
 from tile.target import Target
-from tile.utils.device import device_synchronize
 
 _ASSERTS = re.compile(r"assert_.*(close|equal|similar).*|.*_assert_close")
 _COMPARES = re.compile(r"allclose|equal|array_equal")

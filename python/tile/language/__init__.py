@@ -34,7 +34,7 @@ from tile.language.collectives import (
     reduce_min,
     reduce_sum,
 )
-from tile.language.composites import all_of, any_of, c2d_im2col, dp4a, im2col, transpose
+from tile.language.composites import all_of, any_of, dp4a, im2col, transpose
 from tile.language.debugging import assume, device_assert, print
 from tile.language.dtypes import (
     bfloat16,
@@ -77,21 +77,50 @@ from tile.language.hints import (
     likely,
     use_swizzle,
 )
+from tile.language.legacy import (
+    Buffer,
+    FloorDiv,
+    FloorMod,
+    FragmentBuffer,
+    LocalBuffer,
+    Max,
+    Min,
+    PrimExpr,
+    Select,
+    Serial,
+    SharedBuffer,
+    Unroll,
+    Vectorized,
+    __cos,
+    __exp,
+    __exp10,
+    __log,
+    __log2,
+    __log10,
+    __sin,
+    __tan,
+    alloc_buffer,
+    break_loop,
+    c2d_im2col,
+    cdiv,
+    fabs,
+    get_warp_idx_sync,
+    handle,
+    match_buffer,
+    parallel,
+    symbolic,
+    thread_binding,
+)
 from tile.language.loops import (
     Else,
     If,
     Parallel,
     Persistent,
     Pipelined,
-    Serial,
     Then,
-    Unroll,
-    Vectorized,
-    break_loop,
     continue_loop,
     grid,
     loop_break,
-    parallel,
     serial,
     unroll,
     vectorized,
@@ -139,7 +168,6 @@ from tile.language.program import (
     Kernel,
     StridedTensor,
     Tensor,
-    alloc_buffer,
     alloc_global,
     annotate_compile_flags,
     annotate_pass_configs,
@@ -157,13 +185,8 @@ from tile.language.reducers import alloc_reducer, finalize_reducer, reducer_init
 from tile.language.scalars import (
     And,
     Cast,
-    FloorDiv,
-    FloorMod,
-    Max,
-    Min,
     Not,
     Or,
-    Select,
     abs,
     align_up,
     bitwise_and,
@@ -171,11 +194,9 @@ from tile.language.scalars import (
     bitwise_or,
     bitwise_xor,
     cast,
-    cdiv,
     ceildiv,
     clamp,
     clz,
-    fabs,
     floordiv,
     floormod,
     if_then_else,
@@ -212,7 +233,6 @@ from tile.language.threads import (
     get_thread_extents,
     get_warp_group_idx,
     get_warp_idx,
-    get_warp_idx_sync,
     shfl_down,
     shfl_sync,
     shfl_up,
@@ -220,7 +240,6 @@ from tile.language.threads import (
     sync_grid,
     sync_threads,
     sync_warp,
-    thread_binding,
     thread_return,
     warp_reduce_bitand,
     warp_reduce_bitor,
@@ -246,13 +265,6 @@ from tile.tracing.layouts import Fragment, Layout
 from tile.tracing.macro import Ref
 from tile.tracing.program import PrimFunc
 from tile.unsupported import refuse_name as _refuse_name
-
-# Older and other spellings. On a macro's parameter, the kinds of buffer only document.
-Buffer = FragmentBuffer = LocalBuffer = SharedBuffer = Tensor
-PrimExpr, handle, match_buffer, symbolic = Expr, ptr, make_tensor, dynamic
-# CUDA's quicker and less exact functions, for which the exact ones will do.
-__exp, __exp10, __log, __log2, __log10 = exp, exp10, log, log2, log10
-__sin, __cos, __tan = sin, cos, tan
 
 __all__ = [name for name, value in globals().items() if name[0] != "_" and callable(value)]
 

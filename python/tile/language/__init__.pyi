@@ -34,6 +34,8 @@ from tile.language.hints import annotate_safe_value as annotate_safe_value
 from tile.language.hints import disable_warp_group_reg_alloc as disable_warp_group_reg_alloc
 from tile.language.hints import likely as likely
 from tile.language.hints import use_swizzle as use_swizzle
+from tile.language.legacy import alloc_buffer as alloc_buffer
+from tile.language.legacy import thread_binding as thread_binding
 from tile.language.loops import Else as Else
 from tile.language.loops import If as If
 from tile.language.loops import Parallel as Parallel
@@ -56,7 +58,6 @@ from tile.language.maths import round as round
 from tile.language.maths import sigmoid as sigmoid
 from tile.language.program import Kernel as Kernel
 from tile.language.program import StridedTensorAnnotation, TensorAnnotation
-from tile.language.program import alloc_buffer as alloc_buffer
 from tile.language.program import alloc_global as alloc_global
 from tile.language.program import annotate_compile_flags as annotate_compile_flags
 from tile.language.program import annotate_pass_configs as annotate_pass_configs
@@ -114,7 +115,6 @@ from tile.language.threads import shfl_xor as shfl_xor
 from tile.language.threads import sync_grid as sync_grid
 from tile.language.threads import sync_threads as sync_threads
 from tile.language.threads import sync_warp as sync_warp
-from tile.language.threads import thread_binding as thread_binding
 from tile.language.threads import thread_return as thread_return
 from tile.language.votes import all_sync as all_sync
 from tile.language.votes import any_sync as any_sync

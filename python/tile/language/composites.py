@@ -93,6 +93,3 @@ def any_of(buffer: object) -> Any:
 def all_of(buffer: object) -> Any:
     """Whether no element of a buffer or a slice is zero."""
     return functools.reduce(operator.and_, _truths(buffer))
-
-
-c2d_im2col = im2col

@@ -166,6 +166,3 @@ def continue_loop() -> None:
 def loop_break() -> None:
     """The same as `break`."""
     control.leave("break")
-
-
-Serial, Unroll, Vectorized, parallel, break_loop = serial, unroll, vectorized, Parallel, loop_break

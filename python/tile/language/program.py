@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tile.errors import TileError
-from tile.language.storage import alloc_shared, view
+from tile.language.storage import view
 from tile.tracing import control
 from tile.tracing.buffers import Buffer
 from tile.tracing.builder import current
@@ -159,11 +159,6 @@ def alloc_global(shape: object, dtype: object, scope: str = "global") -> Buffer:
         raise refusal(f"a tensor of the scope {scope!r} is not supported; use T.alloc_shared")
     buffer = Buffer(as_shape(shape), DType(dtype), "global")
     return buffer.define("tile.empty", home=current().function)
-
-
-def alloc_buffer(shape: object, dtype: object = "float32", scope: str = "global") -> Buffer:
-    """An older spelling of the other allocations, chosen by `scope`."""
-    return alloc_global(shape, dtype) if scope == "global" else alloc_shared(shape, dtype, scope)
 
 
 def Kernel(

@@ -178,7 +178,3 @@ def popcount(x: object) -> Expr:
 def clz(x: object) -> Expr:
     """The number of leading zero bits."""
     return cast(_count_bits("math.ctlz", x), INT32)
-
-
-Select, cdiv, fabs = if_then_else, ceildiv, abs
-Min, Max, FloorDiv, FloorMod = min, max, floordiv, floormod

@@ -45,22 +45,6 @@ def get_thread_binding(dim: int = 0) -> Expr:
     return current().require_kernel("a thread's index").thread_index(_dimension(dim))
 
 
-def thread_binding(
-    start: object, stop: object = None, thread: object = None, *, annotations: object = None
-) -> Expr:
-    """An older spelling of a thread's index: `T.thread_binding(0, 128, "threadIdx.x")`."""
-    if isinstance(stop, str):
-        stop, thread = None, stop
-    names = ["threadIdx.x", "threadIdx.y", "threadIdx.z"]
-    if thread not in names:
-        raise refusal(f"binding a loop to {thread!r} is not supported; use T.Kernel's indices")
-    dim = names.index(str(thread))
-    limits = (0, start) if stop is None else (start, stop)
-    if [as_static(limit, "a bound") for limit in limits] != [0, get_thread_extent(dim)]:
-        raise refusal(f"{thread} runs from 0 to {get_thread_extent(dim)} in this kernel")
-    return get_thread_binding(dim)
-
-
 def get_thread_bindings() -> list[Expr]:
     """This thread's index along each of the three dimensions."""
     return [get_thread_binding(dim) for dim in range(3)]
@@ -194,4 +178,3 @@ warp_reduce_max = _warp_reduction("max", "The maximum")
 warp_reduce_min = _warp_reduction("min", "The minimum")
 warp_reduce_bitand = _warp_reduction("bitand", "The bitwise and")
 warp_reduce_bitor = _warp_reduction("bitor", "The bitwise or")
-get_warp_idx_sync = get_warp_idx

@@ -1,9 +1,9 @@
 """Compute capabilities, under TileLang's names."""
 
+from tile.compat.utils.device import describe_gpu
 from tile.errors import TileValueError
 from tile.target import TargetLike, choose_target
 from tile.unsupported import placeholders
-from tile.utils.device import describe_gpu
 
 __getattr__ = placeholders(__name__)
 

@@ -1,7 +1,7 @@
 """The GPU's sizes, under TileLang's names."""
 
+from tile.compat.utils.device import describe_gpu
 from tile.unsupported import placeholders
-from tile.utils.device import describe_gpu
 
 __getattr__ = placeholders(__name__)
 

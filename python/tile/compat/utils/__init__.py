@@ -5,6 +5,6 @@ from tile.unsupported import placeholders
 __getattr__ = placeholders(
     __name__,
     dict.fromkeys(
-        ("TensorSupplyType", "map_torch_type", "torch_assert_close"), "tile.utils.tensor"
+        ("TensorSupplyType", "map_torch_type", "torch_assert_close"), "tile.compat.utils.tensor"
     ),
 )

@@ -1,7 +1,7 @@
 """The compiler, under the names that TileLang gives it."""
 
+from tile.compat.engine import param
 from tile.compiler import lower
-from tile.engine import param
 from tile.unsupported import placeholders
 
 __all__ = ["lower", "param"]

@@ -1,7 +1,7 @@
 """TileLang's package of tile operations, of which kernels use only the policy of a product."""
 
-from tile.tileop import base
-from tile.tileop.base import GemmWarpPolicy
+from tile.compat.tileop import base
+from tile.compat.tileop.base import GemmWarpPolicy
 from tile.unsupported import placeholders
 
 __all__ = ["GemmWarpPolicy", "base"]

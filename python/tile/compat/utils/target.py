@@ -1,9 +1,9 @@
 """Choosing a target, under TileLang's names."""
 
 from tile import env
+from tile.compat.utils.device import get_current_device
 from tile.target import Target, TargetLike, TargetObject, choose_target
 from tile.unsupported import placeholders
-from tile.utils.device import get_current_device
 
 __getattr__ = placeholders(__name__)
 

@@ -1,7 +1,7 @@
 """The few of TVM's names that TileLang kernels use."""
 
+from tile.compat.tvm import tirx
 from tile.tracing.dtypes import DType as DataType
-from tile.tvm import tirx
 from tile.unsupported import placeholders
 
 __all__ = ["DataType", "tir", "tirx"]

@@ -1,6 +1,7 @@
 """TVM's scalar expressions, as the language's own."""
 
-from tile.language.scalars import Cast, Max, Min, Select, cast, if_then_else, reinterpret
+from tile.language.legacy import Max, Min, Select
+from tile.language.scalars import Cast, cast, if_then_else, reinterpret
 from tile.tracing.buffers import Buffer
 from tile.tracing.conversion import as_expr
 from tile.tracing.expr import Expr

@@ -1,4 +1,8 @@
-"""Lets files written for TileLang import Tile under TileLang's names."""
+"""Lets files written for TileLang import Tile under TileLang's names.
+
+The modules in this package exist only because TileLang has them. `tilelang.carver` and
+`tile.carver` are both `tile.compat.carver`, so a file also works with the package's name replaced.
+"""
 
 import importlib
 import importlib.util
@@ -8,7 +12,6 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 from tile.errors import TileError
-from tile.layout import make_mma_swizzle_layout
 from tile.tracing.diagnostics import refusal
 from tile.unsupported import placeholders
 
@@ -16,21 +19,24 @@ _PACKAGE = "tilelang"
 # The release whose language Tile follows, for files that ask.
 _RELEASE = "0.1.15"
 
-# TileLang's modules whose contents are elsewhere here. The others have the same name.
+_SHIMS = ("carver", "contrib", "engine", "testing", "tileop", "tvm", "utils")
+
+# TileLang's modules whose contents are elsewhere here. The others have the same name, in this
+# package or in `tile`.
 _MOVED = {
     "autotuner.capture": "tile.autotuner.inputs",
-    "backend.target": "tile.utils.target",
+    "backend.target": "tile.compat.utils.target",
     "cuda.language": "tile.language",
     "dtypes": "tile.language.dtypes",
     "jit.kernel": "tile.kernel",
     "language.v2": "tile.language",
     "language.v2.dtypes": "tile.language.dtypes",
     "layout.swizzle": "tile.layout",
-    "primitives": "tile.tileop",
-    "primitives.gemm": "tile.tileop",
-    "primitives.gemm.base": "tile.tileop.base",
+    "primitives": "tile.compat.tileop",
+    "primitives.gemm": "tile.compat.tileop",
+    "primitives.gemm.base": "tile.compat.tileop.base",
     "transform.pass_config": "tile.transform",
-    "tvm.tir": "tile.tvm.tirx",
+    "tvm.tir": "tile.compat.tvm.tirx",
 }
 
 # Files import these for code that they seldom run, so only a use of what they hold is refused.
@@ -44,15 +50,20 @@ class UnsupportedModule(TileError, ModuleNotFoundError):
     """Also a `ModuleNotFoundError`, for files that try one release's module and then another's."""
 
 
+def expose_shims() -> None:
+    """Makes `import tile.carver`, and the like, give the modules of this package."""
+    for shim in _SHIMS:
+        _Alias.add(f"tile.{shim}", shim)
+
+
 def install() -> None:
     """Makes `import tilelang`, and imports of its submodules, give Tile's.
 
     Unless TVM is installed, `import tvm` gives the few of its names that kernels use.
     """
-    if _Alias not in map(type, sys.meta_path):
-        sys.meta_path.insert(0, _Alias())
-        if "tvm" not in sys.modules and importlib.util.find_spec("tvm") is None:
-            sys.meta_path.insert(0, _Alias("tvm", "tvm"))
+    _Alias.add(_PACKAGE, "")
+    if "tvm" not in sys.modules and importlib.util.find_spec("tvm") is None:
+        _Alias.add("tvm", "tvm")
     for name in [name for name in sys.modules if name.partition(".")[0] == _PACKAGE]:
         del sys.modules[name]
     sys.modules[_PACKAGE] = importlib.import_module("tile")
@@ -69,7 +80,8 @@ def _missing(inner: str) -> ModuleType:
 
 def find_module(inner: str) -> ModuleType | None:
     """What stands for `tilelang.<inner>`, if anything does."""
-    ours = _MOVED.get(inner, f"tile.{inner}".rstrip("."))
+    package = __name__ if inner.partition(".")[0] in _SHIMS else "tile"
+    ours = _MOVED.get(inner, f"{package}.{inner}".rstrip("."))
     try:
         return importlib.import_module(ours)
     except ModuleNotFoundError as error:
@@ -81,31 +93,41 @@ def find_module(inner: str) -> ModuleType | None:
     vars(module).update(__path__=[], __getattr__=placeholders(ours))
     if "intrinsics" in inner.split("."):
         # Among the emitters is one hint for shared tiles, which ordinary kernels use.
-        vars(module)["make_mma_swizzle_layout"] = make_mma_swizzle_layout
+        layout = importlib.import_module("tile.layout")
+        vars(module)["make_mma_swizzle_layout"] = layout.make_mma_swizzle_layout
     return module
 
 
 class _Alias:
-    """Finds and loads `tilelang.x` as the very module that `tile.x` is."""
+    """Finds and loads a module under another name, as the very module that it is."""
 
-    def __init__(self, package: str = _PACKAGE, inside: str = "") -> None:
-        self._package = package
-        self._inside = inside
+    def __init__(self) -> None:
+        self._inner_names: dict[str, str] = {}
 
-    def _find(self, name: str) -> ModuleType:
-        inner = (self._inside + name.removeprefix(self._package)).lstrip(".")
-        return find_module(inner) or _missing(inner)
+    @classmethod
+    def add(cls, package: str, inner: str) -> None:
+        """Makes `package`, and each module under it, what stands for `tilelang.<inner>`."""
+        finder = next((finder for finder in sys.meta_path if isinstance(finder, cls)), None)
+        if finder is None:
+            # Ahead of Python's own, which would load a submodule again under its other name.
+            sys.meta_path.insert(0, finder := cls())
+        finder._inner_names[package] = inner
+
+    def _find(self, name: str) -> ModuleType | None:
+        """None if `name` is no alias."""
+        for package, start in self._inner_names.items():
+            if name == package or name.startswith(f"{package}."):
+                inner = (start + name.removeprefix(package)).lstrip(".")
+                return find_module(inner) or _missing(inner)
+        return None
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name.partition(".")[0] != self._package:
-            return None
-        self._find(name)
-        return ModuleSpec(name, self)  # type: ignore[arg-type]
+        return ModuleSpec(name, self) if self._find(name) else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        sys.modules[module.__name__] = self._find(module.__name__)
+        sys.modules[module.__name__] = self._find(module.__name__) or module

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from typing import Any
 
 from tile import no_gpu
+from tile.compat.utils.device import describe_gpu
 from tile.unsupported import placeholders
-from tile.utils.device import describe_gpu
 
-__getattr__ = placeholders(__name__, {"torch_assert_close": "tile.utils.tensor"})
+__getattr__ = placeholders(__name__, {"torch_assert_close": "tile.compat.utils.tensor"})
 
 Decorator = Callable[[Any], Any]
 
