@@ -29,7 +29,7 @@ public:
 
   /// The innermost block around `op` that some threads may enter while others
   /// do not, if there is one. With `from`, only blocks inside that one count.
-  Block *findParting(Operation *op, Block *from = nullptr) const;
+  Block *findDivergence(Operation *op, Block *from = nullptr) const;
 
   /// Whether `op` alone, whatever is inside it, must be run by each thread.
   bool isPerThread(Operation *op) const;

@@ -55,10 +55,10 @@ def Converge : GPU_Pass<"tile-gpu-converge"> {
   let description = [{
     Where only some threads take a branch or a trip that holds one, all take it,
     and the rest of its effects are masked. A branch that a fixed range of whole
-    warps takes stays as it is: those warps are a team.
+    warps takes stays as it is: those warps are a partition.
   }];
-  let options = [Option<"keepTeams", "keep-teams", "bool", "false",
-                        "Keep teams apart even where they share memory">];
+  let options = [Option<"keepPartitions", "keep-partitions", "bool", "false",
+                        "Keep partitions apart even where they share memory">];
 }
 
 def SplitLiveRanges : GPU_Pass<"tile-gpu-split-live-ranges"> {
@@ -128,9 +128,9 @@ def AllocateShared : GPU_Pass<"tile-gpu-allocate-shared"> {
 }
 
 def NameBarriers : GPU_Pass<"tile-gpu-name-barriers"> {
-  let summary = "Make a team's barriers wait for that team alone";
+  let summary = "Make a partition's barriers wait for that partition alone";
   let description = [{
-    Each team of several warps takes a barrier id that the kernel does not use.
+    Each partition of several warps takes a barrier id that the kernel does not use.
   }];
 }
 

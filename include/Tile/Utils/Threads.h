@@ -3,9 +3,13 @@
 #ifndef TILE_UTILS_THREADS_H
 #define TILE_UTILS_THREADS_H
 
+#include "Tile/Analysis/Partitions.h"
 #include "Tile/Utils/KernelBuilder.h"
 
 namespace mlir::tile {
+
+/// This thread's number within `partition`.
+Value buildRank(KernelBuilder &b, KernelOp kernel, Partition partition);
 
 /// Gives iteration `n` to thread `n % threads`, for a loop that can tell.
 void dealIterations(ParallelOp loop, Value self, int64_t threads);

@@ -8,6 +8,7 @@ add_tile_library(TileAnalysis
   Inputs.cpp
   Lanes.cpp
   LinearExpr.cpp
+  Partitions.cpp
   Progression.cpp
   Ranges.cpp
   Sources.cpp

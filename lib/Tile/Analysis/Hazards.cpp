@@ -57,8 +57,8 @@ bool Hazards::haveSameThreadInLoops(const Access &lhs, const Access &rhs,
   std::optional<Layout> first = getOwners(lhs);
   std::optional<Layout> second = getOwners(rhs);
   if (!first || !second ||
-      uniformity.findParting(getLoop(lhs)) !=
-          uniformity.findParting(getLoop(rhs)))
+      uniformity.findDivergence(getLoop(lhs)) !=
+          uniformity.findDivergence(getLoop(rhs)))
     return false;
   // A thread's number is the same if each of its digits is.
   return llvm::equal(

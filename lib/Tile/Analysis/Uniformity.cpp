@@ -42,7 +42,7 @@ bool Uniformity::containsPerThread(Operation *op) const {
   return contains(op, [&](Operation *inner) { return isPerThread(inner); });
 }
 
-Block *Uniformity::findParting(Operation *op, Block *from) const {
+Block *Uniformity::findDivergence(Operation *op, Block *from) const {
   for (; op->getBlock() != from && isDivergent(op->getBlock());
        op = op->getParentOp())
     if (steered.contains(op->getBlock()))
@@ -88,7 +88,8 @@ void Uniformity::visit(Operation *op) {
         access.storage.getDefiningOp() &&
         access.storage.getDefiningOp()->getParentOfType<ParallelOp>();
     if (perThread || isSpread ||
-        (!isPrivate && findParting(op, Value(access.storage).getParentBlock())))
+        (!isPrivate &&
+         findDivergence(op, Value(access.storage).getParentBlock())))
       varying.insert(access.storage);
   }
 }

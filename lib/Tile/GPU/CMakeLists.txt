@@ -9,7 +9,6 @@ add_tile_library(TileGPU
   Distribute/OrderBlocks.cpp
   Distribute/OutlineKernels.cpp
   Distribute/Reductions.cpp
-  Distribute/Teams.cpp
   Distribute/Trend.cpp
   Layout/AccessCost.cpp
   Layout/Anchors.cpp

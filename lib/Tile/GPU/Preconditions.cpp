@@ -2,9 +2,9 @@
 
 #include "Preconditions.h"
 #include "Distribute/ConvertLayout.h"
-#include "Distribute/Teams.h"
 #include "Layout/LayoutCode.h"
 #include "NVIDIA/TensorCores.h"
+#include "Tile/Analysis/Partitions.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
 
@@ -32,8 +32,9 @@ LogicalResult tile::requirePrepared(KernelOp kernel) {
 }
 
 LogicalResult tile::requireLayouts(KernelOp kernel) {
-  Teams teams(kernel);
-  if (failed(teams.requireForCollectives()) || failed(requirePrepared(kernel)))
+  Partitions partitions(kernel);
+  if (failed(partitions.requireForCollectives()) ||
+      failed(requirePrepared(kernel)))
     return failure();
   auto fits = [](Operation *op, size_t rank) {
     return getLayout(op) &&
@@ -54,9 +55,9 @@ LogicalResult tile::requireLayouts(KernelOp kernel) {
                           (!loop || getLayout(loop));
                  }));
     else if (auto loop = dyn_cast<ParallelOp>(op); loop && getLayout(op))
-      isReady =
-          fits(op, loop.getCoordinates().size()) &&
-          getLayout(op).getValue().getThreadCount() == teams.getAround(op).size;
+      isReady = fits(op, loop.getCoordinates().size()) &&
+                getLayout(op).getValue().getThreadCount() ==
+                    partitions.getAround(op).size;
     else if (auto product = dyn_cast<GemmOp>(op))
       isReady =
           findWarpSplit(product, getFragmentLayout(product.getC())).has_value();

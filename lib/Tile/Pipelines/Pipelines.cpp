@@ -121,7 +121,7 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createPipeline());
   pm.addPass(createAllocateShared());
   pm.addPass(createInsertBarriers());
-  pm.addPass(createConverge({/*keepTeams=*/true}));
+  pm.addPass(createConverge({/*keepPartitions=*/true}));
   pm.addPass(createNameBarriers());
   pm.addPass(createHoistLoads());
   addGuards(pm);

@@ -44,8 +44,8 @@ static bool isRepeated(AtomicOp op, const Uniformity &uniformity) {
          llvm::none_of(
              op->getOperands(),
              [&](Value operand) { return uniformity.isVarying(operand); }) &&
-         !uniformity.findParting(op,
-                                 getStorage(op.getBuffer()).getParentBlock());
+         !uniformity.findDivergence(
+             op, getStorage(op.getBuffer()).getParentBlock());
 }
 
 static LogicalResult settleUniformUpdate(AtomicOp op,
@@ -130,7 +130,7 @@ static SmallVector<Access> getAccessesTo(AllocOp tile, Operation *root) {
 /// Whether no thread can be using `tile` elsewhere while some are in `block`.
 static bool holdsAllThreads(Block &block, AllocOp tile,
                             const Uniformity &uniformity) {
-  return !uniformity.findParting(&block.front(), tile->getBlock()) ||
+  return !uniformity.findDivergence(&block.front(), tile->getBlock()) ||
          llvm::all_of(getAccessesTo(tile, tile->getParentOp()),
                       [&](const Access &use) {
                         return block.findAncestorOpInBlock(*use.op);

@@ -2,9 +2,16 @@
 
 #include "Tile/Utils/Threads.h"
 #include "Tile/IR/Names.h"
+#include "Tile/Utils/Programs.h"
 
 using namespace mlir;
 using namespace mlir::tile;
+
+Value tile::buildRank(KernelBuilder &b, KernelOp kernel, Partition partition) {
+  return b.named(
+      b.sub(buildLinearThreadId(b, kernel), b.number(partition.first)),
+      "thread");
+}
 
 void tile::dealIterations(ParallelOp loop, Value self, int64_t threads) {
   dealIterations(loop, self, KernelBuilder(loop).number(threads));

@@ -1,12 +1,12 @@
 // RUN: tile-opt %s --tile-gpu-join-loops --tile-gpu-converge --tile-gpu-name-barriers | FileCheck %s
 
-// CHECK-LABEL: @team
+// CHECK-LABEL: @partition
 // CHECK-NOT: tile_machine.barrier_or
 // CHECK: scf.if
 // CHECK-NEXT: tile.barrier id(1) threads(96)
 // CHECK-NEXT: } else {
 // CHECK-NEXT: tile.barrier warp
-func.func @team() {
+func.func @partition() {
   %limit = arith.constant 96 : i32
   tile.kernel (%b) in (1) threads(128) {
     %t = tile.thread_id 0

@@ -12,9 +12,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Distribute/Teams.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Inputs.h"
+#include "Tile/Analysis/Partitions.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Machine/Ops.h"
@@ -42,7 +42,7 @@ namespace {
 
 class Converger {
 public:
-  Converger(KernelOp kernel, bool keepsTeams);
+  Converger(KernelOp kernel, bool keepsPartitions);
 
   /// `active` says whether this thread runs `block`. Null means that it does.
   void visit(Block *block, Value active);
@@ -56,8 +56,8 @@ private:
   void lift(scf::WhileOp loop, Value active);
 
   KernelOp kernel;
-  Teams teams;
-  bool keepsTeams;
+  Partitions partitions;
+  bool keepsPartitions;
   /// Masking replaces values with ones that the analysis has never seen, so
   /// these are found first: the ops at which threads part, and those that each
   /// thread must run.
@@ -67,12 +67,12 @@ private:
 
 } // namespace
 
-Converger::Converger(KernelOp kernel, bool keepsTeams)
-    : kernel(kernel), teams(kernel), keepsTeams(keepsTeams) {
+Converger::Converger(KernelOp kernel, bool keepsPartitions)
+    : kernel(kernel), partitions(kernel), keepsPartitions(keepsPartitions) {
   kernel.getBody()->walk([&](Operation *op) {
-    if (teams.parts(op))
+    if (partitions.diverges(op))
       parting.insert(op);
-    if (perThread.contains(op) || teams.getUniformity().isPerThread(op))
+    if (perThread.contains(op) || partitions.getUniformity().isPerThread(op))
       perThread.insert_range(ArrayRef({op, op->getParentOp()}));
   });
 }
@@ -81,23 +81,24 @@ static Value buildVote(KernelBuilder &b, Value condition) {
   return BarrierOrOp::create(b, condition, IntegerAttr(), IntegerAttr());
 }
 
-/// Whether the arms of `branch` are teams that may run side by side.
+/// Whether the arms of `branch` are partitions that may run side by side.
 bool Converger::staysApart(scf::IfOp branch) {
   SmallVector<Access> accesses[2];
   for (Region &arm : branch->getRegions())
     for (Operation &op : arm.getOps()) {
-      if (contains(&op, isMeeting) && !teams.find(&arm.front()))
+      if (contains(&op, isMeeting) && !partitions.find(&arm.front()))
         return false;
       for (const Access &access : getAccesses(&op))
         if (getScope(access.storage) != Scope::Local)
           accesses[arm.getRegionNumber()].push_back(access);
     }
-  // Where the author orders the arms, or layouts count on the teams, they stay.
+  // Where the author orders the arms, or layouts count on the partitions, they
+  // stay.
   return !mayConflict(accesses[0], accesses[1]) ||
          contains(branch, [&](Operation *op) {
            auto barrier = dyn_cast<BarrierOp>(op);
            return barrier ? barrier.getThreads().has_value()
-                          : keepsTeams && op->hasTrait<Collective>();
+                          : keepsPartitions && op->hasTrait<Collective>();
          });
 }
 
@@ -113,7 +114,7 @@ void Converger::mask(Operation *op, Value active) {
       llvm::any_of(getAccesses(op), [&](const Access &access) {
         return access.writes && getScope(access.storage) == Scope::Local &&
                isDefinedOutside(access.storage, op) &&
-               !teams.getUniformity().isVarying(access.storage);
+               !partitions.getUniformity().isVarying(access.storage);
       });
   if (setsUniformValue)
     visitRegions(op, active);
@@ -212,9 +213,9 @@ void Converger::visit(Block *block, Value active) {
 /// Leaves only `if` and `while` for threads to part at, with no results.
 static LogicalResult prepare(KernelOp kernel) {
   SmallVector<Operation *> demoted;
-  Teams before(kernel);
+  Partitions before(kernel);
   kernel.walk<WalkOrder::PreOrder>([&](Operation *root) {
-    if (!before.parts(root) || !contains(root, isMeeting))
+    if (!before.diverges(root) || !contains(root, isMeeting))
       return WalkResult::advance();
     root->walk([&](Operation *op) {
       if (carriesValues(op) && !op->getParentOfType<ParallelOp>() &&
@@ -228,9 +229,9 @@ static LogicalResult prepare(KernelOp kernel) {
       return failure();
 
   SmallVector<Operation *> ragged;
-  Teams after(kernel);
+  Partitions after(kernel);
   kernel.walk([&](Operation *op) {
-    if (isa<scf::ForOp, PipelinedOp>(op) && after.parts(op) &&
+    if (isa<scf::ForOp, PipelinedOp>(op) && after.diverges(op) &&
         contains(op, isMeeting) && !op->getParentOfType<ParallelOp>())
       ragged.push_back(op);
   });
@@ -253,7 +254,7 @@ struct ConvergePass : tile::impl::ConvergeBase<ConvergePass> {
       }
       if (failed(prepare(kernel)))
         return signalPassFailure();
-      Converger(kernel, keepTeams).visit(kernel.getBody(), {});
+      Converger(kernel, keepPartitions).visit(kernel.getBody(), {});
     }
   }
 };

@@ -15,12 +15,12 @@
 
 #include "Distribute/ConvertLayout.h"
 #include "Distribute/Reductions.h"
-#include "Distribute/Teams.h"
 #include "Layout/AccessCost.h"
 #include "Layout/LayoutCode.h"
 #include "NVIDIA/LowerMMA.h"
 #include "NVIDIA/Machine.h"
 #include "Preconditions.h"
+#include "Tile/Analysis/Partitions.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
@@ -258,11 +258,11 @@ void LoopDistributor::run() {
 }
 
 static void distribute(KernelOp kernel) {
-  SmallVector<std::pair<Operation *, Team>> collectives;
-  Teams teams(kernel);
+  SmallVector<std::pair<Operation *, Partition>> collectives;
+  Partitions partitions(kernel);
   kernel.walk([&](Operation *op) {
     if (op->hasTrait<Collective>())
-      collectives.emplace_back(op, teams.getAround(op));
+      collectives.emplace_back(op, partitions.getAround(op));
   });
   for (const Access &access : getAccesses(kernel))
     if (isFragment(access) && access.getElement())
@@ -286,9 +286,9 @@ static void distribute(KernelOp kernel) {
                    getName(fragment)));
   }
 
-  for (auto [op, team] : collectives) {
+  for (auto [op, partition] : collectives) {
     KernelBuilder b(op);
-    Value rank = team.buildRank(b, kernel);
+    Value rank = buildRank(b, kernel, partition);
     if (auto product = dyn_cast<GemmOp>(op)) {
       emitProduct(b, product, locals, rank);
       product.erase();
@@ -298,7 +298,7 @@ static void distribute(KernelOp kernel) {
     } else if (getLayout(op)) {
       LoopDistributor(cast<ParallelOp>(op), locals, rank).run();
     } else {
-      dealIterations(cast<ParallelOp>(op), rank, team.size);
+      dealIterations(cast<ParallelOp>(op), rank, partition.size);
     }
   }
   // What is left is per-thread code, on fragments that every thread has whole.

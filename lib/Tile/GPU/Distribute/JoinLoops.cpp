@@ -10,9 +10,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Distribute/Teams.h"
 #include "Layout/Staging.h"
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Partitions.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/Loops.h"
@@ -70,7 +70,7 @@ static void joinLoops(KernelOp kernel) {
       independent.push_back(lanes);
   llvm::for_each(independent, makeParallel);
 
-  SmallVector<ParallelOp> meeting;
+  SmallVector<ParallelOp> synchronizing;
   for (ParallelOp loop : getOutermostLoops(kernel)) {
     bool isPinned = loop->hasAttr(attr::layout);
     loop = flattenNest(loop);
@@ -80,14 +80,15 @@ static void joinLoops(KernelOp kernel) {
     for (AllocOp tile : collect<AllocOp>(loop))
       setScope(tile, Scope::Local);
     if (!isPinned && hasRendezvous(loop))
-      meeting.push_back(loop);
+      synchronizing.push_back(loop);
   }
 
-  // Where iterations meet, it matters which thread runs which.
-  for (ParallelOp loop : meeting)
-    if (std::optional<Team> team = Teams(kernel).find(loop->getBlock())) {
+  // Where iterations wait for each other, it matters which thread runs which.
+  for (ParallelOp loop : synchronizing)
+    if (std::optional<Partition> partition =
+            Partitions(kernel).find(loop->getBlock())) {
       KernelBuilder b(loop);
-      dealIterations(loop, team->buildRank(b, kernel), team->size);
+      dealIterations(loop, buildRank(b, kernel, *partition), partition->size);
     }
 }
 

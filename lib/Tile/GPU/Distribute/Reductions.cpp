@@ -109,7 +109,7 @@ void tile::gatherReductions(KernelOp kernel, DenseSet<Operation *> &done) {
                      [&](Value index) { return uniformity.isVarying(index); }))
       continue;
     IndexAnalysis analysis;
-    // Another team may be adding to the tile at the same time.
+    // Another partition may be adding to the tile at the same time.
     if (std::optional<SmallVector<int>> kept = getKeptDims(
             FragmentUse(getAccesses(atomic)[0], loop, analysis), loop))
       gather(atomic, loop, *kept, !uniformity.isDivergent(loop->getBlock()));

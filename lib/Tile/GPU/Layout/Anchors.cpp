@@ -76,8 +76,9 @@ static Anchor describeProduct(GemmOp op) {
   return anchor;
 }
 
-SmallVector<Anchor, 0> tile::findAnchors(KernelOp kernel, Teams &teams) {
-  const Uniformity &uniformity = teams.getUniformity();
+SmallVector<Anchor, 0> tile::findAnchors(KernelOp kernel,
+                                         Partitions &partitions) {
+  const Uniformity &uniformity = partitions.getUniformity();
   IndexAnalysis analysis;
   SmallVector<Anchor, 0> anchors;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -93,14 +94,14 @@ SmallVector<Anchor, 0> tile::findAnchors(KernelOp kernel, Teams &teams) {
                access && getScope(access.getBuffer()) == Scope::Fragment) {
       anchor.uses.emplace_back(getAccesses(op)[0], ParallelOp(), analysis);
       anchor.isRepeatable =
-          !uniformity.isPerThread(op) && teams.find(op->getBlock());
+          !uniformity.isPerThread(op) && partitions.find(op->getBlock());
       anchor.uses[0].isRegular &= !isa<AtomicOp>(op);
     } else {
       return WalkResult::advance();
     }
     anchor.op = op;
     anchor.position = static_cast<int>(anchors.size());
-    anchor.team = teams.getAround(op);
+    anchor.partition = partitions.getAround(op);
     anchor.frequency = guessFrequency(op);
     for (int64_t extent : anchor.extents)
       anchor.points *= static_cast<double>(extent);

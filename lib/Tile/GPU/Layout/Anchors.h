@@ -3,10 +3,11 @@
 #ifndef TILE_LIB_GPU_LAYOUT_ANCHORS_H
 #define TILE_LIB_GPU_LAYOUT_ANCHORS_H
 
-#include "Distribute/Teams.h"
 #include "Layout/AccessCost.h"
 #include "Layout/FragmentUse.h"
 #include "NVIDIA/TensorCores.h"
+#include "Tile/Analysis/Partitions.h"
+#include "Tile/Utils/KernelBuilder.h"
 
 namespace mlir::tile {
 
@@ -17,7 +18,7 @@ struct Anchor {
   Operation *op = nullptr;
   /// In program order.
   int position = 0;
-  Team team;
+  Partition partition;
   SmallVector<int64_t> extents;
   double points = 1;
   double frequency = 1;
@@ -39,7 +40,7 @@ struct Anchor {
 };
 
 /// In program order. Loops whose iterations go to fixed threads are left out.
-SmallVector<Anchor, 0> findAnchors(KernelOp kernel, Teams &teams);
+SmallVector<Anchor, 0> findAnchors(KernelOp kernel, Partitions &partitions);
 
 } // namespace mlir::tile
 

@@ -59,7 +59,7 @@ static bool writes(Operation *root, Value tile) {
 
 static void report(const Conflict &conflict, const LayoutSolver &solver) {
   StringRef cause = "other uses spread it over the threads in another way";
-  if (conflict.anchor->team != solver.getTeam(conflict.use->fragment))
+  if (conflict.anchor->partition != solver.getPartition(conflict.use->fragment))
     cause = "other threads hold it";
   else if (!conflict.use->isRegular)
     cause =
@@ -74,11 +74,11 @@ static void report(const Conflict &conflict, const LayoutSolver &solver) {
 
 /// The op around which to stage a conflict: one that the fragment's own threads
 /// all reach, outside any loop that only reads the fragment.
-static Operation *getAnchor(const Conflict &conflict, Team owners,
-                            Teams &teams) {
+static Operation *getAnchor(const Conflict &conflict, Partition owners,
+                            Partitions &partitions) {
   Operation *fragment = conflict.use->fragment;
   Operation *anchor = conflict.anchor->op;
-  while (teams.find(anchor->getBlock()) != owners)
+  while (partitions.find(anchor->getBlock()) != owners)
     anchor = anchor->getParentOp();
   while (anchor->getBlock() != fragment->getBlock() &&
          isa<scf::ForOp, PipelinedOp>(anchor->getParentOp()) &&
@@ -88,7 +88,7 @@ static Operation *getAnchor(const Conflict &conflict, Team owners,
 }
 
 static void stageClashes(Operation *fragment, ArrayRef<Conflict> conflicts,
-                         Team owners, Teams &teams) {
+                         Partition owners, Partitions &partitions) {
   Value tile = fragment->getResult(0);
   Type element = getElementTypeOrSelf(tile);
   llvm::MapVector<Operation *, SmallVector<Operation *>> anchors;
@@ -97,7 +97,8 @@ static void stageClashes(Operation *fragment, ArrayRef<Conflict> conflicts,
     if (auto product = dyn_cast<GemmOp>(conflict.use->op);
         product && product.getC() == tile)
       return stageOperand(product.getCMutable(), element, Scope::Fragment);
-    anchors[getAnchor(conflict, owners, teams)].push_back(conflict.use->op);
+    anchors[getAnchor(conflict, owners, partitions)].push_back(
+        conflict.use->op);
   }
   for (auto &[anchor, users] : anchors) {
     bool isWritten = writes(anchor, tile);
@@ -118,7 +119,7 @@ static void stageClashes(Operation *fragment, ArrayRef<Conflict> conflicts,
 }
 
 /// Returns false if there was no conflict.
-static bool resolveClashes(const LayoutSolver &solver, Teams &teams) {
+static bool resolveClashes(const LayoutSolver &solver, Partitions &partitions) {
   llvm::MapVector<Operation *, Verdict> verdicts;
   for (const Anchor &anchor : solver.getAnchors())
     for (const FragmentUse &use : anchor.uses) {
@@ -142,8 +143,8 @@ static bool resolveClashes(const LayoutSolver &solver, Teams &teams) {
           return conflict.use->kind != FragmentUse::Kind::Read;
         });
     if (verdict.isAccumulator || (verdict.isReadInPlace && !isWrittenAtOdds))
-      stageClashes(fragment, verdict.conflicts, solver.getTeam(fragment),
-                   teams);
+      stageClashes(fragment, verdict.conflicts, solver.getPartition(fragment),
+                   partitions);
     else
       setScope(fragment->getResult(0), Scope::Shared);
   }
@@ -152,7 +153,7 @@ static bool resolveClashes(const LayoutSolver &solver, Teams &teams) {
 
 static LogicalResult assignLayouts(KernelOp kernel) {
   if (failed(requireExpanded(kernel, /*allowPipelines=*/true)) ||
-      failed(Teams(kernel).requireForCollectives()) ||
+      failed(Partitions(kernel).requireForCollectives()) ||
       failed(requirePrepared(kernel)))
     return failure();
   for (AllocOp tile : collect<AllocOp>(kernel))
@@ -167,9 +168,9 @@ static LogicalResult assignLayouts(KernelOp kernel) {
   DenseSet<Operation *> gathered;
   while (true) {
     gatherReductions(kernel, gathered);
-    Teams teams(kernel);
-    LayoutSolver solver(kernel, teams);
-    if (resolveClashes(solver, teams))
+    Partitions partitions(kernel);
+    LayoutSolver solver(kernel, partitions);
+    if (resolveClashes(solver, partitions))
       continue;
     for (const Anchor &anchor : solver.getAnchors()) {
       bool isPinned = anchor.op->hasAttr(attr::layout);

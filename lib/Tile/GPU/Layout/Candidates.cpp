@@ -69,7 +69,7 @@ Layout tile::completeLayout(const Layout &layout, int64_t threads,
 SmallVector<Layout> tile::proposeLayouts(const Anchor &anchor,
                                          ArrayRef<int> contiguousDims) {
   SmallVector<Layout> layouts;
-  int64_t threads = anchor.team.size;
+  int64_t threads = anchor.partition.size;
   auto rank = static_cast<int>(anchor.extents.size());
   for (int fast : contiguousDims) {
     // A second contiguous dimension comes next, and may be wide too.

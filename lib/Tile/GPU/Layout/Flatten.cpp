@@ -20,8 +20,8 @@ static int64_t getWidestPiece(const Anchor &anchor) {
   int64_t width = getAlignment(anchor.extents.back(), widestAccess);
   for (const AccessPattern &pattern : anchor.patterns)
     if (pattern.getContiguousDim())
-      width = pattern.getPiece(Layout(Digit{anchor.team.size, last, width}),
-                               anchor.extents);
+      width = pattern.getPiece(
+          Layout(Digit{anchor.partition.size, last, width}), anchor.extents);
   return width;
 }
 
@@ -57,7 +57,7 @@ void tile::flattenIfRagged(const Anchor &anchor, const Layout &layout) {
       }))
     return;
 
-  auto threads = static_cast<double>(anchor.team.size);
+  auto threads = static_cast<double>(anchor.partition.size);
   double busy = anchor.points / threads;
   for (auto [dim, extent] : llvm::enumerate(anchor.extents))
     busy /= static_cast<double>(
@@ -70,5 +70,5 @@ void tile::flattenIfRagged(const Anchor &anchor, const Layout &layout) {
   while (getBusyShare(width) < busyEnough * getBusyShare(1))
     width /= 2;
   if (busy < busyEnough && getBusyShare(width) >= leastGain * busy)
-    flatten(loop, width, anchor.team.size);
+    flatten(loop, width, anchor.partition.size);
 }

@@ -6,7 +6,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Distribute/Teams.h"
 #include "Layout/LayoutCode.h"
 #include "Layout/Staging.h"
 #include "NVIDIA/Machine.h"
@@ -81,7 +80,7 @@ struct HoistGemmOperandsPass
         return signalPassFailure();
       for (GemmOp op : collect<GemmOp>(kernel))
         if (Operation *loop = op->getParentOp();
-            isa<scf::ForOp, PipelinedOp>(loop) && !waitsForOthers(loop))
+            isa<scf::ForOp, PipelinedOp>(loop) && !signalsOthers(loop))
           for (Operand factor : {Operand::A, Operand::B})
             keepFactor(op, factor, loop);
     }

@@ -56,7 +56,7 @@ const Layout *LayoutSolver::lookup(Operation *op) const {
 bool LayoutSolver::isInRegisters(const Anchor &anchor,
                                  const FragmentUse &use) const {
   const Layout *held = lookup(use.fragment);
-  return held && anchor.team == getTeam(use.fragment) &&
+  return held && anchor.partition == getPartition(use.fragment) &&
          anchor.getRequiredLayout(use, *lookup(anchor.op)) == *held;
 }
 
@@ -72,7 +72,7 @@ void LayoutSolver::assign(Operation *op, const Layout &layout) {
 
 void LayoutSolver::pushToFragment(const Anchor &anchor,
                                   const FragmentUse &use) {
-  if (lookup(use.fragment) || anchor.team != getTeam(use.fragment))
+  if (lookup(use.fragment) || anchor.partition != getPartition(use.fragment))
     return;
   std::optional<Layout> need =
       anchor.getRequiredLayout(use, *lookup(anchor.op));
@@ -81,8 +81,8 @@ void LayoutSolver::pushToFragment(const Anchor &anchor,
       llvm::all_of(fragments.at(use.fragment).anchors, [&](unsigned index) {
         auto product = dyn_cast<GemmOp>(anchors[index].op);
         return !product || product.getC().getDefiningOp() != use.fragment ||
-               anchors[index].team != anchor.team ||
-               llvm::any_of(getWarpSplits(product, anchor.team.size),
+               anchors[index].partition != anchor.partition ||
+               llvm::any_of(getWarpSplits(product, anchor.partition.size),
                             [&](WarpSplit split) {
                               return getOperandLayout(product, Operand::C,
                                                       split) == *need;
@@ -106,11 +106,11 @@ SmallVector<Layout> LayoutSolver::getImplied(const Anchor &anchor) const {
   SmallVector<Layout> implied;
   for (const FragmentUse &use : anchor.uses) {
     const Layout *held = lookup(use.fragment);
-    if (!held || anchor.team != getTeam(use.fragment))
+    if (!held || anchor.partition != getPartition(use.fragment))
       continue;
     SmallVector<Layout> options;
     if (auto product = dyn_cast<GemmOp>(anchor.op)) {
-      for (WarpSplit split : getWarpSplits(product, anchor.team.size))
+      for (WarpSplit split : getWarpSplits(product, anchor.partition.size))
         options.push_back(getOperandLayout(product, Operand::C, split));
     } else if (std::optional<Layout> pulled = use.pull(*held);
                pulled && getFreeDims(anchor, use).empty()) {
@@ -207,7 +207,7 @@ double LayoutSolver::getCost(const Anchor &anchor, const Layout &layout) const {
       cost += 2 * barrierCost +
               stagedElementCost *
                   (iterations + static_cast<double>(llvm::product_of(shape)) /
-                                    static_cast<double>(anchor.team.size));
+                                    static_cast<double>(anchor.partition.size));
     else if (use.kind == FragmentUse::Kind::Reduce)
       cost += getReductionCost(layout, *need, shape);
   }
@@ -231,9 +231,9 @@ double LayoutSolver::getTouchedCost() const {
       least = std::min(least, getCost(anchor, layout));
     if (std::isinf(least))
       least = anchor.frequency *
-              (2 * barrierCost + (anchor.work + 4 * stagedElementCost) *
-                                     anchor.points /
-                                     static_cast<double>(anchor.team.size));
+              (2 * barrierCost +
+               (anchor.work + 4 * stagedElementCost) * anchor.points /
+                   static_cast<double>(anchor.partition.size));
     cost += least;
   }
   return cost;
@@ -243,13 +243,14 @@ double LayoutSolver::getTouchedCost() const {
 SmallVector<Layout> LayoutSolver::getConstrained(const Anchor &anchor) const {
   SmallVector<Layout> options;
   if (auto product = dyn_cast<GemmOp>(anchor.op)) {
-    for (WarpSplit split : getWarpSplits(product, anchor.team.size))
+    for (WarpSplit split : getWarpSplits(product, anchor.partition.size))
       options.push_back(getOperandLayout(product, Operand::C, split));
     return options;
   }
   for (const FragmentUse &use : anchor.uses) {
-    const Layout *held =
-        anchor.team == getTeam(use.fragment) ? lookup(use.fragment) : nullptr;
+    const Layout *held = anchor.partition == getPartition(use.fragment)
+                             ? lookup(use.fragment)
+                             : nullptr;
     if (std::optional<Layout> pulled = held ? use.pull(*held) : std::nullopt)
       for (const Layout &layout :
            proposeExtensions(anchor, *pulled, getFreeDims(anchor, use)))
@@ -310,21 +311,21 @@ void LayoutSolver::seed(unsigned index) {
   propagate();
 }
 
-/// Completes a layout that the IR gives for fewer threads than the team has.
-/// Nothing if it does not fit.
-static std::optional<Layout> getPinned(Operation *op, Team team,
+/// Completes a layout that the IR gives for fewer threads than the partition
+/// has. Nothing if it does not fit.
+static std::optional<Layout> getPinned(Operation *op, Partition partition,
                                        ArrayRef<int64_t> extents) {
   LayoutAttr given = getLayout(op);
   auto rank = static_cast<int>(extents.size());
-  if (!given || team.size % given.getValue().getThreadCount() != 0 ||
+  if (!given || partition.size % given.getValue().getThreadCount() != 0 ||
       llvm::any_of(given.getDigits(),
                    [&](const Digit &digit) { return digit.dim >= rank; }))
     return std::nullopt;
-  return completeLayout(given.getValue(), team.size, extents);
+  return completeLayout(given.getValue(), partition.size, extents);
 }
 
-LayoutSolver::LayoutSolver(KernelOp kernel, Teams &teams)
-    : anchors(findAnchors(kernel, teams)) {
+LayoutSolver::LayoutSolver(KernelOp kernel, Partitions &partitions)
+    : anchors(findAnchors(kernel, partitions)) {
   llvm::sort(anchors, [](const Anchor &lhs, const Anchor &rhs) {
     auto key = [](const Anchor &anchor) {
       return anchor.isGemm()
@@ -338,21 +339,22 @@ LayoutSolver::LayoutSolver(KernelOp kernel, Teams &teams)
   for (auto [index, anchor] : llvm::enumerate(anchors))
     for (const FragmentUse &use : anchor.uses) {
       Fragment &fragment = fragments[use.fragment];
-      fragment.team = order.insert(use.fragment) || fragment.team == anchor.team
-                          ? anchor.team
-                          : teams.getAround(use.fragment);
+      fragment.partition =
+          order.insert(use.fragment) || fragment.partition == anchor.partition
+              ? anchor.partition
+              : partitions.getAround(use.fragment);
       fragment.anchors.insert(index);
     }
 
   for (Operation *fragment : order)
     if (std::optional<Layout> pinned =
-            getPinned(fragment, getTeam(fragment), getShape(fragment)))
+            getPinned(fragment, getPartition(fragment), getShape(fragment)))
       assign(fragment, *pinned);
   for (auto [index, anchor] : llvm::enumerate(anchors)) {
     if (!anchor.isLoop() && !anchor.isGemm())
-      assign(anchor.op, Layout(Digit{anchor.team.size}));
+      assign(anchor.op, Layout(Digit{anchor.partition.size}));
     else if (std::optional<Layout> pinned =
-                 getPinned(anchor.op, anchor.team, anchor.extents);
+                 getPinned(anchor.op, anchor.partition, anchor.extents);
              pinned && anchor.isLoop())
       assignAnchor(index, *pinned);
   }

@@ -19,7 +19,7 @@ namespace mlir::tile {
 
 class LayoutSolver {
 public:
-  LayoutSolver(KernelOp kernel, Teams &teams);
+  LayoutSolver(KernelOp kernel, Partitions &partitions);
 
   ArrayRef<Anchor> getAnchors() const { return anchors; }
 
@@ -28,8 +28,8 @@ public:
   const Layout *lookup(Operation *op) const;
 
   /// The threads that hold a fragment.
-  Team getTeam(Operation *fragment) const {
-    return fragments.at(fragment).team;
+  Partition getPartition(Operation *fragment) const {
+    return fragments.at(fragment).partition;
   }
 
   /// Whether the threads of `anchor` hold what `use` touches.
@@ -37,7 +37,7 @@ public:
 
 private:
   struct Fragment {
-    Team team;
+    Partition partition;
     SetVector<unsigned> anchors;
   };
 

@@ -10,7 +10,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Distribute/Teams.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/GPU/Passes.h"

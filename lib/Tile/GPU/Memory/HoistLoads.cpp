@@ -17,7 +17,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Distribute/Branches.h"
-#include "Distribute/Teams.h"
 #include "Layout/AccessCost.h"
 #include "Layout/FragmentUse.h"
 #include "Layout/LayoutCode.h"

@@ -1,8 +1,8 @@
 //===- Lifetimes.cpp - When shared tiles are alive ------------------------===//
 
 #include "Memory/Lifetimes.h"
-#include "Distribute/Teams.h"
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Partitions.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -18,7 +18,7 @@ void Lifetimes::number(Operation *op, unsigned &next) {
 Lifetimes::Lifetimes(KernelOp kernel) {
   unsigned next = 0;
   number(kernel, next);
-  Teams teams(kernel);
+  Partitions partitions(kernel);
   for (const Access &access : getAccesses(kernel)) {
     if (getScope(access.storage) != Scope::Shared)
       continue;
@@ -26,7 +26,7 @@ Lifetimes::Lifetimes(KernelOp kernel) {
     // A loop around a use may come back to it.
     Operation *user = tile->getBlock()->findAncestorOpInBlock(*access.op);
     for (Operation *outer = user; outer != kernel; outer = outer->getParentOp())
-      if (teams.parts(outer))
+      if (partitions.diverges(outer))
         user = outer;
     Span span = getSpan(user);
     auto [life, isNew] = lives.try_emplace(tile, span);

@@ -26,7 +26,8 @@ public:
 
   Span getSpan(Operation *op) const { return spans.at(op); }
 
-  /// From a tile's first use to its last, in any team that may run meanwhile.
+  /// From a tile's first use to its last, in any partition that may run
+  /// meanwhile.
   Span getLife(AllocOp tile) const { return lives.at(tile); }
 
 private:

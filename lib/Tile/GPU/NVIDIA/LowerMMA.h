@@ -9,7 +9,7 @@ namespace mlir::tile {
 
 /// Emits `op` as `tile_nvidia.mma`. `locals` maps each fragment to the local
 /// tile that holds this thread's elements, and `rank` is the thread's number in
-/// its team.
+/// its partition.
 void emitProduct(KernelBuilder &b, GemmOp op, const IRMapping &locals,
                  Value rank);
 

@@ -1,6 +1,6 @@
-//===- NameBarriers.cpp - Make a team's barriers wait for it alone --------===//
+//===- NameBarriers.cpp - Make a partition's barriers wait for it alone ---===//
 
-#include "Distribute/Teams.h"
+#include "Tile/Analysis/Partitions.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Machine/Ops.h"
@@ -20,13 +20,13 @@ static LogicalResult nameBarriers(KernelOp kernel) {
   kernel.walk([&](BarrierOp barrier) {
     llvm::erase(free, static_cast<int>(barrier.getId().value_or(0)));
   });
-  Teams teams(kernel);
+  Partitions partitions(kernel);
   DenseMap<std::pair<int64_t, int64_t>, int> ids;
   auto name = [&](auto op) {
-    Team team = teams.getAround(op);
-    if (op.getThreads() || team.size == kernel.getThreadCount())
+    Partition partition = partitions.getAround(op);
+    if (op.getThreads() || partition.size == kernel.getThreadCount())
       return WalkResult::advance();
-    int &id = ids[{team.first, team.size}];
+    int &id = ids[{partition.first, partition.size}];
     if (id == 0 && free.empty())
       return WalkResult(op.emitError("this kernel needs more than the ")
                         << lastBarrier + 1
@@ -38,7 +38,7 @@ static LogicalResult nameBarriers(KernelOp kernel) {
       free.erase(free.begin());
     }
     op.setId(id);
-    op.setThreads(team.size);
+    op.setThreads(partition.size);
     return WalkResult::advance();
   };
   return failure(kernel
@@ -46,7 +46,7 @@ static LogicalResult nameBarriers(KernelOp kernel) {
                        auto barrier = dyn_cast<BarrierOp>(op);
                        if (barrier && !barrier.getWarp() &&
                            !barrier.getThreads() &&
-                           teams.getAround(op).size == warpSize &&
+                           partitions.getAround(op).size == warpSize &&
                            kernel.getThreadCount() > warpSize)
                          barrier.setWarp(true);
                        if (barrier && !barrier.getWarp())

@@ -9,7 +9,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Distribute/Teams.h"
 #include "Layout/LayoutCode.h"
 #include "Layout/Staging.h"
 #include "NVIDIA/Machine.h"
@@ -40,7 +39,7 @@ static void stageInLoops(GemmOp op, Type element) {
   Operation *anchor = op;
   while (isa<scf::ForOp, PipelinedOp>(anchor->getParentOp())) {
     Operation *loop = anchor->getParentOp();
-    if (!isDefinedOutside(result, loop) || waitsForOthers(loop) ||
+    if (!isDefinedOutside(result, loop) || signalsOthers(loop) ||
         llvm::count_if(getAccesses(loop), [&](const Access &access) {
           return access.storage == getStorage(result);
         }) != 1)

@@ -13,7 +13,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Distribute/Teams.h"
 #include "Memory/Lifetimes.h"
 #include "NVIDIA/Machine.h"
 #include "Tile/Analysis/Accesses.h"
@@ -120,7 +119,7 @@ static std::string findObstacle(Producer &producer, PipelinedOp loop,
     return "it is needed beyond one trip, or this copy fills only part of it";
   if (mayRewrite(copy))
     return "it may write an element twice";
-  if (waitsForOthers(loop))
+  if (signalsOthers(loop))
     return "the loop waits for other threads, which may write its source";
   SmallVector<Access> accesses = getAccesses(loop);
   if (!copy->isAncestor(llvm::find_if(accesses, [&](const Access &access) {

@@ -1,29 +1,16 @@
-//===- Teams.cpp - The threads that do a collective op together -----------===//
+//===- Partitions.cpp - The threads that run a block together -------------===//
 
-#include "Distribute/Teams.h"
+#include "Tile/Analysis/Partitions.h"
 #include "Tile/Analysis/Evaluator.h"
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/IR/Walk.h"
-#include "Tile/Utils/Programs.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-Value Team::buildRank(KernelBuilder &b, KernelOp kernel) const {
-  return b.named(b.sub(buildLinearThreadId(b, kernel), b.number(first)),
-                 "thread");
-}
-
-bool tile::waitsForOthers(Operation *root) {
-  return contains(root, [](Operation *op) {
-    auto barrier = dyn_cast<BarrierOp>(op);
-    auto atomic = dyn_cast<AtomicOp>(op);
-    return (barrier && barrier.getThreads()) ||
-           (atomic && atomic.getOrder() != MemoryOrder::Relaxed);
-  });
-}
-
-bool Teams::parts(Operation *op) const {
+bool Partitions::diverges(Operation *op) const {
   if (auto loop = dyn_cast<scf::WhileOp>(op))
     return uniformity.isVarying(loop.getConditionOp().getCondition());
   if (auto loop = dyn_cast<scf::ForOp>(op))
@@ -34,10 +21,10 @@ bool Teams::parts(Operation *op) const {
          uniformity.isPerThread(op);
 }
 
-std::optional<Team> Teams::narrow(Team team, Value condition,
-                                  bool holds) const {
+std::optional<Partition> Partitions::narrow(Partition partition,
+                                            Value condition, bool holds) const {
   if (!uniformity.isVarying(condition))
-    return team;
+    return partition;
   // With no parameter, counter or load behind it, it depends on the thread
   // alone.
   if (!isInvariant(condition, kernel->getParentOp())) {
@@ -45,12 +32,13 @@ std::optional<Team> Teams::narrow(Team team, Value condition,
     if (holds ? !isa_and_present<arith::AndIOp>(op)
               : !isa_and_present<arith::OrIOp>(op))
       return std::nullopt;
-    std::optional<Team> half = narrow(team, op->getOperand(0), holds);
+    std::optional<Partition> half = narrow(partition, op->getOperand(0), holds);
     return half ? narrow(*half, op->getOperand(1), holds) : std::nullopt;
   }
 
-  Team part;
-  for (int64_t thread = team.first; thread < team.first + team.size; ++thread) {
+  Partition part;
+  for (int64_t thread = partition.first;
+       thread < partition.first + partition.size; ++thread) {
     Evaluator sample;
     sample.setThread(thread);
     std::optional<SymbolicInt> outcome = sample.evaluate(condition);
@@ -65,33 +53,33 @@ std::optional<Team> Teams::narrow(Team team, Value condition,
   }
   bool isWholeWarps =
       part.size != 0 && part.first % warpSize == 0 && part.size % warpSize == 0;
-  return isWholeWarps || part == team ? std::optional(part) : std::nullopt;
+  return isWholeWarps || part == partition ? std::optional(part) : std::nullopt;
 }
 
-std::optional<Team> Teams::find(Block *block) {
+std::optional<Partition> Partitions::find(Block *block) {
   Operation *owner = block->getParentOp();
   if (owner == kernel)
-    return Team{0, kernel.getThreadCount()};
-  if (auto known = teams.find(block); known != teams.end())
+    return Partition{0, kernel.getThreadCount()};
+  if (auto known = partitions.find(block); known != partitions.end())
     return known->second;
-  std::optional<Team> team;
+  std::optional<Partition> partition;
   if (!isa<ParallelOp>(owner))
-    team = find(owner->getBlock());
-  if (team && parts(owner)) {
+    partition = find(owner->getBlock());
+  if (partition && diverges(owner)) {
     auto branch = dyn_cast<scf::IfOp>(owner);
-    team = branch ? narrow(*team, branch.getCondition(),
-                           block == branch.thenBlock())
-                  : std::nullopt;
+    partition = branch ? narrow(*partition, branch.getCondition(),
+                                block == branch.thenBlock())
+                       : std::nullopt;
   }
-  return teams[block] = team;
+  return partitions[block] = partition;
 }
 
-Team Teams::getAround(Operation *op) {
-  std::optional<Team> team = find(op->getBlock());
-  return team ? *team : getAround(op->getParentOp());
+Partition Partitions::getAround(Operation *op) {
+  std::optional<Partition> partition = find(op->getBlock());
+  return partition ? *partition : getAround(op->getParentOp());
 }
 
-LogicalResult Teams::requireForCollectives() {
+LogicalResult Partitions::requireForCollectives() {
   return failure(contains(kernel, [&](Operation *op) {
     if (!op->hasTrait<Collective>() || find(op->getBlock()))
       return false;
