@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from manual import Reader, first_mismatch
 
 import tile.language as T
 
@@ -42,6 +43,13 @@ def test_links_lead_somewhere():
             assert not anchor or anchor in anchors(target), f"{page.name} links to {name}#{anchor}"
 
 
+@pytest.fixture
+def reader(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    return Reader(tmp_path)
+
+
 @pytest.mark.parametrize(
     "page",
     [
@@ -50,20 +58,34 @@ def test_links_lead_somewhere():
         "docs/debugging.md",
         "docs/extending.md",
         "docs/language.md",
+        "docs/mlir.md",
         "docs/python.md",
         "docs/tutorial.md",
     ],
 )
-def test_examples_in_the_manual(page, tmp_path):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    assert blocks
-    (tmp_path / "manual.py").write_text("\n".join(blocks))
-    runpy.run_path(str(tmp_path / "manual.py"))
+def test_examples_in_the_manual(page, reader):
+    reader.read(ROOT / page)
+    assert reader.examples
 
 
-def test_examples_in_the_page_on_torch(tmp_path):
+def test_examples_in_the_page_on_torch(reader):
     pytest.importorskip("torch")
-    test_examples_in_the_manual("docs/pytorch.md", tmp_path)
+    test_examples_in_the_manual("docs/pytorch.md", reader)
+
+
+@pytest.mark.parametrize(
+    ("excerpt", "mismatch"),
+    [
+        ("%x = load %A\n...\nstore %x, ...", None),
+        ("%x = load %A\nstore %x, ...", "store %x, ..."),
+        ("%x = load %A\n...\nstore %A, ...", "store %A, ..."),
+        ("barrier\n...\n%x = load %A", "%x = load %A"),
+        ("%x = load", "%x = load"),
+    ],
+)
+def test_an_excerpt_is_held_to_the_order_and_the_values(excerpt, mismatch):
+    output = "%10 = load %1\n  barrier\n  store %10, %2\n"
+    assert first_mismatch(excerpt, output) == mismatch
 
 
 def test_the_demo_example(capsys):
@@ -79,17 +101,3 @@ def test_the_paths_in_the_guide_to_extending_exist():
     text = (ROOT / "docs/extending.md").read_text()
     paths = re.findall(r"`((?:include|lib|python|test)/\S+)`", text)
     assert paths and not [path for path in paths if not (ROOT / path).exists()]
-
-
-def test_the_transcripts_of_debugging():
-    """`...` stands for any lines."""
-    text = "".join(
-        re.findall(r"```console\n(.*?)```", (ROOT / "docs/debugging.md").read_text(), re.S)
-    )
-    transcripts = re.findall(r"^\$ (tile explain .*)\n((?:[^$].*\n)*)", text, re.MULTILINE)
-    assert transcripts
-    for command, shown in transcripts:
-        script = "import sys, tile.tools.cli; sys.exit(tile.tools.cli.main())"
-        arguments = [sys.executable, "-c", script, *command.split()[1:]]
-        printed = subprocess.check_output(arguments, cwd=ROOT, text=True)
-        assert all(part in printed for part in shown.split("...\n"))
