@@ -56,7 +56,7 @@ func.func @rows_fuse_and_the_tile_shrinks(%X: memref<4x512xf32>, %Y: memref<4x51
     tile.parallel (%i, %j) in (4, 512) {
       %x = tile.load %X[%i, %j] : memref<4x512xf32>
       tile.store %x, %rows[%i, %j] : !rows
-      %old = tile.atomic add %x, %sums[%i] : !sums
+      tile.accumulate add %x, %sums[%i] : !sums
     }
     tile.parallel (%i, %j) in (4, 512) {
       %x = tile.load %rows[%i, %j] : !rows

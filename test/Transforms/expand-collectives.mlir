@@ -49,7 +49,7 @@ func.func @fill_of_a_local_tile_is_serial(%x: f32) {
 // CHECK: %[[LOWEST:.*]] = arith.constant 0xFF800000 : f32
 // CHECK: tile.store %[[LOWEST]], %[[PEAK:.*]][
 // CHECK: tile.parallel (%{{.*}}, %[[J:.*]]) in (8, 8)
-// CHECK: tile.atomic max %{{.*}}, %[[PEAK]][%[[J]]]
+// CHECK: tile.accumulate max %{{.*}}, %[[PEAK]][%[[J]]]
 func.func @reduction() {
   tile.kernel (%bx) in (1) threads(32) {
     %x = tile.alloc : !square
@@ -91,7 +91,7 @@ func.func @slice_that_may_end_sooner(%A: memref<8xi32>, %X: memref<16xi32>, %n: 
 
 // CHECK-LABEL: func @narrow_sum
 // CHECK: %[[WIDE:.*]] = tile.alloc : memref<8xf32, #fragment>
-// CHECK: tile.atomic add %{{.*}}, %[[WIDE]]
+// CHECK: tile.accumulate add %{{.*}}, %[[WIDE]]
 // CHECK: tile.parallel
 // CHECK-NEXT: %[[SUM:.*]] = tile.load %[[WIDE]]
 // CHECK-NEXT: arith.truncf %[[SUM]] : f32 to bf16

@@ -105,22 +105,22 @@ func.func @a_row_for_each_trip(%X: memref<8x128xi32>, %Order: memref<128xi32>) {
 }
 
 // CHECK-LABEL: @atomics
-// CHECK: tile.atomic add
-// CHECK: tile.atomic add
+// CHECK: tile.accumulate add
+// CHECK: tile.accumulate add
 // CHECK: tile.barrier
-// CHECK: tile.atomic max
+// CHECK: tile.accumulate max
 // CHECK: tile.barrier
 // CHECK: tile.atomic max
 func.func @atomics(%X: memref<128xi32>, %Old: memref<128xi32>) {
   tile.kernel (%b) in (1) threads(64) {
     tile.parallel (%i) in (128) {
-      %old = tile.atomic add %i, %X[%b] : memref<128xi32>
+      tile.accumulate add %i, %X[%b] : memref<128xi32>
     } {tile.layout = #lanes}
     tile.parallel (%i) in (128) {
-      %old = tile.atomic add %i, %X[%i] : memref<128xi32>
+      tile.accumulate add %i, %X[%i] : memref<128xi32>
     } {tile.layout = #lanes}
     tile.parallel (%i) in (128) {
-      %old = tile.atomic max %i, %X[%b] : memref<128xi32>
+      tile.accumulate max %i, %X[%b] : memref<128xi32>
     } {tile.layout = #lanes}
     tile.parallel (%i) in (128) {
       %old = tile.atomic max %i, %X[%i] : memref<128xi32>

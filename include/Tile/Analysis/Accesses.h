@@ -23,7 +23,7 @@ struct Access {
   AccessOpInterface getElement() const {
     return dyn_cast<AccessOpInterface>(op);
   }
-  bool isAtomic() const { return isa<AtomicOp>(op); }
+  bool isAtomic() const { return isa<CombineOpInterface>(op); }
 };
 
 /// The accesses of `root` and of the ops inside it, in program order. In a

@@ -40,6 +40,13 @@ def Tile_MemoryOrder : Tile_Enum<"MemoryOrder", "the order of an atomic", [
     ["Relaxed", "relaxed"], ["Acquire", "acquire"], ["Release", "release"],
     ["AcqRel", "acq_rel"], ["SeqCst", "seq_cst"]]>;
 
+// Who makes an update that stands outside `tile.parallel`. `tile.atomic` gives
+// the meanings.
+def Tile_Issuer : Tile_Enum<"Issuer", "who makes an update", [
+    ["Thread", "thread"], ["Block", "block"],
+    ["ThreadOrBlock", "thread_or_block"],
+    ["DistinctThreads", "distinct_threads"]]>;
+
 def Tile_Precision : Tile_Enum<"Precision", "the precision of float32 factors", [
     ["Exact", "exact"], ["TF32", "tf32"]]>;
 

@@ -170,13 +170,23 @@ def Tile_StoreOp : Tile_Op<"store", [Tile_AccessOpInterface, Tile_InKernel,
   let hasCanonicalizeMethod = 1;
 }
 
-def Tile_AtomicOp : Tile_Op<"atomic", [Tile_AccessOpInterface, Tile_InKernel,
+def Tile_AtomicOp : Tile_Op<"atomic", [Tile_CombineOpInterface, Tile_InKernel,
     Tile_PerThread, Tile_Synchronizes, Tile_HasElementType<"value">,
     Tile_HasElementType<"result">]> {
   let summary = "Combine a value into one element, indivisibly";
   let description = [{
     Returns the element's previous value. Outside a global tensor it does
-    nothing and returns zero. Outside `tile.parallel`, every thread does it.
+    nothing and returns zero. In `tile.parallel`, each iteration does it once.
+    Elsewhere `by` says who does:
+
+    | `by` | If all threads would make the same update | If they may differ |
+    |---|---|---|
+    | `thread`, the default | Each thread | Each thread |
+    | `block` | The block, once | An error |
+    | `thread_or_block` | The block, once | Each thread |
+    | `distinct_threads` | An error, if their number would show | Each thread |
+
+    With `by(block)`, the result must be unused.
 
     ```mlir
     %old = tile.atomic add %one, %Counts[%bin] : memref<256xi32>
@@ -186,13 +196,15 @@ def Tile_AtomicOp : Tile_Op<"atomic", [Tile_AccessOpInterface, Tile_InKernel,
       Arg<Tile_Buffer, "", [MemRead, MemWrite]>:$buffer,
       Variadic<Tile_Integer>:$indices,
       DefaultValuedAttr<Tile_MemoryOrder, "MemoryOrder::Relaxed">:$order,
-      UnitAttr:$inBounds);
+      UnitAttr:$inBounds,
+      DefaultValuedAttr<Tile_Issuer, "Issuer::Thread">:$issuer);
   let results = (outs Tile_Scalar:$result);
   let assemblyFormat = [{
     $combiner $value `,` $buffer
     `[` custom<Integers>($indices, type($indices)) `]`
-    (`order` `(` $order^ `)`)? (`in_bounds` $inBounds^)?
+    (`order` `(` $order^ `)`)? (`by` `(` $issuer^ `)`)? (`in_bounds` $inBounds^)?
     attr-dict `:` type($buffer)
   }];
   let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
 }

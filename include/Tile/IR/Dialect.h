@@ -35,7 +35,6 @@ inline constexpr StringLiteral layout = "tile.layout";
 inline constexpr StringLiteral name = "tile.name";
 inline constexpr StringLiteral noalias = "tile.noalias";
 inline constexpr StringLiteral offset = "tile.offset";
-inline constexpr StringLiteral once = "tile.once";
 inline constexpr StringLiteral packed = "tile.packed";
 inline constexpr StringLiteral packedEntry = "tile.packed_entry";
 inline constexpr StringLiteral panel = "tile.panel";

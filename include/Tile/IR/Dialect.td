@@ -48,8 +48,8 @@ def Tile_Dialect : Dialect {
     | `tile.result` | argument | An output that the caller allocates: its position among the results |
     | `tile.unroll` | `scf.for` | A hint to unroll the loop |
     | `tile.any_threads` | `tile.kernel` | The author chose no number of threads, so a result that depends on it is refused |
-    | `tile.once` | `tile.atomic` | The block does it once, and not once for each thread |
-    | `tile.if_uniform` | `tile.atomic` | What becomes of a reducer's update that all threads make alike: `"once"` or `"refused"` |
+    | `tile.once` | `tile.atomic` | Version 1's spelling of `by(block)` |
+    | `tile.if_uniform` | `tile.atomic` | Version 1's spelling of `by(thread_or_block)`, as `"once"`, and of `by(distinct_threads)`, as `"refused"` |
     | `tile.panel` | `tile.kernel` | A hint to run a GPU's blocks in panels of this many rows of the grid, or columns if negative |
 
     Lowering adds these:

@@ -63,6 +63,22 @@ def Tile_AccessOpInterface : OpInterface<"AccessOpInterface"> {
   }];
 }
 
+def Tile_CombineOpInterface
+    : OpInterface<"CombineOpInterface", [Tile_AccessOpInterface]> {
+  let cppNamespace = "::mlir::tile";
+  let description = [{
+    Combines a value into one element indivisibly, so that two such ops never
+    race.
+  }];
+  let methods = [
+    InterfaceMethod<"", "::mlir::tile::Combiner", "getCombiner">,
+    InterfaceMethod<"", "::mlir::Value", "getValue">,
+    InterfaceMethod<"", "::mlir::tile::Issuer", "getIssuer">,
+    InterfaceMethod<"", "void", "setIssuer",
+                    (ins "::mlir::tile::Issuer":$issuer)>,
+  ];
+}
+
 def Tile_IterationSpaceOpInterface : OpInterface<"IterationSpaceOpInterface"> {
   let cppNamespace = "::mlir::tile";
   let description = [{

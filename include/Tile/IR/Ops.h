@@ -21,6 +21,9 @@ namespace mlir::tile {
 
 LogicalResult verifyInKernel(Operation *op);
 
+/// Checks that `count` indices name one element of `buffer`.
+LogicalResult verifyIndexCount(Operation *op, Value buffer, size_t count);
+
 /// Checks the id and the thread count of a barrier. Either may be null.
 LogicalResult verifyBarrier(Operation *op, IntegerAttr id, IntegerAttr threads);
 

@@ -14,6 +14,7 @@ include "mlir/Interfaces/ViewLikeInterface.td"
 include "Tile/IR/ControlOps.td"
 include "Tile/IR/BufferOps.td"
 include "Tile/IR/CollectiveOps.td"
+include "Tile/IR/ReductionOps.td"
 include "Tile/IR/ScalarOps.td"
 include "Tile/IR/ThreadOps.td"
 

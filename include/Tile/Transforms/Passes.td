@@ -48,10 +48,19 @@ def PrivatizeFragments : Tile_Pass<"tile-privatize-fragments"> {
 }
 
 def LowerBlockAtomics : Tile_Pass<"tile-lower-block-atomics"> {
-  let summary = "Give an atomic that happens once to one thread";
+  let summary = "Settle whether each thread or the block makes an update";
   let description = [{
-    An atomic with `tile.once` goes into a `tile.parallel` of one iteration. It is
-    an error if several threads reach it and may disagree on it.
+    ```mlir
+    tile.accumulate add %x, %Total[] by(block)
+    ```
+    becomes
+    ```mlir
+    tile.parallel (%i) in (1) {
+      tile.accumulate add %x, %Total[]
+    }
+    ```
+    Each `by` of a `tile.atomic` or a `tile.accumulate` is obeyed, or is an error.
+    Runs after `--tile-lower-early-exits`.
   }];
 }
 
@@ -84,7 +93,7 @@ def ExpandCollectives : Tile_Pass<"tile-expand-collectives"> {
       tile.store %x, %a[%i, %j]
     }
     ```
-    A reduction becomes atomics on its destination, or on a tile of `f32` if it sums
+    A reduction becomes `tile.accumulate` on its destination, or on a tile of `f32` if it sums
     narrow floats. A `tile.gemm` stays, with its operands staged in tiles, unless it
     is one thread's own.
   }];
@@ -122,8 +131,8 @@ def SimplifyIndices : Tile_Pass<"tile-simplify-indices"> {
 def FlattenAccesses : Tile_Pass<"tile-flatten-accesses"> {
   let summary = "Turn indices into offsets";
   let description = [{
-    `tile.load`, `tile.store` and `tile.atomic` become `tile_machine.read`, `tile_machine.write`
-    and `tile_machine.update`. An offset has 64 bits where 32 might overflow.
+    `tile.load` becomes `tile_machine.read`, `tile.store` becomes `tile_machine.write`,
+    and `tile.atomic` and `tile.accumulate` become `tile_machine.update`. An offset has 64 bits where 32 might overflow.
   }];
 }
 
@@ -150,12 +159,43 @@ def WidenCounters : Tile_Pass<"tile-widen-counters"> {
 }
 
 def LowerReducers : Tile_Pass<"tile-lower-reducers"> {
-  let summary = "Settle the atomics that update a reducer";
+  let summary = "Turn the updates of reducers into contributions";
   let description = [{
-    A run of atomic sums into a fragment of narrow floats goes to one of `f32`, and
-    is rounded once. An atomic with `tile.if_uniform = "refused"` is an error if
-    every thread would make the same update, and with `"once"` it is then a plain
-    load and store. Runs after `--tile-lower-early-exits`.
+    ```mlir
+    tile.reducer add %total
+    tile.reducer_init %total
+    tile.parallel (%i) in (64) {
+      %old = tile.load %total[]
+      %new = arith.addf %old, %x
+      tile.store %new, %total[]
+    }
+    tile.reducer_finalize %total
+    ```
+    becomes
+    ```mlir
+    tile.fill %total, %zero
+    tile.parallel (%i) in (64) {
+      tile.accumulate add %x, %total[]
+    }
+    ```
+    Runs on the IR as its author wrote it, before canonicalization.
+  }];
+}
+
+def WidenAccumulators : Tile_Pass<"tile-widen-accumulators"> {
+  let summary = "Sum contributions to a fragment of narrow floats in f32";
+  let description = [{
+    ```mlir
+    tile.parallel { tile.accumulate add %x, %total[] : memref<bf16> }
+    ```
+    becomes
+    ```mlir
+    tile.copy %total to %wide
+    tile.parallel { tile.accumulate add %y, %wide[] : memref<f32> }
+    tile.copy %wide to %total
+    ```
+    so that a run of contributions is rounded once. Runs after
+    `--tile-lower-early-exits`.
   }];
 }
 

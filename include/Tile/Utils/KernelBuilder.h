@@ -94,6 +94,8 @@ public:
   void store(Value value, Value buffer, ValueRange indices = {});
   AtomicOp atomic(Combiner combiner, Value value, Value buffer,
                   ValueRange indices = {});
+  AccumulateOp accumulate(Combiner combiner, Value value, Value buffer,
+                          ValueRange indices = {});
 
   scf::ForOp loop(OpFoldResult first, OpFoldResult limit, const Twine &name,
                   function_ref<void(Value)> body);

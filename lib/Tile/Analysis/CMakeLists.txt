@@ -11,6 +11,7 @@ add_tile_library(TileAnalysis
   Partitions.cpp
   Progression.cpp
   Ranges.cpp
+  Reductions.cpp
   Sources.cpp
   Uniformity.cpp
 

@@ -1,7 +1,7 @@
 //===- Hazards.cpp - Which accesses a barrier must separate ---------------===//
 
 #include "Tile/Analysis/Hazards.h"
-#include "mlir/IR/TypeUtilities.h"
+#include "Tile/Analysis/Reductions.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -19,20 +19,11 @@ static bool isAsync(const Access &access) {
 /// Parallel loops run one after another, which nothing can observe if both
 /// atomics combine in the same way and drop the old value.
 static bool areUnorderedAtomics(const Access &lhs, const Access &rhs) {
-  auto first = dyn_cast<AtomicOp>(lhs.op);
-  auto second = dyn_cast<AtomicOp>(rhs.op);
-  if (!first || !second)
+  if (!lhs.isAtomic() || !rhs.isAtomic())
     return false;
-  if (!getLoop(lhs) && !getLoop(rhs))
-    return true;
-  auto onlyContributes = [](AtomicOp atomic) {
-    return atomic->use_empty() && atomic.getOrder() == MemoryOrder::Relaxed &&
-           atomic.getCombiner() != Combiner::Exchange;
-  };
-  return lhs.storage == rhs.storage && onlyContributes(first) &&
-         onlyContributes(second) &&
-         first.getCombiner() == second.getCombiner() &&
-         getElementTypeOrSelf(lhs.region) == getElementTypeOrSelf(rhs.region);
+  return (!getLoop(lhs) && !getLoop(rhs)) ||
+         areCommuting(dyn_cast<AccumulateOp>(lhs.op),
+                      dyn_cast<AccumulateOp>(rhs.op));
 }
 
 /// The layout of the loop around `access`, if it gives the one thread that

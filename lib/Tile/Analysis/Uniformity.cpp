@@ -30,7 +30,8 @@ bool Uniformity::isPerThread(Operation *op) const {
       sync.getSynchronization().ordersMemory && !op->hasTrait<PerThread>())
     return false;
   // An iteration does its atomics and prints once, whichever thread runs it.
-  bool isOnce = isa<AtomicOp, PrintOp>(op) && op->getParentOfType<ParallelOp>();
+  bool isOnce =
+      isa<CombineOpInterface, PrintOp>(op) && op->getParentOfType<ParallelOp>();
   auto varies = [&](Value value) {
     return isVarying(value) || isVarying(getStorage(value));
   };

@@ -29,8 +29,8 @@ static bool isSamePlace(const Access &lhs, const Access &rhs) {
 /// is how a part of a byte is stored.
 static bool storesBits(ArrayRef<Access> uses) {
   auto combines = [](const Access &use, Combiner combiner) {
-    auto atomic = dyn_cast<AtomicOp>(use.op);
-    return atomic && atomic.getCombiner() == combiner && atomic.use_empty();
+    auto atomic = dyn_cast<CombineOpInterface>(use.op);
+    return atomic && atomic.getCombiner() == combiner && atomic->use_empty();
   };
   return uses.size() > 1 && combines(uses[0], Combiner::And) &&
          combines(uses[1], Combiner::Or) && isSamePlace(uses[0], uses[1]);
@@ -41,9 +41,9 @@ static bool needsOldContents(ArrayRef<Access> uses) {
   const Access &use = uses.front();
   if (auto reduce = dyn_cast<ReduceOp>(use.op))
     return use.region == reduce.getSource() || reduce.getAccumulate();
-  if (auto atomic = dyn_cast<AtomicOp>(use.op))
+  if (auto atomic = dyn_cast<CombineOpInterface>(use.op))
     return !storesBits(uses) &&
-           (atomic.getCombiner() != Combiner::Exchange || !atomic.use_empty());
+           (atomic.getCombiner() != Combiner::Exchange || !atomic->use_empty());
   auto copy = dyn_cast<CopyOp>(use.op);
   return use.reads || (copy && copy.getAtomic());
 }

@@ -108,8 +108,8 @@ OpFoldResult ViewOp::fold(FoldAdaptor) {
   return getResult();
 }
 
-static LogicalResult verifyIndexCount(Operation *op, Value buffer,
-                                      size_t count) {
+LogicalResult tile::verifyIndexCount(Operation *op, Value buffer,
+                                     size_t count) {
   size_t rank = cast<MemRefType>(buffer.getType()).getRank();
   if (count == rank)
     return success();

@@ -117,6 +117,7 @@ static void writeAttributes(DialectBytecodeWriter &writer, Operation *op) {
     writeAttributes(writer, *this);                                            \
   }
 
+TILE_STORE_BY_NAME(AccumulateOp)
 TILE_STORE_BY_NAME(AssertOp)
 TILE_STORE_BY_NAME(AtomicOp)
 TILE_STORE_BY_NAME(BarrierOp)
@@ -129,6 +130,7 @@ TILE_STORE_BY_NAME(ParallelOp)
 TILE_STORE_BY_NAME(PipelinedOp)
 TILE_STORE_BY_NAME(PrintOp)
 TILE_STORE_BY_NAME(ReduceOp)
+TILE_STORE_BY_NAME(ReducerOp)
 TILE_STORE_BY_NAME(ScanOp)
 TILE_STORE_BY_NAME(ShuffleOp)
 TILE_STORE_BY_NAME(SliceOp)

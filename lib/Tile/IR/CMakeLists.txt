@@ -9,6 +9,7 @@ add_tile_library(TileIR
   Limits.cpp
   Names.cpp
   Ops.cpp
+  ReductionOps.cpp
   ScalarOps.cpp
   Synchronization.cpp
   Target.cpp

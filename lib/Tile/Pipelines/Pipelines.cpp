@@ -37,6 +37,7 @@ static void addCleanup(OpPassManager &pm) {
 static void addChecks(OpPassManager &pm) {
   pm.addPass(createInlineCalls());
   pm.addPass(createCheckOps());
+  pm.addPass(createLowerReducers());
   pm.addPass(createSplitKernels());
   pm.addPass(createResolveSignature());
   addCleanup(pm);
@@ -52,7 +53,7 @@ static void addChecks(OpPassManager &pm) {
   pm.addPass(createCheckRaces());
   pm.addPass(createCheckInitialized());
   // Last, so that no check sees the copies that it adds.
-  pm.addPass(createLowerReducers());
+  pm.addPass(createWidenAccumulators());
 }
 
 static void addLegalization(OpPassManager &pm) {

@@ -1,4 +1,5 @@
 add_tile_library(TileTransforms
+  Contributions.cpp
   ExpandCollectives.cpp
   ExpandCopies.cpp
   ExpandReductions.cpp
@@ -16,6 +17,7 @@ add_tile_library(TileTransforms
   SetTarget.cpp
   SimplifyIndices.cpp
   SplitKernels.cpp
+  WidenAccumulators.cpp
   WidenCounters.cpp
 
   LINK

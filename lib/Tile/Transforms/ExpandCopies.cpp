@@ -30,7 +30,7 @@ void Expander::copy(Value source, Value dest, std::optional<Combiner> atomic) {
   forEach(extents, [&](ValueRange at) {
     Value value = load(source, at, getElementTypeOrSelf(dest));
     if (atomic)
-      access<AtomicOp>(dest, at, *atomic, value);
+      access<AccumulateOp>(dest, at, *atomic, value);
     else
       access<StoreOp>(dest, at, value);
   });

@@ -95,7 +95,8 @@ void Expander::expand(ReduceOp op) {
 
   forEach(getSizes(source), [&](ValueRange at) {
     Value value = loadTerm(op, source, at, element);
-    access<AtomicOp>(dest, getKeptIndices(b, op, at), op.getCombiner(), value);
+    access<AccumulateOp>(dest, getKeptIndices(b, op, at), op.getCombiner(),
+                         value);
   });
   if (dest != op.getDest())
     copy(dest, op.getDest());

@@ -6,6 +6,7 @@
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Utils/Addressing.h"
 #include "Tile/Utils/KernelBuilder.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_FLATTENACCESSES
@@ -30,9 +31,10 @@ static Combiner getByteCombiner(Combiner combiner) {
   }
 }
 
-static Value flattenAtomic(KernelBuilder &b, AtomicOp op, Value offset) {
+static Value flattenAtomic(KernelBuilder &b, CombineOpInterface op,
+                           Value offset) {
   Value buffer = op.getBuffer();
-  Type element = op.getBuffer().getType().getElementType();
+  Type element = getElementTypeOrSelf(buffer);
   // One CPU core runs a whole block, so nothing else can touch its tiles.
   Scope scope = getScope(buffer);
   if (scope == Scope::Local ||
@@ -42,15 +44,17 @@ static Value flattenAtomic(KernelBuilder &b, AtomicOp op, Value offset) {
                buffer, offset);
     return old;
   }
+  auto atomic = dyn_cast<AtomicOp>(*op);
+  MemoryOrder order = atomic ? atomic.getOrder() : MemoryOrder::Relaxed;
   if (element.isInteger(1)) {
     Value old = UpdateOp::create(
         b, getByteCombiner(op.getCombiner()),
         b.convert(op.getValue(), element, b.getI8Type()), getStorage(buffer),
-        offset, op.getOrder(), /*isUnsigned=*/true);
+        offset, order, /*isUnsigned=*/true);
     return b.convert(old, b.getI8Type(), element);
   }
   return UpdateOp::create(b, op.getCombiner(), op.getValue(),
-                          getStorage(buffer), offset, op.getOrder(),
+                          getStorage(buffer), offset, order,
                           element.isUnsignedInteger());
 }
 
@@ -60,16 +64,21 @@ static LogicalResult flatten(AccessOpInterface access) {
     return failure();
   if (!access.getInBounds() && getScope(buffer) == Scope::Global)
     return access.emitOpError("needs --tile-guard-accesses first");
+  auto update = dyn_cast<CombineOpInterface>(*access);
+  if (update && update.getIssuer() != Issuer::Thread)
+    return access.emitOpError("needs --tile-lower-block-atomics first");
 
   KernelBuilder b(access);
   Value offset = buildOffset(b, buffer, access.getIndices());
   b.setLoc(access.getLoc());
+  Value old;
   if (auto store = dyn_cast<StoreOp>(*access))
     buildWrite(b, store.getValue(), buffer, offset);
-  else if (auto atomic = dyn_cast<AtomicOp>(*access))
-    atomic.replaceAllUsesWith(flattenAtomic(b, atomic, offset));
   else
-    access->getResult(0).replaceAllUsesWith(buildRead(b, buffer, offset));
+    old = update ? flattenAtomic(b, update, offset)
+                 : buildRead(b, buffer, offset);
+  if (!access->use_empty())
+    access->getResult(0).replaceAllUsesWith(old);
   access.erase();
   return success();
 }

@@ -1,27 +1,29 @@
-//===- LowerReducers.cpp - Settle the atomics that update a reducer -------===//
+//===- LowerReducers.cpp - Turn a reducer's updates into contributions ----===//
 //
-// An update that every thread would make alike is refused, or made once.
+// Before:                               After:
+//   tile.reducer add %total
+//   tile.reducer_init %total              tile.fill %total, %zero
+//   tile.parallel (%i) in (64)            tile.parallel (%i) in (64)
+//     %old = tile.load %total[]             tile.accumulate add %x, %total[]
+//     %new = arith.addf %old, %x
+//     tile.store %new, %total[]
+//   tile.reducer_finalize %total
 //
-// Before: each contribution rounds the sum.
-//   tile.parallel { tile.atomic add %x, %total[] : memref<bf16> }
-// After: a run of contributions is summed in f32, and rounded at its end.
-//   tile.copy %total to %wide
-//   tile.parallel { tile.atomic add %y, %wide[] : memref<f32> }
-//   tile.copy %wide to %total
-//
-// Runs after --tile-lower-early-exits, so that nothing skips the second copy.
+// Runs before anything rewrites arithmetic or cuts a kernel in two, since a
+// reducer's state follows the order of the text.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Contributions.h"
 #include "Tile/Analysis/Accesses.h"
-#include "Tile/Analysis/Uniformity.h"
-#include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
-#include "Tile/Utils/Accumulators.h"
 #include "Tile/Utils/KernelBuilder.h"
+#include "Tile/Utils/Recompute.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_LOWERREDUCERS
@@ -31,168 +33,230 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// What becomes of an atomic that all threads make alike: "once" or "refused".
-constexpr StringLiteral ifUniform = "tile.if_uniform";
+namespace {
 
-/// Whether all the threads that share the tile would make this same update,
-/// and their number would show in the result.
-static bool isRepeated(AtomicOp op, const Uniformity &uniformity) {
-  bool adds = op.getCombiner() == Combiner::Add && !op.getType().isInteger(1);
-  return (adds || op.getCombiner() == Combiner::Xor) &&
-         op->getParentOfType<KernelOp>().getThreadCount() > 1 &&
-         !op->getParentOfType<ParallelOp>() &&
-         llvm::none_of(
-             op->getOperands(),
-             [&](Value operand) { return uniformity.isVarying(operand); }) &&
-         !uniformity.findDivergence(
-             op, getStorage(op.getBuffer()).getParentBlock());
-}
-
-static LogicalResult settleUniformUpdate(AtomicOp op,
-                                         const Uniformity &uniformity) {
-  auto rule = dyn_cast_if_present<StringAttr>(op->removeAttr(ifUniform));
-  if (!rule || !isRepeated(op, uniformity))
-    return success();
-  if (rule != "once")
-    return emitError(op.getLoc())
-           << "every thread would add this same value to "
-           << describe(op.getBuffer(), "the reducer")
-           << "; contribute it inside T.Parallel(1), start the reducer from "
-              "it, or add it after T.finalize_reducer";
-  KernelBuilder b(op);
-  Value old = b.load(op.getBuffer(), op.getIndices());
-  b.store(b.combine(op.getCombiner(), getElementTypeOrSelf(op.getBuffer()), old,
-                    op.getValue()),
-          op.getBuffer(), op.getIndices());
-  op.replaceAllUsesWith(old);
-  op.erase();
-  return success();
-}
-
-static bool isContribution(const Access &access) {
-  auto atomic = dyn_cast<AtomicOp>(access.op);
-  return atomic && atomic->use_empty() &&
-         atomic.getCombiner() == Combiner::Add &&
-         atomic.getOrder() == MemoryOrder::Relaxed;
-}
-
-/// Whether `access` can be made to a tile of f32 instead.
-static bool canRedirect(const Access &access) {
-  return (isa<LoadOp, StoreOp>(access.op) || isContribution(access)) &&
-         getElementTypeOrSelf(access.region) ==
-             getElementTypeOrSelf(access.storage);
-}
-
-static void redirect(AccessOpInterface op, Value wide) {
-  KernelBuilder b(op);
-  Type f32 = b.getF32Type();
-  auto type = cast<MemRefType>(op.getBuffer().getType());
-  if (type.clone(f32) != wide.getType())
-    wide = ViewOp::create(b, type.clone(f32), wide, ValueRange());
-  if (auto load = dyn_cast<LoadOp>(*op)) {
-    load.replaceAllUsesWith(
-        b.convert(b.load(wide, op.getIndices()), f32, load.getType()));
-  } else if (auto store = dyn_cast<StoreOp>(*op)) {
-    b.store(b.convert(store.getValue(), type.getElementType(), f32), wide,
-            op.getIndices());
-  } else {
-    // This undoes a rounding that allows contraction too.
-    Value term = b.createOrFold<arith::ExtFOp>(
-        f32, cast<AtomicOp>(*op).getValue(),
-        arith::FastMathFlagsAttr::get(b.getContext(),
-                                      arith::FastMathFlags::contract));
-    b.atomic(Combiner::Add, term, wide, op.getIndices());
-  }
-  op.erase();
-}
-
-/// Sends `run` to a tile of f32, which lives around it in `block`.
-static void sumInFloat32(AllocOp tile, ArrayRef<Access> run, Block &block) {
-  KernelBuilder b(block.findAncestorOpInBlock(*run.front().op));
-  Value wide = b.alloc(tile.getType().getShape(), b.getF32Type(),
-                       Scope::Fragment, describe(tile, "sum") + "_wide");
-  wide.getDefiningOp()->setDiscardableAttrs(
-      tile->getDiscardableAttrDictionary());
-  CopyOp::create(b, tile, wide, CombinerAttr());
-  b.setInsertionPointAfter(block.findAncestorOpInBlock(*run.back().op));
-  CopyOp::create(b, wide, tile, CombinerAttr());
-  for (const Access &access : run)
-    redirect(access.getElement(), wide);
-}
-
-static SmallVector<Access> getAccessesTo(AllocOp tile, Operation *root) {
-  SmallVector<Access> accesses = getAccesses(root);
-  llvm::erase_if(accesses,
-                 [&](const Access &use) { return use.storage != tile; });
-  return accesses;
-}
-
-/// Whether no thread can be using `tile` elsewhere while some are in `block`.
-static bool holdsAllThreads(Block &block, AllocOp tile,
-                            const Uniformity &uniformity) {
-  return !uniformity.findDivergence(&block.front(), tile->getBlock()) ||
-         llvm::all_of(getAccessesTo(tile, tile->getParentOp()),
-                      [&](const Access &use) {
-                        return block.findAncestorOpInBlock(*use.op);
-                      });
-}
-
-/// Finds the runs of ops in `block` that contribute to `tile`.
-static void widenRuns(AllocOp tile, Block &block,
-                      const Uniformity &uniformity) {
-  SmallVector<Access> run;
-  auto endRun = [&] {
-    if (!run.empty())
-      sumInFloat32(tile, run, block);
-    run.clear();
+/// What the text so far has done to a reducer.
+struct Reducer {
+  enum class Phase : uint8_t {
+    Reducing,
+    Finalized,
+    /// Finalized and then overwritten, which may start another reduction.
+    Overwritten,
   };
-  for (Operation &op : block) {
-    SmallVector<Access> accesses = getAccessesTo(tile, &op);
-    bool contributes = llvm::any_of(accesses, isContribution);
-    if (contributes && llvm::all_of(accesses, canRedirect))
-      llvm::append_range(run, accesses);
-    else if (!accesses.empty())
-      endRun();
-    if (contributes && run.empty() && !isa<ParallelOp>(op))
-      for (Region &region : op.getRegions())
-        for (Block &inner : region)
-          if (!inner.empty() && holdsAllThreads(inner, tile, uniformity))
-            widenRuns(tile, inner, uniformity);
+
+  Combiner combiner;
+  Type element;
+  Phase phase = Phase::Reducing;
+  /// Whether anything but a contribution may have given it values.
+  bool isStarted = false;
+
+  void overwrite() {
+    isStarted = true;
+    if (phase == Phase::Finalized)
+      phase = Phase::Overwritten;
   }
-  endRun();
+};
+
+class ReducerLowering {
+public:
+  /// May erase `op`.
+  LogicalResult visit(Operation *op);
+
+private:
+  /// Null unless `region` is part of a reducer, with that reducer's type.
+  Reducer *find(Value region);
+  /// The same, with an error for null.
+  Reducer *require(Value region, Operation *user);
+
+  LogicalResult lower(ReducerOp op);
+  LogicalResult lower(ReducerInitOp op);
+  LogicalResult lower(ReducerUpdateOp op);
+  LogicalResult lower(ReducerFinalizeOp op);
+  LogicalResult lower(StoreOp op);
+  /// For an op that is no update of a reducer, but may set one.
+  void noteWrites(Operation *op);
+
+  DenseMap<Value, Reducer> reducers;
+};
+
+} // namespace
+
+Reducer *ReducerLowering::find(Value region) {
+  auto found = reducers.find(getStorage(region));
+  return found != reducers.end() &&
+                 found->second.element == getElementTypeOrSelf(region)
+             ? &found->second
+             : nullptr;
 }
 
-static LogicalResult lowerReducers(KernelOp kernel) {
-  SmallVector<AtomicOp> updates = collect<AtomicOp>(kernel);
-  llvm::erase_if(updates, [](AtomicOp op) {
-    return getScope(op.getBuffer()) != Scope::Fragment &&
-           !op->hasAttr(ifUniform);
-  });
-  if (updates.empty())
-    return success();
-  Uniformity uniformity(kernel);
-  SetVector<AllocOp> narrow;
-  for (AtomicOp op : updates) {
-    auto tile = getStorage(op.getBuffer()).getDefiningOp<AllocOp>();
-    if (tile && !tile->getParentOfType<ParallelOp>() &&
-        getScope(tile.getType()) == Scope::Fragment &&
-        isNarrowFloat(op.getType()))
-      narrow.insert(tile);
-    if (failed(settleUniformUpdate(op, uniformity)))
-      return failure();
-  }
-  for (AllocOp tile : narrow)
-    widenRuns(tile, *tile->getBlock(), uniformity);
+Reducer *ReducerLowering::require(Value region, Operation *user) {
+  Reducer *reducer = find(region);
+  if (!reducer)
+    emitError(user->getLoc())
+        << "expects a buffer from T.alloc_reducer, but got "
+        << describe(region, "another");
+  return reducer;
+}
+
+/// Replaces `op`, which updates one element, with a contribution of `value`.
+template <typename Op>
+static LogicalResult contribute(Op op, Value value, const Reducer &reducer,
+                                Issuer issuer) {
+  // A tile that is read before it is written starts as zeros.
+  if (!reducer.isStarted &&
+      !llvm::is_contained({Combiner::Add, Combiner::Or, Combiner::Xor},
+                          reducer.combiner))
+    return emitError(op.getLoc())
+           << "the reducer " << describe(op.getBuffer(), "here")
+           << " has not been started; call T.reducer_init first";
+  AccumulateOp contribution = KernelBuilder(op).accumulate(
+      reducer.combiner, value, op.getBuffer(), op.getIndices());
+  if (!op->template getParentOfType<ParallelOp>())
+    contribution.setIssuer(issuer);
+  op.erase();
   return success();
+}
+
+/// Whether iterations of the loops around `store` surely write one element.
+static bool isSharedByIterations(StoreOp store) {
+  DenseSet<Value> inputs;
+  if (!walkInputs(store.getIndices(), [&](Value input) -> WalkResult {
+        inputs.insert(input);
+        Operation *op = input.getDefiningOp();
+        return success(!op ||
+                       (isPlainComputation(op) && !op->hasTrait<PerThread>()));
+      }))
+    return false;
+  for (auto loop = store->getParentOfType<ParallelOp>(); loop;
+       loop = loop->getParentOfType<ParallelOp>())
+    for (auto [coordinate, extent] :
+         llvm::zip(loop.getCoordinates(), loop.getStaticExtents()))
+      if ((extent > 1 || ShapedType::isDynamic(extent)) &&
+          !inputs.contains(coordinate))
+        return true;
+  return false;
+}
+
+/// Whether `store`, which is no contribution, was meant as one: iterations
+/// share its element, and its loop has used the reducer before it.
+static bool isMistakenUpdate(StoreOp store) {
+  auto loop = store->getParentOfType<ParallelOp>();
+  if (!loop)
+    return false;
+  SmallVector<Access> accesses = getAccesses(loop);
+  const Access *first = llvm::find_if(accesses, [&](const Access &access) {
+    return access.storage == getStorage(store.getBuffer());
+  });
+  return first->op != store && isSharedByIterations(store);
+}
+
+LogicalResult ReducerLowering::lower(StoreOp op) {
+  Reducer *reducer = find(op.getBuffer());
+  if (!reducer) {
+    noteWrites(op);
+    return success();
+  }
+  if (matchPattern(op.getValue(), m_Constant()))
+    reducer->overwrite();
+  // Every thread runs a store outside parallel loops, and a finished result
+  // must change only once.
+  bool isFinal = reducer->phase == Reducer::Phase::Finalized;
+  if (!isFinal || op->getParentOfType<ParallelOp>())
+    if (Value value = buildContribution(op, reducer->combiner))
+      return contribute(op, value, *reducer,
+                        reducer->phase == Reducer::Phase::Reducing
+                            ? Issuer::DistinctThreads
+                            : Issuer::ThreadOrBlock);
+  if (!isFinal && isMistakenUpdate(op))
+    return emitError(op.getLoc())
+           << "iterations share this element of the reducer "
+           << describe(op.getBuffer(), "here")
+           << ", but the store is no plain '"
+           << stringifyCombiner(reducer->combiner)
+           << "' of it; use T.reducer_update(element, value)";
+  reducer->isStarted = true;
+  return success();
+}
+
+LogicalResult ReducerLowering::lower(ReducerOp op) {
+  reducers.insert_or_assign(
+      getStorage(op.getBuffer()),
+      Reducer{op.getCombiner(), getElementTypeOrSelf(op.getBuffer())});
+  op.erase();
+  return success();
+}
+
+LogicalResult ReducerLowering::lower(ReducerInitOp op) {
+  Reducer *reducer = require(op.getDest(), op);
+  if (!reducer)
+    return failure();
+  reducer->phase = Reducer::Phase::Reducing;
+  reducer->isStarted = true;
+  KernelBuilder b(op);
+  Value value = op.getValue();
+  if (!value)
+    value = b.identity(reducer->combiner, reducer->element);
+  if (auto slice = op.getDest().getDefiningOp<SliceOp>();
+      slice && slice.getDims().empty())
+    b.store(value, slice.getSource(), slice.getOrigin());
+  else
+    FillOp::create(b, op.getDest(), value);
+  op.erase();
+  return success();
+}
+
+LogicalResult ReducerLowering::lower(ReducerUpdateOp op) {
+  Reducer *reducer = require(op.getBuffer(), op);
+  return reducer
+             ? contribute(op, op.getValue(), *reducer, Issuer::DistinctThreads)
+             : failure();
+}
+
+LogicalResult ReducerLowering::lower(ReducerFinalizeOp op) {
+  Reducer *reducer = require(op.getBuffer(), op);
+  if (!reducer)
+    return failure();
+  reducer->phase = Reducer::Phase::Finalized;
+  op.erase();
+  return success();
+}
+
+void ReducerLowering::noteWrites(Operation *op) {
+  for (const Access &access : getAccesses(op)) {
+    auto found = reducers.find(access.storage);
+    if (!access.writes || found == reducers.end())
+      continue;
+    found->second.isStarted = true;
+    if (isa<CopyOp, FillOp>(op))
+      found->second.overwrite();
+  }
+}
+
+LogicalResult ReducerLowering::visit(Operation *op) {
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<ReducerOp, ReducerInitOp, ReducerUpdateOp, ReducerFinalizeOp,
+            StoreOp>([&](auto known) { return lower(known); })
+      .Default([&](Operation *) {
+        if (op->getNumRegions() == 0 && op->hasTrait<Collective>())
+          noteWrites(op);
+        return success();
+      });
 }
 
 namespace {
 
 struct LowerReducersPass : tile::impl::LowerReducersBase<LowerReducersPass> {
   void runOnOperation() override {
-    for (KernelOp kernel : collect<KernelOp>(getOperation()))
-      if (failed(lowerReducers(kernel)))
-        return signalPassFailure();
+    for (KernelOp kernel : collect<KernelOp>(getOperation())) {
+      if (!contains(kernel, llvm::IsaPred<ReducerOp, ReducerInitOp,
+                                          ReducerUpdateOp, ReducerFinalizeOp>))
+        continue;
+      ReducerLowering lowering;
+      for (Operation *op : collect<Operation *>(kernel))
+        if (failed(lowering.visit(op)))
+          return signalPassFailure();
+      eraseDeadOps(kernel);
+    }
   }
 };
 

@@ -220,6 +220,11 @@ AtomicOp KernelBuilder::atomic(Combiner combiner, Value value, Value buffer,
   return AtomicOp::create(*this, combiner, value, buffer, indices);
 }
 
+AccumulateOp KernelBuilder::accumulate(Combiner combiner, Value value,
+                                       Value buffer, ValueRange indices) {
+  return AccumulateOp::create(*this, combiner, value, buffer, indices);
+}
+
 scf::ForOp KernelBuilder::loop(OpFoldResult first, OpFoldResult limit,
                                const Twine &name,
                                function_ref<void(Value)> body) {

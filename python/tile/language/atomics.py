@@ -78,7 +78,7 @@ def _atomic(combiner: str, summary: str) -> Callable[..., Any]:
                 inside = reads_exist(combiner, element, value)
                 return control.if_chosen(lambda: element.update(combiner, value, order), inside)
             is_once = combiner == "add" and _is_whole(dst)
-            _update(combiner, element, value, order + " {{tile.once}}" * is_once)
+            _update(combiner, element, value, order + " by(block)" * is_once)
         elif return_prev:
             raise refusal("return_prev needs one element, not a region")
         else:

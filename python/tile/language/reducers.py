@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import math
-
-from tile.language.collectives import copy, fill
-from tile.language.collectives.reductions import COMBINERS
+from tile.language.collectives import copy
+from tile.language.collectives.reductions import COMBINERS, check_accumulator
 from tile.language.storage import alloc_fragment
 from tile.tracing.buffers import Buffer, Element, as_region
+from tile.tracing.builder import current
+from tile.tracing.conversion import cast
 from tile.tracing.diagnostics import refusal
+from tile.tracing.dtypes import FLOAT32, DType
+from tile.tracing.expr import Expr, Op
+from tile.tracing.windows import window
 
 
 def alloc_reducer(
@@ -18,45 +21,45 @@ def alloc_reducer(
     if op not in COMBINERS:
         raise refusal(f"op must be one of {', '.join(COMBINERS)}, but is {op!r}")
     reducer = alloc_fragment(shape, dtype)
-    if reducer.dtype.is_only_stored:
-        raise refusal(
-            f"a reducer cannot hold {reducer.dtype}; use a wider one, and copy its result"
-        )
-    if op.startswith("bit") and reducer.dtype.is_float:
-        raise refusal(f"{op} takes only integers, but got {reducer.dtype}")
-    reducer.combiner = COMBINERS[op]
+    check_accumulator(as_region(reducer, "a reducer"))
+    current().emit(f"tile.reducer {COMBINERS[op]} {reducer.use()} : {reducer.type}")
     return reducer
-
-
-def _reducer_of(operand: object) -> Buffer:
-    buffer = as_region(operand, "a reducer").buffer
-    if not buffer.combiner:
-        raise refusal(f"expects a buffer from T.alloc_reducer, but got {buffer!r}")
-    return buffer
 
 
 def reducer_init(reducer: object, init: object = None) -> None:
     """Starts a reduction from `init`, or from the value that changes nothing."""
-    buffer = _reducer_of(reducer)
-    least, greatest = (-math.inf, math.inf) if buffer.dtype.is_float else buffer.dtype.limits
-    identity = {"max": least, "min": greatest, "and": -1}.get(buffer.combiner, 0)
-    buffer.was_final = False
-    fill(reducer, identity if init is None else init)
+    builder, region = current(), as_region(reducer, "a reducer")
+    dims = None if region.is_whole else region.long_dims or None
+    dest = window(region, [] if isinstance(reducer, Element) else dims)
+    start = "" if init is None else f", {builder.evaluate(cast(init, region.dtype)).ssa}"
+    builder.emit(f"tile.reducer_init {dest.ssa}{start} : {dest.type}")
+
+
+def _as_term(value: object, dtype: DType) -> Expr:
+    """`value` as `dtype`, by a rounding that a sum in float32 may leave out."""
+    term = cast(value, dtype)
+    if term is value or term.kind != "arith.truncf" or term.parts[0].dtype != FLOAT32:
+        return term
+    template = f"arith.truncf {{0}} fastmath<contract> : f32 to {dtype.mlir}"
+    return Op(dtype, "term", term.parts, template)
 
 
 def reducer_update(target: object, value: object) -> None:
     """Contributes `value` to one element: `T.reducer_update(acc[i], x)`."""
     if not isinstance(target, Element):
         raise refusal(f"expects one element of a reducer, but got {target!r}")
-    _reducer_of(target)
-    target.contribute(value)
+    builder = current()
+    target.check_usable(builder)
+    operands = builder.evaluate_all([_as_term(value, target.dtype), *target.indices])
+    template = f"tile.reducer_update {{0}}, {target.place(1)} : {target.buffer.type}"
+    builder.emit(template.format(*(operand.ssa for operand in operands)))
 
 
 def finalize_reducer(
     reducer: object, dst: object = None, batch: int = 1, annotations: object = None
 ) -> None:
     """Ends a reduction, and copies its result to `dst` if there is one."""
-    buffer = _reducer_of(reducer)
-    buffer.is_final = buffer.was_final = True
+    buffer = as_region(reducer, "a reducer").buffer
+    current().emit(f"tile.reducer_finalize {buffer.use()} : {buffer.type}")
     if dst is not None:
         copy(reducer, dst)

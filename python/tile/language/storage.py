@@ -78,9 +78,6 @@ def view(src: Buffer, shape: object = None, dtype: object = None, strides: objec
     elif result.dtype.is_sub_byte and not result.encoding:
         result.pack()
     result.storage, result.is_per_thread = src.storage, src.is_per_thread
-    if result.dtype == src.dtype:
-        result.combiner = src.combiner
-        result.is_final, result.was_final = src.is_final, src.was_final
     return result.define(f"tile.view {src.ssa}", src.type)
 
 

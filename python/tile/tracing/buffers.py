@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
 from tile.tracing import facts, syntax
 from tile.tracing.arithmetic import select, widen, widen_digit
 from tile.tracing.builder import Builder, Operation, Scope, current
-from tile.tracing.contributions import as_term, find_contribution, is_shared
 from tile.tracing.conversion import as_expr, as_index, as_size, cast, is_scalar
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import UINT8, DType
-from tile.tracing.expr import Const, Expr, Load
+from tile.tracing.expr import Expr, Load
 from tile.tracing.layouts import Fragment
 from tile.tracing.shapes import (
     Size,
@@ -80,20 +79,10 @@ class Buffer:
         self.definition: Operation | None = None
         # The launch that used it last.
         self.used_in: object = None
-        # The version of memory that the last store to an element of it started.
-        self.stored_at = 0
         # For a variable that nothing else has written since, its last assignment.
         self.last_store: Store | None = None
         # Whether it is a local tile that outlasts the iterations of any `T.Parallel`.
         self.is_per_thread = space == "local" and not current().parallels
-        # For a reducer, how the contributions to an element combine.
-        self.combiner = ""
-        # Whether anything but a contribution may have given it values.
-        self.is_started = False
-        # Whether it is a reducer whose reduction has ended, and has not been started again.
-        self.is_final = False
-        # Whether one has ended. Only `T.reducer_init` then shows that another starts.
-        self.was_final = False
         self.layout: Fragment | None = None
         self.encodings: list[Encoding] = []
         self.stored_shape, self.stored_dtype = shape, dtype
@@ -253,7 +242,7 @@ class Element(Load):
         template = f"tile.atomic {combiner} {{0}}, {self.place(1)}{order} : {self.buffer.type}"
         parts, is_own = [cast(value, self.dtype), *self.indices], self.buffer.is_per_thread
         previous = builder.perform(self.dtype, parts, template, is_per_thread=is_own)
-        self.buffer.stored_at, self.buffer.last_store = builder.version, None
+        self.buffer.last_store = None
         return previous
 
     def store(self, value: object) -> None:
@@ -263,69 +252,15 @@ class Element(Load):
         if self.encoding:
             self.encoding.store(self.indices, cast(value, self.dtype))
             return
-        if self.buffer.combiner and self._contribute(as_expr(value)):
-            return
         operands = builder.evaluate_all([cast(value, self.dtype), *self.indices])
-        if self.buffer.combiner and builder.parallels and not self.buffer.is_final:
-            self._check_unshared(builder)
-        self.buffer.storage.is_started = True
         template = f"tile.store {{0}}, {self.place(1)} : {self.buffer.type}"
         builder.emit(template.format(*(operand.ssa for operand in operands)))
-        self.buffer.stored_at = builder.version
         if self.buffer.space == "local" and not self.buffer.shape:
             scopes = builder.scopes[: builder.scopes.index(builder.scope) + 1]
             self.buffer.last_store = Store(operands[0], tuple(scopes), self.buffer.last_store)
 
-    def _contribute(self, value: Expr) -> bool:
-        """Makes a store to a reducer an indivisible update, if it is one."""
-        builder, reducer = current(), self.buffer
-        reducer.is_final &= not isinstance(value, Const)
-        # Every thread runs a statement outside T.Parallel, and a result must change only once.
-        if reducer.is_final and not builder.parallels:
-            return False
-        part = find_contribution(self, reducer.combiner, value)
-        if part is not None:
-            self.contribute(part, "once" if reducer.was_final else "refused")
-        return part is not None
-
-    def contribute(self, value: object, if_uniform: str = "refused") -> None:
-        """Updates a reducer. `if_uniform` is the fate of an update that all threads make alike."""
-        if not self.buffer.storage.is_started and self.buffer.combiner not in ("add", "or", "xor"):
-            raise refusal(
-                f"the reducer {self.buffer.name} has not been started; call T.reducer_init first"
-            )
-        rule = "" if current().parallels else f' {{{{tile.if_uniform = "{if_uniform}"}}}}'
-        self.update(self.buffer.combiner, as_term(value, self.dtype), rule)
-
-    def is_read_by(self, earlier: Expr) -> bool:
-        """Whether `earlier` is a load of this element, which still holds what that gave."""
-        return _is_same(earlier, self)
-
-    def _check_unshared(self, builder: Builder) -> None:
-        """Refuses a plain store to a reducer that was meant as a contribution."""
-        uses = [buffer for buffer, _ in builder.parallels[-1].fragment_uses]
-        point = [index for loop in builder.parallels for index in loop.point]
-        if uses.count(self.buffer) > 1 and is_shared(self.indices, point):
-            raise refusal(
-                f"iterations share this element of the reducer {self.buffer.name}, but the store "
-                f"is no plain '{self.buffer.combiner}' of it; use T.reducer_update(element, value)"
-            )
-
     def __repr__(self) -> str:
         return f"an element of {self.buffer!r}"
-
-
-def _is_same(earlier: Expr, later: Expr, depth: int = 8) -> bool:
-    """Whether two expressions are spelled alike, with no store between them to what they read."""
-    if earlier.digest == later.digest:
-        return True
-    if isinstance(earlier, Element) and isinstance(later, Element) and earlier.moment:
-        is_alike = earlier.buffer is later.buffer and earlier.moment.scope.region is current().scope
-        is_alike &= earlier.buffer.stored_at <= earlier.moment.version
-    else:
-        is_alike = earlier.kind == later.kind != "" and earlier.dtype == later.dtype
-    pairs = zip(earlier.parts, later.parts, strict=True)
-    return bool(is_alike and depth) and all(_is_same(*pair, depth - 1) for pair in pairs)
 
 
 class Variable(Element):

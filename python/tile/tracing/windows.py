@@ -30,7 +30,7 @@ def window(region: Region, dims: Sequence[int] | None = None) -> Window:
     """The region as an operand whose dimensions run along `dims`, by default all of them."""
     buffer = region.buffer
     source = buffer.use()
-    buffer.storage.is_started, buffer.last_store = True, None
+    buffer.last_store = None
     if buffer.encoding:
         raise refusal(f"{buffer!r} {buffer.encoding.description}; copy it to a tile first")
     dims = list(range(len(region.shape)) if dims is None else dims)

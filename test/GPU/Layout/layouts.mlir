@@ -13,7 +13,7 @@ func.func @row_sums(%X: memref<8x128xf32>) {
     %sums = tile.alloc : !sums
     tile.parallel (%i, %j) in (8, 128) {
       %x = tile.load %X[%i, %j] : memref<8x128xf32>
-      %old = tile.atomic add %x, %sums[%i] : !sums
+      tile.accumulate add %x, %sums[%i] : !sums
     }
   }
   return

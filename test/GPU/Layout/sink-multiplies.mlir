@@ -9,7 +9,7 @@
 // CHECK-NOT: arith.mulf
 // CHECK: %[[X:.*]] = tile.load {{.*}} : memref<64xf32, #fragment>
 // CHECK-NEXT: %[[SQUARE:.*]] = arith.mulf %[[X]], %[[X]]
-// CHECK-NEXT: tile.atomic add %[[SQUARE]]
+// CHECK-NEXT: tile.accumulate add %[[SQUARE]]
 func.func @squares_in_place() {
   tile.kernel (%b) in (1) threads(32) {
     %f = tile.alloc {tile.layout = #lanes} : !row
@@ -21,7 +21,7 @@ func.func @squares_in_place() {
     } {tile.layout = #lanes}
     tile.parallel (%i) in (64) {
       %square = tile.load %f[%i] : !row
-      %old = tile.atomic add %square, %total[] : !sum
+      tile.accumulate add %square, %total[] : !sum
     } {tile.layout = #lanes}
   }
   return
@@ -43,7 +43,7 @@ func.func @factor_overwritten(%zero: f32) {
     } {tile.layout = #lanes}
     tile.parallel (%i) in (64) {
       %square = tile.load %squares[%i] : !row
-      %old = tile.atomic add %square, %total[] : !sum
+      tile.accumulate add %square, %total[] : !sum
     } {tile.layout = #lanes}
   }
   return
@@ -63,7 +63,7 @@ func.func @read_again(%Y: memref<64xf32>) {
     } {tile.layout = #lanes}
     tile.parallel (%i) in (64) {
       %square = tile.load %f[%i] : !row
-      %old = tile.atomic add %square, %total[] : !sum
+      tile.accumulate add %square, %total[] : !sum
     } {tile.layout = #lanes}
     tile.parallel (%i) in (64) {
       %square = tile.load %f[%i] : !row

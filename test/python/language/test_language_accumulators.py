@@ -127,7 +127,7 @@ def test_a_maximum_that_was_never_started_is_refused(refused):
                 peak[0] = T.max(peak[0], X[i])  # here
 
     with refused("peak has not been started"):
-        kernel.get_tir()
+        tile.lower(kernel.get_tir(), target="c")
 
 
 def test_a_narrow_sum_over_a_warp_is_rounded_once(target):
@@ -232,15 +232,16 @@ def test_a_wider_extreme_is_taken_before_the_store_casts_it(target):
     [("sum", lambda old, x: T.int8(old + x)), ("max", lambda old, x: T.max(old, T.uint32(x)))],
 )
 def test_an_update_through_a_type_that_changes_the_element_is_refused(refused, op, update):
-    with refused("share this element of the reducer"):
+    @T.prim_func
+    def kernel(X: T.Tensor((8,), T.int32)):
+        with T.Kernel(1):
+            total = T.alloc_reducer(1, T.int32, op)
+            T.reducer_init(total)
+            for i in T.Parallel(8):
+                total[0] = update(total[0], X[i])  # here
 
-        @T.prim_func
-        def kernel(X: T.Tensor((8,), T.int32)):
-            with T.Kernel(1):
-                total = T.alloc_reducer(1, T.int32, op)
-                T.reducer_init(total)
-                for i in T.Parallel(8):
-                    total[0] = update(total[0], X[i])  # here
+    with refused("share this element of the reducer"):
+        tile.lower(kernel, target="c")
 
 
 def test_a_reducer_of_a_type_without_arithmetic_is_refused(refused):
@@ -250,3 +251,35 @@ def test_a_reducer_of_a_type_without_arithmetic_is_refused(refused):
         def kernel():
             with T.Kernel(1):
                 T.alloc_reducer(1, T.float8_e5m2)  # here
+
+        tile.lower(kernel, target="c")
+
+
+@pytest.mark.parametrize("threads", [32, 96])
+def test_two_contributions_in_one_loop_and_one_that_reads_its_index(target, threads):
+    @T.macro
+    def doubled(x):
+        twice = T.alloc_var(T.int32, x)
+        twice += x
+        return twice
+
+    @tile.jit
+    def kernel(X: T.Tensor((4, 200), T.int32)):
+        Out = T.empty((2, 4), T.int32)
+        with T.Kernel(1, threads=threads):
+            rows, bins = T.alloc_reducer(4, T.int32), T.alloc_reducer(4, T.int32)
+            for i in T.Parallel(4):
+                T.reducer_init(rows[i], i)
+            T.reducer_init(bins)
+            for i, j in T.Parallel(4, 100):
+                rows[i] += X[i, j]
+                rows[i] -= X[i, 100 + j]
+                bins[X[i, j] % 4] = bins[X[i, j] % 4] + doubled(j)
+            T.finalize_reducer(rows, Out[0, :])
+            T.finalize_reducer(bins, Out[1, :])
+        return Out
+
+    x = rng.integers(0, 100, (4, 200), np.int32)
+    rows = np.arange(4) + x[:, :100].sum(1) - x[:, 100:].sum(1)
+    bins = np.bincount(x[:, :100].ravel() % 4, np.tile(2 * np.arange(100), 4))
+    np.testing.assert_array_equal(kernel(x), [rows, bins])

@@ -147,17 +147,18 @@ def test_a_contribution_may_pass_through_conversions_and_views(target):
 
 @pytest.mark.parametrize("branches", [True, False])
 def test_a_contribution_that_is_not_understood_is_refused(refused, branches):
-    with refused("share this element of the reducer peak.*T.reducer_update"):
+    @T.prim_func
+    def greatest(A: T.Tensor((8, 24), T.float32)):
+        with T.Kernel(1):
+            peak = T.alloc_reducer(8, T.float32, op="max")
+            T.reducer_init(peak)
+            for i, j in T.Parallel(8, 24):
+                x = A[i, j]
+                if not branches or x > peak[i]:
+                    peak[i] = x if branches or x > peak[i] else peak[i]  # here
 
-        @T.prim_func
-        def greatest(A: T.Tensor((8, 24), T.float32)):
-            with T.Kernel(1):
-                peak = T.alloc_reducer(8, T.float32, op="max")
-                T.reducer_init(peak)
-                for i, j in T.Parallel(8, 24):
-                    x = A[i, j]
-                    if not branches or x > peak[i]:
-                        peak[i] = x if branches or x > peak[i] else peak[i]  # here
+    with refused("share this element of the reducer peak.*T.reducer_update"):
+        tile.lower(greatest, target="c")
 
 
 def test_a_shuffle_takes_its_mask_first_or_last(target):

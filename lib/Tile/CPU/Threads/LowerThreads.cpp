@@ -93,7 +93,7 @@ Value ThreadLowering::reduce(KernelBuilder &b, Combiner combiner,
   Value result = b.alloc({}, b.getI32Type(), Scope::Shared, "vote");
   b.store(b.identity(combiner, b.getI32Type()), result);
   b.parallel(b.number(threads), [&](ValueRange thread) {
-    b.atomic(combiner, term(thread[0]), result);
+    b.accumulate(combiner, term(thread[0]), result);
   });
   return b.load(result);
 }

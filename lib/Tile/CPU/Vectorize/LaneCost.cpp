@@ -15,13 +15,11 @@ static bool canWiden(Operation *op, const Lanes &lanes) {
   auto isUniform = [&](Value value) { return lanes.isUniform(value); };
   if (auto loop = dyn_cast<scf::ForOp>(op))
     return llvm::all_of(loop->getOperands().take_front(3), isUniform);
-  if (auto atomic = dyn_cast<AtomicOp>(op)) {
-    AccessPattern pattern = lanes.getPattern(atomic);
-    return atomic.use_empty() && atomic.getOrder() == MemoryOrder::Relaxed &&
-           atomic.getCombiner() != Combiner::Exchange &&
-           (pattern == AccessPattern::Uniform ||
-            (pattern == AccessPattern::Contiguous &&
-             getScope(atomic.getBuffer()) != Scope::Global));
+  if (auto update = dyn_cast<AccumulateOp>(op)) {
+    AccessPattern pattern = lanes.getPattern(update);
+    return pattern == AccessPattern::Uniform ||
+           (pattern == AccessPattern::Contiguous &&
+            getScope(update.getBuffer()) != Scope::Global);
   }
   if (isa<AllocOp>(op))
     return cast<AllocOp>(op).getType().getNumElements() <= 4096;

@@ -21,7 +21,7 @@ static int64_t chooseWidth(ParallelOp loop, unsigned dim) {
   unsigned widest = 2;
   loop.walk([&](Operation *op) {
     if (auto access = dyn_cast<AccessOpInterface>(op);
-        access && (isa<AtomicOp>(op) ||
+        access && (isa<CombineOpInterface>(op) ||
                    lanes.getPattern(access) != AccessPattern::Uniform))
       widest = std::max(widest, getElementBytes(access.getBuffer().getType()));
     for (Value result : op->getResults())

@@ -58,7 +58,7 @@ static StringRef describeObstacle(Operation *op) {
   return TypeSwitch<Operation *, StringRef>(op)
       .Case([](scf::ForOp) { return "a loop whose trips vary"; })
       .Case([](scf::WhileOp) { return "a while loop or an early exit"; })
-      .Case([](AtomicOp) { return "an atomic"; })
+      .Case([](CombineOpInterface) { return "an atomic"; })
       .Case([](AllocOp) { return "a large local tile"; })
       .Default(op->getName().getStringRef());
 }

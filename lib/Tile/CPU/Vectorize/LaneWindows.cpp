@@ -87,7 +87,7 @@ std::optional<LaneWindows> LaneWindows::find(AccessOpInterface access,
   auto type = cast<MemRefType>(access.getBuffer().getType());
   TargetAttr target = TargetAttr::lookup(access);
   // Only AVX-512 has a quick masked write for every element size.
-  if (lanes.isPrivate(access.getBuffer()) || isa<AtomicOp>(access) ||
+  if (lanes.isPrivate(access.getBuffer()) || isa<CombineOpInterface>(*access) ||
       type.getElementType().isInteger(1) ||
       !target.hasFeature(isa<StoreOp>(access) ? "avx512bw" : "avx2"))
     return std::nullopt;

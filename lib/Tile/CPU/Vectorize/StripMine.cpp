@@ -14,8 +14,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Inputs.h"
+#include "Tile/Analysis/Reductions.h"
 #include "Tile/CPU/Passes.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
@@ -43,9 +43,9 @@ constexpr int64_t maxUnrolled = 32;
 
 namespace {
 
-/// An atomic that sends every iteration's value to one element.
+/// A contribution that sends every iteration's value to one element.
 struct Reduction {
-  AtomicOp op;
+  AccumulateOp op;
   /// One vector of partial results for each unrolled step.
   SmallVector<Value> partials;
 };
@@ -75,25 +75,18 @@ private:
 
 void StripMiner::findReductions() {
   Lanes lanes(loop.getCoordinates()[0], Lanes::unaligned);
-  SmallVector<Access> accesses = getAccesses(loop);
-  for (AtomicOp op : collect<AtomicOp>(loop)) {
-    auto interferes = [&](const Access &other) {
-      auto atomic = dyn_cast<AtomicOp>(other.op);
-      return other.storage == getStorage(op.getBuffer()) &&
-             (!atomic || atomic.getCombiner() != op.getCombiner());
-    };
+  for (AccumulateOp op : collect<AccumulateOp>(loop))
     if (lanes.getPattern(op) == AccessPattern::Uniform &&
         llvm::all_of(op.getIndices(),
                      [&](Value index) { return canRecompute(index, loop); }) &&
-        llvm::none_of(accesses, interferes))
+        isReductionOver(op, loop))
       reductions.push_back({op, {}});
-  }
 }
 
 /// Partial extremes start finite or infinite and never become NaN, so one
 /// comparison ignores a NaN in `value`.
-static Value accumulate(KernelBuilder &b, AtomicOp op, Value partial,
-                        Value value) {
+static Value combinePartial(KernelBuilder &b, AccumulateOp op, Value partial,
+                            Value value) {
   Combiner combiner = op.getCombiner();
   if (!isa<FloatType>(value.getType()) ||
       getElementBytes(value.getType()) < 4 ||
@@ -124,28 +117,28 @@ void StripMiner::emitVector(Value step, int64_t part, bool isInterior) {
 
   ValueRange lane = vector.getCoordinates();
   for (Reduction &reduction : reductions) {
-    auto copy = cast<AtomicOp>(mapping.lookup(reduction.op.getOperation()));
+    auto copy = cast<AccumulateOp>(mapping.lookup(reduction.op.getOperation()));
     KernelBuilder inner(copy);
     Value partial = reduction.partials[part];
     inner.store(
-        accumulate(inner, copy, inner.load(partial, lane), copy.getValue()),
+        combinePartial(inner, copy, inner.load(partial, lane), copy.getValue()),
         partial, lane);
     copy.erase();
   }
 }
 
 void StripMiner::finish(Reduction &reduction) {
-  AtomicOp op = reduction.op;
+  AccumulateOp op = reduction.op;
   IRMapping mapping;
   Value coordinate = loop.getCoordinates()[0];
   mapping.map(coordinate, b.constant(coordinate.getType(), 0));
   SmallVector<Value> indices = recomputeAll(b, op.getIndices(), loop, mapping);
-  AtomicOp total;
+  AccumulateOp total;
   b.parallel(b.number(width), [&](ValueRange lane) {
     Value value = b.load(reduction.partials[0], lane);
     for (Value partial : ArrayRef(reduction.partials).drop_front())
-      value = accumulate(b, op, value, b.load(partial, lane));
-    total = b.atomic(op.getCombiner(), value, op.getBuffer(), indices);
+      value = combinePartial(b, op, value, b.load(partial, lane));
+    total = b.accumulate(op.getCombiner(), value, op.getBuffer(), indices);
   });
   // The element may exist only under a condition inside the loop.
   IndexAnalysis analysis;

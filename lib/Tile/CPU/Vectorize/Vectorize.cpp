@@ -67,7 +67,7 @@ private:
 
   Value getOffset(AccessOpInterface op, AccessPattern pattern);
   void write(AccessOpInterface op, Value value, Value offset);
-  Value reduceLanes(AtomicOp op, Value vector);
+  Value reduceLanes(AccumulateOp op, Value vector);
 
   Value getScalar(Value value) { return scalars.lookupOrDefault(value); }
   Value getVector(Value value);
@@ -215,7 +215,7 @@ void Vectorizer::write(AccessOpInterface op, Value value, Value offset) {
   buildWrite(b, value, buffer, offset, mask);
 }
 
-Value Vectorizer::reduceLanes(AtomicOp op, Value vector) {
+Value Vectorizer::reduceLanes(AccumulateOp op, Value vector) {
   Type element = op.getBuffer().getType().getElementType();
   if (mask)
     vector = b.select(mask, vector,
@@ -272,16 +272,16 @@ void Vectorizer::widenNearby(AccessOpInterface op, const LaneWindows &windows) {
 void Vectorizer::widenAccess(AccessOpInterface op) {
   AccessPattern pattern = lanes.getPattern(op);
   auto store = dyn_cast<StoreOp>(*op);
-  auto atomic = dyn_cast<AtomicOp>(*op);
+  auto update = dyn_cast<AccumulateOp>(*op);
   if (pattern == AccessPattern::Uniform &&
       (!store || lanes.isUniform(store.getValue()))) {
     Value total =
-        atomic ? reduceLanes(atomic, getVector(atomic.getValue())) : Value();
+        update ? reduceLanes(update, getVector(update.getValue())) : Value();
     Operation *scalar = b.cloneWithoutRegions(*op);
     scalar->setOperands(llvm::map_to_vector(
         op->getOperands(), [&](Value v) { return getScalar(v); }));
-    if (atomic)
-      cast<AtomicOp>(scalar).getValueMutable().assign(total);
+    if (update)
+      cast<AccumulateOp>(scalar).getValueMutable().assign(total);
     setResults(op->getResults(), scalar->getResults());
     return;
   }
@@ -303,13 +303,13 @@ void Vectorizer::widenAccess(AccessOpInterface op) {
   b.setLoc(op.getLoc());
   Value old =
       buildRead(b, buffer, offset, width, isAlwaysSafe ? Value() : mask);
-  vectors.map(op->getResult(0), old);
-  if (atomic)
-    write(op,
-          b.combine(atomic.getCombiner(),
-                    atomic.getBuffer().getType().getElementType(), old,
-                    getVector(atomic.getValue())),
-          offset);
+  if (!update)
+    return vectors.map(op->getResult(0), old);
+  write(op,
+        b.combine(update.getCombiner(),
+                  update.getBuffer().getType().getElementType(), old,
+                  getVector(update.getValue())),
+        offset);
 }
 
 //===----------------------------------------------------------------------===//

@@ -211,8 +211,8 @@ void LoopDistributor::run() {
   for (const Access &access : llvm::make_filter_range(accesses, isFragment)) {
     holdsFragments = true;
     writesFragments |= access.writes;
-    if (auto atomic = dyn_cast<AtomicOp>(access.op))
-      reduceAcrossLanes(loop, atomic, locals.lookup(access.storage), rank);
+    if (auto update = dyn_cast<AccumulateOp>(access.op))
+      reduceAcrossLanes(loop, update, locals.lookup(access.storage), rank);
   }
   double chunks = 1;
   double lanes = 1;

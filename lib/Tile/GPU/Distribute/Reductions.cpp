@@ -6,6 +6,7 @@
 #include "NVIDIA/Machine.h"
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/Analysis/Inputs.h"
+#include "Tile/Analysis/Reductions.h"
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
@@ -15,18 +16,18 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Redirects `atomic` to a new fragment that starts at the identity.
-static Value buildPartial(KernelBuilder &b, AtomicOp atomic,
+/// Redirects `update` to a new fragment that starts at the identity.
+static Value buildPartial(KernelBuilder &b, AccumulateOp update,
                           ArrayRef<int64_t> shape, ParallelOp *fill = nullptr) {
-  Type element = getElementTypeOrSelf(atomic.getBuffer());
+  Type element = getElementTypeOrSelf(update.getBuffer());
   Value partial = b.alloc(shape, element, Scope::Fragment,
-                          describe(atomic.getBuffer(), "sum") + "_part");
+                          describe(update.getBuffer(), "sum") + "_part");
   ParallelOp loop = b.forEach(getSizes(partial), [&](ValueRange at) {
-    b.store(b.identity(atomic.getCombiner(), element), partial, at);
+    b.store(b.identity(update.getCombiner(), element), partial, at);
   });
   if (fill)
     *fill = loop;
-  atomic.getBufferMutable().set(partial);
+  update.getBufferMutable().set(partial);
   return partial;
 }
 
@@ -34,7 +35,7 @@ static Value buildPartial(KernelBuilder &b, AtomicOp atomic,
 /// only add to it and the choice can be made again after the loop.
 static std::optional<SmallVector<int>> getKeptDims(const FragmentUse &use,
                                                    ParallelOp loop) {
-  auto atomic = cast<AtomicOp>(use.op);
+  auto update = cast<AccumulateOp>(use.op);
   SmallVector<int> kept;
   SmallVector<Value> coordinates;
   bool isShared = false;
@@ -52,26 +53,26 @@ static std::optional<SmallVector<int>> getKeptDims(const FragmentUse &use,
   // Under a condition, the element might lie outside the tile.
   IndexAnalysis analysis;
   bool isInside =
-      atomic->getParentOp() == loop ||
+      update->getParentOp() == loop ||
       llvm::all_of(
-          llvm::zip(atomic.getIndices(),
-                    atomic.getBuffer().getType().getShape()),
+          llvm::zip(update.getIndices(),
+                    update.getBuffer().getType().getShape()),
           [&](const auto &entry) {
             return Interval{BigInt(0), BigInt(std::get<1>(entry) - 1)}.contains(
                 analysis.getRange(std::get<0>(entry)));
           });
-  if (use.kind != FragmentUse::Kind::Reduce || !isShared || !isInside ||
-      !llvm::all_of(atomic.getIndices(), [&](Value index) {
+  if (!isShared || !isInside ||
+      !llvm::all_of(update.getIndices(), [&](Value index) {
         return canRepeat(index, loop, coordinates);
       }))
     return std::nullopt;
   return kept;
 }
 
-static void gather(AtomicOp atomic, ParallelOp loop, ArrayRef<int> kept,
+static void gather(AccumulateOp update, ParallelOp loop, ArrayRef<int> kept,
                    bool isAlone) {
-  Value tile = atomic.getBuffer();
-  SmallVector<Value> indices(atomic.getIndices());
+  Value tile = update.getBuffer();
+  SmallVector<Value> indices(update.getIndices());
   SmallVector<int64_t> shape;
   SmallVector<Value> coordinates;
   for (int dim : kept) {
@@ -79,8 +80,8 @@ static void gather(AtomicOp atomic, ParallelOp loop, ArrayRef<int> kept,
     coordinates.push_back(loop.getCoordinates()[dim]);
   }
   KernelBuilder b(loop);
-  Value partial = buildPartial(b, atomic, shape);
-  atomic.getIndicesMutable().assign(coordinates);
+  Value partial = buildPartial(b, update, shape);
+  update.getIndicesMutable().assign(coordinates);
   b.setInsertionPointAfter(loop);
   b.forEach(getSizes(partial), [&](ValueRange at) {
     IRMapping mapping;
@@ -90,29 +91,28 @@ static void gather(AtomicOp atomic, ParallelOp loop, ArrayRef<int> kept,
       index = recompute(b, index, loop, mapping);
     Value part = b.load(partial, at);
     if (isAlone)
-      b.store(b.combine(atomic.getCombiner(), getElementTypeOrSelf(tile),
+      b.store(b.combine(update.getCombiner(), getElementTypeOrSelf(tile),
                         b.load(tile, indices), part),
               tile, indices);
     else
-      b.atomic(atomic.getCombiner(), part, tile, indices);
+      b.accumulate(update.getCombiner(), part, tile, indices);
   });
 }
 
 void tile::gatherReductions(KernelOp kernel, DenseSet<Operation *> &done) {
   Uniformity uniformity(kernel);
-  for (AtomicOp atomic : collect<AtomicOp>(kernel)) {
-    auto loop = atomic->getParentOfType<ParallelOp>();
-    if (!loop || getScope(atomic.getBuffer()) != Scope::Shared ||
-        !isDefinedOutside(atomic.getBuffer(), loop) ||
-        !done.insert(atomic).second ||
-        llvm::any_of(atomic.getIndices(),
+  for (AccumulateOp update : collect<AccumulateOp>(kernel)) {
+    auto loop = update->getParentOfType<ParallelOp>();
+    if (!loop || getScope(update.getBuffer()) != Scope::Shared ||
+        !isReductionOver(update, loop) || !done.insert(update).second ||
+        llvm::any_of(update.getIndices(),
                      [&](Value index) { return uniformity.isVarying(index); }))
       continue;
     IndexAnalysis analysis;
     // Another partition may be adding to the tile at the same time.
     if (std::optional<SmallVector<int>> kept = getKeptDims(
-            FragmentUse(getAccesses(atomic)[0], loop, analysis), loop))
-      gather(atomic, loop, *kept, !uniformity.isDivergent(loop->getBlock()));
+            FragmentUse(getAccesses(update)[0], loop, analysis), loop))
+      gather(update, loop, *kept, !uniformity.isDivergent(loop->getBlock()));
   }
 }
 
@@ -151,15 +151,15 @@ static SmallVector<Digit> splitAtDivisors(const Layout &layout,
 }
 
 void tile::reduceAcrossWarps(ParallelOp loop, const FragmentUse &use) {
-  auto atomic = cast<AtomicOp>(use.op);
-  Value dest = atomic.getBuffer();
-  SmallVector<int64_t> shape(atomic.getBuffer().getType().getShape());
+  auto update = cast<AccumulateOp>(use.op);
+  Value dest = update.getBuffer();
+  SmallVector<int64_t> shape(update.getBuffer().getType().getShape());
   // A few results are read in one piece each; many, by neighbouring lanes.
   unsigned groupDim = llvm::product_of(shape) < warpSize ? shape.size() : 0;
   auto rank = static_cast<int>(use.loopRank);
 
   // The group is one more dimension of the loop, made of the far digits.
-  KernelBuilder b(atomic);
+  KernelBuilder b(update);
   Value group = b.i32(0);
   int64_t groups = 1;
   SmallVector<Digit> digits;
@@ -190,37 +190,37 @@ void tile::reduceAcrossWarps(ParallelOp loop, const FragmentUse &use) {
       rank;
   Layout layout = *grouped.push(Layout(digits));
   shape.insert(shape.begin() + groupDim, groups);
-  SmallVector<Value> indices(atomic.getIndices());
+  SmallVector<Value> indices(update.getIndices());
   indices.insert(indices.begin() + groupDim, group);
-  atomic.getIndicesMutable().assign(indices);
+  update.getIndicesMutable().assign(indices);
 
   b.setInsertionPoint(loop);
   ParallelOp fill;
-  Value partial = buildPartial(b, atomic, shape, &fill);
+  Value partial = buildPartial(b, update, shape, &fill);
   b.setInsertionPointAfter(loop);
   Value parts = b.alloc(shape, getElementTypeOrSelf(dest), Scope::Shared,
                         describe(dest, "sum") + "_parts");
   for (Operation *op : {partial.getDefiningOp(), fill.getOperation(),
                         buildCopy(b, partial, parts).getOperation()})
     setLayout(op, layout);
-  buildMerge(b, atomic.getCombiner(), parts, groupDim, dest);
+  buildMerge(b, update.getCombiner(), parts, groupDim, dest);
 }
 
 /// Replaces each element of a thread's local tile.
 static void updateEach(KernelBuilder &b, Value local,
-                       function_ref<Value(Value)> update,
+                       function_ref<Value(Value)> replace,
                        SmallVector<Value> at = {}) {
   ArrayRef<int64_t> shape = cast<MemRefType>(local.getType()).getShape();
   if (at.size() == shape.size())
-    return b.store(update(b.load(local, at)), local, at);
+    return b.store(replace(b.load(local, at)), local, at);
   unrolled(b, shape[at.size()], "r", [&](Value index) {
     SmallVector<Value> longer(at);
     longer.push_back(index);
-    updateEach(b, local, update, longer);
+    updateEach(b, local, replace, longer);
   });
 }
 
-void tile::reduceAcrossLanes(ParallelOp loop, AtomicOp atomic, Value local,
+void tile::reduceAcrossLanes(ParallelOp loop, AccumulateOp update, Value local,
                              Value rank) {
   auto movesAt = [](const Layout &layout, int64_t lane) {
     return llvm::any_of(layout.getDigits(), [&](const Digit &digit) {
@@ -233,13 +233,13 @@ void tile::reduceAcrossLanes(ParallelOp loop, AtomicOp atomic, Value local,
   for (int64_t bit = 1;
        bit < warpSize && layout.getThreadCount() % (2 * bit) == 0; bit *= 2)
     if (movesAt(layout, bit) &&
-        !movesAt(getFragmentLayout(atomic.getBuffer()), bit))
+        !movesAt(getFragmentLayout(update.getBuffer()), bit))
       lanes |= bit;
   if (lanes == 0)
     return;
 
   KernelBuilder b(loop);
-  Combiner combiner = atomic.getCombiner();
+  Combiner combiner = update.getCombiner();
   Type element = getElementTypeOrSelf(local);
   // The old value must count once, where that makes a difference.
   if (combiner == Combiner::Add || combiner == Combiner::Xor) {

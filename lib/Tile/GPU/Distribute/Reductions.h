@@ -1,7 +1,8 @@
 //===- Reductions.h - Combine partial results across threads ----*- C++ -*-===//
 //
-// A reduction is an atomic on a fragment. Each thread combines into its own
-// copy; lanes then merge theirs by shuffles, and warps through shared memory.
+// A loop reduces by `tile.accumulate` on a fragment. Each thread combines into
+// its own copy; lanes then merge theirs by shuffles, and warps through shared
+// memory.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,7 +15,7 @@
 namespace mlir::tile {
 
 /// Makes loops that reduce into shared tiles reduce into fragments first.
-/// `done` holds the atomics that have had their turn.
+/// `done` holds the contributions that it has looked at.
 void gatherReductions(KernelOp kernel, DenseSet<Operation *> &done);
 
 /// Gives each group of threads that shuffles cannot join a partial result of
@@ -22,8 +23,8 @@ void gatherReductions(KernelOp kernel, DenseSet<Operation *> &done);
 void reduceAcrossWarps(ParallelOp loop, const FragmentUse &use);
 
 /// Makes the lanes that hold parts of the same results merge them after `loop`.
-/// `local` is this thread's part of the atomic's fragment.
-void reduceAcrossLanes(ParallelOp loop, AtomicOp atomic, Value local,
+/// `local` is this thread's part of the fragment of `update`.
+void reduceAcrossLanes(ParallelOp loop, AccumulateOp update, Value local,
                        Value rank);
 
 } // namespace mlir::tile

@@ -53,11 +53,11 @@ AccessPattern::Step AccessPattern::getStep(Value value, Value coordinate,
 
 /// Whether an atomic can be as wide as a store.
 static bool addsWholeVectors(const Access &access) {
-  auto atomic = cast<AtomicOp>(access.op);
+  auto update = dyn_cast<AccumulateOp>(access.op);
   Type element = getElementTypeOrSelf(access.region);
-  return atomic.getCombiner() == Combiner::Add && atomic->use_empty() &&
+  return update && update.getCombiner() == Combiner::Add &&
          getScope(access.storage) == Scope::Global &&
-         ptx::getAtomicLanes(TargetAttr::lookup(atomic), element) ==
+         ptx::getAtomicLanes(TargetAttr::lookup(update), element) ==
              widestAccess / getElementBytes(element);
 }
 

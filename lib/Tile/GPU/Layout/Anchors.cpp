@@ -95,7 +95,7 @@ SmallVector<Anchor, 0> tile::findAnchors(KernelOp kernel,
       anchor.uses.emplace_back(getAccesses(op)[0], ParallelOp(), analysis);
       anchor.isRepeatable =
           !uniformity.isPerThread(op) && partitions.find(op->getBlock());
-      anchor.uses[0].isRegular &= !isa<AtomicOp>(op);
+      anchor.uses[0].isRegular &= !isa<CombineOpInterface>(op);
     } else {
       return WalkResult::advance();
     }

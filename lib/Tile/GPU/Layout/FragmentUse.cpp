@@ -67,17 +67,14 @@ static std::optional<IndexForm> getForm(Value index, ParallelOp loop,
   return form;
 }
 
-/// Whether `op` only contributes to results that nothing else in `loop`
-/// touches, so that threads may form partial ones.
-static bool isReduction(Operation *op, ParallelOp loop) {
-  auto atomic = dyn_cast<AtomicOp>(op);
-  if (!atomic || !loop || !atomic->use_empty() ||
-      atomic.getOrder() != MemoryOrder::Relaxed ||
-      atomic.getCombiner() == Combiner::Exchange)
-    return false;
-  return llvm::all_of(getAccesses(loop), [&](const Access &other) {
-    return other.op == op || other.storage != getStorage(atomic.getBuffer());
-  });
+/// Whether each thread may accumulate into its own copy of the elements. The
+/// copies are merged after `loop`, so nothing else in it may touch the
+/// fragment.
+static bool accumulatesInPlace(const Access &access, ParallelOp loop) {
+  return loop && isa<AccumulateOp>(access.op) &&
+         llvm::all_of(getAccesses(loop), [&](const Access &other) {
+           return other.op == access.op || other.storage != access.storage;
+         });
 }
 
 FragmentUse::FragmentUse(const Access &access, ParallelOp loop,
@@ -91,7 +88,7 @@ FragmentUse::FragmentUse(const Access &access, ParallelOp loop,
     forms.push_back(form.value_or(IndexForm()));
   }
   if (access.writes)
-    kind = isReduction(op, loop) ? Kind::Reduce : Kind::Write;
+    kind = accumulatesInPlace(access, loop) ? Kind::Reduce : Kind::Write;
 }
 
 FragmentUse::FragmentUse(OpOperand &operand)

@@ -49,9 +49,9 @@ static ParallelOp getSweep(AccessOpInterface access) {
 static bool isOnlySummed(LoadOp load) {
   if (!load->hasOneUse())
     return false;
-  auto atomic = dyn_cast<AtomicOp>(*load->user_begin());
-  return atomic ? atomic.getCombiner() == Combiner::Add &&
-                      getScope(atomic.getBuffer()) == Scope::Fragment
+  auto update = dyn_cast<AccumulateOp>(*load->user_begin());
+  return update ? update.getCombiner() == Combiner::Add &&
+                      getScope(update.getBuffer()) == Scope::Fragment
                 : isa<arith::AddFOp, arith::SubFOp>(*load->user_begin());
 }
 

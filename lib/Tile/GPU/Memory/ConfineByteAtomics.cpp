@@ -41,14 +41,19 @@ static AtomicOp makeAtomic(AccessOpInterface access) {
   if (auto atomic = dyn_cast<AtomicOp>(*access))
     return atomic;
   KernelBuilder b(access);
-  auto store = dyn_cast<StoreOp>(*access);
-  AtomicOp atomic = b.atomic(
-      store ? Combiner::Exchange : Combiner::Or,
-      store ? store.getValue() : b.constant(access->getResult(0).getType(), 0),
-      access.getBuffer(), access.getIndices());
-  atomic.setInBounds(access.getInBounds());
-  if (!store)
+  auto build = [&](Combiner combiner, Value value) {
+    return b.atomic(combiner, value, access.getBuffer(), access.getIndices());
+  };
+  AtomicOp atomic;
+  if (auto store = dyn_cast<StoreOp>(*access)) {
+    atomic = build(Combiner::Exchange, store.getValue());
+  } else if (auto update = dyn_cast<AccumulateOp>(*access)) {
+    atomic = build(update.getCombiner(), update.getValue());
+  } else {
+    atomic = build(Combiner::Or, b.constant(access->getResult(0).getType(), 0));
     access->replaceAllUsesWith(atomic);
+  }
+  atomic.setInBounds(access.getInBounds());
   access.erase();
   return atomic;
 }

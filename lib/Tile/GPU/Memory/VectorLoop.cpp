@@ -122,12 +122,12 @@ static int64_t getRepeat(Value index, const Lanes &lanes, Value counter,
 /// The most elements that one instruction can take for `access`.
 static int64_t getWidestPiece(const Access &access) {
   Type element = getElementTypeOrSelf(access.region);
-  auto atomic = dyn_cast<AtomicOp>(access.op);
-  if (!atomic)
+  if (!access.isAtomic())
     return widestAccess / getElementBytes(element);
-  bool onlyAdds = atomic.getCombiner() == Combiner::Add && atomic->use_empty();
-  return onlyAdds && getScope(access.storage) == Scope::Global
-             ? ptx::getAtomicLanes(TargetAttr::lookup(atomic), element)
+  auto update = dyn_cast<AccumulateOp>(access.op);
+  return update && update.getCombiner() == Combiner::Add &&
+                 getScope(access.storage) == Scope::Global
+             ? ptx::getAtomicLanes(TargetAttr::lookup(update), element)
              : 1;
 }
 
@@ -203,7 +203,7 @@ SmallVector<ContiguousAccess, 0> VectorLoop::findRuns() {
   SmallVector<ContiguousAccess, 0> runs;
   for (const Access &access : accesses) {
     Scope scope = getScope(access.storage);
-    if (!isa<LoadOp, StoreOp, AtomicOp>(access.op) ||
+    if (!isa<LoadOp, StoreOp, CombineOpInterface>(access.op) ||
         !isDefinedOutside(access.region, getRoot()) ||
         (scope == Scope::Global ? !isa<BlockArgument>(access.storage) ||
                                       !access.getElement().getInBounds()

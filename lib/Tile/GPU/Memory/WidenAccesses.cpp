@@ -294,7 +294,7 @@ static const ContiguousAccess *findSource(const ContiguousAccess &store,
 
 /// A staged atomic only leaves its operand in registers. Other ops stay.
 static Operation *storeInstead(Operation *op) {
-  auto atomic = dyn_cast<AtomicOp>(op);
+  auto atomic = dyn_cast<AccumulateOp>(op);
   if (!atomic)
     return op;
   KernelBuilder(op).store(atomic.getValue(), atomic.getBuffer(),

@@ -44,7 +44,6 @@ def copy(
         dst.store(src)
         return
     source, dest = pair(src, dst, "T.copy")
-    dest.buffer.is_final = False
     if isinstance(src, Buffer) and isinstance(dst, Buffer) and dst.space == "fragment":
         dst.layout = dst.layout or src.layout
     if _fills_whole_bytes(source, dest):
@@ -152,7 +151,6 @@ def _is_inside(region: Region, offsets: Sequence[Expr], extents: Sequence[Size])
 def fill(buffer: object, value: object, annotations: object = None) -> None:
     """Sets every element of a buffer or a slice to `value`."""
     region = as_region(buffer, "what is filled")
-    region.buffer.is_final = False
     if isinstance(buffer, Element):
         buffer.store(value)
         return
