@@ -52,6 +52,9 @@ inline constexpr StringLiteral written = "tile.written";
 /// Whether the language has scalars of this signless type.
 bool isScalarType(Type type);
 
+/// Whether a scalar, or an element of a buffer or slice, has 4 bits.
+bool isSubByte(Type type);
+
 /// Whether `type` is a memref that tile operations accept.
 bool isBufferType(Type type);
 
@@ -60,6 +63,9 @@ Type getValueType(Type region);
 
 /// The bytes that one element of a scalar, vector, buffer or slice takes.
 unsigned getElementBytes(Type type);
+
+/// The same in bits, where two elements of 4 bits may share a byte.
+unsigned getElementBits(Type type);
 
 /// A scalar or a vector like `lanes`, of another element.
 Type withElement(Type lanes, Type element);

@@ -34,6 +34,14 @@ def Tile_Dialect : Dialect {
     and extents are signed and `i32` unless the syntax says otherwise, as in
     `%A[%i, %j : i64]`.
 
+    `i4`, `ui4` and `f4E2M1FN` have 4 bits. A tensor of them has two in each byte
+    along its last dimension, the first in the low bits, and a view shows a tile
+    the same way. So that dimension is contiguous, and its size and the other
+    strides are even. The caller passes the bytes. Such elements can be loaded,
+    stored, copied, converted and multiplied by `tile.gemm`, but not accumulated
+    in or updated atomically. `tile.saturate` rounds to `f4E2M1FN`, and a float
+    becomes `i4` through `i32`.
+
     Integer arithmetic never traps: division by zero and a negative shift give
     an unspecified value, and a shift by the width or more moves every bit out.
 

@@ -18,11 +18,11 @@ def Tile_ModOp : Tile_Op<"mod", [Pure, SameOperandsAndResultType, Elementwise,
 }
 
 def Tile_SaturateOp : Tile_Op<"saturate", [Pure, Elementwise]> {
-  let summary = "Round to an 8-bit float, saturating";
+  let summary = "Round to a float of 8 or 4 bits, saturating";
   let description = [{
     Rounds to nearest even. Anything larger than the largest finite value,
-    infinity included, gives that value; NaN stays NaN. The way back is
-    `arith.extf`.
+    infinity included, gives that value; NaN stays NaN, or in `f4E2M1FN`, which
+    has none, counts as infinity. The way back is `arith.extf`.
 
     ```mlir
     %code = tile.saturate %x : f32 to f8E4M3FN
@@ -31,7 +31,7 @@ def Tile_SaturateOp : Tile_Op<"saturate", [Pure, Elementwise]> {
   let arguments = (ins TypeOrValueSemanticsContainer<
       AnyTypeOf<[F32, F64]>, "f32 or f64">:$value);
   let results = (outs TypeOrValueSemanticsContainer<
-      AnyTypeOf<[F8E4M3FN, F8E5M2]>, "8-bit float">:$result);
+      AnyTypeOf<[F4E2M1FN, F8E4M3FN, F8E5M2]>, "float of 8 or 4 bits">:$result);
   let assemblyFormat = "$value attr-dict `:` type($value) `to` type($result)";
   let hasFolder = 1;
 }

@@ -72,6 +72,31 @@ def LowerEarlyExits : Tile_Pass<"tile-lower-early-exits"> {
   }];
 }
 
+def LowerSubByteTypes : Tile_Pass<"tile-lower-sub-byte-types"> {
+  let summary = "Hold values and buffers of 4 bits in bytes";
+  let description = [{
+    A tensor of `i4`, `ui4` or `f4E2M1FN` becomes one of `ui8`, with its last
+    dimension halved and `tile.packed`. A tile or a workspace gives each element
+    a byte of `i8`, `ui8` or `f8E4M3FN`, unless a view shows its bits.
+
+    ```mlir
+    %x = tile.load %Q[%i] : memref<64xui4>
+    tile.store %x, %codes[%i] : memref<64xui4, #tile.scope<shared>>
+    ```
+    becomes
+    ```mlir
+    %byte = tile.load %Q[%i / 2] : memref<32xui8>
+    %x = %byte >> (%i % 2 * 4) & 15
+    tile.store %x, %codes[%i] : memref<64xui8, #tile.scope<shared>>
+    ```
+    A store to half a byte becomes two atomics, so that the other half loses no
+    update. A copy or a fill of whole bytes stores them plainly.
+
+    Runs after `--tile-resolve-signature`, and after the checks, so that they see
+    the author's elements.
+  }];
+}
+
 def LimitUnrolling : Tile_Pass<"tile-limit-unrolling"> {
   let summary = "Drop the unrolling hints that would make the code too long";
   let description = [{

@@ -117,6 +117,8 @@ constexpr Rule rules[] = {
 // clang-format on
 
 static unsigned classify(Type type) {
+  if (isSubByte(type))
+    return Unsupported;
   if (auto vector = dyn_cast<VectorType>(type)) {
     bool isFlat = vector.getRank() == 1 && !vector.isScalable() &&
                   llvm::isPowerOf2_64(vector.getNumElements());

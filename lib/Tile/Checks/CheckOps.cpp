@@ -30,9 +30,21 @@ static bool isKnown(Operation *op) {
 
 static bool isScalar(Type type) { return isScalarType(type) || type.isIndex(); }
 
+/// Whether `op` computes in `f4E2M1FN`. That type has neither infinity nor NaN,
+/// which upstream's folders would give it, so this is refused before they run.
+static bool computesInFloat4(Operation *op) {
+  return isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
+         !isa<arith::ConstantOp, arith::SelectOp, arith::BitcastOp,
+              arith::SIToFPOp, arith::UIToFPOp>(op) &&
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<Float4E2M1FNType>);
+}
+
 static LogicalResult checkOp(Operation *op) {
   if (!isKnown(op))
     return op->emitOpError("cannot appear in a tile program");
+  if (computesInFloat4(op))
+    return op->emitOpError("cannot give f4E2M1FN; compute in f32, and round "
+                           "with 'tile.saturate'");
   if (isa<scf::ForOp, scf::WhileOp, PrintOp>(op) &&
       !op->getParentOfType<KernelOp>())
     return op->emitOpError("must be inside a 'tile.kernel'");
@@ -67,6 +79,10 @@ static LogicalResult checkSignature(func::FuncOp program) {
                              getScope(cast<MemRefType>(type)) == Scope::Global))
       return emitError(parameter.getLoc())
              << "a program takes scalars and global tensors, not " << type;
+    if (isScalar(type) && isSubByte(type))
+      return emitError(parameter.getLoc())
+             << "a scalar parameter of " << getDtypeName(type)
+             << " is not supported";
   }
   Operation *exit = program.front().getTerminator();
   DenseSet<Value> returned;

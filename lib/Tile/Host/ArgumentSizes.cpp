@@ -59,24 +59,37 @@ static SmallVector<OpFoldResult> getEntries(Value tensor, Field field) {
   return field == Field::Shape ? getSizes(tensor) : getDeclaredStrides(tensor);
 }
 
+/// The count of 4-bit elements of which `bytes`, a size or a stride of
+/// `tensor`, is half. Null if it is no such thing.
+static Value getPackedElements(BlockArgument tensor, Value bytes) {
+  auto program = cast<func::FuncOp>(tensor.getOwner()->getParentOp());
+  auto half = bytes.getDefiningOp<arith::FloorDivSIOp>();
+  bool isPacked = half && isConstantIntValue(half.getRhs(), 2) &&
+                  program.getArgAttr(tensor.getArgNumber(), attr::packed);
+  return isPacked ? half.getLhs() : Value();
+}
+
 bool ArgumentChecker::solveFrom(BlockArgument tensor, bool isDirect) {
   bool progress = false;
   for (Field field : {Field::Shape, Field::Stride}) {
     SmallVector<OpFoldResult> entries = getEntries(tensor, field);
     for (size_t dim = 0; dim < entries.size(); ++dim)
-      if (auto expr = dyn_cast<Value>(entries[dim]))
+      if (auto expr = dyn_cast<Value>(entries[dim])) {
+        Value elements = isDirect ? Value() : getPackedElements(tensor, expr);
         progress |= solve(
-            expr,
+            elements ? elements : expr,
             [&] {
               if (Value isAbsent = absences.lookup(tensor))
                 require(
                     b.negate(isAbsent),
                     getLabel(tensor) +
                         " must be a tensor, because a size is read from it");
-              return read(tensor, field, b.getI64Type(), dim);
+              return b.mul(read(tensor, field, b.getI64Type(), dim),
+                           b.number(elements ? 2 : 1));
             },
             isDirect,
             "the " + stringifyArgumentField(field) + " of " + getLabel(tensor));
+      }
   }
   return progress;
 }

@@ -182,9 +182,13 @@ static LogicalResult assertViewSizes(func::FuncOp program) {
     if (kernel)
       b.setInsertionPoint(kernel);
     IRMapping outside;
+    // They count in bytes, or in halves of one.
+    unsigned unit =
+        isSubByte(view.getType()) || isSubByte(view.getSource().getType()) ? 4
+                                                                           : 8;
     SmallVector<Value> bytes;
     for (Value buffer : {Value(view.getSource()), Value(view)}) {
-      bytes.push_back(b.i64(getElementBytes(buffer.getType())));
+      bytes.push_back(b.i64(getElementBits(buffer.getType()) / unit));
       for (OpFoldResult size : getSizes(buffer)) {
         if (auto value = dyn_cast<Value>(size); value && kernel) {
           if (!isInvariant(value, kernel))

@@ -6,6 +6,7 @@
 #include "Tile/IR/Ops.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
@@ -28,12 +29,12 @@ static LogicalResult verifyDynamicCount(Operation *op, StringRef what,
          << expected << " dynamic " << what << ", but got " << values.size();
 }
 
-/// The bytes in a static shape, or nothing if they overflow.
-static std::optional<int64_t> getByteCount(MemRefType type) {
-  std::optional<int64_t> bytes = getElementBytes(type);
+/// The bits in a static shape, or nothing if they overflow.
+static std::optional<int64_t> getBitCount(MemRefType type) {
+  std::optional<int64_t> bits = getElementBits(type);
   for (int64_t size : type.getShape())
-    bytes = bytes ? llvm::checkedMul(*bytes, size) : std::nullopt;
-  return bytes;
+    bits = bits ? llvm::checkedMul(*bits, size) : std::nullopt;
+  return bits;
 }
 
 LogicalResult SymbolOp::verify() { return verifyInFunction(*this); }
@@ -72,7 +73,8 @@ LogicalResult AllocOp::verify() {
     return emitOpError("expects a row-major shared, fragment or local tile of "
                        "static shape, but got ")
            << type;
-  if (getByteCount(type).value_or(INT64_MAX) > limits::tileBytes)
+  if (getBitCount(type).value_or(INT64_MAX) / getElementBits(type) >
+      limits::tileBytes / getElementBytes(type))
     return emitOpError("expects a tile of at most 1 GiB, but ")
            << describe(*this, "it") << " is " << formatShape(type.getShape());
   return success();
@@ -86,7 +88,7 @@ LogicalResult ViewOp::verify() {
   if (getScope(source) != getScope(result))
     return emitOpError("cannot change a buffer's scope");
   if (source.hasStaticShape() && result.hasStaticShape() &&
-      getByteCount(source) != getByteCount(result))
+      getBitCount(source) != getBitCount(result))
     return emitOpError("expects the same number of bytes, but ")
            << describe(getSource(), "the source") << " is "
            << formatShape(source.getShape()) << " "
@@ -178,7 +180,8 @@ Synchronization AtomicOp::getSynchronization() {
 }
 
 LogicalResult AtomicOp::verify() {
-  if (failed(verifyCombiner(*this, getCombiner(), getType())))
+  if (failed(verifyCombiner(*this, getCombiner(),
+                            getElementTypeOrSelf(getBuffer()))))
     return failure();
   return verifyIndexCount(*this, getBuffer(), getIndices().size());
 }

@@ -57,8 +57,21 @@ static LogicalResult verifyDim(Operation *op, Value from, uint32_t dim) {
       source);
 }
 
+/// Types of 4 bits are only stored.
+static LogicalResult verifyAccumulator(Operation *op, Type element) {
+  if (!isSubByte(element))
+    return success();
+  if (isa<AtomicOp, CopyOp>(op))
+    return op->emitError("atomics on ")
+           << getDtypeName(element) << " are not supported";
+  return op->emitError("accumulating in ")
+         << getDtypeName(element) << " is not supported; use a wider tile";
+}
+
 LogicalResult tile::verifyCombiner(Operation *op, Combiner combiner,
                                    Type element) {
+  if (failed(verifyAccumulator(op, element)))
+    return failure();
   if (combiner == Combiner::Exchange && !isa<AtomicOp>(op))
     return op->emitOpError("cannot combine by 'exchange'");
   bool isBitwise = llvm::is_contained(
@@ -109,7 +122,7 @@ LogicalResult GemmOp::verify() {
       (isa<FloatType>(aType) && !isa<FloatType>(cType)))
     return emitOpError("cannot sum products of ")
            << getDtypeName(aType) << " in " << getDtypeName(cType);
-  return success();
+  return verifyAccumulator(*this, cType);
 }
 
 LogicalResult ReduceOp::verify() {

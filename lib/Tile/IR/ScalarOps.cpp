@@ -27,6 +27,8 @@ OpFoldResult SaturateOp::fold(FoldAdaptor adaptor) {
     return {};
   const auto &semantics = cast<FloatType>(getType()).getFloatSemantics();
   APFloat value = constant.getValue();
+  if (!value.isFinite() && !APFloat::semanticsHasNaN(semantics))
+    value = APFloat::getLargest(value.getSemantics(), value.isNegative());
   bool inexact = false;
   value.convert(semantics, APFloat::rmNearestTiesToEven, &inexact);
   if (!value.isFinite() && !constant.getValue().isNaN())

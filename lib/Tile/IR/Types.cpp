@@ -27,9 +27,14 @@ void SliceType::print(AsmPrinter &printer) const {
 bool tile::isScalarType(Type type) {
   if (auto integer = dyn_cast<IntegerType>(type))
     return integer.isSignless() &&
-           llvm::is_contained({1U, 8U, 16U, 32U, 64U}, integer.getWidth());
-  return isa<Float8E4M3FNType, Float8E5M2Type, Float16Type, BFloat16Type,
-             Float32Type, Float64Type>(type);
+           llvm::is_contained({1U, 4U, 8U, 16U, 32U, 64U}, integer.getWidth());
+  return isa<Float4E2M1FNType, Float8E4M3FNType, Float8E5M2Type, Float16Type,
+             BFloat16Type, Float32Type, Float64Type>(type);
+}
+
+bool tile::isSubByte(Type type) {
+  Type element = getElementTypeOrSelf(type);
+  return element.isInteger(4) || isa<Float4E2M1FNType>(element);
 }
 
 bool tile::isBufferType(Type type) {
@@ -57,6 +62,10 @@ unsigned tile::getElementBytes(Type type) {
   return llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
 }
 
+unsigned tile::getElementBits(Type type) {
+  return isSubByte(type) ? 4 : 8 * getElementBytes(type);
+}
+
 Type tile::withElement(Type lanes, Type element) {
   auto vector = dyn_cast<VectorType>(lanes);
   return vector ? vector.clone(element) : element;
@@ -78,6 +87,8 @@ std::string tile::getDtypeName(Type element) {
     return "bool";
   if (element.isBF16())
     return "bfloat16";
+  if (isa<Float4E2M1FNType>(element))
+    return "float4_e2m1fn";
   if (isa<Float8E4M3FNType>(element))
     return "float8_e4m3fn";
   if (isa<Float8E5M2Type>(element))
@@ -85,7 +96,7 @@ std::string tile::getDtypeName(Type element) {
   StringRef kind = isa<FloatType>(element)       ? "float"
                    : element.isUnsignedInteger() ? "uint"
                                                  : "int";
-  return (kind + Twine(8 * getElementBytes(element))).str();
+  return (kind + Twine(getElementBits(element))).str();
 }
 
 std::string tile::formatShape(ArrayRef<int64_t> shape) {

@@ -9,11 +9,15 @@ using namespace mlir;
 using namespace mlir::tile;
 using linalg::LinalgOp;
 
-static bool isScalar(Type type) { return isScalarType(type) || type.isIndex(); }
+/// Upstream gives an element of 4 bits a byte, where a program's tensors pack
+/// it.
+static bool isScalar(Type type) {
+  return (isScalarType(type) && !isSubByte(type)) || type.isIndex();
+}
 
 bool tile::isParameterType(Type type) {
-  return isScalar(type) ||
-         (isBufferType(type) && !cast<MemRefType>(type).getMemorySpace());
+  return isScalar(type) || (isBufferType(type) && !isSubByte(type) &&
+                            !cast<MemRefType>(type).getMemorySpace());
 }
 
 bool tile::isScalarArithmetic(Operation *op) {

@@ -64,18 +64,25 @@ static ModuleOp isolate(ModuleOp host, ArrayRef<func::FuncOp> programs,
   return inner;
 }
 
-static void buildWrappers(ModuleOp host, ModuleOp inner) {
+static LogicalResult buildWrappers(ModuleOp host, ModuleOp inner) {
   for (auto entry : inner.getOps<func::FuncOp>()) {
     auto name = dyn_cast_if_present<StringAttr>(entry->removeAttr(wrapperAttr));
     if (!name)
       continue;
     auto wrapper = host.lookupSymbol<func::FuncOp>(name);
+    // A host's memref gives each such element a byte, and the entry packs them.
+    if (llvm::any_of(wrapper.getArgumentTypes(), isSubByte) ||
+        llvm::any_of(wrapper.getResultTypes(), isSubByte))
+      return wrapper.emitError(
+          "a host function cannot pass tensors of 4-bit elements; pass their "
+          "bytes, and take a 'tile.view' of them");
     // Only the host knows its device, its stream and its allocator.
     if (TargetAttr::lookup(inner).isGPU())
       wrapper.setPrivate();
     else
       buildHostWrapper(wrapper, entry);
   }
+  return success();
 }
 
 static bool isDeclaration(Operation *op) {
@@ -173,8 +180,8 @@ private:
     ModuleOp inner = isolate(module, programs, functions.getArrayRef());
     if (failed(runPipeline(mapping, inner)))
       return failure();
-    buildWrappers(module, inner);
-    if (failed(runPipeline(exit, inner)))
+    if (failed(buildWrappers(module, inner)) ||
+        failed(runPipeline(exit, inner)))
       return failure();
     return TargetAttr::lookup(inner).getKind() == TargetKind::LLVM
                ? rejoin(module, inner)

@@ -54,6 +54,7 @@ static void addChecks(OpPassManager &pm) {
   pm.addPass(createCheckInitialized());
   // Last, so that no check sees the copies that it adds.
   pm.addPass(createWidenAccumulators());
+  pm.addPass(createLowerSubByteTypes());
 }
 
 static void addLegalization(OpPassManager &pm) {

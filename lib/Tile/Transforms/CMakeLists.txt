@@ -11,12 +11,16 @@ add_tile_library(TileTransforms
   LowerBlockAtomics.cpp
   LowerEarlyExits.cpp
   LowerReducers.cpp
+  LowerSubByteTypes.cpp
   MarkNoWrap.cpp
   PrivatizeFragments.cpp
   SerializePipelines.cpp
   SetTarget.cpp
   SimplifyIndices.cpp
   SplitKernels.cpp
+  SubByteCodes.cpp
+  SubByteCopies.cpp
+  SubByteStorage.cpp
   WidenAccumulators.cpp
   WidenCounters.cpp
 

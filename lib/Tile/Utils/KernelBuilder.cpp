@@ -115,10 +115,10 @@ Value KernelBuilder::convert(Value value, Type from, Type to) {
                ? createOrFold<arith::ExtUIOp>(dest, value)
                : resize(value, getValueType(to));
 
-  // 8-bit floats, and float16 against bfloat16, meet through float32, except
-  // where that would round twice.
+  // Floats of 8 and 4 bits, and float16 against bfloat16, meet through float32,
+  // except where that would round twice.
   auto isByteFloat = [](Type type) {
-    return isa<FloatType>(type) && getWidth(type) == 8;
+    return isa<FloatType>(type) && getWidth(type) <= 8;
   };
   bool bothFloat = isa<FloatType>(from) && isa<FloatType>(to);
   if (isByteFloat(to) && (from.isF32() || from.isF64()))

@@ -9,7 +9,6 @@ from tile.tracing.builder import current
 from tile.tracing.conversion import as_static
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import DType
-from tile.tracing.encodings import Packed
 from tile.tracing.shapes import as_shape, format_shape
 
 _SPACES: dict[str, Space] = {
@@ -69,14 +68,8 @@ def view(src: Buffer, shape: object = None, dtype: object = None, strides: objec
     src.home.check_open(src.name)
     sizes = src.shape if shape is None else as_shape(shape)
     result = Buffer(sizes, DType(dtype or src.dtype), src.space)
-    is_packed = isinstance(src.encoding, Packed)
-    if src.encoding and not is_packed:
+    if src.encoding:
         raise refusal(f"cannot view {src!r}, which {src.encoding.description}")
-    if src.dtype.is_sub_byte and not is_packed:
-        if result.dtype != src.dtype:
-            raise refusal(f"viewing a tile of {src.dtype} as another dtype is not supported")
-    elif result.dtype.is_sub_byte and not result.encoding:
-        result.pack()
     result.storage, result.is_per_thread = src.storage, src.is_per_thread
     return result.define(f"tile.view {src.ssa}", src.type)
 

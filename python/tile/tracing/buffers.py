@@ -12,7 +12,7 @@ from tile.tracing.arithmetic import select, widen, widen_digit
 from tile.tracing.builder import Builder, Operation, Scope, current
 from tile.tracing.conversion import as_expr, as_index, as_size, cast, is_scalar
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import UINT8, DType
+from tile.tracing.dtypes import DType
 from tile.tracing.expr import Expr, Load
 from tile.tracing.layouts import Fragment
 from tile.tracing.shapes import (
@@ -85,24 +85,9 @@ class Buffer:
         self.is_per_thread = space == "local" and not current().parallels
         self.layout: Fragment | None = None
         self.encodings: list[Encoding] = []
-        self.stored_shape, self.stored_dtype = shape, dtype
         # Whether int32 may not count its elements. The host entry checks sizes that are int32.
         self.is_long = any(map(is_long, [*shape, math.prod(n for n in shape if type(n) is int)]))
         current().has_long_tensor |= self.is_long
-        if dtype.is_sub_byte and space == "global":
-            self.pack()
-
-    def pack(self) -> None:
-        """Stores two elements of 4 bits in each byte. Tiles otherwise give each a byte."""
-        from tile.tracing.encodings import Packed
-
-        if not self.is_contiguous or not self.shape:
-            raise refusal(f"a tensor of {self.dtype} must be contiguous, and not a scalar")
-        *rows, last = self.shape
-        if isinstance(last, int) and last % 2:
-            raise refusal(f"a tensor of {self.dtype} needs an even last dimension, not {last}")
-        self.stored_shape, self.stored_dtype = (*rows, last // 2), UINT8
-        self.encodings.append(Packed(self))
 
     @property
     def encoding(self) -> Encoding | None:
@@ -113,14 +98,14 @@ class Buffer:
         """The storage as the IR has it."""
         plain = object.__new__(Buffer)
         vars(plain).update(vars(self))
-        plain.shape, plain.dtype, plain.encodings = self.stored_shape, self.stored_dtype, []
+        plain.encodings = []
         return plain
 
     @property
     def type(self) -> str:
         """The buffer's type in the IR."""
         strides, space = (None if self.is_contiguous else self.strides), self.space
-        parts = [syntax.shaped(self.stored_shape, self.stored_dtype)]
+        parts = [syntax.shaped(self.shape, self.dtype)]
         if strides is not None:
             parts.append(f"strided<[{', '.join(map(syntax.size, strides))}]>")
         if space != "global":
@@ -148,7 +133,7 @@ class Buffer:
         builder = current()
         self.home = home or builder.scope
         with builder.within(self.home):
-            sizes = syntax.clause("sizes", builder.evaluate_all(dynamic_sizes(self.stored_shape)))
+            sizes = syntax.clause("sizes", builder.evaluate_all(dynamic_sizes(self.shape)))
             types = f"{source_type} to {self.type}" if source_type else self.type
             self.ssa, self.definition = builder.define(f"{operation}{sizes} : {types}")
         return self
@@ -235,8 +220,6 @@ class Element(Load):
         """Makes an indivisible update, and gives the previous value."""
         if self.encoding:
             return self.encoding.locate(self.indices).update(combiner, value, order)
-        if self.dtype.is_sub_byte:
-            raise refusal(f"atomics on {self.dtype} are not supported")
         builder = current()
         self.check_usable(builder)
         template = f"tile.atomic {combiner} {{0}}, {self.place(1)}{order} : {self.buffer.type}"

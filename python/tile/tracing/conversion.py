@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 from typing import Any
 
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT64, DType, promote
+from tile.tracing.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT4, UINT64, DType, promote
 from tile.tracing.expr import Const, Expr, Op
 
 
@@ -60,48 +61,56 @@ def unify(*values: object) -> list[Expr]:
 
 def cast(value: object, dtype: DType) -> Expr:
     """Converts as C does, except that floats saturate in integers and in floats of 8 and 4 bits."""
-    if dtype.is_sub_byte or (isinstance(value, Expr) and value.dtype.is_sub_byte):
-        from tile.tracing import nibbles
-
-        exact = cast(value, FLOAT64) if isinstance(value, float) else as_expr(value)
-        return nibbles.convert(exact, dtype)
     if isinstance(value, Expr) and value.dtype == dtype:
         return value.now()
     number = value.value if isinstance(value, Const) else as_number(value)
     if number is not None:
-        least, greatest = dtype.limits
         # A Python float goes straight to `dtype`, so that float64 keeps all its digits.
-        return Const(min(max(number, least), greatest) if dtype.is_fp8 else number, dtype)
+        return Const(_within_reach(number, dtype), dtype)
 
     source = as_expr(value)
     old = source.dtype
-    if dtype.is_fp8:
+    if dtype.is_float and dtype.is_only_stored:
         wide = source if old == FLOAT64 else cast(source, FLOAT32)
         return _conversion("tile.saturate", wide, dtype)
-    if old.is_fp8 or (old.is_float and dtype.is_float and old.bits == dtype.bits):
+    if old.is_float and (old.is_only_stored or (dtype.is_float and old.bits == dtype.bits)):
         return cast(_conversion("arith.extf", source, FLOAT32), dtype)
     if dtype.is_bool:
         test = "arith.cmpf une" if old.is_float else "arith.cmpi ne"
         return Op(BOOL, "nonzero", (source, Const(0, old)), f"{test}, {{0}}, {{1}} : {old.mlir}")
     if old.is_float and dtype.is_float:
         return _conversion("arith.extf" if old.bits < dtype.bits else "arith.truncf", source, dtype)
+    if old.is_float and dtype.is_sub_byte:
+        return cast(cast(source, INT32), dtype)
     if old.is_float:
         return _conversion("arith.fptosi" if dtype.is_signed else "arith.fptoui", source, dtype)
     if dtype.is_float:
         return _conversion("arith.sitofp" if old.is_signed else "arith.uitofp", source, dtype)
+    # A "resize" of an index is taken to keep its number, which 4 bits seldom do.
+    kind = "wrap" if dtype.is_sub_byte else "resize"
     if old.mlir == dtype.mlir:
-        return Op(dtype, "resize", (source,), "")
+        return Op(dtype, kind, (source,), "")
     extend = "arith.extsi" if old.is_signed else "arith.extui"
-    return _conversion("arith.trunci" if old.bits > dtype.bits else extend, source, dtype, "resize")
+    return _conversion("arith.trunci" if old.bits > dtype.bits else extend, source, dtype, kind)
+
+
+def _within_reach(number: float, dtype: DType) -> float:
+    """What a cast of `number` gives to `DType.convert`, which neither saturates nor narrows."""
+    if not dtype.is_only_stored:
+        return number
+    if not dtype.is_float:
+        return INT32.convert(number)
+    least, greatest = dtype.limits
+    if dtype.is_sub_byte and math.isnan(number):
+        return math.copysign(greatest, number)
+    return min(max(number, least), greatest)
 
 
 def bitcast(value: object, dtype: DType) -> Expr:
     """The same bits as another type."""
     source = as_expr(value)
     if dtype.is_sub_byte or source.dtype.is_sub_byte:
-        from tile.tracing import nibbles
-
-        return nibbles.reinterpret(source, dtype)
+        return _reinterpret_sub_byte(source, dtype)
     if source.dtype == INT32 and source.kind != "resize" and _is_built_from(source, dtype.bits):
         source = cast(source, DType(f"int{dtype.bits}"))
     old = source.dtype
@@ -114,6 +123,15 @@ def bitcast(value: object, dtype: DType) -> Expr:
     if old == dtype or not (old.is_float or dtype.is_float):
         return cast(source, dtype)
     return _conversion("arith.bitcast", source, dtype)
+
+
+def _reinterpret_sub_byte(source: Expr, dtype: DType) -> Expr:
+    """The same bits as another type of 4 bits, or in the low half of a byte."""
+    old = source.dtype
+    if not all(side.is_sub_byte or side in ("int8", "uint8") for side in (old, dtype)):
+        raise refusal(f"cannot reinterpret {old} as {dtype}")
+    code = _conversion("arith.bitcast", source, UINT4) if old.is_float else cast(source, UINT4)
+    return _conversion("arith.bitcast", code, dtype) if dtype.is_float else cast(code, dtype)
 
 
 def _is_built_from(value: Expr, bits: int, depth: int = 8) -> bool:

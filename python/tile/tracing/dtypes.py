@@ -25,11 +25,8 @@ class _Format(NamedTuple):
 
 _FORMATS = {
     "bool": _Format("i1", 8),
-    **{f"{u}int{n}": _Format(f"i{n}", n) for u in ("", "u") for n in (8, 16, 32, 64)},
-    # A value of 4 bits is held in a type of 8 that has all its values.
-    "int4": _Format("i8", 4),
-    "uint4": _Format("i8", 4),
-    "float4_e2m1fn": _Format("f8E4M3FN", 4, 1, 0, 6.0),
+    **{f"{u}int{n}": _Format(f"i{n}", n) for u in ("", "u") for n in (4, 8, 16, 32, 64)},
+    "float4_e2m1fn": _Format("f4E2M1FN", 4, 1, 0, 6.0),
     "float8_e4m3fn": _Format("f8E4M3FN", 8, 3, -6, 448.0),
     "float8_e5m2": _Format("f8E5M2", 8, 2, -14, 57344.0),
     "bfloat16": _Format("bf16", 16, 7, -126, float.fromhex("0x1.fep127")),
@@ -111,11 +108,6 @@ class DType(str):
         packed = {"int4": "int8", "uint4": "uint8", "float4_e2m1fn": "float4_e2m1fn_x2"}
         return getattr(sys.modules["torch"], packed.get(self, self))
 
-    @property
-    def holder(self) -> DType:
-        """The type of 8 bits that holds a value of this one, which has 4."""
-        return DType("float8_e4m3fn" if self.is_float else self.replace("4", "8"))
-
     @functools.cached_property
     def limits(self) -> tuple[float, float]:
         """The least and the greatest finite value."""
@@ -154,6 +146,7 @@ class DType(str):
 BOOL = DType("bool")
 INT32 = DType("int32")
 INT64 = DType("int64")
+UINT4 = DType("uint4")
 UINT8 = DType("uint8")
 UINT32 = DType("uint32")
 UINT64 = DType("uint64")

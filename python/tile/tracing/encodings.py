@@ -5,13 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from tile.tracing import nibbles
 from tile.tracing.arithmetic import select
 from tile.tracing.buffers import Buffer, Element
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_index, cast
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import INT32
 from tile.tracing.edges import is_inside
 from tile.tracing.expr import Expr
 from tile.tracing.layouts import Layout
@@ -38,38 +36,6 @@ class Encoding:
 
     def store(self, indices: Sequence[Expr], value: Expr) -> None:
         self.locate(indices).store(value)
-
-
-class Packed(Encoding):
-    """Two elements to a byte along the last dimension, the first in the low bits."""
-
-    description = "holds two elements in each byte"
-
-    def __init__(self, buffer: Buffer) -> None:
-        self._buffer = buffer
-
-    def _byte(self, indices: Sequence[Expr]) -> tuple[Element, Expr]:
-        *row, column = indices
-        shift = cast(column % 2, INT32) * 4
-        return Element(self._buffer.unencoded(), [*row, column // 2], wraps=False), shift
-
-    def locate(self, indices: Sequence[Expr]) -> Element:
-        raise refusal(f"atomics on {self._buffer.dtype} are not supported")
-
-    def load(self, indices: Sequence[Expr]) -> Expr:
-        byte, shift = self._byte(indices)
-        return nibbles.decode(cast(byte, INT32) >> shift & 15, self._buffer.dtype)
-
-    def store(self, indices: Sequence[Expr], value: Expr) -> None:
-        code, *place = current().evaluate_all([nibbles.encode(value), *indices])
-        byte, shift = self._byte(place)
-        # Another thread may be writing the other half.
-        byte.update("and", 0xF0 >> shift)
-        byte.update("or", code << shift)
-
-    def store_pair(self, indices: Sequence[Expr], low: Expr, high: Expr) -> None:
-        """Writes a whole byte, given the indices of its first element."""
-        self._byte(indices)[0].store(nibbles.encode(low) | nibbles.encode(high) << 4)
 
 
 class _Annotated(Encoding):

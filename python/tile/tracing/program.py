@@ -116,8 +116,6 @@ def _argument(param: Buffer | Value, location: Location, position: int | None) -
         attributes.append(f"tile.result = {position}")
     if isinstance(param, Value) and param.dtype.is_unsigned:
         attributes.append("tile.unsigned")
-    if param.dtype.is_sub_byte:
-        attributes.append("tile.packed")
     spelled = param.type if isinstance(param, Buffer) else param.dtype.mlir
     name = syntax.location(location, param.name)
     return f"{param.ssa}: {spelled} {{{', '.join(attributes)}}} {name}"

@@ -58,7 +58,7 @@ class Measure(NamedTuple):
         """The size, or the stride in elements, of a NumPy array or a torch tensor."""
         if not self.is_stride:
             return int(argument.shape[self.dim]) * self.scale
-        return int(strides_of(argument)[self.dim])
+        return int(strides_of(argument)[self.dim]) * self.scale
 
 
 class ConstantsFound(BaseException):
@@ -96,7 +96,8 @@ class Constants:
             for dim, size in enumerate(sizes):
                 if isinstance(size, Symbol) and any(size is other for other in self.unknown):
                     self.unknown = [other for other in self.unknown if other is not size]
-                    is_packed = buffer.dtype.is_sub_byte and dim == len(sizes) - 1
+                    # Two elements share a byte, which halves the last size and the other strides.
+                    is_packed = buffer.dtype.is_sub_byte and (dim == len(sizes) - 1) != is_stride
                     self.measures.append(Measure(name, dim, is_stride, 2 if is_packed else 1))
                     self.values[size.name] = self.measures[-1].read(argument)
         if not self.unknown:
@@ -128,8 +129,6 @@ class Signature:
             raise refusal(f"the parameter {parameter.name} already has a type")
         parameter.location = builder.location
         if isinstance(annotation, DType):
-            if annotation.is_sub_byte:
-                raise refusal(f"a scalar parameter of {annotation} is not supported")
             parameter.declared = builder.argument(annotation, builder.function)
             parameter.declared.name = parameter.name
             return parameter.declared
@@ -140,7 +139,7 @@ class Signature:
         if self.constants:
             self.constants.learn(parameter.name, buffer)
         with builder.within(builder.function):
-            sizes = builder.evaluate_all(dynamic_sizes(buffer.stored_shape))
+            sizes = builder.evaluate_all(dynamic_sizes(buffer.shape))
             strides = builder.evaluate_all(dynamic_sizes(annotation.strides or ()))
             if sizes or strides:
                 clauses = syntax.clause("sizes", sizes) + syntax.clause("strides", strides)

@@ -64,6 +64,114 @@ def test_a_product_of_int4_tiles(target):
     np.testing.assert_array_equal(product(pack(a), pack(b)), a.astype(int) @ b.T)
 
 
+def test_four_bit_tensors_with_dynamic_sizes_and_strides(target):
+    @tile.jit
+    def widen(Page):
+        n, pitch = T.dynamic("n, pitch")
+        Page: T.StridedTensor((3, n), (pitch, 1), T.int4)
+        Wide, Same = T.empty((3, n), T.int32), T.empty((3, n), T.int4)
+        with T.Kernel(3, threads=32) as row:
+            T.copy(Page[row, :], Wide[row, :])
+            T.copy(Page[row, :], Same[row, :])
+        return Wide, Same
+
+    values = rng.integers(-8, 8, (3, 22), np.int8)
+    wide, same = widen(pack(values)[:, :7])
+    np.testing.assert_array_equal(wide, values[:, :14])
+    np.testing.assert_array_equal(same, pack(values)[:, :7])
+
+
+def test_a_call_with_half_a_byte_in_each_row_is_refused(cpu):
+    @tile.jit
+    def narrow(X):
+        n = T.dynamic("n")
+        X: T.Tensor((n,), T.int32)
+        Low = T.empty((n,), T.uint4)
+        with T.Kernel(1, threads=32):
+            T.copy(X, Low)
+        return Low
+
+    assert narrow(np.int32([1, 2])).tolist() == [0x21]
+    with pytest.raises(tile.TileError, match="Low is a tensor of uint4, which needs an even last"):
+        narrow(np.int32([1, 2, 3]))
+
+
+def test_a_view_shows_a_tile_of_four_bits_packed(target):
+    @tile.jit
+    def words(X: T.Tensor((16,), T.int32)):
+        Words = T.empty((2,), T.uint32)
+        with T.Kernel(1, threads=32):
+            codes = T.alloc_shared((16,), T.uint4)
+            for i in T.Parallel(16):
+                codes[i] = X[i]
+            T.copy(T.view(codes, (2,), T.uint32), Words)
+        return Words
+
+    assert words(np.arange(16, dtype=np.int32)).tolist() == [0x76543210, 0xFEDCBA98]
+
+
+def test_a_tile_of_four_bits_and_odd_length_outlasts_a_grid_barrier(target):
+    @tile.jit
+    def carry(X: T.Tensor((2, 3), T.float32)):
+        Y = T.empty((2, 3), T.float32)
+        with T.Kernel(2, threads=32) as bx:
+            kept = T.alloc_shared((3,), T.float4_e2m1fn)
+            T.copy(X[bx, :], kept)
+            T.sync_grid()
+            T.copy(kept, Y[bx, :])
+        return Y
+
+    x = np.float32([[0.3, -2.4, 100], [np.nan, 5, -np.inf]])
+    assert carry(x).tolist() == [[0.5, -2, 6], [6, 4, -6]]
+
+
+SUB_BYTE_IR = """
+func.func @pairs(%A: memref<?xi4>, %B: memref<256xui4>) -> memref<4x256xi4> {
+  %C = tile.empty : memref<4x256xi4>
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c2 = arith.constant 2 : i32
+  %c3 = arith.constant 3 : i32
+  tile.kernel (%i) in (256) threads(1) {
+    %a = tile.load %A[%i] : memref<?xi4>
+    %b = tile.load %B[%i] : memref<256xui4>
+    %sum = scf.for %k = %c0 to %c3 step %c1 iter_args(%sofar = %a) -> i4 : i32 {
+      %next = arith.addi %sofar, %b : i4
+      scf.yield %next : i4
+    }
+    %most = arith.maxsi %sum, %b : i4
+    %least = arith.minui %sum, %a : i4
+    %real = arith.bitcast %a : i4 to f4E2M1FN
+    %whole = arith.fptosi %real : f4E2M1FN to i4
+    %byte = arith.extui %b : i4 to i8
+    %rounded = arith.sitofp %byte : i8 to f4E2M1FN
+    %code = arith.bitcast %rounded : f4E2M1FN to i4
+    tile.store %most, %C[%c0, %i] : memref<4x256xi4>
+    tile.store %least, %C[%c1, %i] : memref<4x256xi4>
+    tile.store %whole, %C[%c2, %i] : memref<4x256xi4>
+    tile.store %code, %C[%c3, %i] : memref<4x256xi4>
+  }
+  return %C : memref<4x256xi4>
+}
+"""
+
+
+def test_ir_computes_with_four_bits(target):
+    def signed(values):
+        return ((values & 15) ^ 8) - 8
+
+    a, b = np.indices((16, 16), np.int8).reshape(2, 256)
+    total = (a + 3 * b) & 15
+    expected = [
+        np.maximum(signed(total), signed(b)),
+        np.minimum(total, a),
+        a.view(ml_dtypes.float4_e2m1fn).astype(np.float32).astype(np.int8),
+        b.astype(np.float32).astype(ml_dtypes.float4_e2m1fn).view(np.int8),
+    ]
+    kernel = tile.compile(SUB_BYTE_IR, target=target)
+    np.testing.assert_array_equal(kernel(pack(a), pack(b)), pack(np.int8(expected)))
+
+
 def test_random_bits_are_those_of_philox(target):
     @tile.jit
     def draw(seed: T.uint64, sequence: T.uint64, offset: T.uint64):

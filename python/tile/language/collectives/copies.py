@@ -10,7 +10,6 @@ from tile.tracing.buffers import Buffer, Element, Region, Space, as_region
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, cast
 from tile.tracing.diagnostics import refusal
-from tile.tracing.encodings import Packed
 from tile.tracing.expr import Expr
 from tile.tracing.shapes import Size, dynamic_sizes
 from tile.tracing.windows import (
@@ -46,9 +45,6 @@ def copy(
     source, dest = pair(src, dst, "T.copy")
     if isinstance(src, Buffer) and isinstance(dst, Buffer) and dst.space == "fragment":
         dst.layout = dst.layout or src.layout
-    if _fills_whole_bytes(source, dest):
-        _copy_pairs(source if are_level(source, dest) else detach(source, dest), dest)
-        return
     if needs_loops(source, dest):
         copy_elements(source, dest, Element.store, pads=True)
         return
@@ -78,8 +74,7 @@ def ptx_wait_group(num: object) -> None:
 
 def needs_loops(source: Region, dest: Region) -> bool:
     """Whether `tile.copy` cannot say what a copy means."""
-    narrows = dest.dtype.is_sub_byte and source.dtype != dest.dtype
-    return narrows or any(side.buffer.encoding for side in (source, dest))
+    return any(side.buffer.encoding for side in (source, dest))
 
 
 def detach(source: Region, dest: Region) -> Region:
@@ -95,25 +90,6 @@ def detach(source: Region, dest: Region) -> Region:
     staged = Region(tile, [0] * len(largest), source.shape)
     copy(source, staged)
     return staged
-
-
-def _fills_whole_bytes(source: Region, dest: Region) -> bool:
-    """Whether a copy to packed storage writes both halves of each byte, and so needs no atomics."""
-    if not isinstance(dest.buffer.encoding, Packed):
-        return False
-    for side, other in ((source, dest), (dest, source)):
-        if overhanging_dims(side) or cut_dims(side, other.long_shape):
-            return False
-    ends = (dest.origin[-1], as_expr(dest.shape[-1]))
-    return all(factor % 2 == 0 for end in ends for factor in end.terms.values())
-
-
-def _copy_pairs(source: Region, dest: Region) -> None:
-    assert isinstance(dest.buffer.encoding, Packed)
-    *rows, last = source.long_shape
-    for *row, byte in points([*rows, last // 2], source, dest):
-        low, high = (cast(source.element([*row, 2 * byte + n]), dest.dtype) for n in (0, 1))
-        dest.buffer.encoding.store_pair(dest.element([*row, 2 * byte]).indices, low, high)
 
 
 def points(extents: Sequence[Size], *regions: Region) -> Iterator[Sequence[Expr]]:
