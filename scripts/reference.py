@@ -17,6 +17,7 @@ PASS_GROUPS = {
     "CPU": "The CPU mapping",
     "GPU": "The GPU mapping",
     "Conversion": "The exits",
+    "Analysis": "Passes that print an analysis",
 }
 
 

@@ -9,6 +9,8 @@ add_tile_library(TileAnalysis
   Lanes.cpp
   LinearExpr.cpp
   Partitions.cpp
+  Print/PrintAccesses.cpp
+  Print/PrintValues.cpp
   Progression.cpp
   Ranges.cpp
   Reductions.cpp
@@ -18,5 +20,6 @@ add_tile_library(TileAnalysis
   LINK
   TileIR
   TileMachine
+  MLIRPass
   MLIRTransformUtils
   )

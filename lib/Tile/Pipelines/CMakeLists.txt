@@ -12,6 +12,7 @@ add_tile_library(TilePipelines
   TileTargetLLVM
   TileToEmitC
   TileToLLVM
+  TileAnalysis
   TileChecks
   TileHost
   TileIR

@@ -1,5 +1,6 @@
 //===- Registration.cpp - The dialects and passes that tools offer --------===//
 
+#include "Tile/Analysis/Passes.h"
 #include "Tile/CPU/Passes.h"
 #include "Tile/Checks/Passes.h"
 #include "Tile/Conversion/Passes.h"
@@ -63,6 +64,7 @@ void tile::registerPasses() {
   registerTileCPUPasses();
   registerTileGPUPasses();
   registerTileConversionPasses();
+  registerTileAnalysisPasses();
   static const PassPipelineRegistration<LowerOptions> map(
       "tile-map", "The part of --tile-lower that comes before the exit",
       buildMappingPipeline);
