@@ -31,7 +31,7 @@
 // FOREIGN: scf.for
 
 // RUN: tile-opt %t/labelled.mlir --tile-mark-parameters | FileCheck %s --check-prefix=LABEL
-// LABEL-NOT: tile.in_place
+// LABEL: func @labelled(%arg0: memref<8xf32>, %arg1: memref<8xf32> {tile.written})
 
 // RUN: not tile-opt %t/bitwise.mlir --tile-convert-to-llvm 2>&1 | FileCheck %s --check-prefix=BITS
 // BITS: expects integers for a bitwise combiner

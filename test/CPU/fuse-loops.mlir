@@ -1,14 +1,16 @@
-// RUN: tile-opt %s --tile-cpu-fuse-loops --cse --tile-cpu-elide-tiles | FileCheck %s
+// RUN: tile-opt %s --tile-cpu-fuse-loops | FileCheck %s
 
 !line = memref<64xf32, #tile.scope<fragment>>
+!rows = memref<4x512xf32, #tile.scope<fragment>>
+!sums = memref<4xf32, #tile.scope<fragment>>
 
-// CHECK-LABEL: func @tile_vanishes
-// CHECK-NOT: tile.alloc
-// CHECK: tile.parallel
-// CHECK-NEXT: %[[X:.*]] = tile.load
-// CHECK-NEXT: tile.store %[[X]]
-// CHECK-NOT: tile.parallel
-func.func @tile_vanishes(%X: memref<64xf32>, %Y: memref<64xf32>) {
+// CHECK-LABEL: func @same_extents
+// CHECK: tile.parallel (%[[I:.*]]) in (64) {
+// CHECK-NEXT: tile.load %arg0[%[[I]]]
+// CHECK-NEXT: tile.store %{{.*}}, %[[LINE:.*]][%[[I]]]
+// CHECK-NEXT: tile.load %[[LINE]][%[[I]]]
+// CHECK-NEXT: tile.store %{{.*}}, %arg1[%[[I]]]
+func.func @same_extents(%X: memref<64xf32>, %Y: memref<64xf32>) {
   tile.kernel (%bx) in (1) threads(32) {
     %line = tile.alloc : !line
     tile.parallel (%i) in (64) {
@@ -24,7 +26,6 @@ func.func @tile_vanishes(%X: memref<64xf32>, %Y: memref<64xf32>) {
 }
 
 // CHECK-LABEL: func @reader_runs_ahead
-// CHECK: tile.alloc
 // CHECK-COUNT-2: tile.parallel
 func.func @reader_runs_ahead(%X: memref<64xf32>, %Y: memref<64xf32>) {
   %c63 = arith.constant 63 : i32
@@ -42,14 +43,15 @@ func.func @reader_runs_ahead(%X: memref<64xf32>, %Y: memref<64xf32>) {
   return
 }
 
-!rows = memref<4x512xf32, #tile.scope<fragment>>
-!sums = memref<4xf32, #tile.scope<fragment>>
-
-// CHECK-LABEL: func @rows_fuse_and_the_tile_shrinks
-// CHECK: tile.parallel (%{{.*}}) in (4)
-// CHECK: tile.alloc : memref<512xf32, #fragment>
-// CHECK-COUNT-2: tile.parallel (%{{.*}}) in (512)
-func.func @rows_fuse_and_the_tile_shrinks(%X: memref<4x512xf32>, %Y: memref<4x512xf32>) {
+// A row's sum must be complete before it is read, so only the rows fuse.
+// CHECK-LABEL: func @long_rows
+// CHECK: tile.parallel (%[[I:.*]]) in (4) {
+// CHECK-NEXT: tile.parallel (%{{[^,]*}}) in (512) {
+// CHECK: tile.atomic add %{{.*}}, %[[SUMS:.*]][%[[I]]]
+// CHECK-NEXT: }
+// CHECK-NEXT: tile.parallel (%{{[^,]*}}) in (512) {
+// CHECK: tile.load %[[SUMS]][%[[I]]]
+func.func @long_rows(%X: memref<4x512xf32>, %Y: memref<4x512xf32>) {
   tile.kernel (%bx) in (1) threads(32) {
     %rows = tile.alloc : !rows
     %sums = tile.alloc : !sums
