@@ -46,19 +46,19 @@ func.func @trips() {
 }
 
 // Two sums commute, but a sum and a maximum do not.
-// CHECK-LABEL: a kernel of @atomics:
-// CHECK-NEXT: tile.atomic first, then tile.atomic second: no hazard
-// CHECK-NEXT: tile.atomic first, then tile.atomic peak: a hazard
-func.func @atomics(%Total: memref<i32>) {
+// CHECK-LABEL: a kernel of @contributions:
+// CHECK-NEXT: tile.accumulate first, then tile.accumulate second: no hazard
+// CHECK-NEXT: tile.accumulate first, then tile.accumulate peak: a hazard
+func.func @contributions(%Total: memref<i32>) {
   tile.kernel (%bx) in (1) threads(64) {
     tile.parallel (%i) in (64) {
-      %first = tile.atomic add %i, %Total[] : memref<i32>
+      tile.accumulate add %i, %Total[] : memref<i32> loc("first")
     }
     tile.parallel (%i) in (64) {
-      %second = tile.atomic add %i, %Total[] : memref<i32>
+      tile.accumulate add %i, %Total[] : memref<i32> loc("second")
     }
     tile.parallel (%i) in (64) {
-      %peak = tile.atomic max %i, %Total[] : memref<i32>
+      tile.accumulate max %i, %Total[] : memref<i32> loc("peak")
     }
   }
   return

@@ -47,7 +47,7 @@ func.func @reader_runs_ahead(%X: memref<64xf32>, %Y: memref<64xf32>) {
 // CHECK-LABEL: func @long_rows
 // CHECK: tile.parallel (%[[I:.*]]) in (4) {
 // CHECK-NEXT: tile.parallel (%{{[^,]*}}) in (512) {
-// CHECK: tile.atomic add %{{.*}}, %[[SUMS:.*]][%[[I]]]
+// CHECK: tile.accumulate add %{{.*}}, %[[SUMS:.*]][%[[I]]]
 // CHECK-NEXT: }
 // CHECK-NEXT: tile.parallel (%{{[^,]*}}) in (512) {
 // CHECK: tile.load %[[SUMS]][%[[I]]]

@@ -8,9 +8,12 @@
 // CHECK-NOT: prefetch
 // CHECK: tile.load %arg0
 // CHECK: tile.parallel
-// CHECK: %[[NEXT:.*]] = arith.addi %[[BX]], %c1_i32
-// CHECK: arith.muli %[[NEXT]], %c512_i32
-// CHECK: tile_machine.prefetch %arg0
+// CHECK: %[[ROW:.*]] = arith.muli %[[BX]], %c512_i32
+// CHECK: %[[HERE:.*]] = arith.addi %[[ROW]],
+// CHECK: %[[BELOW:.*]] = arith.addi %[[HERE]], %c512_i32
+// CHECK: %[[WIDE:.*]] = arith.extsi %[[BELOW]]
+// CHECK: %[[BYTES:.*]] = arith.muli %[[WIDE]], %c4_i64
+// CHECK: tile_machine.prefetch %arg0[%[[BYTES]]]
 // CHECK: math.exp
 // CHECK-NOT: prefetch
 func.func @next_block(%X: memref<64x512xf32>, %Y: memref<64x512xf32>) {

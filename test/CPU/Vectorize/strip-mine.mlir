@@ -41,15 +41,15 @@ func.func @guard_stays_at_the_edge(%X: memref<100xf32>, %x: f32) {
 // CHECK-LABEL: func @reduction
 // CHECK: %[[PARTIAL:.*]] = tile.alloc : memref<8xi32
 // CHECK: tile.store %c0_i32{{.*}}, %[[PARTIAL]]
-// CHECK-NOT: tile.atomic
+// CHECK-NOT: tile.accumulate
 // CHECK: tile.store %{{.*}}, %[[PARTIAL]]
 // CHECK: %[[LANE:.*]] = tile.load %[[PARTIAL]]
-// CHECK-NEXT: tile.atomic add %[[LANE]], %arg1[]
+// CHECK-NEXT: tile.accumulate add %[[LANE]], %arg1[]
 func.func @reduction(%X: memref<64xi32>, %Total: memref<i32>) {
   tile.kernel (%bx) in (1) threads(32) {
     tile.parallel (%i) in (64) {
       %x = tile.load %X[%i] in_bounds : memref<64xi32>
-      %old = tile.atomic add %x, %Total[] in_bounds : memref<i32>
+      tile.accumulate add %x, %Total[] in_bounds : memref<i32>
     }
   }
   return

@@ -10,14 +10,14 @@
 // CHECK: tile.parallel (%[[I:.*]], %[[J:.*]]) in (8, 256) {
 // CHECK: %[[GROUP:.*]] = arith.divsi %[[J]], %c32_i32
 // CHECK: %[[X:.*]] = tile.load %[[ROWS]][%[[I]], %[[J]]]
-// CHECK: tile.atomic max %[[X]], %arg0[%[[I]], %[[GROUP]]]
+// CHECK: tile.accumulate max %[[X]], %arg0[%[[I]], %[[GROUP]]]
 func.func @split_dimension(%Peaks: memref<8x8xf32>) {
   tile.kernel (%bx) in (1) threads(128) {
     %rows = tile.alloc : !rows
     %groups = tile.view %rows : !rows to !groups
     tile.parallel (%i, %g, %e) in (8, 8, 32) {
       %x = tile.load %groups[%i, %g, %e] : !groups
-      %old = tile.atomic max %x, %Peaks[%i, %g] : memref<8x8xf32>
+      tile.accumulate max %x, %Peaks[%i, %g] : memref<8x8xf32>
     }
   }
   return

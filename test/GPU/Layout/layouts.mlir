@@ -5,7 +5,9 @@
 
 // Each warp takes whole rows in 16-byte pieces, and its lanes share their sums.
 // CHECK-LABEL: @row_sums
+// CHECK-NOT: #shared
 // CHECK: tile.alloc {tile.layout = #tile.layout<[[LANES:[0-9]+]] x same, {{[0-9]+}} x d0>}
+// CHECK-NOT: #shared
 // CHECK: } {tile.layout = #tile.layout<[[LANES]] x d1 * 4, {{[0-9]+}} x d0>}
 // CHECK-NOT: #shared
 func.func @row_sums(%X: memref<8x128xf32>) {

@@ -28,6 +28,7 @@ func.func @tensor_cores(%A: memref<32x32xf16>, %C: memref<32x32xf16>) {
 // CHECK-LABEL: gpu.func @exact_float32_kernel
 // CHECK-NOT: tile_nvidia.mma
 // CHECK: math.fma
+// CHECK-NOT: tile_nvidia.mma
 func.func @exact_float32(%A: memref<32x32xf32>, %C: memref<32x32xf32>) {
   tile.kernel (%b) in (1) threads(128) {
     tile.gemm %A, %A, %C : memref<32x32xf32>, memref<32x32xf32>, memref<32x32xf32>

@@ -140,6 +140,9 @@ def main():
     bugs = [bug for bug in BUGS if "".join(sys.argv[1:]) in bug.file]
     if not bugs:
         sys.exit("no bug is planted in such a file")
+    for bug in bugs:
+        if bug.path.read_text().count(bug.right) != 1:
+            sys.exit(f"cannot plant '{bug.name}': {bug.file} must hold {bug.right!r} once")
     build(*bugs)
     if any(map(failures, {bug.search for bug in bugs})):
         sys.exit("programs fail before any bug is planted")

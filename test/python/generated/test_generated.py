@@ -3,7 +3,6 @@
 import fuzz
 import pytest
 from cpu_levels import AVX2, AVX512, runnable
-from plant_bugs import BUGS
 
 CPUS = runnable("generic", AVX2, AVX512)
 OTHERS = ["llvm", "c", "cuda", "c cpu=generic", "cuda -arch=sm_120"]
@@ -24,8 +23,3 @@ def test_generated_python(seed, monkeypatch):
     # Tracing is the same for every target, so most go to the quickest.
     targets = ["llvm", "llvm", "nvvm"] * 5 + ["c", "cuda"]
     fuzz.check(fuzz.generate(seed, fuzz.PYTHON_MIXTURE), [targets[seed % len(targets)]])
-
-
-@pytest.mark.parametrize("bug", BUGS, ids=lambda bug: bug.name)
-def test_a_bug_can_still_be_planted(bug):
-    assert bug.path.read_text().count(bug.right) == 1

@@ -259,4 +259,9 @@ def test_a_kernel_that_llvm_treats_as_long(target):
     kernel = tile.compile(main, out_idx=1)
     expected = 5 * (x - x.max(2, keepdims=True))[np.arange(steps) % 7 < 5].sum(0)
     np.testing.assert_array_equal(kernel(x, 5), expected)
-    assert target == "nvvm" or kernel.get_kernel_source().count("\ndefine internal") > 2
+    source = kernel.get_kernel_source()
+    if target == "nvvm":
+        # A GPU's function stays whole, so that its fragments reach registers.
+        assert ".entry" in source and ".func" not in source and ".local" not in source
+    else:
+        assert source.count("\ndefine internal") > 2
