@@ -16,6 +16,7 @@ include "Tile/IR/BufferOps.td"
 include "Tile/IR/CollectiveOps.td"
 include "Tile/IR/ReductionOps.td"
 include "Tile/IR/ScalarOps.td"
+include "Tile/IR/ThreadMapOps.td"
 include "Tile/IR/ThreadOps.td"
 
 #endif // TILE_IR_OPS_TD

@@ -29,6 +29,27 @@ def InlineCalls : Tile_Pass<"tile-inline-calls"> {
   }];
 }
 
+def ApplyThreadMaps : Tile_Pass<"tile-apply-thread-maps"> {
+  let summary = "Give the layouts that authors choose their meaning";
+  let description = [{
+    Spreads each `tile.thread_map` to the fragments and loops that are paired with
+    its own. A loop that has a map and depends on its thread is written out for
+    each thread, so every target gives the same result.
+
+    ```mlir
+    tile.thread_map %held over [16] { tile.owner 15 - %i }
+    tile.parallel (%i) in (16) { %own[] += %held[%i] }
+    ```
+    becomes
+    ```mlir
+    scf.for %i = 0 to 16 { scf.if (thread == 15 - %i) { %own[] += %held[%i] } }
+    ```
+    Any other map becomes a `#tile.layout` if one can say it, and is otherwise
+    dropped. Runs after `--tile-lower-reducers`, and before any pass that folds or
+    moves code.
+  }];
+}
+
 def SplitKernels : Tile_Pass<"tile-split-kernels"> {
   let summary = "Turn each grid barrier into the end of one launch and the start of another";
   let description = [{

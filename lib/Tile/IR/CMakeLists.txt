@@ -13,6 +13,7 @@ add_tile_library(TileIR
   ScalarOps.cpp
   Synchronization.cpp
   Target.cpp
+  ThreadMapOps.cpp
   ThreadOps.cpp
   Types.cpp
   UpstreamInterfaces.cpp

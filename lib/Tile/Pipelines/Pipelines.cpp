@@ -38,6 +38,7 @@ static void addChecks(OpPassManager &pm) {
   pm.addPass(createInlineCalls());
   pm.addPass(createCheckOps());
   pm.addPass(createLowerReducers());
+  pm.addPass(createApplyThreadMaps());
   pm.addPass(createSplitKernels());
   pm.addPass(createResolveSignature());
   addCleanup(pm);

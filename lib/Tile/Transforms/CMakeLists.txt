@@ -1,4 +1,5 @@
 add_tile_library(TileTransforms
+  ApplyThreadMaps.cpp
   Contributions.cpp
   ExpandCollectives.cpp
   ExpandCopies.cpp
@@ -13,6 +14,7 @@ add_tile_library(TileTransforms
   LowerReducers.cpp
   LowerSubByteTypes.cpp
   MarkNoWrap.cpp
+  OwnedLoops.cpp
   PrivatizeFragments.cpp
   SerializePipelines.cpp
   SetTarget.cpp
@@ -21,6 +23,7 @@ add_tile_library(TileTransforms
   SubByteCodes.cpp
   SubByteCopies.cpp
   SubByteStorage.cpp
+  ThreadTable.cpp
   WidenAccumulators.cpp
   WidenCounters.cpp
 

@@ -96,9 +96,9 @@ def _is_known_at_launch(condition: Expr) -> bool:
         if isinstance(expr, Value):
             if expr.scope is not current().function:
                 return False
-        elif expr.is_data or expr.is_per_thread:
+        elif expr.is_data or not (expr.parts or isinstance(expr, Const | Symbol)):
             return False
-        elif expr.digest not in seen and not isinstance(expr, Symbol):
+        elif expr.digest not in seen:
             seen.add(expr.digest)
             pending += expr.parts
     return True

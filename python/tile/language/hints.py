@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -45,14 +44,7 @@ def annotate_layout(layout_map: Mapping[Any, Any]) -> None:
 def _spread(fragment: Buffer, layout: Layout) -> None:
     if not isinstance(layout, Fragment) or layout.shape != fragment.shape:
         raise refusal(f"{fragment!r} needs a T.Fragment of its shape, but got {layout!r}")
-    threads = math.prod(current().require_kernel("an annotation").threads)
-    if layout.get_thread_size() > threads:
-        raise refusal(f"the layout needs {layout.get_thread_size()} threads, but has {threads}")
-    fragment.layout = layout
-    if fragment.definition:
-        definition = fragment.definition
-        hinted = f"tile.alloc {layout.attributes(threads)} :"
-        definition.text = definition.text.replace("tile.alloc :", hinted)
+    layout.emit(f"{fragment.use()} : {fragment.type}")
 
 
 def annotate_safe_value(safe_value_map: Mapping[Any, object]) -> None:

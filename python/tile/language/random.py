@@ -37,7 +37,7 @@ def _variable(dtype: DType, name: str) -> Variable:
     buffer = Buffer((), dtype, "local")
     buffer.define("tile.alloc", home=current().require_kernel("T.rng_init").scope)
     assert buffer.definition
-    buffer.definition.name, buffer.is_per_thread = f"rng_{name}", True
+    buffer.definition.name = f"rng_{name}"
     return Variable(buffer)
 
 

@@ -70,7 +70,7 @@ def view(src: Buffer, shape: object = None, dtype: object = None, strides: objec
     result = Buffer(sizes, DType(dtype or src.dtype), src.space)
     if src.encoding:
         raise refusal(f"cannot view {src!r}, which {src.encoding.description}")
-    result.storage, result.is_per_thread = src.storage, src.is_per_thread
+    result.storage = src.storage
     return result.define(f"tile.view {src.ssa}", src.type)
 
 

@@ -118,17 +118,13 @@ def thread_return() -> None:
 
 def _shuffle(kind: str, value: object, lane: object, width: object, mask: object) -> Expr:
     current().require_kernel("a shuffle")
-    for loop in current().parallels:
-        loop.has_shuffle = True
     sent = as_expr(value)
     template = (
         f"tile.shuffle {kind} {{0}}, {{1}} width({as_static(width, 'width')}) mask({{2}}) "
         f": {sent.dtype.mlir}"
     )
     parts = [sent, cast(lane, INT32), cast(mask, INT32)]
-    return control.if_chosen(
-        lambda: current().perform(sent.dtype, parts, template, is_per_thread=True)
-    )
+    return control.if_chosen(lambda: current().perform(sent.dtype, parts, template))
 
 
 def shfl_sync(value: object, srcLane: object, width: object = None, mask: object = None) -> Expr:

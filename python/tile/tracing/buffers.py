@@ -14,7 +14,6 @@ from tile.tracing.conversion import as_expr, as_index, as_size, cast, is_scalar
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Expr, Load
-from tile.tracing.layouts import Fragment
 from tile.tracing.shapes import (
     Size,
     as_shape,
@@ -81,9 +80,6 @@ class Buffer:
         self.used_in: object = None
         # For a variable that nothing else has written since, its last assignment.
         self.last_store: Store | None = None
-        # Whether it is a local tile that outlasts the iterations of any `T.Parallel`.
-        self.is_per_thread = space == "local" and not current().parallels
-        self.layout: Fragment | None = None
         self.encodings: list[Encoding] = []
         # Whether int32 may not count its elements. The host entry checks sizes that are int32.
         self.is_long = any(map(is_long, [*shape, math.prod(n for n in shape if type(n) is int)]))
@@ -142,8 +138,6 @@ class Buffer:
         """The buffer's name in the IR, for an operation that accesses it here."""
         builder = current()
         self.used_in = builder.require_kernel(f"an access to {self.name or 'a buffer'}")
-        if self.is_per_thread:
-            builder.observe_thread()
         self.home.check_open(self.name)
         return self.ssa
 
@@ -198,7 +192,6 @@ class Element(Load):
         else:
             template = f"tile.load {self.place(0)} : {buffer.type}"
             super().__init__(buffer.dtype, f"load {buffer.ssa}", self.indices, template, moment)
-        self.is_per_thread |= buffer.is_per_thread
         self.reads = self.reads or bool(self.indices)
         # Only global tensors are checked, so an index into a tile may be a fault.
         self.is_risky |= buffer.space != "global" and not all(
@@ -213,8 +206,6 @@ class Element(Load):
 
     def check_usable(self, builder: Builder) -> None:
         self.buffer.use()
-        if self.buffer.space == "fragment" and builder.parallels:
-            builder.parallels[-1].fragment_uses.append((self.buffer, self.indices))
 
     def update(self, combiner: str, value: object, order: str = "") -> Expr:
         """Makes an indivisible update, and gives the previous value."""
@@ -223,8 +214,7 @@ class Element(Load):
         builder = current()
         self.check_usable(builder)
         template = f"tile.atomic {combiner} {{0}}, {self.place(1)}{order} : {self.buffer.type}"
-        parts, is_own = [cast(value, self.dtype), *self.indices], self.buffer.is_per_thread
-        previous = builder.perform(self.dtype, parts, template, is_per_thread=is_own)
+        previous = builder.perform(self.dtype, [cast(value, self.dtype), *self.indices], template)
         self.buffer.last_store = None
         return previous
 

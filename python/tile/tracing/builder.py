@@ -21,13 +21,13 @@ from tile.tracing.expr import Choice, Const, Expr, Load, Op, Symbol, Value, acti
 from tile.tracing.limits import MOST_OPERATIONS, MOST_UNWRITTEN_EXPRESSIONS
 
 if TYPE_CHECKING:
-    from tile.tracing.control import Kernel, Parallel
+    from tile.tracing.control import Kernel
     from tile.tracing.doubts import Doubts
     from tile.tracing.loans import Loans
     from tile.tracing.objects import Exposure, Tracked
     from tile.tracing.signature import Signature
 
-ScopeKind = Literal["function", "T.Kernel", "T.Parallel", "loop", "if", "merged"]
+ScopeKind = Literal["function", "T.Kernel", "T.Parallel", "layout", "loop", "if", "merged"]
 
 _VERSION = operator.attrgetter("version")
 
@@ -40,9 +40,16 @@ class Operation:
         self.version = version
         self.location = location
         self.name = ""
+        # Those that follow the text.
+        self.attributes: list[str] = []
 
-    def __str__(self) -> str:
-        return f"{self.text} {syntax.location(self.location, self.name)}"
+    def spell(self, *more_attributes: str) -> str:
+        """The operation as IR."""
+        attributes = ", ".join([*more_attributes, *self.attributes])
+        text = f"{self.text} {{{attributes}}}" if attributes else self.text
+        return f"{text} {syntax.location(self.location, self.name)}"
+
+    __str__ = spell
 
 
 class Scope:
@@ -109,7 +116,6 @@ class Moment(NamedTuple):
     scope: Scope
     location: Location
     kernel: Kernel | None
-    parallels: list[Parallel]
     guard: Expr | None
 
 
@@ -136,13 +142,13 @@ class Builder:
         self.has_long_tensor = False
         # Where the author asks how many threads a launch has that names no number.
         self.counts_unnamed_threads_at: Location | None = None
+        # The launches that name no number of threads.
+        self.open_launches: list[Operation] = []
         self.function = Scope("function", location)
         # Constants and symbols stand at the top of the function, where everything sees them.
         self.prologue = Scope("function", location)
         self.scopes = [self.function]
         self.kernel: Kernel | None = None
-        # The `T.Parallel` loops around the statement being traced, outermost first.
-        self.parallels: list[Parallel] = []
         # The conditions of the run-time `if`s around the next launch.
         self.launch_conditions: list[Expr] = []
         # Inside an argument of `T.if_then_else`, when that argument is the chosen one.
@@ -219,14 +225,12 @@ class Builder:
     def moment(self) -> Moment:
         """The present, for a load."""
         self.accesses += 1
-        return Moment(
-            self.version, self.scope, self.location, self.kernel, self.parallels[:], self.guard
-        )
+        return Moment(self.version, self.scope, self.location, self.kernel, self.guard)
 
     def _go_to(self, moment: Moment) -> Moment:
         """Writes at `moment` from now on, and returns the one that it leaves."""
         left = self.moment()
-        self.version, scope, self.location, self.kernel, self.parallels, self.guard = moment
+        self.version, scope, self.location, self.kernel, self.guard = moment
         self.scopes[-1] = scope.region
         return left
 
@@ -235,11 +239,6 @@ class Builder:
         if self.kernel is None:
             raise refusal(f"{what} must be inside `with T.Kernel(...)`")
         return self.kernel
-
-    def observe_thread(self) -> None:
-        """Notes that the statement being traced depends on which thread runs it."""
-        for loop in self.parallels:
-            loop.observes_threads = True
 
     def new_name(self) -> str:
         """An SSA name that nothing else has."""
@@ -271,9 +270,7 @@ class Builder:
         ssa = self.new_name()
         return ssa, self._add(f"{ssa} = {text}", scope)
 
-    def perform(
-        self, dtype: DType, parts: Iterable[Expr], template: str, *, is_per_thread: bool
-    ) -> Value:
+    def perform(self, dtype: DType, parts: Iterable[Expr], template: str) -> Value:
         """Appends an operation that has both an effect and a result. `template` is as in `Op`."""
         operands = self.evaluate_all(parts)
         self.version += 1
@@ -281,9 +278,6 @@ class Builder:
         ssa, definition = self.define(template.format(*(operand.ssa for operand in operands)))
         value = Value(dtype, ssa, self.scope)
         value.definition, value.is_data = definition, True
-        value.is_per_thread = is_per_thread or any(operand.is_per_thread for operand in operands)
-        if value.is_per_thread:
-            self.observe_thread()
         return value
 
     def argument(self, dtype: DType, scope: Scope) -> Value:
@@ -305,8 +299,6 @@ class Builder:
         pending = [root]
         # For each load that is being written at an earlier moment, what to come back to.
         detours: list[tuple[int, Moment, dict[int, Value], Scope]] = []
-        if root.is_per_thread:
-            self.observe_thread()
         while pending:
             expr = pending[-1]
             moment = expr.moment
@@ -364,7 +356,6 @@ class Builder:
             parts = [part if isinstance(part, Const | Symbol) else v for part, v in pairs]
             value = Value(expr.dtype, ssa, self.scope, expr.kind, parts)
         value.definition, value.bounds, value.is_data = definition, expr.bounds, expr.is_data
-        value.is_per_thread = expr.is_per_thread
         return value
 
     def _write_choice(self, choice: Choice, known: dict[int, Value], home: Scope) -> Value:
@@ -388,7 +379,6 @@ class Builder:
         ssa, definition = self.define(f"scf.if {test.ssa} -> {dtype} {regions}")
         value = Value(choice.dtype, ssa, self.scope)
         value.definition, value.bounds, value.is_data = definition, choice.bounds, True
-        value.is_per_thread = choice.is_per_thread
         return value
 
     def _hoist(self, expr: Const | Symbol) -> Value:

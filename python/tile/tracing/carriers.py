@@ -29,7 +29,7 @@ class Carrier:
         self._builder = builder = current()
         self._name, self._initial = name, initial
         self._home, self._statement = builder.scope, builder.location
-        self._depth, self._parallels = len(builder.scopes), len(builder.parallels)
+        self._depth = len(builder.scopes)
         # Whether a trip has read it, and so may see what an earlier trip gives the name.
         self._was_read = False
         # The last reading, and its version. Using it again shows that `A[x : x + 2]` is 2 long.
@@ -54,7 +54,6 @@ class Carrier:
             buffer = Buffer((), self._initial.dtype, "local").define("tile.alloc")
             assert buffer.definition
             buffer.name = buffer.definition.name = self._name
-            buffer.is_per_thread = not self._parallels
             variable = Variable(buffer)
             variable.store(self._initial)
         return variable
@@ -79,7 +78,7 @@ class Carrier:
             given = as_expr(value).dtype
             if isinstance(number, float) or dtype.convert(number) == number:
                 given = promote(given, dtype)
-        is_shared = len(self._builder.parallels) > self._parallels
+        is_shared = any(scope.kind == "T.Parallel" for scope in self.regions)
         if given == dtype and not is_shared:
             self._variable.store(value)
             return True

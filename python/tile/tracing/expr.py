@@ -72,8 +72,6 @@ class Expr:
         self.terms: facts.Sum = {self.digest: 1} if terms is None else terms
         # Whether it depends on what memory holds, rather than on indices and sizes alone.
         self.is_data: bool = any(part.is_data for part in parts)
-        # Whether it may show which thread evaluates it.
-        self.is_per_thread: bool = any(part.is_per_thread for part in parts)
         # Whether evaluating it reads a buffer, and whether doing so needlessly could do harm.
         self.reads: bool = any(part.reads for part in parts)
         self.is_risky: bool = any(part.is_risky for part in parts)

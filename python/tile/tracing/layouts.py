@@ -7,15 +7,14 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tile.tracing import digits, facts
-from tile.tracing.conversion import as_expr, as_index, as_python, as_static
+from tile.tracing import facts, syntax
+from tile.tracing.arithmetic import select
+from tile.tracing.builder import current
+from tile.tracing.conversion import as_expr, as_index, as_python, as_static, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import INT32
 from tile.tracing.expr import Symbol
 from tile.tracing.shapes import as_shape, format_shape
-
-# A larger fragment does not fit in registers, so its layout is not worth passing on.
-_MOST_ELEMENTS = 1 << 16
 
 
 def _as_list(indices: Any) -> list[Any]:
@@ -104,7 +103,7 @@ class Fragment(Layout):
 
     def get_thread_size(self) -> int:
         """One more than the greatest thread's number."""
-        return max(thread for thread, _ in self._holders()) + 1
+        return max(self._tabulate()) + 1
 
     def replicate(self, replicate: int) -> Fragment:
         """The same layout in each of `replicate` consecutive groups of threads."""
@@ -138,15 +137,44 @@ class Fragment(Layout):
         shape = [size * count for size, count in zip(self._extents, repeats, strict=True)]
         return Fragment(shape, forward, replicate=self._replicas)
 
-    def _holders(self) -> list[digits.Holder]:
-        return [
-            (int(self.thread_of(point, replica)), point)
-            for point in itertools.product(*map(range, self._extents))
-            for replica in range(self._replicas)
-        ]
+    def _tabulate(self) -> list[int]:
+        """The thread of each replica of each element, in row-major order."""
+        points = itertools.product(*map(range, self._extents))
+        return [int(self.thread_of(at, n)) for at in points for n in range(self._replicas)]
 
-    def attributes(self, threads: int) -> str:
-        """`{tile.layout = ...}` if digits of the thread's number can say it, or else nothing."""
-        if math.prod(self._extents) * self._replicas > _MOST_ELEMENTS:
-            return ""
-        return digits.spell(self._holders(), math.prod(self._extents), threads)
+    def emit(self, operand: str = "") -> None:
+        """Writes the layout of the fragment `%name : type`, or of the loop just started."""
+        builder = current()
+        scope = builder.open("layout")
+        *point, replica = (builder.argument(INT32, scope) for _ in range(len(self._extents) + 1))
+        arguments = [*point, replica] if self._replicas > 1 else point
+        try:
+            thread = self.thread_of(point, replica)
+        except Exception:
+            # Plain Python that branches on the indices, or looks them up, needs their numbers.
+            del builder.scopes[builder.scopes.index(scope) + 1 :]
+            position: Any = 0
+            for index, size in zip(arguments, [*self._extents, self._replicas], strict=False):
+                position = position * size + index
+            thread = _look_up(self._tabulate(), position)
+        owner = builder.evaluate(cast(as_index(thread, "the number of a thread"), INT32))
+        builder.emit(f"tile.owner {owner.ssa}")
+        builder.close(scope)
+        place = syntax.location(scope.location)
+        header = ", ".join(f"{argument.ssa}: i32 {place}" for argument in arguments)
+        builder.emit(
+            f"tile.thread_map {operand} over {self._extents} replicas {self._replicas} "
+            f"{{\n^map({header}):\n{scope}}}"
+        )
+
+
+def _look_up(table: Sequence[int], position: Any, start: int = 0) -> Any:
+    """`table[position - start]`, by bisection."""
+    if len(set(table)) == 1:
+        return table[0]
+    half = len(table) // 2
+    below, above = (
+        _look_up(table[:half], position, start),
+        _look_up(table[half:], position, start + half),
+    )
+    return select(position < start + half, below, above)

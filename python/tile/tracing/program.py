@@ -40,7 +40,8 @@ class PrimFunc:
         self._counts_unnamed_threads_at = builder.counts_unnamed_threads_at
         self.params: list[Buffer | Value] = [*(p for p, _ in self._inputs), *signature.outputs]
         self.buffer_map = {param: param for param in self.params if isinstance(param, Buffer)}
-        self.body = f"{builder.prologue}{builder.function}"
+        self._operations = [*builder.prologue.operations, *builder.function.operations]
+        self._open_launches = builder.open_launches
         self.attrs: dict[str, Any] = {"global_symbol": source.name, **builder.attrs}
         if results:
             outputs = signature.outputs
@@ -50,6 +51,11 @@ class PrimFunc:
     def name(self) -> str:
         """What the program's symbols are named after."""
         return str(self.attrs["global_symbol"])
+
+    @property
+    def body(self) -> str:
+        """The operations of the function."""
+        return "".join(f"{operation}\n" for operation in self._operations)
 
     @property
     def input_names(self) -> list[str]:
@@ -69,12 +75,14 @@ class PrimFunc:
 
         A program that is `for_cpu` may not depend on a number of threads that it has not named.
         """
-        body = self.body
-        if for_cpu:
-            if location := self._counts_unnamed_threads_at:
-                message = "this counts the threads, which the launch leaves open; name them there"
-                raise TileError(location.report("error", message))
-            body = body.replace(f"\n// {syntax.ANY_THREADS}", f"\n{syntax.ANY_THREADS}")
+        if for_cpu and (location := self._counts_unnamed_threads_at):
+            message = "this counts the threads, which the launch leaves open; name them there"
+            raise TileError(location.report("error", message))
+        checked = self._open_launches if for_cpu else []
+        body = "".join(
+            f"{operation.spell('tile.any_threads') if operation in checked else operation}\n"
+            for operation in self._operations
+        )
         positions = {index: position for position, index in enumerate(out_idx or ())}
         for param, location in (self._inputs[index] for index in positions):
             if not isinstance(param, Buffer):

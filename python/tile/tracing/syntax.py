@@ -27,10 +27,6 @@ def string(text: str) -> str:
     return f'"{"".join(spelled)}"'
 
 
-#: An attribute of a launch. A trace has it as a comment, until a CPU target is asked for.
-ANY_THREADS = "tile.any_threads"
-
-
 def location(where: Location, name: str = "") -> str:
     """A trailing location, with the author's name for the value defined there."""
     place = f"{string(where.file)}:{where.line}:{where.column}"

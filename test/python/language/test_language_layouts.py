@@ -34,9 +34,12 @@ def test_a_tensors_layout_shows_in_its_bytes_and_lasts_for_one_launch(target):
     np.testing.assert_array_equal(d, b)
 
 
+SHUFFLED = np.random.default_rng(0).permutation(128).reshape(16, 8) % 32
 THREADS = {
     "digits": lambda i, j: j // 2 * 8 + i % 8,
     "skewed": lambda i, j: (i * 5 + j * 3) % 32,
+    "swizzled": lambda i, j: (i ^ j) << 1 | j & 1,
+    "table": lambda i, j: SHUFFLED[i, j],
 }
 
 
@@ -91,6 +94,14 @@ def nested(held, own: T.Ref):
 
 
 @T.macro
+def nested_after_arithmetic(held, own: T.Ref):
+    for i in T.Parallel(16):
+        row = 15 - i
+        for j in T.Parallel(8):
+            own += held[row, j]
+
+
+@T.macro
 def passed_on(held, own: T.Ref):
     doubled = T.alloc_fragment((16, 8), T.float32)
     copied = T.alloc_fragment((16, 8), T.float16)
@@ -108,7 +119,15 @@ def in_the_second_warp(held, own: T.Ref):
 
 
 @pytest.mark.parametrize(
-    "add_up", [transposed, with_a_serial_loop, nested, passed_on, in_the_second_warp]
+    "add_up",
+    [
+        transposed,
+        with_a_serial_loop,
+        nested,
+        nested_after_arithmetic,
+        passed_on,
+        in_the_second_warp,
+    ],
 )
 def test_a_loop_follows_a_fragment_however_it_indexes_it(target, add_up):
     @tile.jit
@@ -132,21 +151,45 @@ def test_a_loop_follows_a_fragment_however_it_indexes_it(target, add_up):
 
 def test_a_shuffle_in_a_loop_that_obeys_a_layout_is_refused(refused):
     layout = T.Fragment((32,), forward_thread_fn=lambda i: 31 - i)
+
+    @T.prim_func
+    def swap(A: T.Tensor((32,), "float32")):
+        with T.Kernel(1, threads=32):
+            for i in T.Parallel(32, loop_layout=layout):  # here
+                A[i] = T.shfl_xor(A[i], 1)
+
     with refused("a shuffle or a vote in a loop that obeys a layout"):
-
-        @T.prim_func
-        def swap(A: T.Tensor((32,), "float32")):
-            with T.Kernel(1, threads=32):
-                for i in T.Parallel(32, loop_layout=layout):  # here
-                    A[i] = T.shfl_xor(A[i], 1)
+        tile.compile(swap, target="llvm")
 
 
-def test_only_a_layout_of_digits_is_passed_to_the_mapping():
-    digits, skewed = (T.Fragment((16, 8), forward_thread_fn=f) for f in THREADS.values())
-    assert digits.attributes(32) == "{tile.layout = #tile.layout<8 x d0 * 1, 4 x d1 * 2>}"
-    assert digits.replicate(2).attributes(64).endswith("4 x d1 * 2, 2 x same>}")
-    assert digits.repeat([2, 1], repeat_on_thread=True).attributes(64).endswith("2 x d0 * 16>}")
-    assert skewed.attributes(32) == digits.attributes(64) == ""
+def test_a_layout_of_more_threads_than_its_block_is_refused(refused):
+    @T.prim_func
+    def wide(A: T.Tensor((64,), "float32")):
+        with T.Kernel(1, threads=32):
+            held = T.alloc_fragment((64,), "float32")
+            T.annotate_layout({held: T.Fragment((64,), forward_thread_fn=lambda i: i)})  # here
+
+    with refused("the layout needs 64 threads, but has 32"):
+        tile.compile(wide, target="llvm")
+
+
+def test_layouts_are_replicated_and_repeated(target):
+    rows = T.Fragment((4, 4), forward_thread_fn=lambda i, j: j * 4 + i)
+    layout = rows.repeat([2, 1], repeat_on_thread=True).replicate(2)
+
+    @tile.jit
+    def owners():
+        Out = T.empty((8, 4), T.int32)
+        with T.Kernel(1, threads=64):
+            for i, j in T.Parallel(8, 4, loop_layout=layout):
+                Out[i, j] = -1
+                if j == 2:
+                    continue
+                Out[i, j] = T.get_thread_binding()
+        return Out
+
+    i, j = np.indices((8, 4))
+    np.testing.assert_array_equal(owners(), np.where(j == 2, -1, i // 4 * 16 + j * 4 + i % 4))
 
 
 def test_a_safe_value_stands_in_outside_a_tensor(target):

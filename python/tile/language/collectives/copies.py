@@ -43,8 +43,6 @@ def copy(
         dst.store(src)
         return
     source, dest = pair(src, dst, "T.copy")
-    if isinstance(src, Buffer) and isinstance(dst, Buffer) and dst.space == "fragment":
-        dst.layout = dst.layout or src.layout
     if needs_loops(source, dest):
         copy_elements(source, dest, Element.store, pads=True)
         return

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from types import TracebackType
 from typing import Any
 
-from tile.tracing import syntax
 from tile.tracing.arithmetic import select
 from tile.tracing.builder import Scope, current
 from tile.tracing.control.exits import body_text
@@ -44,7 +43,7 @@ class Kernel:
     def thread_index(self, dim: int) -> Expr:
         """A thread's index along one dimension."""
         index = Op(INT32, f"thread {dim}", (), f"tile.thread_id {dim}")
-        index.bounds, index.is_per_thread = (0, self.thread_extents[dim] - 1), True
+        index.bounds = 0, self.thread_extents[dim] - 1
         return index
 
     def thread_number(self) -> Expr:
@@ -91,8 +90,8 @@ class Kernel:
         builder.kernel = None
         threads = ", ".join(map(str, self.threads))
         body = body_text(scope, "T.thread_return")
-        hints = f"tile.panel = {self.panel}" if self.panel else ""
+        launch = builder.emit(f"tile.kernel {self._space} threads({threads}) {{\n{body}}}")
+        if self.panel:
+            launch.attributes.append(f"tile.panel = {self.panel}")
         if not self.names_threads:
-            hints = f"\n// {syntax.ANY_THREADS}{',' * bool(hints)}\n{hints}"
-        hints = f" {{{hints}}}" * bool(hints)
-        builder.emit(f"tile.kernel {self._space} threads({threads}) {{\n{body}}}{hints}")
+            builder.open_launches.append(launch)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -12,8 +11,6 @@ from tile.tracing.arithmetic import binary
 from tile.tracing.builder import Builder, Operation, Scope, current
 from tile.tracing.control.branches import when
 from tile.tracing.control.exits import body_text, leave
-from tile.tracing.control.launches import Kernel
-from tile.tracing.control.owners import FragmentUse, find_holder, first_thread, share_layout
 from tile.tracing.control.spaces import IndexSpace, one_or_all
 from tile.tracing.conversion import as_index, cast, unify
 from tile.tracing.diagnostics import Location, refusal
@@ -52,89 +49,24 @@ def _for(index: Value, limits: Sequence[Value], body: str, where: Location, hint
 
 
 class Parallel(Loop):
-    """An unordered iteration space.
-
-    A `layout`, or that of a fragment which the body indexes, says which thread runs each iteration.
-    It is only a hint until the body depends on its thread. Then the loop is written out for each
-    thread, so that every target agrees.
-    """
-
-    _space: IndexSpace
+    """An unordered iteration space. A `layout` says which thread runs each iteration."""
 
     def __init__(self, extents: Sequence[object], layout: Fragment | None = None) -> None:
         self.extents = [as_index(extent, "a loop's extent") for extent in extents]
         self.layout = layout
-        self.observes_threads = False
-        self.has_shuffle = False
-        self.fragment_uses: list[FragmentUse] = []
-        # This loop and those that hold nothing else, outermost first.
-        self._nest = [self]
-        # How many operations its body had when a loop inside it was written out for each thread.
-        self._written_out_at = 0
-
-    @property
-    def point(self) -> list[Value]:
-        """The indices of the iteration being traced."""
-        return self._space.coordinates
 
     def trace(self) -> Iterator[Any]:
         builder = current()
-        kernel = builder.require_kernel("T.Parallel")
-        outer = builder.parallels[-1] if builder.parallels else None
-        if outer and builder.scope is outer._space.scope and not builder.scope.operations:
-            self._nest = [*outer._nest, self]
-        space = self._space = IndexSpace(builder, "T.Parallel", self.extents)
-        builder.parallels.append(self)
+        builder.require_kernel("T.Parallel")
+        space = IndexSpace(builder, "T.Parallel", self.extents)
+        # The layout stands directly in the loop, outside the block that `continue` leaves.
+        if self.layout:
+            self.layout.emit()
+        layout = str(space.scope)
+        space.scope.operations.clear()
         yield one_or_all(space.coordinates)
-        builder.parallels.pop()
-        self.layout = share_layout(self.layout, space.coordinates, self.fragment_uses)
-        if self._written_out_at:
-            if len(space.scope.operations) > self._written_out_at:
-                raise refusal("nothing may follow an inner T.Parallel that obeys a layout")
-            self._emit_for_each_thread(builder, None)
-        elif (owner := self._find_owner(builder, kernel)) is not None:
-            if self.has_shuffle:
-                # Each thread comes to its iterations at another time than its neighbours.
-                raise refusal("a shuffle or a vote in a loop that obeys a layout is not supported")
-            owner += first_thread(kernel, builder.scopes)
-            self._emit_for_each_thread(builder, kernel.thread_number() == owner)
-        else:
-            builder.close(space.scope)
-            hints = ""
-            if self.layout and len(self.layout.shape) == len(self.extents):
-                hints = self.layout.attributes(math.prod(kernel.threads))
-            body = body_text(space.scope, "continue")
-            builder.emit(f"tile.parallel {space} {{\n{body}}} {hints}")
-
-    def _find_owner(self, builder: Builder, kernel: Kernel) -> Any:
-        """The thread that must run an iteration, or None if any may."""
-        if not self.observes_threads or self._nest[:-1] != builder.parallels:
-            return None
-        point = [index for loop in self._nest for index in loop.point]
-        layout = self._nest[0].layout
-        if layout is None:
-            return find_holder(point, self._space.scope, self.fragment_uses)
-        if len(layout.shape) != len(point) or layout.get_thread_size() > math.prod(kernel.threads):
-            raise refusal(f"{layout!r} does not fit this loop's rank and its block's threads")
-        return layout.thread_of(point)
-
-    def _emit_for_each_thread(self, builder: Builder, is_mine: Expr | None) -> None:
-        scope, point = self._space.scope, self._space.coordinates
-        builder.location = scope.location
-        guard = builder.open("if")
-        test = builder.evaluate(Const(True, BOOL) if is_mine is None else is_mine)
-        builder.close(guard)
-        builder.close(scope)
-        end = Operation("scf.yield", scope.location)
-        text = f"scf.if {test.ssa} {{\n{body_text(scope, 'continue', 'scf.yield')}}}"
-        before = str(guard)
-        for index, extent in reversed(list(zip(point, self.extents, strict=True))):
-            limits = builder.evaluate_all([Const(0, index.dtype), extent, Const(1, index.dtype)])
-            body = f"{before}{Operation(text, scope.location)}\n{end}\n"
-            before, text = "", _for(index, limits, body, scope.location)
-        builder.emit(text)
-        if builder.parallels:
-            builder.parallels[-1]._written_out_at = len(builder.scope.operations)
+        builder.close(space.scope)
+        builder.emit(f"tile.parallel {space} {{\n{layout}{body_text(space.scope, 'continue')}}}")
 
 
 class Serial(Loop):
