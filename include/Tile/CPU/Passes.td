@@ -1,4 +1,4 @@
-//===- Passes.td - The CPU mapping -------------------------*- tablegen -*-===//
+//===- Passes.td - The CPU lowering ------------------------*- tablegen -*-===//
 
 #ifndef TILE_CPU_PASSES_TD
 #define TILE_CPU_PASSES_TD
@@ -19,29 +19,61 @@ def StripMine : Tile_Pass<"tile-cpu-strip-mine"> {
   let summary = "Choose the dimension and width of each SIMD loop";
   let description = [{
     ```mlir
-    tile.parallel (%i) in (256) { scf.if %base + %i < %n { ... } }
+    tile.parallel (%i) in (128) { scf.if %i < 100 { work } }
     ```
-    becomes a loop of whole vectors in which the guard is known to hold, and a loop
-    over the edge that keeps it. Each holds a `tile.parallel` of one vector's
-    lanes. A reduction gets a vector of partial results. A loop that would not gain
-    from SIMD becomes serial, and a serial loop with independent trips becomes SIMD
-    where that is cheaper.
+    becomes
+    ```mlir
+    scf.for %step = 0 to 12 { tile.parallel (%lane) in (8) { work } }
+    scf.for %step = 12 to 16 { tile.parallel (%lane) in (8) { scf.if ... { work } } }
+    ```
+    Guards stay only in the loop over the edge. Each `tile.parallel` that is left is
+    one vector wide. A reduction gets a vector of partial results. A loop that would
+    not gain from SIMD becomes serial, and a serial loop with independent trips
+    becomes SIMD where that is cheaper.
+
+    Runs after `--tile-cpu-lower-threads` and `--tile-guard-accesses`.
   }];
 }
 
 def Vectorize : Tile_Pass<"tile-cpu-vectorize"> {
   let summary = "Turn each loop over lanes into vector code";
   let description = [{
+    ```mlir
+    tile.parallel (%lane) in (8) {
+      %x = tile.load %X[%first + %lane] in_bounds
+      scf.if %x > 0 { tile.store %x, %Y[%first + %lane] in_bounds }
+    }
+    ```
+    becomes
+    ```mlir
+    %x = tile_machine.read %X[%first] -> vector<8xf32>
+    tile_machine.write %x, %Y[%first] mask(%x > 0)
+    ```
     Values that are the same in all lanes stay scalar, and so does the offset of a
     contiguous access. A branch that lanes disagree on becomes a mask.
+
+    Runs after `--tile-cpu-strip-mine`, which leaves each `tile.parallel` one vector
+    wide.
   }];
 }
 
 def OutlineCPUKernels : Tile_Pass<"tile-cpu-outline-kernels"> {
   let summary = "Make each kernel a function that runs its whole grid";
   let description = [{
+    ```mlir
+    func.func @add(%X) { tile.kernel (%bx) in (12) { work } }
+    ```
+    becomes
+    ```mlir
+    func.func private @add_blocks(%X, %first, %last) { scf.for %bx ... { work } }
+    func.func @add_kernel(%X) -> i32 { tile_machine.launch @add_blocks(%X) blocks(12) }
+    func.func @add(%X) -> i32 attributes {tile.host} { call @add_kernel(%X) }
+    ```
     The blocks go into a function of their own for `tile_machine.launch`. Small tiles live
     on the stack, and the others in that call's scratch.
+
+    Runs after `--tile-cpu-vectorize` and `--tile-flatten-accesses`, when a kernel
+    holds no op of the language but allocations and reports.
   }];
 }
 
@@ -66,37 +98,95 @@ def LowerGemm : Tile_Pass<"tile-cpu-lower-gemm"> {
 def FuseLoops : Tile_Pass<"tile-cpu-fuse-loops"> {
   let summary = "Fuse parallel loops that share data";
   let description = [{
+    ```mlir
+    tile.parallel (%i) in (64) { line[i] = X[i] }
+    tile.parallel (%i) in (64) { Y[i] = line[i] }
+    ```
+    becomes
+    ```mlir
+    tile.parallel (%i) in (64) { line[i] = X[i];  Y[i] = line[i] }
+    ```
     Loops with the same extents fuse whole, and loops over long rows by rows, where
     each iteration depends only on the matching one.
+
+    Runs after `--tile-mark-parameters`, which says what may alias, and after
+    `--tile-cpu-lower-threads`: a kernel with a barrier is left alone.
   }];
 }
 
 def ElideTiles : Tile_Pass<"tile-cpu-elide-tiles"> {
   let summary = "Forward stores to loads, and shrink or remove tiles";
   let description = [{
+    ```mlir
+    %line = tile.alloc : memref<64xf32, #fragment>
+    tile.parallel (%i) in (64) { line[i] = X[i];  Y[i] = line[i] }
+    ```
+    becomes
+    ```mlir
+    tile.parallel (%i) in (64) { Y[i] = X[i] }
+    ```
     After fusion many tiles are never read, or need only one row at a time.
+
+    Runs after `--tile-cpu-lower-threads`: a kernel with a barrier is left alone.
   }];
 }
 
 def PrefetchRows : Tile_Pass<"tile-cpu-prefetch-rows"> {
   let summary = "Prefetch the next row during later passes over this one";
   let description = [{
+    ```mlir
+    tile.parallel (%j) in (512) { row[j] = X[bx, j] }
+    tile.parallel (%j) in (512) { row[j] = exp(row[j]) }
+    ```
+    becomes
+    ```mlir
+    tile.parallel (%j) in (512) { row[j] = X[bx, j] }
+    tile.parallel (%j) in (512) { tile_machine.prefetch X[bx + 1, j];  row[j] = ... }
+    ```
     This overlaps a row kernel's reads with its arithmetic.
+
+    Runs after `--tile-cpu-fuse-loops`, which brings the passes over a row together.
   }];
 }
 
 def Transpose : Tile_Pass<"tile-cpu-transpose"> {
   let summary = "Transpose squares in registers";
   let description = [{
+    ```mlir
+    tile.parallel (%i, %j) in (64, 64) { Y[j, i] = X[i, j] }
+    ```
+    becomes
+    ```mlir
+    scf.for %i = 0 to 8 { scf.for %j = 0 to 8 {
+      %row0 ... %row7 = tile_machine.read %X[...] -> vector<8xf32>
+      %column0 ... %column7 = vector.shuffle ...
+      tile_machine.write %column0, %Y[...]  ...
+    } }
+    ```
     Applies to a loop that reads along one dimension and writes along the other.
+
+    Runs after `--tile-guard-accesses`, since it takes only accesses that are
+    `in_bounds`, and before `--tile-cpu-strip-mine`.
   }];
 }
 
 def StreamWrites : Tile_Pass<"tile-cpu-stream-writes"> {
   let summary = "Write large outputs without reading their cache lines";
   let description = [{
+    ```mlir
+    scf.for %step { tile_machine.write %x, %Y[%step * 8] : vector<8xf32> }
+    ```
+    becomes
+    ```mlir
+    scf.for %step {
+      scf.if %is_large_and_aligned { tile_machine.write %x, %Y[...] aligned streaming }
+      else { tile_machine.write %x, %Y[...] }
+    }
+    ```
     Applies to aligned runs of vectors in a tensor of 16 MiB or more that the kernel
     does not read.
+
+    Runs after `--tile-cpu-vectorize`, and only for a target with AVX2.
   }];
 }
 

@@ -11,8 +11,24 @@ class GPU_Pass<string flag> : Tile_Pass<flag, ["::mlir::gpu::GPUDialect",
 def LowerScans : GPU_Pass<"tile-gpu-lower-scans"> {
   let summary = "Scan rows with shuffles";
   let description = [{
+    ```mlir
+    tile.scan add %rows to %rows dim(1) : memref<4x80xf32, #shared>
+    ```
+    becomes
+    ```mlir
+    tile.parallel (%i, %lane) in (4, 32) {
+      scf.for %step = 0 to 3 {
+        %x = tile.load %rows[%i, %step * 32 + %lane]
+        %x += tile.shuffle up %x, ...  // By 1, 2, 4, 8 and 16.
+        tile.store %carry + %x, %rows[%i, %step * 32 + %lane]
+        %carry += tile.shuffle index %x, 31
+      }
+    }
+    ```
     Each warp scans whole rows of a shared tile. Other scans are left to
     `--tile-expand-collectives`, which gives each line to one thread.
+
+    Runs after the checks, and before `--tile-expand-collectives`.
   }];
 }
 
@@ -28,25 +44,62 @@ def SelectMMA : GPU_Pass<"tile-gpu-select-mma"> {
 def JoinLoops : GPU_Pass<"tile-gpu-join-loops"> {
   let summary = "Leave one level of parallel loops";
   let description = [{
+    ```mlir
+    tile.parallel (%i) in (4) {
+      %mean = tile.load %Mean[%i]
+      tile.parallel (%j) in (256) { work }
+    }
+    ```
+    becomes
+    ```mlir
+    tile.parallel (%i, %j) in (4, 256) {
+      %mean = tile.load %Mean[%i]
+      work
+    }
+    ```
     A nest becomes one loop where its outer body only reads, and otherwise the
     inner loops run serially. A short serial loop over tensors joins too, if its
     trips are independent.
+
+    Runs after `--tile-expand-collectives` and `--tile-mark-parameters`.
   }];
 }
 
 def ForwardStores : GPU_Pass<"tile-gpu-forward-stores"> {
   let summary = "Reuse what an iteration has just stored in a tensor";
   let description = [{
+    ```mlir
+    tile.store %m, %M[%i]
+    %again = tile.load %M[%i]
+    tile.store %again, %P[%i]
+    ```
+    becomes
+    ```mlir
+    tile.store %m, %M[%i]
+    tile.store %m, %P[%i]
+    ```
     A load of the same element takes the stored value, or zero outside the tensor.
     A repeated load takes the value of the first.
+
+    Runs after `--tile-mark-parameters`, which says what may alias.
   }];
 }
 
 def FoldReshapes : GPU_Pass<"tile-gpu-fold-reshapes"> {
   let summary = "Keep reshaped fragments in registers";
   let description = [{
+    ```mlir
+    %v = tile.view %f : memref<8x256xf32, #fragment> to memref<8x8x32xf32, #fragment>
+    tile.parallel (%i, %g, %e) in (8, 8, 32) { peak[i, g] max= v[i, g, e] }
+    ```
+    becomes
+    ```mlir
+    tile.parallel (%i, %j) in (8, 256) { peak[i, j / 32] max= f[i, j] }
+    ```
     A fragment whose views only split or merge its dimensions takes the coarsest of
     those shapes, and loops over a finer one merge their dimensions to match.
+
+    Runs after `--tile-expand-collectives`, and before `--tile-gpu-assign-layouts`.
   }];
 }
 
@@ -62,10 +115,24 @@ def Converge : GPU_Pass<"tile-gpu-converge"> {
 }
 
 def SplitLiveRanges : GPU_Pass<"tile-gpu-split-live-ranges"> {
-  let summary = "Give each life of a tile its own tile";
+  let summary = "Give each live range of a tile its own tile";
   let description = [{
-    A life starts where a tile is wholly overwritten. Its allocation sinks into
-    the loop or branch that holds it.
+    ```mlir
+    %a = tile.alloc
+    tile.parallel (%i) in (64) { a[i] = X[i] };  use %a
+    tile.parallel (%i) in (64) { a[i] = Y[i] };  use %a
+    ```
+    becomes
+    ```mlir
+    %first = tile.alloc
+    tile.parallel (%i) in (64) { first[i] = X[i] };  use %first
+    %second = tile.alloc
+    tile.parallel (%i) in (64) { second[i] = Y[i] };  use %second
+    ```
+    A live range starts where a tile is wholly overwritten. Its allocation sinks
+    into the loop or branch that holds it.
+
+    Runs after `--tile-expand-collectives` and `--tile-lower-early-exits`.
   }];
 }
 
@@ -137,19 +204,44 @@ def NameBarriers : GPU_Pass<"tile-gpu-name-barriers"> {
 def HoistLoads : GPU_Pass<"tile-gpu-hoist-loads"> {
   let summary = "Issue a parallel loop's loads before its stores";
   let description = [{
+    ```mlir
+    tile.parallel (%i) { Y[i] = f(X[i]) }
+    ```
+    becomes, where Y may be X,
+    ```mlir
+    tile.parallel (%i) { X_early[i] = X[i] }
+    tile.parallel (%i) { Y[i] = f(X_early[i]) }
+    ```
     Where a loop stores to a tensor, and its loads may alias that or need a bounds
     check, they move to a loop of their own, into fragments of the same layout. A
     loop that loads more than 128 bytes in each thread runs in batches of that size.
+
+    Runs after `--tile-gpu-assign-layouts` and `--tile-insert-barriers`. Both loops
+    keep the layout of the original, so each thread makes the same accesses.
   }];
 }
 
 def Distribute : GPU_Pass<"tile-gpu-distribute"> {
-  let summary = "Give each thread its part of loops, fragments and products";
+  let summary = "Give each thread its part of loops, fragments and GEMMs";
   let description = [{
+    ```mlir
+    %f = tile.alloc : memref<8x256xf32, #fragment>
+    tile.parallel (%i, %j) in (8, 256) { f[i, j] = X[i, j] }
+    ```
+    becomes, where both have the layout `<32 x d1 * 4, 4 x d0>`,
+    ```mlir
+    %f = tile.alloc : memref<2x8xf32, #local>
+    scf.for %row = 0 to 2 { scf.for %vector = 0 to 2 { scf.for %lane = 0 to 4 {
+      f[row, vector * 4 + lane] =
+          X[row * 4 + thread / 32, vector * 128 + thread % 32 * 4 + lane]
+    } } }
+    ```
     Fragments become local tiles, parallel loops become serial ones over a
-    thread's own iterations, reductions end in shuffles, and products become
+    thread's own iterations, reductions end in shuffles, and GEMMs become
     `tile_nvidia.mma`. In a loop with no layout, iteration `n` goes to thread `n %
     threads`.
+
+    Runs after `--tile-gpu-assign-layouts` and `--tile-insert-barriers`.
   }];
 }
 
@@ -179,8 +271,20 @@ def WidenAccesses : GPU_Pass<"tile-gpu-widen-accesses"> {
 def OutlineGPUKernels : GPU_Pass<"tile-gpu-outline-kernels"> {
   let summary = "Make each kernel a gpu.func";
   let description = [{
+    ```mlir
+    func.func @add(%X) { tile.kernel (%bx) in (12) threads(64) { work } }
+    ```
+    becomes
+    ```mlir
+    gpu.module @kernels { gpu.func @add_kernel(%X) kernel { work } }
+    func.func @add(%X, %context) -> i32 attributes {tile.host} {
+      tile_machine.launch_gpu @kernels::@add_kernel(%X) on %context ...
+    ```
     The kernels go into `gpu.module @kernels`, and the program launches them through
     a context that it takes as its last parameter.
+
+    Runs after `--tile-gpu-allocate-shared`, `--tile-gpu-distribute` and
+    `--tile-flatten-accesses`.
   }];
 }
 

@@ -8,8 +8,17 @@ include "Tile/Utils/PassBase.td"
 def SetTarget : Pass<"tile-set-target", "::mlir::ModuleOp"> {
   let summary = "Record the target on the module";
   let description = [{
-    Later passes read the `tile.target` attribute that this one sets. It turns
-    a CPU's name into the features that the mapping may use.
+    ```mlir
+    module {
+    ```
+    becomes, with `target=cuda`,
+    ```mlir
+    module attributes {tile.target = #tile.target<kind = cuda, arch = "sm_80">} {
+    ```
+    Later passes read this attribute. A CPU's name is turned into the features that
+    the lowering may use.
+
+    Needs no earlier pass.
   }];
   let options = [
     Option<"target", "target", "std::string", "\"c\"", "c, llvm, cuda or nvvm">,
@@ -24,8 +33,18 @@ def SetTarget : Pass<"tile-set-target", "::mlir::ModuleOp"> {
 def InlineCalls : Tile_Pass<"tile-inline-calls"> {
   let summary = "Inline the calls to programs and within them";
   let description = [{
+    ```mlir
+    func.func private @clear(%X: memref<8xf32>) { tile.kernel ... }
+    func.func @main(%A: memref<8xf32>) { call @clear(%A) }
+    ```
+    becomes
+    ```mlir
+    func.func @main(%A: memref<8xf32>) { tile.kernel ... }
+    ```
     A function that calls a program becomes a program itself, and the callee's
     `tile.empty` tensors become its own. Of the callees, only public programs stay.
+
+    Needs no earlier pass.
   }];
 }
 
@@ -53,18 +72,46 @@ def ApplyThreadMaps : Tile_Pass<"tile-apply-thread-maps"> {
 def SplitKernels : Tile_Pass<"tile-split-kernels"> {
   let summary = "Turn each grid barrier into the end of one launch and the start of another";
   let description = [{
+    ```mlir
+    tile.kernel {
+      tile.fill %a, %x
+      tile.grid_barrier
+      tile.copy %a to %B
+    }
+    ```
+    becomes
+    ```mlir
+    %kept = tile.empty
+    tile.kernel { tile.fill %a, %x;  tile.copy %a to %kept[%bx] }
+    tile.kernel { tile.copy %kept[%bx] to %a;  tile.copy %a to %B }
+    ```
     Tiles and values that are needed on both sides pass through workspace. So
     the blocks need not all be running at once, as they never are on a CPU.
     Loops of constant length around a barrier are unrolled first.
+
+    Runs after `--tile-check-ops`, and before `--tile-resolve-signature` turns its
+    workspace into parameters.
   }];
 }
 
 def PrivatizeFragments : Tile_Pass<"tile-privatize-fragments"> {
   let summary = "Give each thread its own copy of a fragment that it uses alone";
   let description = [{
+    ```mlir
+    %own = tile.alloc : memref<1xi32, #fragment>
+    tile.store %thread, %own[%c0]
+    ```
+    becomes
+    ```mlir
+    %own = tile.alloc : memref<1xi32, #local>
+    tile.store %thread, %own[%c0]
+    ```
     A fragment becomes a local tile if only loads, stores and fills outside
     `tile.parallel` touch it, at indices that all threads agree on, and threads
     may write different things. One that single threads write stays the block's.
+
+    Runs after `--tile-lower-early-exits`, and before `--tile-check-races`, which
+    would take such a fragment for a race.
   }];
 }
 
@@ -88,8 +135,26 @@ def LowerBlockAtomics : Tile_Pass<"tile-lower-block-atomics"> {
 def LowerEarlyExits : Tile_Pass<"tile-lower-early-exits"> {
   let summary = "Turn break, continue and thread exit into conditions";
   let description = [{
+    ```mlir
+    tile.block %done {
+      scf.for %i = %c0 to %n {
+        scf.if %found { tile.leave %done }
+        work
+      }
+    }
+    ```
+    becomes
+    ```mlir
+    %going = true
+    scf.while (%going and %i < %n) {
+      scf.if %found { %going = false }
+      scf.if %going { work }
+    }
+    ```
     What follows a `tile.leave` moves under an `scf.if`, and a loop that may be
     left becomes an `scf.while`.
+
+    Runs after `--tile-check-barriers`, which needs the `tile.leave`.
   }];
 }
 
@@ -157,50 +222,117 @@ def InsertBarriers : Tile_Pass<"tile-insert-barriers"> {
 def GuardAccesses : Tile_Pass<"tile-guard-accesses"> {
   let summary = "Spell out the bounds rule";
   let description = [{
+    ```mlir
+    tile.store %x, %X[%i] : memref<100xf32>
+    ```
+    becomes, where `%i` is known only to be non-negative,
+    ```mlir
+    scf.if %i < 100 {
+      tile.store %x, %X[%i] in_bounds : memref<100xf32>
+    }
+    ```
     Each access to a global tensor becomes `in_bounds`, under an `scf.if` for each
-    dimension in which that is not proven.
+    dimension in which that is not proven. A read that is skipped gives zero.
+
+    Runs after `--tile-resolve-signature`, which gives dynamic tensors their sizes,
+    and after `--tile-expand-collectives`.
   }];
   let options = [
     Option<"tiles", "tiles", "bool", "false",
-           "Apply the rule to tiles instead, as the CPU mapping does">,
+           "Apply the rule to tiles instead, as the CPU lowering does">,
   ];
 }
 
 def SimplifyIndices : Tile_Pass<"tile-simplify-indices"> {
   let summary = "Simplify integers whose range is known";
   let description = [{
+    ```mlir
+    tile.parallel (%i) in (64) {
+      %row = arith.floordivsi %i, %c4
+      %inside = arith.cmpi slt, %row, %c16
+    ```
+    becomes
+    ```mlir
+    tile.parallel (%i) in (64) {
+      %row = arith.divsi %i, %c4
+      %inside = arith.constant true
+    ```
     Decides comparisons, and with them guards. Floor division of a non-negative
     number becomes plain division.
+
+    Needs no earlier pass. `--canonicalize` then removes the branches that it
+    decided.
   }];
 }
 
 def FlattenAccesses : Tile_Pass<"tile-flatten-accesses"> {
   let summary = "Turn indices into offsets";
   let description = [{
+    ```mlir
+    %x = tile.load %X[%i, %j] in_bounds : memref<4x7xf32>
+    ```
+    becomes
+    ```mlir
+    %x = tile_machine.read %X[%i * 7 + %j] : memref<4x7xf32> -> f32
+    ```
     `tile.load` becomes `tile_machine.read`, `tile.store` becomes `tile_machine.write`,
     and `tile.atomic` and `tile.accumulate` become `tile_machine.update`. An offset has 64 bits where 32 might overflow.
+
+    Runs after `--tile-resolve-signature` and `--tile-guard-accesses`: an offset
+    cannot be checked in each dimension.
   }];
 }
 
 def MarkNoWrap : Tile_Pass<"tile-mark-no-wrap"> {
   let summary = "Mark integer arithmetic that cannot overflow";
   let description = [{
+    ```mlir
+    tile.kernel (%bx) in (4) {
+      %row = arith.muli %bx, %c7 : i32
+    ```
+    becomes
+    ```mlir
+    tile.kernel (%bx) in (4) {
+      %row = arith.muli %bx, %c7 overflow<nsw> : i32
+    ```
     The mark lets C use its plain signed operators. It may rest on the conditions
     around an op, so no code moves after this pass.
+
+    Runs after `--tile-flatten-accesses`, and before kernels are outlined, while
+    block and thread indices have their ranges.
   }];
 }
 
 def SerializePipelines : Tile_Pass<"tile-serialize-pipelines"> {
   let summary = "Run pipelined loops one trip after another";
   let description = [{
-    `tile.pipelined` becomes `scf.for`, which gives the same results.
+    ```mlir
+    tile.pipelined %k = %c0 to %n stages(3) : i32 {
+    ```
+    becomes
+    ```mlir
+    scf.for %k = %c0 to %n step %c1 : i32 {
+    ```
+    Both give the same results.
+
+    Needs no earlier pass.
   }];
 }
 
 def WidenCounters : Tile_Pass<"tile-widen-counters"> {
   let summary = "Count in 64 bits where a step could overflow a loop counter";
   let description = [{
+    ```mlir
+    scf.for %i = %c0 to %n step %c128 : i32 {
+    ```
+    becomes
+    ```mlir
+    scf.for %wide = %c0_i64 to %n_i64 step %c128_i64 : i64 {
+      %i = arith.trunci %wide : i64 to i32
+    ```
     The body still sees the counter in its own type.
+
+    Runs after `--tile-resolve-signature`, which bounds the dynamic sizes.
   }];
 }
 

@@ -1,4 +1,18 @@
 //===- CheckBarriers.cpp - Refuse barriers that cannot complete -----------===//
+//
+// Given:
+//   tile.kernel (%bx) in (1) threads(64) {
+//     scf.if %thread_is_below_32 {
+//       tile.barrier
+// It reports:
+//   error: this barrier waits for all 64 threads of the block, but thread 32
+//   never reaches it
+//
+// Runs after --tile-inline-calls, and before --tile-lower-early-exits: a thread
+// that has exited is not waited for, and only tile.leave tells an exit from a
+// branch.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Evaluator.h"
 #include "Tile/Checks/Passes.h"

@@ -1,4 +1,4 @@
-//===- CheckMapped.cpp - Enforce the closed set that a mapping leaves -----===//
+//===- CheckMapped.cpp - Enforce the closed set that a lowering leaves ----===//
 //
 // `rules` is the table of docs/mapped-ir.md. An op passes if some rule that
 // names it holds for its machine and for every type that it touches. Host code

@@ -1,4 +1,13 @@
 //===- CheckOps.cpp - Refuse what programs cannot hold --------------------===//
+//
+// Given:
+//   %buffer = memref.alloc() : memref<8xf32>
+// It reports:
+//   error: 'memref.alloc' op cannot appear in a tile program
+//
+// Runs after --tile-inline-calls, since a call is refused too.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tile/Checks/Passes.h"
 #include "Tile/Checks/ProgramRules.h"
@@ -13,7 +22,7 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The ops of `arith` and `math` that no exit converts.
+/// The ops of `arith` and `math` that no back end converts.
 static bool isUnsupported(Operation *op) {
   return isa<arith::AddUIExtendedOp, arith::MulSIExtendedOp,
              arith::MulUIExtendedOp, arith::ScalingExtFOp,

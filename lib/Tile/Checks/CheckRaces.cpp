@@ -1,10 +1,10 @@
 //===- CheckRaces.cpp - Refuse parallel loops and grids that race ---------===//
 //
 // Loops that the index analysis proves safe are passed at once. For the others,
-// this follows a sample of iterations and looks for two that clash. A grid is
-// such a loop, whose iterations are its blocks, and so is a store that all of a
-// block's threads run. Conditions that depend on data, and tile contents that
-// may be equal, prove nothing.
+// this follows a sample of iterations and looks for two that conflict. A grid
+// is such a loop, whose iterations are its blocks, and so is a store that all
+// of a block's threads run. Conditions that depend on data, and tile contents
+// that may be equal, prove nothing.
 //
 //===----------------------------------------------------------------------===//
 
@@ -377,7 +377,7 @@ LogicalResult RaceFinder::run() {
   return success();
 }
 
-/// Whether blocks could take turns by means of this access.
+/// Whether blocks could order themselves by means of this access.
 static bool mayOrderBlocks(const Access &access) {
   auto atomic = dyn_cast<AtomicOp>(access.op);
   return atomic && getScope(access.storage) == Scope::Global &&

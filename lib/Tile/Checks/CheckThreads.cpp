@@ -1,4 +1,16 @@
 //===- CheckThreads.cpp - Refuse reliance on unchosen threads -------------===//
+//
+// Given:
+//   tile.kernel (%bx) in (4) threads(128) {
+//     %old = tile.atomic add %one, %Total[]
+//   } {tile.any_threads}
+// It reports:
+//   error: this depends on the number of threads, which the launch leaves open
+//
+// Runs after --tile-lower-block-atomics, which settles the updates that a block
+// makes once.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Inputs.h"

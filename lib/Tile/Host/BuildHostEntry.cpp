@@ -1,4 +1,18 @@
 //===- BuildHostEntry.cpp - Generate a program's packed entry -------------===//
+//
+// Before:
+//   func.func @scale(%X: memref<8xf32>) -> i32 attributes {tile.host}
+// After:
+//   func.func @scale_run(%X: memref<8xf32>) -> i32
+//   func.func @__tvm_ffi_scale(%self, %args, %num_args, %result) -> i32 {
+//     tile_machine.require %is_f32, "scale: X must have dtype float32..."
+//     %X = tile_machine.argument %args[0] data : memref<8xf32>
+//     %status = call @scale_run(%X)
+//
+// Runs after --tile-cpu-outline-kernels or --tile-gpu-outline-kernels, once the
+// alignment that the kernels rely on is settled.
+//
+//===----------------------------------------------------------------------===//
 
 #include "ArgumentChecker.h"
 #include "Tile/Host/Fallback.h"

@@ -1,4 +1,16 @@
 //===- MarkParameters.cpp - What a call may overlap -----------------------===//
+//
+// Before:
+//   func.func @copy(%X: memref<64xf32>, %Y: memref<64xf32>) {
+//     tile.parallel (%i) in (64) { Y[i] = X[i] }
+// After:
+//   func.func @copy(%X: memref<64xf32>,
+//       %Y: memref<64xf32> {tile.in_place = array<i32: 0>, tile.written}) {
+//
+// Runs after --tile-resolve-signature and --tile-expand-collectives, and before
+// every pass that asks whether two tensors may alias.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/InPlace.h"
 #include "Tile/Analysis/IndexAnalysis.h"

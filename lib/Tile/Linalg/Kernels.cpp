@@ -19,9 +19,9 @@ constexpr int64_t elementwiseTile = 4096;
 constexpr int64_t transposeEdge = 64;
 /// Each of these outputs costs a whole reduction.
 constexpr int64_t reductionTile = 128;
-constexpr int64_t rowsPerBlock = 4, rowChunk = 128, shortestRow = 32;
+constexpr int64_t rowsPerBlock = 4, rowTile = 128, shortestRow = 32;
 constexpr int64_t productGranule = 16;
-constexpr uint32_t productStages = 3;
+constexpr uint32_t gemmStages = 3;
 
 namespace {
 
@@ -31,7 +31,7 @@ public:
 
   void writePointwise();
   void writeRowReduction(unsigned along, Combiner combiner);
-  void writeProduct(Nest::Product product, ArrayRef<int64_t> tile);
+  void writeGemm(Nest::Gemm gemm, ArrayRef<int64_t> tile);
   /// The reduction that walks along memory, if lanes should share it.
   std::optional<unsigned> findLongRow();
 
@@ -271,7 +271,7 @@ void KernelWriter::writeRowReduction(unsigned along, Combiner combiner) {
     tiles[rows[0]] = clamp(rows[0], rowsPerBlock);
   }
   int64_t height = rows.empty() ? 1 : tiles[rows[0]];
-  tiles[along] = clamp(along, rowChunk);
+  tiles[along] = clamp(along, rowTile);
   SmallVector<unsigned> points = rows;
   points.push_back(along);
   SmallVector<unsigned> serial = nest.reductions;
@@ -322,16 +322,16 @@ Value KernelWriter::slice(OpOperand &operand, unsigned first, unsigned second) {
                          ValueRange());
 }
 
-void KernelWriter::writeProduct(Nest::Product product, ArrayRef<int64_t> tile) {
+void KernelWriter::writeGemm(Nest::Gemm gemm, ArrayRef<int64_t> tile) {
   OpOperand &output = *op.getDpsInitOperand(0);
   SmallVector<unsigned> batch = nest.parallel;
-  for (auto [loop, size] : llvm::zip(
-           SmallVector<unsigned>{product.m, product.n, product.k}, tile)) {
+  for (auto [loop, size] :
+       llvm::zip(SmallVector<unsigned>{gemm.m, gemm.n, gemm.k}, tile)) {
     tiles[loop] = std::min<int64_t>(
         size, llvm::alignTo(clamp(loop, size), productGranule));
     llvm::erase(batch, loop);
   }
-  SmallVector<SmallVector<unsigned>> grid{{product.n}, {product.m}};
+  SmallVector<SmallVector<unsigned>> grid{{gemm.n}, {gemm.m}};
   if (!batch.empty())
     grid.push_back(batch);
   openKernel(grid);
@@ -340,45 +340,44 @@ void KernelWriter::writeProduct(Nest::Product product, ArrayRef<int64_t> tile) {
   Type sum = element;
   if (sum.getIntOrFloatBitWidth() < 32)
     sum = sum.isInteger() ? Type(b.getI32Type()) : Type(b.getF32Type());
-  auto allocate = [&](OpOperand &factor, unsigned first, unsigned second,
+  auto allocate = [&](OpOperand &operand, unsigned first, unsigned second,
                       StringRef name) {
-    if (isTransposed(factor, first, second))
+    if (isTransposed(operand, first, second))
       std::swap(first, second);
     return b.alloc({tiles[first], tiles[second]},
-                   getElementTypeOrSelf(factor.get()), Scope::Shared, name);
+                   getElementTypeOrSelf(operand.get()), Scope::Shared, name);
   };
-  Value left = allocate(*product.a, product.m, product.k, "left");
-  Value right = allocate(*product.b, product.k, product.n, "right");
-  Value total = b.alloc({tiles[product.m], tiles[product.n]}, sum,
-                        Scope::Fragment, "total");
+  Value left = allocate(*gemm.a, gemm.m, gemm.k, "left");
+  Value right = allocate(*gemm.b, gemm.k, gemm.n, "right");
+  Value total =
+      b.alloc({tiles[gemm.m], tiles[gemm.n]}, sum, Scope::Fragment, "total");
   auto copy = [&](Value from, Value to) {
     CopyOp::create(b, from, to, CombinerAttr());
   };
   if (nest.fill)
     FillOp::create(b, total, b.convert(read(output), element, sum));
   else
-    copy(slice(output, product.m, product.n), total);
+    copy(slice(output, gemm.m, gemm.n), total);
 
   auto loop =
-      PipelinedOp::create(b, constant(0), countTiles(product.k), productStages);
+      PipelinedOp::create(b, constant(0), countTiles(gemm.k), gemmStages);
   Block &body = loop.getRegion().emplaceBlock();
   b.setInsertionPointToStart(&body);
-  at[product.k] = b.mul(body.addArgument(indexType, withName(b.getLoc(), "k")),
-                        constant(tiles[product.k]));
-  copy(slice(*product.a, product.m, product.k), left);
-  copy(slice(*product.b, product.k, product.n), right);
-  GemmOp::create(b, left, right, total,
-                 isTransposed(*product.a, product.m, product.k),
-                 isTransposed(*product.b, product.k, product.n));
+  at[gemm.k] = b.mul(body.addArgument(indexType, withName(b.getLoc(), "k")),
+                     constant(tiles[gemm.k]));
+  copy(slice(*gemm.a, gemm.m, gemm.k), left);
+  copy(slice(*gemm.b, gemm.k, gemm.n), right);
+  GemmOp::create(b, left, right, total, isTransposed(*gemm.a, gemm.m, gemm.k),
+                 isTransposed(*gemm.b, gemm.k, gemm.n));
   b.setInsertionPointAfter(loop);
-  copy(total, slice(output, product.m, product.n));
+  copy(total, slice(output, gemm.m, gemm.n));
 }
 
 void tile::replaceWithKernel(Nest nest, ArrayRef<int64_t> matmulTile) {
   KernelWriter writer(nest);
   std::optional<unsigned> row = writer.findLongRow();
-  if (nest.product)
-    writer.writeProduct(*nest.product, matmulTile);
+  if (nest.gemm)
+    writer.writeGemm(*nest.gemm, matmulTile);
   else if (nest.combiner && row)
     writer.writeRowReduction(*row, *nest.combiner);
   else

@@ -116,37 +116,37 @@ static std::optional<Combiner> matchCombiner(Operation *step) {
       .Default(std::nullopt);
 }
 
-/// The input that `factor` is, perhaps widened as `tile.gemm` would widen it.
-static OpOperand *getFactor(LinalgOp op, Value factor) {
-  if (isa_and_present<arith::ExtFOp, arith::ExtSIOp>(factor.getDefiningOp()))
-    factor = factor.getDefiningOp()->getOperand(0);
-  auto argument = dyn_cast<BlockArgument>(factor);
+/// The input that `operand` is, perhaps widened as `tile.gemm` would widen it.
+static OpOperand *getGemmOperand(LinalgOp op, Value operand) {
+  if (isa_and_present<arith::ExtFOp, arith::ExtSIOp>(operand.getDefiningOp()))
+    operand = operand.getDefiningOp()->getOperand(0);
+  auto argument = dyn_cast<BlockArgument>(operand);
   if (!argument || argument.getOwner() != op.getBlock() ||
-      factor.getType().isInteger(1))
+      operand.getType().isInteger(1))
     return nullptr;
   return op.getMatchingOpOperand(argument);
 }
 
-static std::optional<Nest::Product> matchProduct(Nest &nest, Operation *sum) {
+static std::optional<Nest::Gemm> matchGemm(Nest &nest, Operation *sum) {
   Operation *times =
       sum->getOperand(isa<BlockArgument>(sum->getOperand(0)) ? 1 : 0)
           .getDefiningOp();
   if (nest.reductions.size() != 1 ||
       !isa_and_present<arith::MulFOp, arith::MulIOp>(times))
     return std::nullopt;
-  OpOperand *a = getFactor(nest.op, times->getOperand(0));
-  OpOperand *b = getFactor(nest.op, times->getOperand(1));
+  OpOperand *a = getGemmOperand(nest.op, times->getOperand(0));
+  OpOperand *b = getGemmOperand(nest.op, times->getOperand(1));
   if (!a || !b ||
       getElementTypeOrSelf(a->get()) != getElementTypeOrSelf(b->get()))
     return std::nullopt;
 
-  auto uses = [&](OpOperand *factor, unsigned loop) {
-    return llvm::is_contained(getLoops(nest.op, *factor), loop);
+  auto uses = [&](OpOperand *operand, unsigned loop) {
+    return llvm::is_contained(getLoops(nest.op, *operand), loop);
   };
-  // The last of the output's dimensions that only `factor` has.
-  auto findOwn = [&](OpOperand *factor, OpOperand *other) {
+  // The last of the output's dimensions that only `operand` has.
+  auto findOwn = [&](OpOperand *operand, OpOperand *other) {
     return llvm::find_if(llvm::reverse(nest.parallel), [&](unsigned loop) {
-      return uses(factor, loop) && !uses(other, loop);
+      return uses(operand, loop) && !uses(other, loop);
     });
   };
   auto m = findOwn(a, b);
@@ -155,9 +155,8 @@ static std::optional<Nest::Product> matchProduct(Nest &nest, Operation *sum) {
   if (m == nest.parallel.rend() || n == nest.parallel.rend() || !uses(a, k) ||
       !uses(b, k))
     return std::nullopt;
-  // A transposed output is the product of the factors in the other order.
-  return n < m ? Nest::Product{a, b, *m, *n, k}
-               : Nest::Product{b, a, *n, *m, k};
+  // A transposed output is the GEMM of the operands in the other order.
+  return n < m ? Nest::Gemm{a, b, *m, *n, k} : Nest::Gemm{b, a, *n, *m, k};
 }
 
 static Operation *findFill(LinalgOp op) {
@@ -191,7 +190,7 @@ std::optional<Nest> Nest::match(Operation *op) {
   if (Operation *step = getAccumulation(nest.op)) {
     nest.combiner = matchCombiner(step);
     if (nest.combiner == Combiner::Add)
-      nest.product = matchProduct(nest, step);
+      nest.gemm = matchGemm(nest, step);
   }
   return nest;
 }

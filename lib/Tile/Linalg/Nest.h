@@ -11,7 +11,7 @@ namespace mlir::tile {
 /// The loops of a linalg op, by the part that they play.
 struct Nest {
   /// `c[m, n] += a[m, k] * b[k, n]`, repeated over every other loop.
-  struct Product {
+  struct Gemm {
     OpOperand *a, *b;
     unsigned m, n, k;
   };
@@ -26,7 +26,7 @@ struct Nest {
   /// In the order of the first output's dimensions.
   SmallVector<unsigned> parallel;
   SmallVector<unsigned> reductions;
-  std::optional<Product> product;
+  std::optional<Gemm> gemm;
   /// Present if the body only combines one value into its one output.
   std::optional<Combiner> combiner;
   /// A `linalg.fill` of the output, whose value the kernel starts from instead.

@@ -94,7 +94,7 @@ static Expansion divideByPowerOfTwo(Division division, Formula x,
   return floor + castUnsigned((x & mask) != 0, x.getElementType());
 }
 
-/// The exits leave it to their compilers to turn this into a multiplication.
+/// A back end's compiler turns this into a multiplication.
 static Formula divideByConstant(Division division, Formula x,
                                 int64_t constant) {
   Formula y = Operand(constant).like(x);

@@ -2,7 +2,7 @@
 //
 // A formula of more than a few ops becomes a private `tile.helper` function,
 // one for each type that it is used on. Source then shows a call, and both
-// exits inline the same code.
+// back ends inline the same code.
 //
 //===----------------------------------------------------------------------===//
 

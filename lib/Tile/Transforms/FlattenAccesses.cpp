@@ -1,4 +1,14 @@
 //===- FlattenAccesses.cpp - Turn indices into offsets --------------------===//
+//
+// Before:
+//   %x = tile.load %X[%i, %j] in_bounds : memref<4x7xf32>
+// After:
+//   %x = tile_machine.read %X[%i * 7 + %j] : memref<4x7xf32> -> f32
+//
+// Runs after --tile-resolve-signature and --tile-guard-accesses: an offset
+// cannot be checked in each dimension.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"

@@ -1,4 +1,16 @@
 //===- GuardAccesses.cpp - Spell out the bounds rule ----------------------===//
+//
+// Before:
+//   tile.store %x, %X[%i] : memref<100xf32>
+// After:
+//   scf.if %i < 100 {
+//     tile.store %x, %X[%i] in_bounds : memref<100xf32>
+//   }
+//
+// Runs after --tile-resolve-signature, which gives dynamic tensors their sizes,
+// and after --tile-expand-collectives.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/IR/Buffers.h"

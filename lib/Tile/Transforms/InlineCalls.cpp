@@ -1,4 +1,14 @@
 //===- InlineCalls.cpp - Inline calls to and within programs --------------===//
+//
+// Before:
+//   func.func private @clear(%X: memref<8xf32>) { tile.kernel ... }
+//   func.func @main(%A: memref<8xf32>) { call @clear(%A) }
+// After:
+//   func.func @main(%A: memref<8xf32>) { tile.kernel ... }
+//
+// Needs no earlier pass.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"

@@ -1,4 +1,16 @@
 //===- MarkNoWrap.cpp - Mark arithmetic that cannot overflow --------------===//
+//
+// Before:
+//   tile.kernel (%bx) in (4) {
+//     %row = arith.muli %bx, %c7 : i32
+// After:
+//   tile.kernel (%bx) in (4) {
+//     %row = arith.muli %bx, %c7 overflow<nsw> : i32
+//
+// Runs after --tile-flatten-accesses, and before kernels are outlined, while
+// block and thread indices have their ranges.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/Transforms/Passes.h"

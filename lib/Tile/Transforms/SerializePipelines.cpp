@@ -1,4 +1,13 @@
 //===- SerializePipelines.cpp - Run pipelined loops serially --------------===//
+//
+// Before:
+//   tile.pipelined %k = %c0 to %n stages(3) : i32 {
+// After:
+//   scf.for %k = %c0 to %n step %c1 : i32 {
+//
+// Needs no earlier pass.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"

@@ -1,4 +1,15 @@
 //===- SetTarget.cpp - Record the target on the module --------------------===//
+//
+// Before:
+//   module {
+//   }
+// After:
+//   module attributes {tile.target = #tile.target<kind = cuda, ...>} {
+//   }
+//
+// Needs no earlier pass.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tile/IR/Architectures.h"
 #include "Tile/IR/Dialect.h"

@@ -1,4 +1,18 @@
 //===- SimplifyIndices.cpp - Simplify integers by their ranges ------------===//
+//
+// Before:
+//   tile.parallel (%i) in (64) {
+//     %row = arith.floordivsi %i, %c4
+//     %inside = arith.cmpi slt, %row, %c16
+// After:
+//   tile.parallel (%i) in (64) {
+//     %row = arith.divsi %i, %c4
+//     %inside = arith.constant true
+//
+// Needs no earlier pass. --canonicalize then removes the branches that it
+// decided.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/IR/Walk.h"

@@ -128,7 +128,7 @@ Value LaneWindows::read(KernelBuilder &b, Value buffer, Value first) const {
   Value result;
   for (int64_t start : starts) {
     Value window = buildRead(b, buffer, b.add(first, b.number(start)), length);
-    // Lanes of other windows repeat one of this one's, until their turn.
+    // Lanes of other windows repeat one of this one's, until their own is read.
     SmallVector<int64_t> picks;
     for (auto [lane, distance] : llvm::enumerate(distances)) {
       bool isInside = distance >= start && distance < start + length;

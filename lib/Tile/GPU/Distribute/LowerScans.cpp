@@ -1,7 +1,7 @@
 //===- LowerScans.cpp - Scan rows with shuffles ---------------------------===//
 //
 // Each warp takes whole rows of a shared tile, 32 elements at a time: five
-// shuffles scan a piece, and one more carries its total to the next. A scan
+// shuffles scan those, and one more carries its total to the next. A scan
 // down columns, or of very many rows, is left for a thread per line.
 //
 //===----------------------------------------------------------------------===//
@@ -63,8 +63,8 @@ static void scanRow(KernelBuilder &b, ScanOp op, Type element, Value input,
   Value carry = b.alloc({}, element, Scope::Local, "carry");
   b.store(identity, carry);
   b.loop(b.number(0), b.number(llvm::divideCeilSigned(length, warpSize)),
-         "piece", [&](Value piece) {
-           Value step = b.add(b.mul(piece, b.number(warpSize)), lane);
+         "group", [&](Value group) {
+           Value step = b.add(b.mul(group, b.number(warpSize)), lane);
            Value inside = b.less(step, b.number(length));
            SmallVector<Value> at(row);
            at[op.getDim()] =

@@ -1,4 +1,16 @@
 //===- OutlineKernels.cpp - Make each kernel a gpu.func -------------------===//
+//
+// Before:
+//   func.func @add(%X) { tile.kernel (%bx) in (12) threads(64) { work } }
+// After:
+//   gpu.module @kernels { gpu.func @add_kernel(%X) kernel { work } }
+//   func.func @add(%X, %context) -> i32 attributes {tile.host} {
+//     tile_machine.launch_gpu @kernels::@add_kernel(%X) on %context ...
+//
+// Runs after --tile-gpu-allocate-shared, --tile-gpu-distribute and
+// --tile-flatten-accesses.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Distribute/OrderBlocks.h"
 #include "Memory/LoopAddresses.h"

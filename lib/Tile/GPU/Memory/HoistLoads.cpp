@@ -7,7 +7,7 @@
 //   tile.parallel (%i)  Y[i] = f(X_early[i])
 //
 // A back end cannot move a load above a store that may alias it, or out of a
-// bounds check, so a thread would wait for memory once for each of its pieces.
+// bounds check, so a thread would wait for memory once for each of its vectors.
 // We can, because the iterations of a parallel loop have no order. A loop whose
 // loads would take too many registers is first cut into batches.
 //
