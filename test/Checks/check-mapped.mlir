@@ -77,6 +77,19 @@ module attributes {tile.target = #tile.target<kind = nvvm, arch = "sm_80">} {
       tile_machine.write %zeros, %X[%i : i32] mask(%mask : vector<8xi1>) : vector<8xf16>, memref<?xf16>
       // expected-error @below {{'tile_machine.fence' op is not mapped IR for a GPU}}
       tile_machine.fence
+      // expected-error @below {{has no instruction; run --tile-expand-atomics}}
+      %max = tile_machine.update max %h, %X[%i : i32] : f16, memref<?xf16>
+      // expected-error @below {{has no instruction; run --tile-expand-atomics}}
+      %ordered = tile_machine.update add %h, %X[%i : i32] order(acquire) : f16, memref<?xf16>
+      // expected-error @below {{must be relaxed, and wider than a byte, on a GPU}}
+      %seen = tile_machine.compare_swap %X from %i to %i order(release) : i32, memref<?xf16>
+      // expected-error @below {{must be wider than a byte on a GPU}}
+      %byte = tile_machine.atomic_read %X : memref<?xf16> -> i8
+      // expected-error @below {{must move 32 bits; run --tile-expand-shuffles}}
+      %moved = tile.shuffle xor %h, %i width(32) mask(%i) : f16
+      %part = tile_nvidia.extract_byte %i[%i]
+      // expected-error @below {{needs sm_89 or later}}
+      %code = tile_nvidia.encode_float8 %x as f8E4M3FN : f32
       gpu.return
     }
   }
@@ -84,6 +97,8 @@ module attributes {tile.target = #tile.target<kind = nvvm, arch = "sm_80">} {
   func.func @host(%x: f32) attributes {tile.host} {
     // expected-error @below {{is not mapped IR for a CPU}}
     %exp = math.exp %x : f32
+    // expected-error @below {{'tile_nvidia.async_commit' op is not mapped IR for a CPU}}
+    tile_nvidia.async_commit
     return
   }
 }

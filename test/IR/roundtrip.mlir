@@ -94,6 +94,10 @@ func.func @threads(%Total: memref<f32>, %stop: i1, %x: f32) {
 // CHECK: tile_machine.read {{.*}} mask(%{{.*}} : vector<4xi1>) : memref<?xf32> -> vector<4xf32>
 // CHECK: tile_machine.write {{.*}} aligned streaming : vector<4xf32>, memref<?xf32>
 // CHECK: tile_machine.update max {{.*}} unsigned : i32, memref<?xf32>
+// CHECK: tile_machine.element %{{.*}}[%{{.*}} : i64] : memref<?xf32> -> memref<1xf32>
+// CHECK: tile_machine.atomic_read %{{.*}} : memref<1xf32> -> i32
+// CHECK: tile_machine.compare_swap %{{.*}} from %{{.*}} to %{{.*}} order(acq_rel) : i32, memref<1xf32>
+// CHECK: tile_machine.atomic_fence release
 // CHECK: tile_machine.address
 // CHECK: tile_machine.prefetch {{.*}} locality(2)
 // CHECK: tile_machine.dot i16_pairs
@@ -105,6 +109,10 @@ func.func private @blocks(%A: memref<?xf32>, %first: i64, %last: i64) {
   %x = tile_machine.read %A[%first : i64] mask(%inside : vector<4xi1>) : memref<?xf32> -> vector<4xf32>
   tile_machine.write %x, %A[%last : i64] aligned streaming : vector<4xf32>, memref<?xf32>
   %old = tile_machine.update max %one, %A[%last : i64] unsigned : i32, memref<?xf32>
+  %element = tile_machine.element %A[%last : i64] : memref<?xf32> -> memref<1xf32>
+  %bits = tile_machine.atomic_read %element : memref<1xf32> -> i32
+  %seen = tile_machine.compare_swap %element from %bits to %one order(acq_rel) : i32, memref<1xf32>
+  tile_machine.atomic_fence release
   %start = tile_machine.address %A : memref<?xf32>
   tile_machine.prefetch %A[%last] locality(2) : memref<?xf32>
   %sum = tile_machine.dot i16_pairs %ones, %ones, %ones : vector<4xi32>, vector<4xi32>

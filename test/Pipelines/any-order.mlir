@@ -33,8 +33,8 @@
 // RUN: tile-opt %t/labelled.mlir --tile-mark-parameters | FileCheck %s --check-prefix=LABEL
 // LABEL: func @labelled(%arg0: memref<8xf32>, %arg1: memref<8xf32> {tile.written})
 
-// RUN: not tile-opt %t/bitwise.mlir --tile-convert-to-llvm 2>&1 | FileCheck %s --check-prefix=BITS
-// BITS: expects integers for a bitwise combiner
+// RUN: not tile-opt %t/bitwise.mlir --tile-expand-atomics 2>&1 | FileCheck %s --check-prefix=BITS
+// BITS: expects integers for 'xor'
 // RUN: not tile-opt %t/array.mlir 2>&1 | FileCheck %s --check-prefix=ARRAY
 // ARRAY: array.mlir:1: error: an array cannot hold 'index'
 

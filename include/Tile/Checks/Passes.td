@@ -147,7 +147,8 @@ def CheckMapped : Pass<"tile-check-mapped", "::mlir::ModuleOp"> {
 
     Runs after every other pass of `--tile-map`.
   }];
-  let dependentDialects = ["::mlir::tile::TileDialect"];
+  let dependentDialects = ["::mlir::tile::NVIDIADialect",
+                           "::mlir::tile::TileDialect"];
 }
 
 #endif // TILE_CHECKS_PASSES_TD

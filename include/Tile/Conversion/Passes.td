@@ -1,4 +1,4 @@
-//===- Passes.td - The exits to emitc, llvm and nvvm -------*- tablegen -*-===//
+//===- Passes.td - The emitc, llvm and nvvm back ends ------*- tablegen -*-===//
 
 #ifndef TILE_CONVERSION_PASSES_TD
 #define TILE_CONVERSION_PASSES_TD
@@ -14,6 +14,7 @@ def ConvertToEmitC : Pass<"tile-convert-to-emitc", "::mlir::ModuleOp"> {
     `emitc.file` of CUDA. The author's names move from locations to `tile.name`.
   }];
   let dependentDialects = ["::mlir::emitc::EmitCDialect",
+                           "::mlir::tile::NVIDIADialect",
                            "::mlir::tile::TileDialect"];
 }
 
@@ -43,6 +44,7 @@ def ConvertToNVVM : Pass<"tile-convert-to-nvvm", "::mlir::ModuleOp"> {
                            "::mlir::LLVM::LLVMDialect",
                            "::mlir::NVVM::NVVMDialect",
                            "::mlir::scf::SCFDialect",
+                           "::mlir::tile::NVIDIADialect",
                            "::mlir::tile::TileDialect"];
 }
 

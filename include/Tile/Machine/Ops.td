@@ -24,6 +24,7 @@ class Machine_Op<string mnemonic, list<Trait> traits = []>
     : Op<Machine_Dialect, mnemonic, traits>;
 
 include "Tile/Machine/MachineOps.td"
+include "Tile/Machine/AtomicOps.td"
 include "Tile/Machine/HostOps.td"
 
 #endif // TILE_MACHINE_OPS_TD

@@ -13,6 +13,49 @@ class NumericsPass<string name> : Pass<name, "::mlir::ModuleOp"> {
     "::mlir::tile::TileDialect", "::mlir::vector::VectorDialect"];
 }
 
+def ExpandAtomics : NumericsPass<"tile-expand-atomics"> {
+  let summary = "Spell out the atomics that the machine has no instruction for";
+  let description = [{
+    Such an update calls a helper that loops around a `tile_machine.compare_swap`.
+
+    ```mlir
+    %old = tile_machine.update max %x, %X[%i : i32] : f32, memref<8xf32>
+    ```
+
+    becomes
+
+    ```mlir
+    %at = tile_machine.element %X[%i : i32] : memref<8xf32> -> memref<1xf32>
+    %old = call @atomic_max_float32(%at, %x) : (memref<1xf32>, f32) -> f32
+    ```
+
+    On a GPU, the update of a byte becomes one of the aligned word around it, and
+    an update with an order becomes a relaxed one between fences. It runs after
+    the mapping, and before the passes that spell out the helpers' arithmetic.
+  }];
+}
+
+def ExpandShuffles : NumericsPass<"tile-expand-shuffles"> {
+  let summary = "Shuffle 32 bits at a time";
+  let description = [{
+    A narrower value is extended to `i32`, and one of 64 bits moves as two halves.
+
+    ```mlir
+    %y = tile.shuffle xor %x, %lane width(32) mask(%all) : i8
+    ```
+
+    becomes
+
+    ```mlir
+    %word = arith.extui %x : i8 to i32
+    %moved = tile.shuffle xor %word, %lane width(32) mask(%all) : i32
+    %y = arith.trunci %moved : i32 to i8
+    ```
+
+    It runs after the mapping, which adds shuffles of its own.
+  }];
+}
+
 def FormFMA : NumericsPass<"tile-form-fma"> {
   let summary = "Fuse products into the sums that use them";
   let description = [{

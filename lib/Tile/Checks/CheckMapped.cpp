@@ -2,7 +2,8 @@
 //
 // `rules` is the table of docs/mapped-ir.md. An op passes if some rule that
 // names it holds for its machine and for every type that it touches. Host code
-// counts as CPU code, whatever the target.
+// counts as CPU code, whatever the target. An op that no rule names passes in
+// device code if it has a PTX instruction that the target has.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,6 +11,7 @@
 #include "Tile/GPU/NVIDIA/IR/Instructions.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/Machine/Ops.h"
+#include "Tile/Utils/Atomics.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -95,7 +97,8 @@ constexpr Rule rules[] = {
   {"tile_machine", "read write", Scalars | Vectors | Buffer,
    Scalars | Vectors | Buffer},
   {"tile", "print assert", Integer | F64, Integer | F64},
-  {"tile_machine", "update address", Scalars | Buffer, Scalars | Buffer},
+  {"tile_machine", "update address element atomic_read compare_swap",
+   Integer | Buffer, Integer | Floats | Buffer},
   {"tile_machine", "update", none, F16 | BF16 | F32 | Integer | Vectors | Buffer},
 
   {"vector", "broadcast extract", Scalars | Vectors, Scalars | Vectors},
@@ -107,10 +110,7 @@ constexpr Rule rules[] = {
   {"gpu", "module func return barrier", none, GPUValues},
   {"gpu", "thread_id block_id", none, Index},
   {"tile", "alloc barrier shuffle", none, Scalars | Buffer},
-  {"tile_machine", "barrier_or lock_word", none, Scalars | Buffer},
-  {"tile_nvidia", "mma load_matrix async_copy async_commit async_wait "
-                  "extract_byte", none, Scalars | Buffer},
-  {"tile_nvidia", "encode_float8 decode_float8", none, Scalars | Vectors},
+  {"tile_machine", "barrier_or lock_word atomic_fence", none, Scalars | Buffer},
 
   {"tile_machine", "argument require launch launch_gpu", CPUValues, none},
 };
@@ -159,9 +159,6 @@ static StringRef findFault(Operation *op, bool isGPU) {
   auto unless = [](bool holds, StringRef fault) {
     return holds ? StringRef() : fault;
   };
-  auto hasFloat8 = [&] {
-    return TargetAttr::lookup(op).getComputeCapability() >= 89;
-  };
   auto fitsOneAccess = [](Type type) {
     auto vector = dyn_cast<VectorType>(type);
     return !vector || (!vector.getElementType().isInteger(1) &&
@@ -175,9 +172,23 @@ static StringRef findFault(Operation *op, bool isGPU) {
     return "works on a GPU only on pairs of i8, f16, bf16 or f32";
   return TypeSwitch<Operation *, StringRef>(op)
       .Case([&](UpdateOp update) {
-        return unless(!isa<VectorType>(update.getType()) ||
-                          ptx::hasVectorUpdate(update),
-                      "has no instruction for this vector");
+        if (isa<VectorType>(update.getType()))
+          return unless(ptx::hasVectorUpdate(update),
+                        "has no instruction for this vector");
+        return unless(hasInstruction(update),
+                      "has no instruction; run --tile-expand-atomics");
+      })
+      .Case([&](CompareSwapOp swap) {
+        return unless(hasInstruction(swap),
+                      "must be relaxed, and wider than a byte, on a GPU");
+      })
+      .Case([&](AtomicReadOp read) {
+        return unless(!isGPU || !read.getType().isInteger(8),
+                      "must be wider than a byte on a GPU");
+      })
+      .Case([&](ShuffleOp shuffle) {
+        return unless(shuffle.getType().getIntOrFloatBitWidth() == 32,
+                      "must move 32 bits; run --tile-expand-shuffles");
       })
       .Case([&](vector::ExtractOp extract) {
         return unless(!isGPU || !extract.hasDynamicPosition(),
@@ -188,12 +199,6 @@ static StringRef findFault(Operation *op, bool isGPU) {
                           op->getAttrOfType<IntegerAttr>(attr::offset),
                       "must be a shared tile with a tile.offset");
       })
-      .Case([&](MmaOp mma) {
-        return unless(!mma.getAType().isFloat(8) || hasFloat8(),
-                      "on 8-bit floats needs sm_89 or later");
-      })
-      .Case<EncodeFloat8Op, DecodeFloat8Op>(
-          [&](auto) { return unless(hasFloat8(), "needs sm_89 or later"); })
       .Case([&](arith::IndexCastOp cast) {
         return unless(cast.getIn().getType().isIndex(), "must cast from index");
       })
@@ -220,6 +225,19 @@ static StringRef findFault(Operation *op, bool isGPU) {
       .Default(StringRef());
 }
 
+/// The rule for every op with a `PTXOpInterface` that has none of its own.
+constexpr Rule instructionRule{"", "", none, GPUValues};
+
+static LogicalResult checkInstruction(PTXOpInterface op, TargetAttr target) {
+  std::optional<ptx::Instruction> instruction = op.getInstruction();
+  if (!instruction)
+    return op->emitOpError("has no instruction in this form");
+  if (target.getComputeCapability() < instruction->capability)
+    return op->emitOpError("needs sm_")
+           << instruction->capability << " or later";
+  return success();
+}
+
 namespace {
 
 class Checker {
@@ -238,7 +256,11 @@ public:
     SmallVector<Type> types = getTouchedTypes(op);
     Type refused;
     StringRef missingFeature;
-    for (const Rule *rule : rulesByName.lookup(op->getName().getStringRef())) {
+    SmallVector<const Rule *, 2> own =
+        rulesByName.lookup(op->getName().getStringRef());
+    if (own.empty() && isa<PTXOpInterface>(op))
+      own.push_back(&instructionRule);
+    for (const Rule *rule : own) {
       unsigned allowed = isGPU ? rule->onGPU : rule->onCPU;
       if (allowed == none)
         continue;
@@ -251,6 +273,8 @@ public:
         missingFeature = rule->feature;
       else if (StringRef fault = findFault(op, isGPU); !fault.empty())
         return op->emitOpError(fault);
+      else if (rule == &instructionRule)
+        return checkInstruction(cast<PTXOpInterface>(op), target);
       else
         return success();
     }

@@ -3,14 +3,15 @@ add_tile_library(TileNumerics
   Elementary.cpp
   EraseFloat8.cpp
   Expand.cpp
+  ExpandAtomics.cpp
   ExpandConversions.cpp
   ExpandIntegers.cpp
   ExpandMath.cpp
+  ExpandShuffles.cpp
   FloatFormats.cpp
   FormFMA.cpp
   Formula.cpp
   Helpers.cpp
-  NarrowFloats.cpp
   PackPairs.cpp
   Rounding.cpp
   WidenFloats.cpp

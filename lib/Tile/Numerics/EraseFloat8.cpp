@@ -65,6 +65,7 @@ struct EraseFloat8Pass : tile::impl::EraseFloat8Base<EraseFloat8Pass> {
     bool hasChanged = false;
     bool hasAtomic = false;
     getOperation().walk([&](Operation *op) {
+      // As an i8, it would be added as an integer.
       if (isa<tile::UpdateOp>(op) && op->getResult(0).getType().isFloat(8)) {
         emitError(op->getLoc(), "atomics do not support 8-bit floats");
         hasAtomic = true;

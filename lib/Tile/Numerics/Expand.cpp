@@ -41,14 +41,22 @@ static void eraseDeadOps(ModuleOp module, DenseSet<Operation *> &fresh) {
         (fresh.contains(op) || (op->getNumRegions() == 0 && isPure(op))))
       op->erase();
   });
-  DenseSet<StringRef> called;
-  module.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (auto call = dyn_cast<func::CallOp>(op))
-      called.insert(call.getCallee());
-    else if (isa<func::FuncOp>(op) && op->hasAttr(attr::helper) &&
-             !called.contains(SymbolTable::getSymbolName(op)))
-      op->erase();
-  });
+  // To erase one helper may leave another without a caller.
+  for (bool hasErased = true; std::exchange(hasErased, false);) {
+    DenseSet<StringRef> called;
+    SmallVector<func::FuncOp> helpers;
+    module.walk([&](Operation *op) {
+      if (auto call = dyn_cast<func::CallOp>(op))
+        called.insert(call.getCallee());
+      else if (isa<func::FuncOp>(op) && op->hasAttr(attr::helper))
+        helpers.push_back(cast<func::FuncOp>(op));
+    });
+    for (func::FuncOp helper : helpers)
+      if (!called.contains(helper.getName())) {
+        helper.erase();
+        hasErased = true;
+      }
+  }
 }
 
 void expandOps(ModuleOp module,

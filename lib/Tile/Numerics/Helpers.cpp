@@ -26,9 +26,12 @@ std::string spell(Type type, bool isSigned) {
   return name;
 }
 
+static Operation *getNeighbour(Formula formula) {
+  return formula.getBuilder().getInsertionBlock()->getParentOp();
+}
+
 static Operation *getModule(Formula formula) {
-  return SymbolTable::getNearestSymbolTable(
-      formula.getBuilder().getInsertionBlock()->getParentOp());
+  return SymbolTable::getNearestSymbolTable(getNeighbour(formula));
 }
 
 static func::FuncOp lookup(Operation *module, const Twine &name) {
@@ -57,36 +60,48 @@ static Formula call(Formula neighbour, func::FuncOp callee,
   return {where, op.getResult(0)};
 }
 
-static func::FuncOp define(const Twine &name, ArrayRef<Formula> arguments,
-                           function_ref<Formula(ArrayRef<Formula>)> body) {
-  OpBuilder builder(arguments[0].getType().getContext());
-  FormulaContext where{builder, builder.getUnknownLoc(),
-                       arguments[0].getTarget()};
+func::FuncOp getHelper(Operation *user, const Twine &name, TypeRange types,
+                       ArrayRef<StringRef> names,
+                       function_ref<Value(OpBuilder &, ValueRange)> body) {
+  Operation *module = SymbolTable::getNearestSymbolTable(user);
+  std::string symbol = name.str();
+  // The author's functions keep their names.
+  for (; Operation *taken = SymbolTable::lookupSymbolIn(module, symbol);
+       symbol += '_')
+    if (auto helper = dyn_cast<func::FuncOp>(taken);
+        helper && helper->hasAttr(attr::helper) &&
+        llvm::equal(helper.getArgumentTypes(), types))
+      return helper;
 
   // It is not marked until it is complete, so that its callees go before it.
-  auto helper =
-      declare(getModule(arguments[0]), name, builder.getFunctionType({}, {}));
+  OpBuilder builder(user->getContext());
+  Location loc = builder.getUnknownLoc();
+  auto helper = declare(module, symbol, builder.getFunctionType({}, {}));
   Block *entry = helper.addEntryBlock();
-  SmallVector<Formula> parameters;
-  for (auto [argument, letter] : llvm::zip(arguments, StringRef("xyz")))
-    parameters.emplace_back(
-        where, entry->addArgument(argument.getType(),
-                                  withName(where.loc, Twine(letter))));
-  where.builder.setInsertionPointToStart(entry);
-  Value result = body(parameters);
-  func::ReturnOp::create(where.builder, where.loc, result);
-  helper.setType(
-      builder.getFunctionType(entry->getArgumentTypes(), result.getType()));
+  for (auto [type, parameter] : llvm::zip_first(types, names))
+    entry->addArgument(type, withName(loc, parameter));
+  builder.setInsertionPointToStart(entry);
+  Value result = body(builder, entry->getArguments());
+  builder.setInsertionPointToEnd(entry);
+  func::ReturnOp::create(builder, loc, result);
+  helper.setType(builder.getFunctionType(types, result.getType()));
   helper->setAttr(attr::helper, builder.getUnitAttr());
   return helper;
 }
 
 Formula callHelper(const Twine &name, ArrayRef<Formula> arguments,
                    function_ref<Formula(ArrayRef<Formula>)> body) {
-  func::FuncOp helper = lookup(getModule(arguments[0]), name);
-  if (!helper)
-    helper = define(name, arguments, body);
-  return call(arguments[0], helper, llvm::to_vector_of<Value>(arguments));
+  auto values = llvm::to_vector_of<Value>(arguments);
+  auto build = [&](OpBuilder &builder, ValueRange parameters) -> Value {
+    FormulaContext where{builder, builder.getUnknownLoc(),
+                         arguments[0].getTarget()};
+    return body(llvm::map_to_vector(
+        parameters, [&](Value value) { return Formula(where, value); }));
+  };
+  return call(arguments[0],
+              getHelper(getNeighbour(arguments[0]), name,
+                        ValueRange(values).getTypes(), {"x", "y", "z"}, build),
+              values);
 }
 
 Formula outline(const Twine &stem, function_ref<Formula(Formula)> body,

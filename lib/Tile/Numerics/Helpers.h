@@ -10,11 +10,18 @@
 #define TILE_NUMERICS_HELPERS_H
 
 #include "Formula.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::tile::numerics {
 
 /// A type as generated source spells it: "float32x8", "half", "uint32x8".
 std::string spell(Type type, bool isSigned = true);
+
+/// The helper `name` in the module around `user`. If there is none yet, `body`
+/// builds its result from parameters with these types and names.
+func::FuncOp getHelper(Operation *user, const Twine &name, TypeRange types,
+                       ArrayRef<StringRef> names,
+                       function_ref<Value(OpBuilder &, ValueRange)> body);
 
 /// Calls the helper `name`, which `body` defines if the module has none yet.
 Formula callHelper(const Twine &name, ArrayRef<Formula> arguments,

@@ -14,6 +14,8 @@ using namespace mlir;
 using namespace mlir::tile;
 
 void tile::buildNumericsPipeline(OpPassManager &pm) {
+  // First, since the other passes spell out the arithmetic in its loops.
+  pm.addPass(createExpandAtomics());
   // Before widening, so that no op on a narrow float is fused.
   pm.addPass(createFormFMA());
   pm.addPass(createWidenFloats());
@@ -23,6 +25,7 @@ void tile::buildNumericsPipeline(OpPassManager &pm) {
   pm.addPass(createEraseFloat8());
   pm.addPass(createExpandMath());
   pm.addPass(createExpandIntegers());
+  pm.addPass(createExpandShuffles());
 }
 
 static void addCleanup(OpPassManager &pm) {

@@ -1,6 +1,7 @@
 add_tile_library(TileUtils
   Accumulators.cpp
   Addressing.cpp
+  Atomics.cpp
   Guards.cpp
   Interior.cpp
   KernelBuilder.cpp

@@ -27,3 +27,16 @@ func.func @not_mapped(%X: memref<4xf32>) {
   %Y = tile.empty : memref<4xf32>
   return
 }
+
+// -----
+
+func.func @no_instruction(%X: memref<4xf32>, %x: f32, %i: i32) {
+  // expected-error @below {{needs --tile-expand-atomics first}}
+  %old = tile_machine.update max %x, %X[%i : i32] : f32, memref<4xf32>
+  return
+}
+
+// -----
+
+// expected-error @below {{the name 'TileFail' is reserved}}
+func.func private @TileFail()

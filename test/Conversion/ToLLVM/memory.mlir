@@ -31,13 +31,17 @@ func.func @masks(%X: memref<?xf32>, %i: i64, %lanes: vector<4xi32>, %mask: vecto
 }
 
 // CHECK-LABEL: llvm.func @atomics
-func.func @atomics(%X: memref<?xui32>, %i: i32, %n: i32, %x: f32) {
-  // CHECK: llvm.atomicrmw umax {{.*}} monotonic
-  %a = tile_machine.update max %n, %X[%i : i32] unsigned : i32, memref<?xui32>
-  // CHECK: llvm.atomicrmw min {{.*}} acq_rel
-  %b = tile_machine.update min %n, %X[%i : i32] order(acq_rel) : i32, memref<?xui32>
-  // CHECK: llvm.atomicrmw fmaximum
-  %c = tile_machine.update maximum %x, %X[%i : i32] : f32, memref<?xui32>
+func.func @atomics(%X: memref<?xui32>, %i: i32, %n: i32) {
+  // CHECK: llvm.atomicrmw add {{.*}} monotonic
+  %a = tile_machine.update add %n, %X[%i : i32] unsigned : i32, memref<?xui32>
+  // CHECK: llvm.atomicrmw xchg {{.*}} acq_rel
+  %b = tile_machine.update exchange %n, %X[%i : i32] order(acq_rel) : i32, memref<?xui32>
+  // CHECK: %[[AT:.*]] = llvm.getelementptr {{.*}} -> !llvm.ptr, i32
+  %at = tile_machine.element %X[%i : i32] : memref<?xui32> -> memref<1xf32>
+  // CHECK: %[[OLD:.*]] = llvm.load %[[AT]] atomic monotonic
+  %old = tile_machine.atomic_read %at : memref<1xf32> -> i32
+  // CHECK: llvm.cmpxchg %[[AT]], %[[OLD]], %{{.*}} release monotonic
+  %seen = tile_machine.compare_swap %at from %old to %n order(release) : i32, memref<1xf32>
   return
 }
 

@@ -1,6 +1,6 @@
 // DEFINE: %{arch} = sm_80
-// DEFINE: %{print} = tile-opt %s --tile-set-target="target=nvvm arch=%{arch}" --tile-check-mapped \
-// DEFINE:   --tile-convert-to-nvvm --mlir-print-debuginfo | tile-translate --tile-to-ptx -o %t.ptx
+// DEFINE: %{print} = tile-opt %s --tile-set-target="target=nvvm arch=%{arch}" --tile-expand-atomics \
+// DEFINE:   --tile-check-mapped --tile-convert-to-nvvm --mlir-print-debuginfo | tile-translate --tile-to-ptx -o %t.ptx
 // DEFINE: %{assemble} = ptxas -arch=%{arch} --warning-as-error %t.ptx -o %t.cubin
 // RUN: %{print} %if ptxas %{ && %{assemble} %}
 // RUN: FileCheck %s --input-file %t.ptx --implicit-check-not=ftz --implicit-check-not=.local

@@ -223,7 +223,8 @@ TEST_P(Kernel, NarrowAtomicsRoundLikeAPFloat) {
   for (auto [type, semantics] : {std::pair("f16", &APFloat::IEEEhalf()),
                                  std::pair("bf16", &APFloat::BFloat())})
     for (auto [name, combine] : combiners) {
-      Lowered code(getUpdateSource(name, type), getTarget());
+      Lowered code(getUpdateSource(name, type), getTarget(),
+                   /*needsNumerics=*/true);
       auto *update = code.get<Update>("update");
       std::mt19937 random(1);
       for (uint32_t before = 0; before <= 0xffff; ++before) {
@@ -244,7 +245,8 @@ TEST_P(Kernel, NarrowAtomicsRoundLikeAPFloat) {
 }
 
 TEST_P(Kernel, NarrowAtomicsLoseNoUpdate) {
-  Lowered code(getUpdateSource("add", "f16"), getTarget());
+  Lowered code(getUpdateSource("add", "f16"), getTarget(),
+               /*needsNumerics=*/true);
   auto *update = code.get<Update>("update");
   std::vector<uint16_t> cells(200);
   auto addOnes = [&] {

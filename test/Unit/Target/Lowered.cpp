@@ -16,7 +16,7 @@ static void require(bool holds, const std::string &diagnostics) {
     llvm::reportFatalUsageError(StringRef(diagnostics));
 }
 
-Lowered::Lowered(StringRef source, StringRef target) {
+Lowered::Lowered(StringRef source, StringRef target, bool needsNumerics) {
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);
@@ -31,6 +31,8 @@ Lowered::Lowered(StringRef source, StringRef target) {
           "bad target");
   PassManager mapping(&context);
   mapping.addPass(std::move(setTarget));
+  if (needsNumerics)
+    buildNumericsPipeline(mapping);
   mapping.addPass(createCheckMapped());
   require(succeeded(mapping.run(*module)), diagnostics);
   PassManager exit(&context);

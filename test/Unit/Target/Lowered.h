@@ -11,8 +11,9 @@ namespace mlir::tile {
 
 class Lowered {
 public:
-  /// `target` holds the options of `--tile-set-target`.
-  Lowered(StringRef source, StringRef target);
+  /// `target` holds the options of `--tile-set-target`. With `needsNumerics`,
+  /// `source` is mapped IR only after `--tile-lower-numerics`.
+  Lowered(StringRef source, StringRef target, bool needsNumerics = false);
 
   /// Null on failure. The code can call the CPU runtime and `symbols`.
   std::unique_ptr<JIT>

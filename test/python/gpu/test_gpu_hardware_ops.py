@@ -54,7 +54,13 @@ def run(request, gpu):
             }} }} }}"""
         passes, printer = EXITS[request.param]
         target = f"--tile-set-target=target={request.param} arch={arch}"
-        flags = [target, "--tile-erase-float8", "--tile-check-mapped", *passes]
+        flags = [
+            target,
+            "--tile-erase-float8",
+            "--tile-expand-shuffles",
+            "--tile-check-mapped",
+            *passes,
+        ]
         code = run_tool("tile-translate", printer, text=run_tool("tile-opt", *flags, text=mapped))
         if request.param == "cuda":
             code = gpu.compile(code, arch)

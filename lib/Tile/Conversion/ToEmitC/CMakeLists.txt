@@ -11,6 +11,7 @@ add_tile_library(TileToEmitC
   Hardware.cpp
   Host.cpp
   HostHelpers.cpp
+  InstructionHelpers.cpp
   LaneHelpers.cpp
   MathHelpers.cpp
   Memory.cpp
@@ -29,6 +30,7 @@ add_tile_library(TileToEmitC
   TileMachine
   TileNVIDIA
   TileTargetSource
+  TileUtils
   MLIRGPUDialect
   MLIRMathDialect
   MLIRMemRefDialect

@@ -3,6 +3,7 @@
 #include "Emitter.h"
 #include "File.h"
 #include "ScalarLoops.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Machine/Ops.h"
 #include "Tile/Target/SourceSyntax.h"
@@ -55,6 +56,9 @@ LogicalResult Emitter::emit(Operation *op) {
     call(callee, Type(), operands, Effect::Writes);
     return success();
   };
+  if (auto hardware = dyn_cast<PTXOpInterface>(op); hardware && p.isDevice())
+    if (std::optional<ptx::Instruction> instruction = hardware.getInstruction())
+      return emitInstruction(op, *instruction);
   return TypeSwitch<Operation *, LogicalResult>(op)
       // A constant is spelled anew at each use.
       .Case([&](arith::ConstantOp constant) {
@@ -72,7 +76,14 @@ LogicalResult Emitter::emit(Operation *op) {
       .Case([&](memref::ViewOp view) { return produce(emitView(view)); })
       .Case([&](ReadOp read) { return produce(emitRead(read)); })
       .Case([&](WriteOp write) { return emitWrite(write); })
+      .Case([&](LockWordOp lock) { return produce(emitLockWord(lock)); })
+      .Case([&](ElementOp element) { return produce(emitElement(element)); })
       .Case([&](UpdateOp update) { return produce(emitUpdate(update)); })
+      .Case([&](AtomicReadOp read) { return produce(emitAtomicRead(read)); })
+      .Case([&](CompareSwapOp swap) { return produce(emitCompareSwap(swap)); })
+      .Case([&](AtomicFenceOp) {
+        return p.isDevice() ? perform("__threadfence", {}) : produce({});
+      })
       .Case([&](AddressOp address) {
         return produce(
             cast(getPointer(address.getBuffer()), CType::integer(64)));
@@ -103,8 +114,6 @@ LogicalResult Emitter::emit(Operation *op) {
       .Case<LaunchOp, LaunchGPUOp>(
           [&](auto launch) { return produce(emitLaunch(launch)); })
       .Default([&](Operation *) {
-        if (std::optional<LogicalResult> result = emitHardware(op))
-          return *result;
         if (op->getNumResults() != 1)
           return produce({});
         for (auto emitter : {&Emitter::emitOnDevice, &Emitter::emitArithmetic,

@@ -1,4 +1,4 @@
-//===- ConvertToEmitC.cpp - The source exit -------------------------------===//
+//===- ConvertToEmitC.cpp - The back end for C and CUDA -------------------===//
 //
 // Before: mapped IR, as docs/mapped-ir.md lists it.
 //   %x = tile_machine.read %X[%i : i32] : memref<64xf32> -> vector<4xf32>
@@ -12,6 +12,7 @@
 
 #include "File.h"
 #include "Tile/Conversion/Passes.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/Target/SourceSyntax.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 

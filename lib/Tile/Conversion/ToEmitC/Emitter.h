@@ -32,6 +32,9 @@ CType getElementType(Prelude &p, MemRefType buffer);
 /// The C type for a value of `type` that comes from elsewhere; null if none.
 Type getPassedType(Prelude &p, Type type);
 
+/// Whether `op` says that it reads `buffer`, and not that it writes it.
+bool onlyReads(Operation *op, Value buffer);
+
 /// Erases what nothing uses, and marks unused parameters, so that a C compiler
 /// has nothing to warn about.
 void removeDeadCode(emitc::FuncOp function);
@@ -112,10 +115,12 @@ private:
   Value convertOnDevice(Value emitted, CType to);
 
   // Hardware.cpp
-  /// Returns nothing for an op that is not one of a GPU's own.
-  std::optional<LogicalResult> emitHardware(Operation *op);
   Value emitSharedTile(AllocOp op);
-  Value emitWarpShuffle(ShuffleOp op);
+  Value emitLockWord(LockWordOp op);
+  LogicalResult emitInstruction(Operation *op,
+                                const ptx::Instruction &instruction);
+  void appendAddress(const ptx::Address &address,
+                     SmallVectorImpl<Value> &arguments);
 
   // Packed.cpp
   Value emitPacked(Operation *op);
@@ -138,7 +143,10 @@ private:
   Value emitView(memref::ViewOp op);
   Value emitRead(ReadOp op);
   LogicalResult emitWrite(WriteOp op);
+  Value emitElement(ElementOp op);
   Value emitUpdate(UpdateOp op);
+  Value emitAtomicRead(AtomicReadOp op);
+  Value emitCompareSwap(CompareSwapOp op);
   Pointee getPointee(Value buffer);
   CType getAccessType(Value buffer, Value value);
   Value getPointer(Value buffer);

@@ -2,7 +2,6 @@
 
 #include "File.h"
 #include "Emitter.h"
-#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Machine/Ops.h"
 #include "Tile/Target/SourceSyntax.h"
@@ -44,6 +43,11 @@ Type source::getPassedType(Prelude &p, Type type) {
   return usual ? p.getType(*usual) : Type();
 }
 
+bool source::onlyReads(Operation *op, Value buffer) {
+  return hasEffect<MemoryEffects::Read>(op, buffer) &&
+         !hasEffect<MemoryEffects::Write>(op, buffer);
+}
+
 static bool isStatic(FunctionOpInterface function) {
   return !function.isExternal() && !isa<gpu::GPUFuncOp>(function) &&
          (function.isPrivate() || function->hasAttr(attr::helper));
@@ -64,9 +68,7 @@ bool File::isOnlyRead(Value buffer) {
       return takesConst(launch.getCallee(),
                         use.getOperandNumber() -
                             launch.getArguments().getBeginOperandIndex());
-    if (auto copy = dyn_cast<AsyncCopyOp>(user))
-      return copy.getDest() != buffer;
-    return isa<ReadOp, AddressOp, PrefetchOp>(user);
+    return isa<AddressOp, PrefetchOp>(user) || onlyReads(user, buffer);
   });
 }
 

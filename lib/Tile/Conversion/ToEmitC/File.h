@@ -1,5 +1,4 @@
-//===- File.h - Rewrite the functions of one source file as emitc -*- C++
-//-*-===//
+//===- File.h - Rewrite one source file's functions as emitc ----*- C++ -*-===//
 
 #ifndef TILE_CONVERSION_TOEMITC_FILE_H
 #define TILE_CONVERSION_TOEMITC_FILE_H

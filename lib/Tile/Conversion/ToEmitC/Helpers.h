@@ -1,5 +1,4 @@
-//===- Helpers.h - The small functions that emitted source calls -*- C++
-//-*-===//
+//===- Helpers.h - The small functions that source calls --------*- C++ -*-===//
 //
 // Each function here defines a helper if it is new, and returns its name. The
 // comments give the helper's parameters.
@@ -10,6 +9,7 @@
 #define TILE_CONVERSION_TOEMITC_HELPERS_H
 
 #include "Prelude.h"
+#include "Tile/GPU/NVIDIA/IR/PTX.h"
 
 namespace mlir::tile::source {
 
@@ -135,6 +135,20 @@ std::string prefetch(Prelude &p, unsigned locality);
 /// (address, x), returning the old value.
 std::string atomic(Prelude &p, Combiner combiner, CType type,
                    MemoryOrder order);
+/// (address), on a CPU.
+std::string atomicRead(Prelude &p, CType type);
+/// (address, expected, desired), returning the old value.
+std::string compareSwap(Prelude &p, CType type, MemoryOrder order);
+
+//===----------------------------------------------------------------------===//
+// Inline PTX, in InstructionHelpers.cpp
+//===----------------------------------------------------------------------===//
+
+/// The instruction's operands, but for its result. `Registers` with several
+/// rows add their pitch, and an `Address` with `addsLastTerms` adds bytes. The
+/// name that is returned has the immediates as a template's arguments.
+std::string instruction(Prelude &p, Operation *op,
+                        const ptx::Instruction &instruction);
 
 //===----------------------------------------------------------------------===//
 // Host code, in HostHelpers.cpp

@@ -8,6 +8,7 @@
 #include "Emitter.h"
 #include "Tile/Machine/Ops.h"
 #include "Tile/Target/SourceSyntax.h"
+#include "Tile/Utils/Atomics.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -183,12 +184,35 @@ LogicalResult Emitter::emitWrite(WriteOp op) {
   return success();
 }
 
-Value Emitter::emitUpdate(UpdateOp op) {
-  if (isa<VectorType>(op.getType()))
-    return p.isDevice() ? emitPacked(op) : Value();
-  CType type = getUsualType(op.getValue());
-  if (type.isBool())
+Value Emitter::emitElement(ElementOp op) {
+  return cast(getAddress(op.getBuffer(), op.getOffset(),
+                         getElementType(p, op.getType())),
+              getPassedType(p, op.getType()));
+}
+
+Value Emitter::emitAtomicRead(AtomicReadOp op) {
+  if (p.isDevice())
     return {};
+  CType type = getUsualType(op);
+  return call(helper::atomicRead(p, type), type, getPointer(op.getBuffer()),
+              Effect::Reads);
+}
+
+Value Emitter::emitCompareSwap(CompareSwapOp op) {
+  if (!hasInstruction(op))
+    return {};
+  CType type = getUsualType(op);
+  return call(helper::compareSwap(p, type, op.getOrder()), type,
+              {getPointer(op.getBuffer()),
+               getPassed(op.getExpected(), p.getType(type)),
+               getPassed(op.getDesired(), p.getType(type))},
+              Effect::Writes);
+}
+
+Value Emitter::emitUpdate(UpdateOp op) {
+  if (!hasInstruction(op))
+    return {};
+  CType type = getUsualType(op.getValue());
   if (type.isInteger() && op.getIsUnsigned())
     type = type.asUnsigned();
   return call(helper::atomic(p, op.getCombiner(), type, op.getOrder()), type,

@@ -7,8 +7,6 @@
 
 #include "Emitter.h"
 #include "Tile/GPU/NVIDIA/IR/Instructions.h"
-#include "Tile/GPU/NVIDIA/IR/Ops.h"
-#include "Tile/Machine/Ops.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -64,56 +62,6 @@ static std::string defineExtract(Prelude &p, VectorType pair, bool isHigh) {
       });
 }
 
-static std::string defineEncode(Prelude &p, EncodeFloat8Op op) {
-  bool isPair = isa<VectorType>(op.getType());
-  std::string format = ptx::spell(op.getFormat());
-  auto body = [&] {
-    return fill(R"(uint16_t codes;
-asm("cvt.rn.satfinite.$0x2.f32 %0, %1, %2;" : "=h"(codes) : "f"($1), "f"($2));
-return codes;)",
-                {format, isPair ? "x.y" : "0.0f", isPair ? "x.x" : "x"});
-  };
-  return p.defineFunction("to_" + format + (isPair ? "x2" : ""),
-                          isPair ? "uint16_t" : "int8_t",
-                          isPair ? "float2 x" : "float x", body);
-}
-
-static std::string defineDecode(Prelude &p, DecodeFloat8Op op) {
-  bool isPair = isa<VectorType>(op.getType());
-  std::string format = ptx::spell(op.getFormat());
-  auto body = [&] {
-    return fill(R"(uint32_t bits;
-asm("cvt.rn.f16x2.$0x2 %0, %1;" : "=r"(bits) : "h"((uint16_t)code));
-return $1;)",
-                {format, isPair ? "__halves2half2(__ushort_as_half(bits), "
-                                  "__ushort_as_half(bits >> 16))"
-                                : "__ushort_as_half(bits)"});
-  };
-  return p.defineFunction("from_" + format + (isPair ? "x2" : ""),
-                          p.spell(*p.getUsualType(op.getType())),
-                          isPair ? "uint16_t code" : "int8_t code", body);
-}
-
-static std::string defineAtomicAdd(Prelude &p, VectorType vector) {
-  CType lanes = getLanes(p, vector);
-  auto body = [&] {
-    unsigned count = lanes.bytes() / 4;
-    SmallVector<std::string> words;
-    for (unsigned i = 0; i < count; ++i)
-      words.push_back(fill(R"("r"(words[$0]))", std::to_string(i)));
-    return fill(R"(const $0 *words = (const $0 *)&x;
-asm volatile("$1 [%0], $2;"
-             :: "l"(__cvta_generic_to_global(address)), $3 : "memory");)",
-                {p.spellAliasing(CType::integer(32).asUnsigned()),
-                 ptx::spellVectorUpdate(vector),
-                 count == 1 ? "%1" : ptx::spellOperands('%', 1, count),
-                 llvm::join(words, ", ")});
-  };
-  return p.defineFunction(
-      "atomic_add_" + lanes.name(), "void",
-      "void *address, " + p.spell(*p.getUsualType(vector)) + " x", body);
-}
-
 Value Emitter::emitPacked(Operation *op) {
   CType type = getUsualType(op->getResult(0));
   auto makePair = [&](Value low, Value high) {
@@ -150,25 +98,6 @@ Value Emitter::emitPacked(Operation *op) {
           return {};
         return call(defineExtract(p, pair, extract.getStaticPosition()[0] == 1),
                     type, get(extract.getSource()));
-      })
-      .Case([&](EncodeFloat8Op encode) {
-        return call(defineEncode(p, encode), type, get(encode.getValue()));
-      })
-      .Case([&](DecodeFloat8Op decode) {
-        return call(defineDecode(p, decode), type, get(decode.getValue()));
-      })
-      .Case([&](UpdateOp update) -> Value {
-        if (!ptx::hasVectorUpdate(update))
-          return {};
-        auto vector = llvm::cast<VectorType>(update.getType());
-        Value value = get(update.getValue());
-        call(defineAtomicAdd(p, vector), Type(),
-             {getAddress(update.getBuffer(), update.getOffset(),
-                         getLanes(p, vector).element()),
-              value},
-             Effect::Writes);
-        // Nothing uses the result.
-        return value;
       })
       .Default(Value());
 }

@@ -1,5 +1,4 @@
-//===- Prelude.h - The typedefs and helpers at the top of a file -*- C++
-//-*-===//
+//===- Prelude.h - The typedefs and helpers that open a file ----*- C++ -*-===//
 
 #ifndef TILE_CONVERSION_TOEMITC_PRELUDE_H
 #define TILE_CONVERSION_TOEMITC_PRELUDE_H
@@ -67,6 +66,10 @@ public:
   std::string defineFunction(const Twine &name, StringRef result,
                              StringRef parameters,
                              function_ref<std::string()> body);
+  /// The same for a function whose name may not tell its text. Each different
+  /// text gets a name of its own. `prefix` precedes the definition.
+  std::string defineVariant(StringRef name, StringRef prefix, StringRef result,
+                            StringRef parameters, StringRef body);
   /// The macro that marks a function as always inlined.
   std::string getInlineSpecifier();
 
@@ -75,6 +78,8 @@ public:
 
 private:
   Type createType(CType type);
+  std::string spellFunction(size_t nameSize, StringRef result,
+                            StringRef parameters, StringRef body);
   std::string getOpening() const;
 
   TargetAttr target;
@@ -86,6 +91,8 @@ private:
   llvm::StringSet<> symbols;
   /// From the name asked for to the name given.
   llvm::StringMap<std::string> defined;
+  /// From a name and a text to the name given.
+  llvm::StringMap<std::string> variants;
   SmallVector<std::pair<std::string, std::string>> definitions;
   DenseMap<std::tuple<uint8_t, unsigned, unsigned>, Type> types;
   DenseMap<Type, Pointee> pointees;

@@ -3,18 +3,20 @@ add_tile_library(TileToLLVM
   ConvertToLLVM.cpp
   ConvertToNVVM.cpp
   Dot.cpp
-  Hardware.cpp
   Host.cpp
+  Instructions.cpp
   Lowering.cpp
   Masks.cpp
   Memory.cpp
   Reports.cpp
+  Types.cpp
+  Variables.cpp
 
   LINK
   TileIR
   TileMachine
   TileNVIDIA
-  TileNumerics
+  TileUtils
   MLIRArithToLLVM
   MLIRArithUtils
   MLIRControlFlowToLLVM

@@ -1,8 +1,8 @@
-//===- ConvertToLLVM.cpp - The llvm exit for host and CPU code ------------===//
+//===- ConvertToLLVM.cpp - The llvm back end, for host and CPU code -------===//
 //
 // Before: mapped IR.
-//   %x = tile_machine.read %X[%i : i32] aligned : memref<?xf32> ->
-//   vector<8xf32>
+//   %x = tile_machine.read %X[%i : i32] aligned
+//       : memref<?xf32> -> vector<8xf32>
 // After: only the llvm dialect, apart from any gpu.module.
 //   %at = llvm.getelementptr %X[%i] : (!llvm.ptr, i32) -> !llvm.ptr, f32
 //   %x = llvm.load %at {alignment = 32} : !llvm.ptr -> vector<8xf32>
@@ -19,6 +19,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_CONVERTTOLLVM
@@ -28,16 +29,19 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static LogicalResult prepare(func::FuncOp function) {
-  // Even to move one of these, LLVM may convert it by a call to compiler-rt.
-  bool hasHalf = TargetAttr::lookup(function).hasFeature("f16c");
-  auto isHeldAsBits = [&](Type type) {
-    return type.isBF16() || (type.isF16() && !hasHalf);
-  };
-  expandMasks(function);
-  if (failed(lowerTypes(function, isHeldAsBits)))
-    return failure();
-  return lowerHostOps(function);
+/// Even to move a narrow float, LLVM may convert it by a call to compiler-rt.
+/// So one that the CPU cannot convert is held as its bits.
+static void addBitsConversions(LLVMTypeConverter &converter,
+                               TargetAttr target) {
+  Type bits = IntegerType::get(&converter.getContext(), 16);
+  bool hasHalf = target.hasFeature("f16c");
+  converter.addConversion([=](Type type) -> std::optional<Type> {
+    Type element = getElementTypeOrSelf(type);
+    if (!isa<FloatType, VectorType>(type) ||
+        !(element.isBF16() || (element.isF16() && !hasHalf)))
+      return std::nullopt;
+    return withElement(type, bits);
+  });
 }
 
 namespace {
@@ -45,14 +49,19 @@ namespace {
 struct ConvertToLLVMPass : tile::impl::ConvertToLLVMBase<ConvertToLLVMPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    for (auto function : llvm::to_vector(module.getOps<func::FuncOp>()))
-      if (failed(prepare(function)))
-        return signalPassFailure();
-
     MLIRContext *context = &getContext();
     LLVMTypeConverter converter(context);
+    addPointerConversions(converter);
+    addBitsConversions(converter, TargetAttr::lookup(module));
+    for (auto function : module.getOps<func::FuncOp>()) {
+      expandMasks(function);
+      if (failed(prepareFunction(function, converter)))
+        return signalPassFailure();
+    }
+
     RewritePatternSet patterns(context);
     populateDotPatterns(converter, patterns);
+    populateHostPatterns(converter, patterns);
     populateMathToLLVMConversionPatterns(converter, patterns);
     populateVectorToLLVMConversionPatterns(converter, patterns);
     ConversionTarget target(*context);

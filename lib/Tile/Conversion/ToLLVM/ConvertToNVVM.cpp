@@ -1,4 +1,4 @@
-//===- ConvertToNVVM.cpp - The nvvm exit for device code ------------------===//
+//===- ConvertToNVVM.cpp - The nvvm back end, for device code -------------===//
 //
 // Before: mapped IR in a gpu.module.
 //   gpu.func @add_kernel(%A: memref<64xf16>) kernel
@@ -12,6 +12,7 @@
 
 #include "Lowering.h"
 #include "Tile/Conversion/Passes.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/Machine/Ops.h"
 #include "mlir/Conversion/ArithCommon/AttrToLLVMConverter.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
@@ -32,7 +33,7 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static void makeParametersGlobal(gpu::GPUFuncOp kernel) {
+static void makeParametersGlobal(LLVM::LLVMFuncOp kernel) {
   auto builder = OpBuilder::atBlockBegin(&kernel.front());
   auto global = builder.getType<LLVM::LLVMPointerType>(
       static_cast<unsigned>(NVVM::NVVMMemorySpace::Global));
@@ -46,7 +47,8 @@ static void makeParametersGlobal(gpu::GPUFuncOp kernel) {
     parameter.setType(global);
     type = global;
   }
-  kernel.setFunctionType(builder.getFunctionType(types, {}));
+  kernel.setFunctionType(LLVM::LLVMFunctionType::get(
+      kernel.getFunctionType().getReturnType(), types));
 }
 
 /// libdevice has each libm function, under a prefix.
@@ -143,23 +145,20 @@ struct ConvertToNVVMPass : tile::impl::ConvertToNVVMBase<ConvertToNVVMPass> {
         return op.emitOpError("must be inside a function");
     if (failed(renameLibmFunctions(module)))
       return failure();
-    for (auto function : module.getOps<FunctionOpInterface>())
-      if (failed(lowerTypes(function, [](Type) { return false; })))
-        return failure();
-    for (auto function : module.getOps<gpu::GPUFuncOp>())
-      if (function.isKernel()) {
-        makeParametersGlobal(function);
-        // Otherwise ptxas may spill registers to fit more blocks on an SM.
-        if (function.getKnownBlockSize())
-          function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
-                            Builder(function).getI32IntegerAttr(1));
-      }
 
     MLIRContext *context = &getContext();
     LowerToLLVMOptions options(context);
     options.overrideIndexBitwidth(32);
     LLVMTypeConverter converter(context, options);
-    configureGpuToNVVMTypeConverter(converter);
+    addPointerConversions(converter);
+    for (auto function : module.getOps<FunctionOpInterface>())
+      if (failed(prepareFunction(function, converter)))
+        return failure();
+    // Otherwise ptxas may spill registers to fit more blocks on an SM.
+    for (auto function : module.getOps<gpu::GPUFuncOp>())
+      if (function.isKernel() && function.getKnownBlockSize())
+        function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                          Builder(function).getI32IntegerAttr(1));
 
     // Upstream's patterns send all maths to libdevice, so they come last.
     RewritePatternSet patterns(context);
@@ -171,13 +170,21 @@ struct ConvertToNVVMPass : tile::impl::ConvertToNVVMBase<ConvertToNVVMPass> {
         Exact<math::RoundEvenOp, LLVM::RoundEvenOp>,
         Exact<math::SqrtOp, LLVM::SqrtOp>, Exact<math::TruncOp, LLVM::FTruncOp>,
         ApproximateExp2, Approximate<math::TanhOp, LLVM::TanhOp>,
-        Saturating<arith::FPToSIOp>, Saturating<arith::FPToUIOp>>(
-        converter, /*benefit=*/2);
+        Saturating<arith::FPToSIOp>, Saturating<arith::FPToUIOp>>(converter,
+                                                                  preferred);
+    populateInstructionPatterns(converter, patterns);
+    populateVariablePatterns(converter, patterns);
     populateVectorToLLVMConversionPatterns(converter, patterns);
     ConversionTarget target(*context);
     target.addLegalDialect<LLVM::LLVMDialect, NVVM::NVVMDialect>();
     target.addLegalOp<gpu::GPUModuleOp>();
-    return applyLowering(module, converter, target, std::move(patterns));
+    if (failed(applyLowering(module, converter, target, std::move(patterns))))
+      return failure();
+    for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+      if (!function.isExternal() &&
+          function->hasAttr(NVVM::NVVMDialect::getKernelFuncAttrName()))
+        makeParametersGlobal(function);
+    return success();
   }
 
   void runOnOperation() override {

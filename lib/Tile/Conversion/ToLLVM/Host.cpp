@@ -10,7 +10,6 @@
 #include "Tile/Runtime/ABI.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 #include <cstddef>
 
@@ -22,8 +21,8 @@ namespace {
 /// Builds host code in front of an op.
 class HostBuilder : public ImplicitLocOpBuilder {
 public:
-  explicit HostBuilder(Operation *op)
-      : ImplicitLocOpBuilder(op->getLoc(), op),
+  HostBuilder(Operation *op, ConversionPatternRewriter &rewriter)
+      : ImplicitLocOpBuilder(op->getLoc(), rewriter), rewriter(rewriter),
         module(op->getParentOfType<ModuleOp>()),
         function(op->getParentOfType<FunctionOpInterface>()) {}
 
@@ -78,13 +77,11 @@ public:
   }
 
   /// Calls a function of the runtime, which returns a status.
-  FailureOr<Value> callRuntime(StringRef name, ValueRange arguments,
-                               std::optional<ValueRange> variadic = {}) {
-    FailureOr<LLVM::CallOp> call = buildExternalCall(
-        *this, getLoc(), module, name, getI32Type(), arguments, variadic);
-    if (failed(call))
-      return failure();
-    return call->getResult();
+  Value callRuntime(StringRef name, ValueRange arguments,
+                    std::optional<ValueRange> variadic = {}) {
+    return buildExternalCall(*this, getLoc(), module, name, getI32Type(),
+                             arguments, variadic)
+        .getResult();
   }
 
   /// Adds a function to the module. `buildBody` gets its arguments and returns
@@ -109,6 +106,14 @@ public:
   }
 
   Operation *lookup(StringRef name) { return module.lookupSymbol(name); }
+
+  /// The type of `op`'s result in LLVM.
+  Type getResultType(Operation *op) {
+    Type type = op->getResult(0).getType();
+    return isa<MemRefType, HandleType>(type) ? getPointerType() : type;
+  }
+
+  ConversionPatternRewriter &rewriter;
 
 private:
   Type getStructType(TypeRange types) {
@@ -187,8 +192,8 @@ static LLVM::LLVMFuncOp getTensorFunction(HostBuilder &b) {
   return defined;
 }
 
-static Value lower(HostBuilder &b, ArgumentOp op) {
-  Value cells = op.getCellsMutable().get();
+static Value lower(HostBuilder &b, ArgumentOp op, ArgumentOp::Adaptor adaptor) {
+  Value cells = adaptor.getCells();
   auto fromCell = [&](Type type, size_t offset) {
     return b.load(type, cells, op.getPosition() * sizeof(TileCell) + offset);
   };
@@ -196,7 +201,7 @@ static Value lower(HostBuilder &b, ArgumentOp op) {
     Value cell = b.offset(cells, op.getPosition() * sizeof(TileCell));
     return LLVM::CallOp::create(b, getTensorFunction(b), cell).getResult();
   };
-  Type type = op.getType();
+  Type type = b.getResultType(op);
   switch (op.getField()) {
   case ArgumentField::Tag:
     return fromCell(type, offsetof(TileCell, tag));
@@ -253,18 +258,20 @@ static LLVM::LLVMFuncOp defineTask(HostBuilder &b, LaunchOp op,
                   buildBody);
 }
 
-static FailureOr<Value> lower(HostBuilder &b, LaunchOp op) {
-  ValueRange arguments = op.getArguments();
+static Value lower(HostBuilder &b, LaunchOp op, LaunchOp::Adaptor adaptor) {
+  ValueRange arguments = adaptor.getArguments();
   Value task =
       LLVM::AddressOfOp::create(b, defineTask(b, op, arguments.getTypes()));
-  return b.callRuntime("TileLaunch", {task, b.pack(arguments), op.getBlocks(),
-                                      b.constant(op.getScratchAttr().getInt()),
-                                      b.constant(op.getCostAttr().getInt())});
+  return b.callRuntime("TileLaunch",
+                       {task, b.pack(arguments), adaptor.getBlocks(),
+                        b.constant(op.getScratchAttr().getInt()),
+                        b.constant(op.getCostAttr().getInt())});
 }
 
-static FailureOr<Value> lower(HostBuilder &b, LaunchGPUOp op) {
+static Value lower(HostBuilder &b, LaunchGPUOp op,
+                   LaunchGPUOp::Adaptor adaptor) {
   SmallVector<Value> parameters;
-  for (Value argument : op.getArguments()) {
+  for (Value argument : adaptor.getArguments()) {
     if (argument.getType().isInteger(1))
       argument = LLVM::ZExtOp::create(b, b.getI8Type(), argument);
     parameters.push_back(b.pack(argument));
@@ -272,43 +279,47 @@ static FailureOr<Value> lower(HostBuilder &b, LaunchGPUOp op) {
   ArrayRef<int32_t> threads = op.getThreads();
   return b.callRuntime(
       "TileCudaLaunch",
-      {op.getLaunchContextMutable().get(),
-       b.string(op.getKernel().getLeafReference()), op.getGridX(),
-       op.getGridY(), op.getGridZ(), b.constant(threads[0], 32),
-       b.constant(threads[1], 32), b.constant(threads[2], 32),
-       b.constant(op.getSharedBytes(), 32), b.pack(parameters)});
+      {adaptor.getLaunchContext(), b.string(op.getKernel().getLeafReference()),
+       adaptor.getGridX(), adaptor.getGridY(), adaptor.getGridZ(),
+       b.constant(threads[0], 32), b.constant(threads[1], 32),
+       b.constant(threads[2], 32), b.constant(op.getSharedBytes(), 32),
+       b.pack(parameters)});
 }
 
-static FailureOr<Value> lower(HostBuilder &b, RequireOp op) {
+static Value lower(HostBuilder &b, RequireOp op, RequireOp::Adaptor adaptor) {
   Block *before = op->getBlock();
-  Block *holds = before->splitBlock(op);
+  Block *holds = b.rewriter.splitBlock(before, op->getIterator());
   Block *fails = b.createBlock(before->getParent(), before->getParent()->end());
   if (std::optional<StringRef> message = op.getMessage())
-    if (failed(b.callRuntime("TileFail", b.string(*message), op.getValues())))
-      return failure();
+    b.callRuntime("TileFail", b.string(*message), adaptor.getValues());
   LLVM::ReturnOp::create(b, b.constant(-1, 32));
   b.setInsertionPointToEnd(before);
-  LLVM::CondBrOp::create(b, op.getCondition(), holds, fails);
-  return Value();
+  LLVM::CondBrOp::create(b, adaptor.getCondition(), holds, fails);
+  return {};
 }
 
-LogicalResult tile::lowerHostOps(FunctionOpInterface function) {
-  SmallVector<Operation *> ops;
-  function->walk([&](Operation *op) {
-    if (isa<ArgumentOp, LaunchOp, LaunchGPUOp, RequireOp>(op))
-      ops.push_back(op);
-  });
-  for (Operation *op : ops) {
-    HostBuilder b(op);
-    FailureOr<Value> result =
-        TypeSwitch<Operation *, FailureOr<Value>>(op)
-            .Case<ArgumentOp, LaunchOp, LaunchGPUOp, RequireOp>(
-                [&](auto typed) { return lower(b, typed); });
-    if (failed(result))
-      return failure();
-    if (*result)
-      op->getResult(0).replaceAllUsesWith(*result);
-    op->erase();
+namespace {
+
+template <typename Op>
+struct HostLowering : ConvertOpToLLVMPattern<Op> {
+  using ConvertOpToLLVMPattern<Op>::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(Op op, typename Op::Adaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    HostBuilder b(op, rewriter);
+    if (Value result = lower(b, op, adaptor))
+      rewriter.replaceOp(op, result);
+    else
+      rewriter.eraseOp(op);
+    return success();
   }
-  return success();
+};
+
+} // namespace
+
+void tile::populateHostPatterns(const LLVMTypeConverter &converter,
+                                RewritePatternSet &patterns) {
+  patterns.add<HostLowering<ArgumentOp>, HostLowering<LaunchOp>,
+               HostLowering<LaunchGPUOp>, HostLowering<RequireOp>>(converter);
 }

@@ -1,21 +1,19 @@
-//===- Lowering.cpp - What the llvm and nvvm exits share ------------------===//
+//===- Lowering.cpp - What the llvm and nvvm back ends share --------------===//
 //
-// Upstream lowers a memref to a descriptor, and to a bare pointer only if its
-// shape is static. In mapped IR every memref is a bare pointer, so types are
-// replaced first and upstream's patterns never see one.
+// Each back end is one full conversion, after which only the llvm and nvvm
+// dialects are legal.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Lowering.h"
-#include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Machine/Ops.h"
+#include "Tile/Utils/Atomics.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -23,57 +21,12 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-static void replaceTypes(FunctionOpInterface function,
-                         function_ref<bool(Type)> isHeldAsBits) {
-  Builder builder(function.getContext());
-  auto getBitsType = [&](Type type) {
-    return builder.getIntegerType(type.getIntOrFloatBitWidth());
-  };
-  AttrTypeReplacer replacer;
-  replacer.addReplacement([&](Type type) -> std::optional<Type> {
-    if (isa<MemRefType, HandleType>(type))
-      return builder.getType<LLVM::LLVMPointerType>();
-    if (isHeldAsBits(type))
-      return getBitsType(type);
-    return std::nullopt;
-  });
-  replacer.addReplacement([&](FloatAttr value) -> Attribute {
-    if (!isHeldAsBits(value.getType()))
-      return value;
-    return builder.getIntegerAttr(getBitsType(value.getType()),
-                                  value.getValue().bitcastToAPInt());
-  });
-  replacer.addReplacement([&](DenseFPElementsAttr values) -> Attribute {
-    if (!isHeldAsBits(values.getElementType()))
-      return values;
-    return values.bitcast(getBitsType(values.getElementType()));
-  });
-  function->walk([&](Operation *op) {
-    bool hasTypedAttribute =
-        op == function || op->hasTrait<OpTrait::ConstantLike>();
-    replacer.replaceElementsIn(op, hasTypedAttribute, /*replaceLocs=*/false,
-                               /*replaceTypes=*/true);
-  });
-}
-
-/// Each gets a slot in the entry block, so that a loop does not grow the stack.
-static LogicalResult lowerAllocas(FunctionOpInterface function) {
-  IRRewriter rewriter(function.getContext());
-  unsigned vectorBytes = TargetAttr::lookup(function).getVectorBytes();
-  WalkResult result = function->walk([&](memref::AllocaOp op) -> WalkResult {
-    MemRefType type = op.getType();
-    if (!type.hasStaticShape() || !type.getLayout().isIdentity())
-      return op.emitOpError("must have a static, row-major shape");
-    rewriter.setInsertionPointToStart(&function.front());
-    Value bytes = LLVM::ConstantOp::create(
-        rewriter, op.getLoc(), rewriter.getI64Type(), getTileBytes(op));
-    rewriter.replaceOpWithNewOp<LLVM::AllocaOp>(
-        op, rewriter.getType<LLVM::LLVMPointerType>(), rewriter.getI8Type(),
-        bytes, op.getAlignment().value_or(vectorBytes));
-    return WalkResult::advance();
-  });
-  return failure(result.wasInterrupted());
-}
+/// What patterns call in the runtime, the C library or a GPU's driver. A
+/// pattern cannot fail once it has begun, so these names are checked before any
+/// runs.
+constexpr StringLiteral externalFunctions[] = {"TileCudaLaunch", "TileFail",
+                                               "TileLaunch",     "__assertfail",
+                                               "dprintf",        "vprintf"};
 
 /// Upstream moves this attribute from a loop to its back edge.
 static void annotateLoop(scf::ForOp loop) {
@@ -128,17 +81,19 @@ static void lowerAttributes(FunctionOpInterface function) {
                                           LLVM::Linkage::Internal));
 }
 
-/// Refuses what no pattern could, since it is rewritten before they run.
+/// Refuses what a pattern would get wrong, or could only fail to match.
 static LogicalResult requireMapped(Operation *op,
-                                   function_ref<bool(Type)> isHeldAsBits) {
+                                   const LLVMTypeConverter &converter) {
   constexpr int64_t maxLanes = 4096;
   if (isa<AllocOp>(op) && !op->getAttrOfType<IntegerAttr>(attr::offset))
     return op->emitOpError("is not mapped: it has no tile.offset");
+  if (auto local = dyn_cast<memref::AllocaOp>(op);
+      local && (!local.getType().hasStaticShape() ||
+                !local.getType().getLayout().isIdentity()))
+    return op->emitOpError("must have a static, row-major shape");
   if (auto update = dyn_cast<UpdateOp>(op);
-      update && !getElementTypeOrSelf(update.getType()).isInteger() &&
-      llvm::is_contained({Combiner::And, Combiner::Or, Combiner::Xor},
-                         update.getCombiner()))
-    return op->emitOpError("expects integers for a bitwise combiner");
+      update && !isa<VectorType>(update.getType()) && !hasInstruction(update))
+    return op->emitOpError("needs --tile-expand-atomics first");
   for (Type type : op->getResultTypes()) {
     auto vector = dyn_cast<VectorType>(type);
     if ((vector ? vector.getElementType() : type).isFloat(8))
@@ -147,7 +102,8 @@ static LogicalResult requireMapped(Operation *op,
       return op->emitOpError("can have at most ") << maxLanes << " lanes";
   }
   auto isBits = [&](Type type) {
-    return isHeldAsBits(getElementTypeOrSelf(type));
+    Type element = getElementTypeOrSelf(type);
+    return isa<FloatType>(element) && converter.convertType(element) != element;
   };
   if (op->hasTrait<OpTrait::Elementwise>() &&
       !isa<arith::SelectOp, arith::BitcastOp>(op) &&
@@ -157,47 +113,52 @@ static LogicalResult requireMapped(Operation *op,
   return success();
 }
 
-LogicalResult tile::lowerTypes(FunctionOpInterface function,
-                               function_ref<bool(Type)> isHeldAsBits) {
+LogicalResult tile::prepareFunction(FunctionOpInterface function,
+                                    const LLVMTypeConverter &converter) {
   if (contains(function, [&](Operation *op) {
-        return failed(requireMapped(op, isHeldAsBits));
+        return failed(requireMapped(op, converter));
       }))
     return failure();
   lowerAttributes(function);
-  lowerAtomics(function);
-  lowerHardwareOps(function);
-  if (failed(lowerAllocas(function)))
-    return failure();
-  replaceTypes(function, isHeldAsBits);
   return success();
 }
 
-FailureOr<LLVM::CallOp>
-tile::buildExternalCall(OpBuilder &builder, Location loc, Operation *module,
-                        StringRef name, Type result, ValueRange arguments,
-                        std::optional<ValueRange> variadic) {
-  FailureOr<LLVM::LLVMFuncOp> callee = LLVM::lookupOrCreateFn(
-      builder, module, name, llvm::to_vector(arguments.getTypes()), result,
-      variadic.has_value(), /*isReserved=*/true);
-  if (failed(callee))
-    return failure();
+LLVM::CallOp tile::buildExternalCall(OpBuilder &builder, Location loc,
+                                     Operation *module, StringRef name,
+                                     Type result, ValueRange arguments,
+                                     std::optional<ValueRange> variadic) {
+  assert(llvm::is_contained(externalFunctions, name));
+  auto type = LLVM::LLVMFunctionType::get(
+      result, llvm::to_vector(arguments.getTypes()), variadic.has_value());
+  if (!SymbolTable::lookupSymbolIn(module, name)) {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(&module->getRegion(0).front());
+    LLVM::LLVMFuncOp::create(builder, module->getLoc(), name, type);
+  }
   SmallVector<Value> operands(arguments);
   llvm::append_range(operands, variadic.value_or(ValueRange()));
-  return LLVM::CallOp::create(builder, loc, *callee, operands);
+  return LLVM::CallOp::create(builder, loc, type, name, operands);
 }
 
 LogicalResult tile::applyLowering(Operation *root,
                                   const LLVMTypeConverter &converter,
                                   const ConversionTarget &target,
                                   RewritePatternSet patterns) {
+  for (StringRef name : externalFunctions)
+    if (Operation *taken = SymbolTable::lookupSymbolIn(root, name);
+        taken && !isa<LLVM::LLVMFuncOp>(taken))
+      return taken->emitError() << "the name '" << name << "' is reserved";
+
+  populateAtomicPatterns(converter, patterns);
   populateMemoryPatterns(converter, patterns);
   populateReportPatterns(converter, patterns);
+  populateTypePatterns(converter, patterns);
   populateSCFToControlFlowConversionPatterns(patterns);
   populateFuncToLLVMConversionPatterns(converter, patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
 
-  // An exit only converts, so it has nothing to fold or to undo.
+  // A back end only converts, so it has nothing to fold or to undo.
   ConversionConfig config;
   config.allowPatternRollback = false;
   config.foldingMode = DialectConversionFoldingMode::Never;

@@ -1,4 +1,4 @@
-//===- Lowering.h - What the llvm and nvvm exits share ----------*- C++ -*-===//
+//===- Lowering.h - What the llvm and nvvm back ends share ------*- C++ -*-===//
 
 #ifndef TILE_CONVERSION_TOLLVM_LOWERING_H
 #define TILE_CONVERSION_TOLLVM_LOWERING_H
@@ -10,46 +10,50 @@
 
 namespace mlir::tile {
 
-/// Leaves only types that LLVM has: each buffer and handle becomes a pointer,
-/// and each float that `isHeldAsBits` an integer. What depends on the old types
-/// is lowered first: attributes, allocas, atomics and hardware ops.
-///
-/// Tile ops do not verify again until they are converted, and their typed
-/// accessors for buffers and handles assert.
-LogicalResult lowerTypes(FunctionOpInterface function,
-                         function_ref<bool(Type)> isHeldAsBits);
+/// The benefit of a pattern that goes before upstream's for the same op.
+inline constexpr unsigned preferred = 2;
 
-/// Removes each mask that the CPU has no instruction for, before `lowerTypes`.
+/// Refuses, with a reason, what is not mapped IR, and restates `tile.*`
+/// attributes in LLVM's terms. The function stays valid.
+LogicalResult prepareFunction(FunctionOpInterface function,
+                              const LLVMTypeConverter &converter);
+
+/// Removes each mask that the CPU has no instruction for.
 void expandMasks(FunctionOpInterface function);
 
-/// Replaces each `tile_machine.update`. A step of `lowerTypes`.
-void lowerAtomics(FunctionOpInterface function);
+/// Makes each buffer and handle a bare pointer.
+void addPointerConversions(LLVMTypeConverter &converter);
 
-/// Replaces shared tiles and a GPU's own ops. A step of `lowerTypes`.
-void lowerHardwareOps(FunctionOpInterface function);
-
-/// Replaces argument reads, checks and launches, once types are lowered. They
-/// add blocks and symbols, which is simpler outside a dialect conversion.
-LogicalResult lowerHostOps(FunctionOpInterface function);
-
-/// Calls the external function `name`, which is declared in `module` if it is
-/// new. With `variadic`, even an empty one, it takes `...` after `arguments`.
-FailureOr<LLVM::CallOp> buildExternalCall(OpBuilder &builder, Location loc,
-                                          Operation *module, StringRef name,
-                                          Type result, ValueRange arguments,
-                                          std::optional<ValueRange> variadic);
+/// Calls `name`, one of `externalFunctions`, which is declared in `module` if
+/// it is new. With `variadic`, even an empty one, it takes `...` after
+/// `arguments`.
+LLVM::CallOp buildExternalCall(OpBuilder &builder, Location loc,
+                               Operation *module, StringRef name, Type result,
+                               ValueRange arguments,
+                               std::optional<ValueRange> variadic);
 
 /// Converts `root` with `patterns` and those that both machines need.
 LogicalResult applyLowering(Operation *root, const LLVMTypeConverter &converter,
                             const ConversionTarget &target,
                             RewritePatternSet patterns);
 
+// Each is in the file of its name.
+void populateAtomicPatterns(const LLVMTypeConverter &converter,
+                            RewritePatternSet &patterns);
+void populateDotPatterns(const LLVMTypeConverter &converter,
+                         RewritePatternSet &patterns);
+void populateHostPatterns(const LLVMTypeConverter &converter,
+                          RewritePatternSet &patterns);
+void populateInstructionPatterns(const LLVMTypeConverter &converter,
+                                 RewritePatternSet &patterns);
 void populateMemoryPatterns(const LLVMTypeConverter &converter,
                             RewritePatternSet &patterns);
 void populateReportPatterns(const LLVMTypeConverter &converter,
                             RewritePatternSet &patterns);
-void populateDotPatterns(const LLVMTypeConverter &converter,
-                         RewritePatternSet &patterns);
+void populateTypePatterns(const LLVMTypeConverter &converter,
+                          RewritePatternSet &patterns);
+void populateVariablePatterns(const LLVMTypeConverter &converter,
+                              RewritePatternSet &patterns);
 
 } // namespace mlir::tile
 

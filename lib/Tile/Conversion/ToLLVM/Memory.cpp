@@ -1,6 +1,7 @@
 //===- Memory.cpp - Lower reads and writes to LLVM ------------------------===//
 
 #include "Lowering.h"
+#include "Tile/IR/Buffers.h"
 #include "Tile/Machine/Ops.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
@@ -54,7 +55,7 @@ struct ReadLowering : ConvertOpToLLVMPattern<ReadOp> {
   matchAndRewrite(ReadOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
     Location loc = op.getLoc();
-    Type type = op.getType();
+    Type type = typeConverter->convertType(op.getType());
     Value offset = adaptor.getOffset();
     Value address =
         getAddress(rewriter, loc, type, adaptor.getBuffer(), offset);
@@ -138,6 +139,40 @@ struct ViewLowering : ConvertOpToLLVMPattern<memref::ViewOp> {
   }
 };
 
+struct ElementLowering : ConvertOpToLLVMPattern<ElementOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(ElementOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Type bits = rewriter.getIntegerType(8 * getElementBytes(op.getType()));
+    rewriter.replaceOp(op,
+                       getAddress(rewriter, op.getLoc(), bits,
+                                  adaptor.getBuffer(), adaptor.getOffset()));
+    return success();
+  }
+};
+
+/// Each gets a slot in the entry block, so that a loop does not grow the stack.
+struct AllocaLowering : ConvertOpToLLVMPattern<memref::AllocaOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(memref::AllocaOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto function = op->getParentOfType<FunctionOpInterface>();
+    if (!function)
+      return failure();
+    rewriter.setInsertionPointToStart(&function.front());
+    Value bytes = LLVM::ConstantOp::create(
+        rewriter, op.getLoc(), rewriter.getI64Type(), getTileBytes(op));
+    rewriter.replaceOpWithNewOp<LLVM::AllocaOp>(
+        op, getPtrType(), rewriter.getI8Type(), bytes,
+        op.getAlignment().value_or(TargetAttr::lookup(op).getVectorBytes()));
+    return success();
+  }
+};
+
 struct PrefetchLowering : ConvertOpToLLVMPattern<PrefetchOp> {
   using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
 
@@ -175,6 +210,7 @@ struct FenceLowering : ConvertOpToLLVMPattern<FenceOp> {
 
 void tile::populateMemoryPatterns(const LLVMTypeConverter &converter,
                                   RewritePatternSet &patterns) {
-  patterns.add<AddressLowering, FenceLowering, PrefetchLowering, ReadLowering,
-               ViewLowering, WriteLowering>(converter);
+  patterns.add<AddressLowering, AllocaLowering, ElementLowering, FenceLowering,
+               PrefetchLowering, ReadLowering, ViewLowering, WriteLowering>(
+      converter);
 }

@@ -67,9 +67,9 @@ public:
     return slots;
   }
 
-  LogicalResult call(StringRef name, Type result, ValueRange arguments,
-                     std::optional<ValueRange> variadic = {}) {
-    return buildExternalCall(b, loc, module, name, result, arguments, variadic);
+  void call(StringRef name, Type result, ValueRange arguments,
+            std::optional<ValueRange> variadic = {}) {
+    buildExternalCall(b, loc, module, name, result, arguments, variadic);
   }
 
 private:
@@ -90,13 +90,12 @@ struct PrintLowering : ConvertOpToLLVMPattern<PrintOp> {
     Caller caller(rewriter, op);
     Value format = caller.string(op.getFormat());
     Type count = rewriter.getI32Type();
-    if (failed(caller.isGPU()
-                   ? caller.call("vprintf", count,
-                                 {format, caller.pack(adaptor.getValues())})
-                   : caller.call("dprintf", count,
-                                 {caller.constant(standardOutput, 32), format},
-                                 adaptor.getValues())))
-      return failure();
+    if (caller.isGPU())
+      caller.call("vprintf", count, {format, caller.pack(adaptor.getValues())});
+    else
+      caller.call("dprintf", count,
+                  {caller.constant(standardOutput, 32), format},
+                  adaptor.getValues());
     rewriter.eraseOp(op);
     return success();
   }
@@ -114,11 +113,9 @@ struct AssertLowering : ConvertOpToLLVMPattern<AssertOp> {
     Block *fails = rewriter.createBlock(holds);
     if (caller.isGPU()) {
       Value empty = caller.string("");
-      if (failed(caller.call("__assertfail", getVoidType(),
-                             {caller.string(op.getMessage()), empty,
-                              caller.constant(0, 32), empty,
-                              caller.constant(1, 64)})))
-        return failure();
+      caller.call("__assertfail", getVoidType(),
+                  {caller.string(op.getMessage()), empty,
+                   caller.constant(0, 32), empty, caller.constant(1, 64)});
       LLVM::BrOp::create(rewriter, op.getLoc(), holds);
     } else {
       LLVM::ReturnOp::create(rewriter, op.getLoc(), ValueRange());

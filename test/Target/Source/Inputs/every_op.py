@@ -263,17 +263,27 @@ def dot_cases(lanes):
     )
 
 
-def update_cases(t):
-    combiners = {"add": operator.add, "min": min, "max": max}
-    if t in INTEGERS:
+def update_cases(t, on_gpu=False):
+    """The atomics that are one instruction. Only a CPU's take an order."""
+    orders = ["relaxed"] if on_gpu else ["relaxed", "acquire", "release", "acq_rel", "seq_cst"]
+    combiners = {}
+    if t in INTEGERS and (not on_gpu or bits(t) >= 32):
+        combiners = {"add": operator.add, "exchange": lambda _, b: b}
         combiners |= {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
+        combiners |= {"min": min, "max": max} if on_gpu else {}
+    elif on_gpu and t in FLOATS:
+        combiners = {"add": operator.add}
+    write = "tile_machine.write %a, %R[%zero : i32] : $T, memref<?x$T>"
+    read = "%r = tile_machine.read %R[%zero : i32] : memref<?x$T> -> $T"
     for name, function in combiners.items():
-        order = rng.choice(["relaxed", "acquire", "release", "acq_rel", "seq_cst"])
-        body = f"""tile_machine.write %a, %R[%zero : i32] : $T, memref<?x$T>
-                   %0 = tile_machine.update {name} %b, %R[%zero : i32] order({order})
-                       : $T, memref<?x$T>
-                   %r = tile_machine.read %R[%zero : i32] : memref<?x$T> -> $T"""
+        update = f"update {name} %b, %R[%zero : i32] order({rng.choice(orders)})"
+        body = f"{write}\n%0 = tile_machine.{update} : $T, memref<?x$T>\n{read}"
         yield lanewise(body, 0, t, t, function, None, None)
+    if t in INTEGERS and (not on_gpu or bits(t) >= 16):
+        first = "%0 = tile_machine.atomic_read %R : memref<?x$T> -> $T"
+        swap = f"compare_swap %R from %0 to %b order({rng.choice(orders)})"
+        body = f"{write}\n{first}\n%1 = tile_machine.{swap} : $T, memref<?x$T>\n{read}"
+        yield lanewise(body, 0, t, t, lambda _, b: b, None, None)
 
 
 def all_cases(level):
@@ -298,7 +308,7 @@ def gpu_cases():
     for t in FLOATS:
         yield from float_cases(t, 0, "cuda")
     for t in [*INTEGERS, *FLOATS]:
-        yield from update_cases(t)
+        yield from update_cases(t, on_gpu=True)
     yield from cast_cases(0, "cuda")
     for real, integer in itertools.product(FLOATS, INTEGERS):
         top = 1 << bits(integer) - 1

@@ -3,6 +3,7 @@
 #ifndef TILE_GPU_NVIDIA_IR_OPS_TD
 #define TILE_GPU_NVIDIA_IR_OPS_TD
 
+include "Tile/GPU/NVIDIA/IR/Interfaces.td"
 include "Tile/IR/Attributes.td"
 include "Tile/IR/Interfaces.td"
 include "Tile/IR/Types.td"
@@ -17,11 +18,18 @@ def NVIDIA_Dialect : Dialect {
     Authors do not write these ops, and they may change in any release. An offset
     counts elements of its own buffer, whatever its shape.
   }];
-  let dependentDialects = ["::mlir::tile::TileDialect"];
+  let dependentDialects = ["::mlir::tile::MachineDialect",
+                           "::mlir::tile::TileDialect"];
+  let extraClassDeclaration = [{
+    /// Implements `PTXOpInterface` for the hardware ops of other dialects.
+    void attachInstructions();
+  }];
 }
 
+// Its `getInstruction` stands in Instructions.cpp.
 class NVIDIA_Op<string mnemonic, list<Trait> traits = []>
-    : Op<NVIDIA_Dialect, mnemonic, traits>;
+    : Op<NVIDIA_Dialect, mnemonic,
+         traits # [DeclareOpInterfaceMethods<NVIDIA_PTXOpInterface>]>;
 
 def Tile_MmaOp : NVIDIA_Op<"mma", [Tile_Synchronizes]> {
   let summary = "A warp's 16 by 8 GEMM on tensor cores";

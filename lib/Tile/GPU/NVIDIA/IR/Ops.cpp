@@ -2,18 +2,21 @@
 
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Buffers.h"
+#include "Tile/Machine/Ops.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
 #include "Tile/GPU/NVIDIA/IR/Dialect.cpp.inc"
+#include "Tile/GPU/NVIDIA/IR/Interfaces.cpp.inc"
 
 void NVIDIADialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "Tile/GPU/NVIDIA/IR/Ops.cpp.inc"
       >();
+  attachInstructions();
 }
 
 static LogicalResult verifyScope(Operation *op, StringRef role, Value buffer,
