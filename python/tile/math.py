@@ -3,14 +3,13 @@
 import operator
 from typing import Any, SupportsIndex
 
+from tile.language import ceildiv
+from tile.tracing.expr import Expr
+
 
 def cdiv(a: Any, b: Any) -> Any:
     """`a / b`, rounded up."""
-    from tile.tracing.expr import Expr
-
     if isinstance(a, Expr) or isinstance(b, Expr):
-        from tile.language import ceildiv
-
         return ceildiv(a, b)
     # The sum of two NumPy integers could wrap too.
     return a // b + (a % b + b - 1) // b

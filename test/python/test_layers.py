@@ -7,12 +7,12 @@ PACKAGE = Path(__file__).parents[2] / "python/tile"
 
 # A module or a folder imports only from the rows above its own.
 LAYERS = [
-    "_core errors math purity tensors transform",
+    "_core errors purity tensors transform",
     "env files formulas tracing",
     "target",
     "request signature unsupported keys",
     "binary cache language layout sim supply",
-    "runtime",
+    "math runtime",
     "cache.key",
     "artifact",
     "kernel",
@@ -24,28 +24,76 @@ LAYERS = [
     "conformance",
     "tools __init__",
 ]
-ROW = {name: row for row, names in enumerate(LAYERS) for name in names.split()}
+# The same for the modules of `tracing`.
+TRACING = [
+    "libraries limits liveness mentions mistakes",
+    "diagnostics",
+    "dtypes rewrite",
+    "facts source syntax",
+    "scopes",
+    "expr",
+    "conversion launch provenance",
+    "builder shapes",
+    "arithmetic",
+    "__init__ layouts subscripts",
+    "buffers",
+    "carriers edges signature",
+    "bindings encodings",
+    "contents",
+    "doubts loans",
+    "objects plain",
+    "control.branches control.choices control.exits control.spaces",
+    "control.launches control.loops",
+    "control",
+    "conditions windows",
+    "statements",
+    "macro program",
+]
+# The only imports that point up. Each is a method that TileLang's users expect on an earlier type,
+# or that asks the machine, and is imported when it is called or only for its type.
+CALLS_UP = {
+    ("kernel", "autotuner"),
+    ("kernel", "profiler"),
+    ("runtime", "artifact"),
+    ("target", "runtime"),
+}
 
 
-def part_of(module):
-    """The longest start of a name such as `cache.key.digest` that has a row."""
-    parts = [part for part in ROW if f"{module}.".startswith(f"{part}.")]
-    assert parts, f"give {module} a row in LAYERS"
-    return max(parts, key=len)
+def list_imports(folder):
+    """For each module under `folder`, those under it that it imports, and whether at its top.
+
+    Imports inside functions count, and so do those that only a type checker runs.
+    """
+    package = ".".join(folder.relative_to(PACKAGE.parent).parts) + "."
+    for path in folder.rglob("*.py"):
+        module = ".".join(path.relative_to(folder).with_suffix("").parts)
+        tree = ast.parse(path.read_text())
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert not getattr(node, "level", 0), f"{path} has a relative import"
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for name in (prefix + alias.name for alias in node.names):
+                    if name.startswith(package):
+                        yield module, name.removeprefix(package), node in tree.body
 
 
-def imported_parts(path):
-    """Of the imports that run when the file does. One inside a function may close a loop."""
-    for node in ast.parse(path.read_text()).body:
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            names = (prefix + alias.name for alias in node.names)
-            yield from (part_of(name[5:]) for name in names if name.startswith("tile."))
+def find_upward_imports(folder, layers):
+    """Each import of a part whose row is not above the importer's, and whether it is at the top."""
+    rows = {name: row for row, names in enumerate(layers) for name in names.split()}
+
+    def part_of(module):
+        """The longest start of a name such as `cache.key.digest` that has a row."""
+        parts = [part for part in rows if f"{module}.".startswith(f"{part}.")]
+        assert parts, f"give {module} a row"
+        return max(parts, key=len)
+
+    pairs = ((part_of(a), part_of(b), is_at_top) for a, b, is_at_top in list_imports(folder))
+    return {(a, b, is_at_top) for a, b, is_at_top in pairs if a != b and rows[b] >= rows[a]}
 
 
 def test_no_module_imports_from_a_later_layer():
-    wrong = []
-    for path in PACKAGE.rglob("*.py"):
-        part = part_of(".".join(path.relative_to(PACKAGE).with_suffix("").parts))
-        wrong += [(path, p) for p in imported_parts(path) if p != part and ROW[p] >= ROW[part]]
-    assert not wrong
+    assert find_upward_imports(PACKAGE, LAYERS) == {(*pair, False) for pair in CALLS_UP}
+
+
+def test_no_module_of_the_tracer_imports_a_later_one():
+    assert not find_upward_imports(PACKAGE / "tracing", TRACING)

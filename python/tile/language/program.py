@@ -18,7 +18,7 @@ from tile.tracing.expr import Symbol
 from tile.tracing.macro import Macro
 from tile.tracing.program import PrimFunc, trace
 from tile.tracing.shapes import as_shape
-from tile.tracing.signature import Parameter, TensorType
+from tile.tracing.signature import Parameter, Signature, TensorType
 from tile.tracing.source import Source
 
 
@@ -128,7 +128,7 @@ def dynamic(name: str, dtype: object = "int32") -> Any:
 
 def const(name: str, dtype: object = "int32") -> Any:
     """Sizes or strides that an eager function reads from its arguments, and compiles in."""
-    constants = current().signature.constants
+    constants = current().state(Signature).constants
     if constants is None:
         raise refusal("T.const works only in an eager @tile.jit function")
     return _one_or_each(name, lambda one: constants.get(one, _size_dtype(dtype)))
@@ -140,7 +140,7 @@ def make_tensor(
     """Gives a `T.ptr` parameter its type, and returns the tensor."""
     if not isinstance(ptr, Parameter):
         raise refusal(f"expects a T.ptr parameter, but got {ptr!r}")
-    return current().signature.declare(ptr, TensorType(shape, dtype, strides))
+    return current().state(Signature).declare(ptr, TensorType(shape, dtype, strides))
 
 
 def empty(*shape: Any, dtype: object = None) -> Buffer:
@@ -149,7 +149,7 @@ def empty(*shape: Any, dtype: object = None) -> Buffer:
     if dtype is None and len(sizes) > 1 and _ends_with_dtype(sizes):
         dtype = sizes.pop()
     output = alloc_global(sizes[0] if len(sizes) == 1 else sizes, dtype or "float32")
-    current().signature.outputs.append(output)
+    current().state(Signature).outputs.append(output)
     return output
 
 

@@ -49,7 +49,7 @@ def reducer_update(target: object, value: object) -> None:
     if not isinstance(target, Element):
         raise refusal(f"expects one element of a reducer, but got {target!r}")
     builder = current()
-    target.check_usable(builder)
+    target.check_usable()
     operands = builder.evaluate_all([_as_term(value, target.dtype), *target.indices])
     template = f"tile.reducer_update {{0}}, {target.place(1)} : {target.buffer.type}"
     builder.emit(template.format(*(operand.ssa for operand in operands)))

@@ -9,6 +9,7 @@ from tile.tracing.builder import current
 from tile.tracing.conversion import as_static
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import DType
+from tile.tracing.loans import Loans
 from tile.tracing.shapes import as_shape, format_shape
 
 _SPACES: dict[str, Space] = {
@@ -53,7 +54,7 @@ def alloc_var(dtype: object, init: object = None, scope: str = "local.var") -> A
         raise refusal(f"a variable of the scope {scope!r} is not supported; use T.alloc_shared")
     variable = Variable(_allocate((), dtype, "local"))
     variable.store(0 if init is None else init)
-    current().loans.places[variable.buffer] = None
+    current().state(Loans).places[variable.buffer] = None
     return variable
 
 

@@ -4,6 +4,8 @@
 of `tile.language` build the expression trees of `expr`, which the `builder` writes out when a
 statement uses them. `program` wraps the text in a function.
 
-Nothing here imports the language. An import inside a function closes a loop that operators make:
-`x + y` and `T.float32(x)` are methods of types that the arithmetic is itself built from.
+Imports point one way, and nothing here imports the language. `x + y` and `T.float32(x)` are methods
+of types that the arithmetic is itself built from, so `arithmetic` and `conversion` supply them.
 """
+
+from tile.tracing import arithmetic as arithmetic

@@ -11,7 +11,7 @@ from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_number, bitcast, cast, unify
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import BOOL, FLOAT32, INT32, INT64, UINT8
-from tile.tracing.expr import Choice, Const, Expr, Minus, Op
+from tile.tracing.expr import Choice, Const, Expr, Minus, Op, Operators
 from tile.tracing.provenance import is_position, is_size, subexpressions
 
 
@@ -220,3 +220,6 @@ def logical(kind: str, left: object, right: object) -> Expr:
     if b.is_risky:
         return select(a, b, False) if kind == "and" else select(a, True, b)
     return binary(kind, a, b)
+
+
+Expr.operators = Operators(binary, compare, negate, absolute)

@@ -10,10 +10,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tile.tracing.builder import Scope
 from tile.tracing.carriers import Carrier, can_carry
 from tile.tracing.diagnostics import refusal
 from tile.tracing.expr import Const, Expr, Value
+from tile.tracing.scopes import Scope
 
 Scopes = Sequence[Scope]
 

@@ -5,15 +5,16 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn
 
 from tile.tracing import facts, syntax
 from tile.tracing.arithmetic import select, widen, widen_digit
-from tile.tracing.builder import Builder, Operation, Scope, current
+from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_index, as_size, cast, is_scalar
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Expr, Load
+from tile.tracing.scopes import Operation, Scope
 from tile.tracing.shapes import (
     Size,
     as_shape,
@@ -25,12 +26,10 @@ from tile.tracing.shapes import (
 )
 from tile.tracing.subscripts import resolve, resolve_range
 
-if TYPE_CHECKING:
-    from tile.tracing.encodings import Encoding
-
 __all__ = [
     "Buffer",
     "Element",
+    "Encoding",
     "Region",
     "Space",
     "Variable",
@@ -53,6 +52,28 @@ class Store(NamedTuple):
     value: Expr
     scopes: tuple[Scope, ...]
     earlier: Store | None
+
+
+class Encoding:
+    """How one buffer is read and written."""
+
+    # Completes "the buffer ...", in a refusal.
+    description: str
+
+    @property
+    def applies(self) -> bool:
+        """Whether it holds for the statement being traced."""
+        return True
+
+    def locate(self, indices: Sequence[Expr]) -> Element:
+        """The stored element."""
+        raise NotImplementedError
+
+    def load(self, indices: Sequence[Expr]) -> Expr:
+        return self.locate(indices)
+
+    def store(self, indices: Sequence[Expr], value: Expr) -> None:
+        self.locate(indices).store(value)
 
 
 class Buffer:
@@ -204,7 +225,7 @@ class Element(Load):
         slots = (syntax.integer(f"{{{n}}}", i.dtype) for n, i in enumerate(self.indices, first))
         return f"{self.buffer.ssa}[{', '.join(slots)}]"
 
-    def check_usable(self, builder: Builder) -> None:
+    def check_usable(self) -> None:
         self.buffer.use()
 
     def update(self, combiner: str, value: object, order: str = "") -> Expr:
@@ -212,7 +233,7 @@ class Element(Load):
         if self.encoding:
             return self.encoding.locate(self.indices).update(combiner, value, order)
         builder = current()
-        self.check_usable(builder)
+        self.check_usable()
         template = f"tile.atomic {combiner} {{0}}, {self.place(1)}{order} : {self.buffer.type}"
         previous = builder.perform(self.dtype, [cast(value, self.dtype), *self.indices], template)
         self.buffer.last_store = None
@@ -221,7 +242,7 @@ class Element(Load):
     def store(self, value: object) -> None:
         """Writes `value`, cast to the buffer's dtype."""
         builder = current()
-        self.check_usable(builder)
+        self.check_usable()
         if self.encoding:
             self.encoding.store(self.indices, cast(value, self.dtype))
             return
@@ -272,7 +293,7 @@ class Variable(Element):
         return Element(self.buffer, self.subscripts)
 
     def __setitem__(self, key: object, value: object) -> None:
-        with current().loans.suspended():
+        with current().storing_to_variables():
             self[key].store(value)
 
 

@@ -7,136 +7,44 @@ each operation that may change memory starts a new one, and a load goes to the e
 
 from __future__ import annotations
 
-import bisect
-import operator
+import abc
+import typing
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, TypeVar
 
 from tile.errors import TileError
 from tile.tracing import syntax
+from tile.tracing.conversion import cast
 from tile.tracing.diagnostics import Location, refusal
 from tile.tracing.dtypes import DType
-from tile.tracing.expr import Choice, Const, Expr, Load, Op, Symbol, Value, active_builder
+from tile.tracing.expr import Choice, Const, Expr, Load, Moment, Op, Symbol, Value, active_trace
+from tile.tracing.launch import Launch
 from tile.tracing.limits import MOST_OPERATIONS, MOST_UNWRITTEN_EXPRESSIONS
+from tile.tracing.scopes import Operation, Scope, ScopeKind
 
-if TYPE_CHECKING:
-    from tile.tracing.control import Kernel
-    from tile.tracing.doubts import Doubts
-    from tile.tracing.loans import Loans
-    from tile.tracing.objects import Exposure, Tracked
-    from tile.tracing.signature import Signature
-
-ScopeKind = Literal["function", "T.Kernel", "T.Parallel", "layout", "loop", "if", "merged"]
-
-_VERSION = operator.attrgetter("version")
+_State = TypeVar("_State")
 
 
-class Operation:
-    """The text of one operation. Its result gets a name if the author binds it to one."""
-
-    def __init__(self, text: str, location: Location, version: int = 0) -> None:
-        self.text = text
-        self.version = version
-        self.location = location
-        self.name = ""
-        # Those that follow the text.
-        self.attributes: list[str] = []
-
-    def spell(self, *more_attributes: str) -> str:
-        """The operation as IR."""
-        attributes = ", ".join([*more_attributes, *self.attributes])
-        text = f"{self.text} {{{attributes}}}" if attributes else self.text
-        return f"{text} {syntax.location(self.location, self.name)}"
-
-    __str__ = spell
-
-
-class Scope:
-    """A region of the IR. What is defined in it can be used only while it is open."""
-
-    def __init__(self, kind: ScopeKind, location: Location) -> None:
-        self.kind = kind
-        self.location = location
-        self.operations: list[Operation] = []
-        self.is_open = True
-        # The labels of `tile.block`s that a `break`, a `continue` or a thread's exit needs.
-        self.labels: dict[str, str] = {}
-        # The `with` statement that opened it, where what stands inside needs to know.
-        self.statement: object = None
-        # For an arm of an `if`, what holds in it.
-        self.condition: Expr | None = None
-        # Whether constants and loop bounds show that what is traced next never runs.
-        self.is_dead = False
-        # For a loop, whether constants show that it has a trip.
-        self.always_runs = False
-        # If the IR turned out not to need it, the region that has its operations instead.
-        self.host: Scope | None = None
-        self._guests: list[Scope] = []
-        # While it may yet be merged, what is wrong if it is a loop after all.
-        self.objections: list[TileError] | None = None
-
-    def __str__(self) -> str:
-        return "".join(f"{operation}\n" for operation in self.operations)
-
-    @property
-    def region(self) -> Scope:
-        """Where its operations stand."""
-        return self.host.region if self.host else self
-
-    def end(self) -> None:
-        """Ends the life of what is defined here."""
-        self.is_open = False
-        for guest in self._guests:
-            guest.end()
-
-    def merge_into(self, host: Scope) -> None:
-        """Makes it part of `host`, because it runs just once after all."""
-        self.kind, self.host = "merged", host
-        host._guests.append(self)
-        for operation in self.operations:
-            bisect.insort(host.operations, operation, key=_VERSION)
-
-    def check_open(self, name: str) -> None:
-        """Refuses a use of `name`, which was defined here, after the region's end."""
-        if self.is_open:
-            return
-        advice = "" if self.kind == "T.Kernel" else "; declare it earlier, a scalar by T.alloc_var"
-        subject = f"'{name}'" if name else "a value"
-        raise refusal(
-            f"{subject} is used outside its scope: it is bound only inside the {self.region.kind} "
-            f"at line {self.location.line}{advice}"
-        )
-
-
-class Moment(NamedTuple):
-    """A point of the trace, with all that writing an operation there depends on."""
-
-    version: int
-    scope: Scope
-    location: Location
-    kernel: Kernel | None
-    guard: Expr | None
+def active_builder() -> Builder | None:
+    """The builder of the function being traced, if one is."""
+    return typing.cast("Builder | None", active_trace.get())
 
 
 def current() -> Builder:
     """The builder of the function being traced."""
-    builder = active_builder.get()
+    builder = active_builder()
     if builder is None:
         raise refusal("this works only inside a @T.prim_func or an eager @tile.jit function")
     return builder
 
 
-class Builder:
-    """The state of one trace."""
+class Builder(abc.ABC):
+    """The state of one trace. `states` are those of later modules that are not made on demand."""
 
-    def __init__(
-        self, location: Location, signature: Signature, loans: Loans, doubts: Doubts
-    ) -> None:
+    def __init__(self, location: Location, *states: object) -> None:
         self.location = location
-        self.signature = signature
-        self.loans = loans
-        self.doubts = doubts
+        self._states: dict[type, Any] = {type(state): state for state in states}
         self.attrs: dict[str, Any] = {}
         # Whether a tensor has more elements than int32 can count.
         self.has_long_tensor = False
@@ -148,21 +56,15 @@ class Builder:
         # Constants and symbols stand at the top of the function, where everything sees them.
         self.prologue = Scope("function", location)
         self.scopes = [self.function]
-        self.kernel: Kernel | None = None
+        # The last launch, and whether the statement being traced is inside it.
+        self._launch: Launch | None = None
+        self._is_in_kernel = False
         # The conditions of the run-time `if`s around the next launch.
         self.launch_conditions: list[Expr] = []
         # Inside an argument of `T.if_then_else`, when that argument is the chosen one.
         self.guard: Expr | None = None
         # How many loads and effects there have been: so far, and when this statement started.
         self.accesses = self.accesses_before = 0
-        # The lists, dicts and objects that the author's code has used, by address.
-        self.objects: dict[int, Tracked] = {}
-        # Whether a run-time loop or branch has changed any of them.
-        self.has_changed_objects = False
-        # Those that are slow to compare, by the region at whose end they will be, and the
-        # addresses of the objects that have been searched for them in each region.
-        self.slow_exposures: dict[Scope, list[Exposure]] = {}
-        self.searched: set[tuple[Scope, int]] = set()
         # Whether an expression has had an effect that no guard covered.
         self.has_effects = False
         # It grows with each region, and with each operation that may change memory.
@@ -173,14 +75,37 @@ class Builder:
         self._names = 0
         self._operations = 0
 
+    def state(self, kind: type[_State]) -> _State:
+        """The one object of a `kind` that a later module keeps for the length of the trace."""
+        state: _State | None = self._states.get(kind)
+        return self._states.setdefault(kind, kind()) if state is None else state
+
+    @property
+    @abc.abstractmethod
+    def is_provisional(self) -> bool:
+        """Whether this trace only looks for the values of `T.const`s, and another will follow."""
+
+    @abc.abstractmethod
+    def storing_to_variables(self) -> AbstractContextManager[None]:
+        """Encloses a store to a variable that a list or an object may hold."""
+
+    @property
+    def kernel(self) -> Launch | None:
+        """The launch being traced."""
+        return self._launch if self._is_in_kernel else None
+
+    @kernel.setter
+    def kernel(self, launch: Launch | None) -> None:
+        self._launch, self._is_in_kernel = launch, launch is not None
+
     @contextmanager
     def activate(self) -> Iterator[None]:
         """Makes this the builder that `current` returns."""
-        token = active_builder.set(self)
+        token = active_trace.set(self)
         try:
             yield
         finally:
-            active_builder.reset(token)
+            active_trace.reset(token)
 
     @property
     def scope(self) -> Scope:
@@ -225,16 +150,16 @@ class Builder:
     def moment(self) -> Moment:
         """The present, for a load."""
         self.accesses += 1
-        return Moment(self.version, self.scope, self.location, self.kernel, self.guard)
+        return Moment(self.version, self.scope, self.location, self._is_in_kernel, self.guard)
 
     def _go_to(self, moment: Moment) -> Moment:
         """Writes at `moment` from now on, and returns the one that it leaves."""
         left = self.moment()
-        self.version, scope, self.location, self.kernel, self.guard = moment
+        self.version, scope, self.location, self._is_in_kernel, self.guard = moment
         self.scopes[-1] = scope.region
         return left
 
-    def require_kernel(self, what: str) -> Kernel:
+    def require_kernel(self, what: str) -> Launch:
         """The launch being traced, without which `what` is refused."""
         if self.kernel is None:
             raise refusal(f"{what} must be inside `with T.Kernel(...)`")
@@ -257,7 +182,7 @@ class Builder:
         if self._operations > MOST_OPERATIONS:
             raise _too_long()
         operation = Operation(text, self.location, self.version)
-        bisect.insort((scope or self.scope).operations, operation, key=_VERSION)
+        (scope or self.scope).add(operation)
         return operation
 
     def emit(self, text: str) -> Operation:
@@ -342,7 +267,7 @@ class Builder:
         assert isinstance(expr, Op)
         operands = [known[part.digest] for part in expr.parts]
         if isinstance(expr, Load):
-            expr.check_usable(self)
+            expr.check_usable()
         definition: Operation | None
         if expr.template:
             ssa, definition = self.define(expr.template.format(*(v.ssa for v in operands)))
@@ -384,7 +309,9 @@ class Builder:
     def _hoist(self, expr: Const | Symbol) -> Value:
         if expr.digest not in self._hoisted:
             if isinstance(expr, Const):
-                ssa, _ = self.define(f"arith.constant {syntax.constant(expr)}", self.prologue)
+                ssa, _ = self.define(
+                    f"arith.constant {syntax.constant(expr.value, expr.dtype)}", self.prologue
+                )
             else:
                 # Two symbols that are spelled alike are still two.
                 name = expr.name
@@ -399,8 +326,6 @@ class Builder:
 
 
 def _only_if(guard: Expr, value: Expr) -> Expr:
-    from tile.tracing.conversion import cast
-
     with current().guarded(None):
         return Choice(guard, value, cast(0, value.dtype))
 

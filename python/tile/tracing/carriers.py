@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 
 from tile.tracing.buffers import Buffer, Variable
-from tile.tracing.builder import Scope, current
+from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_number
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import promote
 from tile.tracing.expr import Expr, Value
+from tile.tracing.scopes import Scope
 
 
 def can_carry(value: object) -> bool:

@@ -11,7 +11,7 @@ import gc
 import itertools
 import operator
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import (
     CodeType,
     FunctionType,
@@ -26,7 +26,6 @@ from typing import Any
 from tile import purity
 from tile.tracing import libraries
 from tile.tracing.bindings import is_same
-from tile.tracing.builder import current
 from tile.tracing.diagnostics import FRAME_VARIABLE
 from tile.tracing.mentions import mentions, nested_code
 
@@ -163,19 +162,20 @@ def state_of(value: Any) -> tuple[State, list[object]]:
 
 
 def reach(
-    root: object, name: str, *, far: bool, large: bool
+    root: object, name: str, meet: Callable[[object, str], None], *, far: bool, large: bool
 ) -> Iterator[tuple[object, State, object]]:
     """What `root` leads to, nearest first: each object, its state, and what led to it.
 
-    It includes the data beyond the near objects if `far`, and large arrays if `large`.
+    It includes the data beyond the near objects if `far`, and large arrays if `large`. `meet`
+    gets each object before its state is read.
     """
     pending: collections.deque[tuple[object, object]] = collections.deque([(root, None)])
-    seen, doubts = {id(root)}, current().doubts
+    seen = {id(root)}
     while pending:
         value, parent = pending.popleft()
         if not large and libraries.is_large_array(value):
             continue
-        doubts.meet(value, name)
+        meet(value, name)
         state, others = state_of(value)
         yield value, state, parent
         members = (*state.values(), *others)

@@ -171,3 +171,6 @@ def as_static(value: object, what: str) -> int:
 def _conversion(name: str, source: Expr, dtype: DType, kind: str = "") -> Op:
     template = f"{name} {{0}} : {source.dtype.mlir} to {dtype.mlir}"
     return Op(dtype, kind or name, (source,), template)
+
+
+DType.cast = cast

@@ -15,9 +15,10 @@ from typing import NamedTuple
 from tile.errors import TileError
 from tile.tracing import contents
 from tile.tracing.buffers import Buffer, Region
-from tile.tracing.builder import Scope, current
+from tile.tracing.builder import current
 from tile.tracing.contents import MISSING
 from tile.tracing.expr import Const, Expr, Symbol
+from tile.tracing.scopes import Scope
 
 
 class Change(NamedTuple):

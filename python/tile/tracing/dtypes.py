@@ -5,13 +5,11 @@ from __future__ import annotations
 import functools
 import math
 import sys
+from collections.abc import Callable
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from tile.tracing.diagnostics import refusal
-
-if TYPE_CHECKING:
-    from tile.tracing.expr import Expr
 
 
 class _Format(NamedTuple):
@@ -70,6 +68,9 @@ class DType(str):
     `DType(x)` takes a name, a Python type, or a dtype of NumPy or torch.
     """
 
+    # Set by `conversion`, which builds its results from expressions, and those from dtypes.
+    cast: ClassVar[Callable[[object, DType], Any]]
+
     def __new__(cls, value: object) -> DType:
         name = _spelling(value)
         name = _ALIASES.get(name, name)
@@ -96,10 +97,8 @@ class DType(str):
         self.mlir = self._format.mlir
         self.mlir_element = "u" + self.mlir if self.is_unsigned else self.mlir
 
-    def __call__(self, value: object = None) -> Expr | DType:
-        from tile.tracing.conversion import cast
-
-        return self if value is None else cast(value, self)
+    def __call__(self, value: object = None) -> Any:
+        return self if value is None else DType.cast(value, self)
 
     def as_torch(self) -> Any:
         """The same type in torch, which the caller must have imported."""

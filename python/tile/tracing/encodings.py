@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from tile.tracing.arithmetic import select
-from tile.tracing.buffers import Buffer, Element
+from tile.tracing.buffers import Buffer, Element, Encoding
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_index, cast
 from tile.tracing.diagnostics import refusal
@@ -14,28 +14,6 @@ from tile.tracing.edges import is_inside
 from tile.tracing.expr import Expr
 from tile.tracing.layouts import Layout
 from tile.tracing.shapes import as_shape, format_shape
-
-
-class Encoding:
-    """How one buffer is read and written."""
-
-    # Completes "the buffer ...", in a refusal.
-    description: str
-
-    @property
-    def applies(self) -> bool:
-        """Whether it holds for the statement being traced."""
-        return True
-
-    def locate(self, indices: Sequence[Expr]) -> Element:
-        """The stored element."""
-        raise NotImplementedError
-
-    def load(self, indices: Sequence[Expr]) -> Expr:
-        return self.locate(indices)
-
-    def store(self, indices: Sequence[Expr], value: Expr) -> None:
-        self.locate(indices).store(value)
 
 
 class _Annotated(Encoding):

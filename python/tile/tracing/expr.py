@@ -14,24 +14,50 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from types import FrameType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, ClassVar, NamedTuple, NoReturn, Protocol
 
 from tile.tracing import facts
-from tile.tracing.diagnostics import refusal
+from tile.tracing.diagnostics import Location, refusal
 from tile.tracing.dtypes import DType
-
-if TYPE_CHECKING:
-    from tile.tracing.builder import Builder, Moment, Operation, Scope
-
-active_builder: ContextVar[Builder | None] = ContextVar("builder", default=None)
+from tile.tracing.scopes import Operation, Scope
 
 _serial_numbers = itertools.count()
 
 
+class Moment(NamedTuple):
+    """A point of the trace, with all that writing an operation there depends on."""
+
+    version: int
+    scope: Scope
+    location: Location
+    is_in_kernel: bool
+    guard: Expr | None
+
+
+class Trace(Protocol):
+    """What expressions need of the builder."""
+
+    @property
+    def is_provisional(self) -> bool: ...
+    def count_expression(self) -> None: ...
+    def moment(self) -> Moment: ...
+
+
+active_trace: ContextVar[Trace | None] = ContextVar("trace", default=None)
+
+
+class Operators(NamedTuple):
+    """What Python's operators mean on expressions."""
+
+    binary: Callable[[str, object, object], Expr]
+    compare: Callable[[str, object, object], Expr]
+    negate: Callable[[Expr], Expr]
+    absolute: Callable[[Expr], Expr]
+
+
 def _operator(kind: str, *, reflected: bool = False) -> Callable[[Expr, Any], Expr]:
     def apply(self: Expr, other: object) -> Expr:
-        from tile.tracing.arithmetic import binary
-
+        binary = self.operators.binary
         return binary(kind, other, self) if reflected else binary(kind, self, other)
 
     return apply
@@ -39,11 +65,9 @@ def _operator(kind: str, *, reflected: bool = False) -> Callable[[Expr, Any], Ex
 
 def _comparison(kind: str) -> Callable[[Expr, Any], Any]:
     def apply(self: Expr, other: object) -> Any:
-        from tile.tracing.arithmetic import compare
-
         if other is None or isinstance(other, str | tuple | list):
             return NotImplemented
-        return compare(kind, self, other)
+        return self.operators.compare(kind, self, other)
 
     return apply
 
@@ -53,6 +77,9 @@ class Expr:
 
     Two expressions with one `digest` compute the same thing. One with no `kind` equals no other.
     """
+
+    # Set by `arithmetic`, which builds its results from the classes here.
+    operators: ClassVar[Operators]
 
     # Makes a NumPy scalar on the left of an operator defer to the expression.
     __array_ufunc__ = None
@@ -101,14 +128,10 @@ class Expr:
         return self
 
     def __neg__(self) -> Expr:
-        from tile.tracing.arithmetic import negate
-
-        return negate(self)
+        return self.operators.negate(self)
 
     def __abs__(self) -> Expr:
-        from tile.tracing.arithmetic import absolute
-
-        return absolute(self)
+        return self.operators.absolute(self)
 
     def __invert__(self) -> Expr:
         return self ^ Const(-1, DType("int32")).astype(self.dtype)
@@ -119,8 +142,8 @@ class Expr:
     __rpow__ = __pow__
 
     def __bool__(self) -> bool:
-        builder = active_builder.get()
-        if self.kind in ("eq", "ne") and builder and builder.signature.is_provisional:
+        trace = active_trace.get()
+        if self.kind in ("eq", "ne") and trace and trace.is_provisional:
             # It may be about a `T.const`, whose value the next trace will have.
             return self.kind == "ne"
         raise refusal(
@@ -143,9 +166,8 @@ class Expr:
 
     def astype(self, dtype: object) -> Expr:
         """The value converted to `dtype`, as by `T.cast`."""
-        from tile.tracing.conversion import cast
-
-        return cast(self, DType(dtype))
+        converted: Expr = DType(dtype)(self)
+        return converted
 
 
 class Const(Expr):
@@ -197,8 +219,8 @@ class Symbol(Expr):
 
     def __hash__(self) -> int:
         """Outside a trace it names a size, and may be the key under which a kernel is cached."""
-        builder = active_builder.get()
-        is_final = builder and not builder.signature.is_provisional
+        trace = active_trace.get()
+        is_final = trace and not trace.is_provisional
         return super().__hash__() if is_final else self.digest
 
     def __repr__(self) -> str:
@@ -211,8 +233,8 @@ class Op(Expr):
     def __init__(self, dtype: DType, kind: str, parts: Sequence[Expr], template: str) -> None:
         super().__init__(dtype, kind, parts)
         self.template = template
-        if builder := active_builder.get():
-            builder.count_expression()
+        if trace := active_trace.get():
+            trace.count_expression()
 
 
 class Load(Op):
@@ -225,7 +247,7 @@ class Load(Op):
         self.moment = moment
         self.is_data = True
 
-    def check_usable(self, builder: Builder) -> None:
+    def check_usable(self) -> None:
         """Refuses to be evaluated where that has no meaning."""
 
 
@@ -234,9 +256,9 @@ class Choice(Expr):
 
     def __init__(self, condition: Expr, then: Expr, otherwise: Expr) -> None:
         super().__init__(then.dtype, "select", (condition, then, otherwise))
-        if builder := active_builder.get():
-            builder.count_expression()
-            self.moment = builder.moment()
+        if trace := active_trace.get():
+            trace.count_expression()
+            self.moment = trace.moment()
 
 
 class Value(Expr):

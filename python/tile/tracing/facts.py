@@ -6,11 +6,9 @@ Both come from constants and loop bounds alone, so that no optimisation can chan
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from tile.tracing.dtypes import DType
-    from tile.tracing.expr import Expr
+from tile.tracing.dtypes import DType
 
 # The least and the greatest value, both included.
 Bounds = tuple[float, float]
@@ -26,7 +24,21 @@ _DEPTH = 12
 ENDLESS = 2**64
 
 
-def bounds_of(kind: str, dtype: DType, parts: Sequence[Expr]) -> Bounds:
+class Node(Protocol):
+    """What this module reads of an expression."""
+
+    dtype: DType
+    kind: str
+    digest: int
+    bounds: Bounds
+    terms: Sum
+    is_data: bool
+
+    @property
+    def parts(self) -> Sequence[Node]: ...
+
+
+def bounds_of(kind: str, dtype: DType, parts: Sequence[Node]) -> Bounds:
     """The range of an operation's result. Where it may wrap, that is its type's whole range."""
     found = None if dtype.is_float else _exact_bounds(kind, [part.bounds for part in parts])
     if found and dtype.holds(found[0]) and dtype.holds(found[1]):
@@ -34,7 +46,7 @@ def bounds_of(kind: str, dtype: DType, parts: Sequence[Expr]) -> Bounds:
     return dtype.limits
 
 
-def open_bounds(expr: Expr, counters: Mapping[int, float], depth: int = _DEPTH) -> Bounds:
+def open_bounds(expr: Node, counters: Mapping[int, float], depth: int = _DEPTH) -> Bounds:
     """The range of an integer if loops, grids and blocks could be any size, and nothing wrapped.
 
     `counters` has, by digest, the most that certain indices could then be.
@@ -109,7 +121,7 @@ def _hull(*values: float) -> Bounds:
     return min(values), max(values)
 
 
-def sum_of(kind: str, parts: Sequence[Expr]) -> Sum | None:
+def sum_of(kind: str, parts: Sequence[Node]) -> Sum | None:
     """An integer operation as a sum of its parts' terms, or None if it is a term of its own."""
     if kind == "resize":
         return parts[0].terms
@@ -125,13 +137,13 @@ def sum_of(kind: str, parts: Sequence[Expr]) -> Sum | None:
     return None
 
 
-def constant_difference(a: Expr, b: Expr) -> int | None:
+def constant_difference(a: Node, b: Node) -> int | None:
     """`a - b` if it is always the same, as `(k + 1) * 32 - k * 32` is."""
     difference = _add(a.terms, b.terms, -1)
     return difference.get(ONE, 0) if difference.keys() <= {ONE} else None
 
 
-def at_last_trip(terms: Sum, counter: Expr, limit: Expr) -> Sum:
+def at_last_trip(terms: Sum, counter: Node, limit: Node) -> Sum:
     """A sum's upper bound, with `limit - 1` for `counter`. A constant limit may be any size."""
     factor = terms.get(counter.digest, 0)
     if factor <= 0 or limit.terms.keys() <= {ONE}:

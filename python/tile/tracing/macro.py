@@ -10,6 +10,7 @@ from typing import Any
 from tile.tracing.buffers import Element, Region, Variable
 from tile.tracing.builder import current
 from tile.tracing.diagnostics import refusal
+from tile.tracing.loans import Loans
 from tile.tracing.source import Source
 from tile.tracing.statements import Frame
 
@@ -46,7 +47,7 @@ class Macro:
                 call.arguments[name] = frame.bind(name, value)
         caller = builder.location, builder.accesses_before
         # Python has called it, whichever argument of a `T.if_then_else` is chosen.
-        with builder.guarded(None), builder.loans.suspended():
+        with builder.guarded(None), builder.state(Loans).suspended():
             result = self.source.traceable(frame)(*call.args, **call.kwargs)
         builder.location, builder.accesses_before = caller
         return result

@@ -17,11 +17,13 @@ from tile.errors import TileError
 from tile.tracing import contents, libraries
 from tile.tracing.bindings import ADVICE, Binding, Scopes, regions
 from tile.tracing.buffers import Variable
-from tile.tracing.builder import Builder, Scope
+from tile.tracing.builder import Builder
 from tile.tracing.contents import MISSING
 from tile.tracing.diagnostics import Location, refusal_at
-from tile.tracing.doubts import Change
+from tile.tracing.doubts import Change, Doubts
 from tile.tracing.expr import Const
+from tile.tracing.loans import Loans
+from tile.tracing.scopes import Scope
 
 
 class Tracked:
@@ -56,7 +58,7 @@ class Tracked:
         """Notes an `append`. In a run-time region, that suits only a log that is never read."""
         if inside := regions(builder.scopes, self.made_in):
             self._objection = self._objection or _changed_in(inside[-1], name, builder.location)
-            builder.has_changed_objects = True
+            builder.state(_Registry).has_changed_objects = True
             if any(scope in self._seen_in for scope in inside):
                 raise self._objection
 
@@ -86,19 +88,35 @@ class Exposure(NamedTuple):
     location: Location
 
 
+class _Registry:
+    """The lists, dicts and objects that the author's code has used in one trace."""
+
+    def __init__(self) -> None:
+        # By address.
+        self.objects: dict[int, Tracked] = {}
+        # Whether a run-time loop or branch has changed any of them.
+        self.has_changed_objects = False
+        # Those that are slow to compare, by the region at whose end they will be, and the
+        # addresses of the objects that have been searched for them in each region.
+        self.slow_exposures: dict[Scope, list[Exposure]] = {}
+        self.searched: set[tuple[Scope, int]] = set()
+
+
 class Watcher:
     """The objects that one kernel's body, or one call of a macro, uses."""
 
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
+        self.registry = builder.state(_Registry)
+        self.loans, self.doubts = builder.state(Loans), builder.state(Doubts)
         self._exposed: list[Exposure] = []
 
     def track(self, value: object, name: str, made_in: Scopes) -> Tracked:
         """What is known of `value`. If it is new to the trace, it is as old as `made_in`."""
-        objects = self.builder.objects
+        objects = self.registry.objects
         if id(value) not in objects:
             objects[id(value)] = Tracked(value, name, made_in)
-            self.builder.doubts.meet(value, name)
+            self.doubts.meet(value, name)
         return objects[id(value)]
 
     def use(self, value: Any, name: str, made_in: Scopes) -> Any:
@@ -107,17 +125,17 @@ class Watcher:
             return value.now() if type(value) is Variable else value
         builder = self.builder
         scopes = tuple(builder.scopes)
-        loans = builder.loans
-        if not (builder.has_changed_objects or loans.places or regions(scopes)):
+        loans = self.loans
+        if not (self.registry.has_changed_objects or loans.places or regions(scopes)):
             return value
         # What is slow to compare is compared only once, around the outermost region.
         outer = regions(scopes, self.track(value, name, made_in).made_in) or regions(scopes)
-        if is_first := bool(outer) and (outer[0], id(value)) not in builder.searched:
-            builder.searched.add((outer[0], id(value)))
-        far = is_first or builder.has_changed_objects
-        members = contents.reach(value, name, far=far, large=is_first)
+        if is_first := bool(outer) and (outer[0], id(value)) not in self.registry.searched:
+            self.registry.searched.add((outer[0], id(value)))
+        far = is_first or self.registry.has_changed_objects
+        members = contents.reach(value, name, self.doubts.meet, far=far, large=is_first)
         for count, (member, state, parent) in enumerate(members):
-            age = made_in if parent is None else builder.objects[id(parent)].made_in
+            age = made_in if parent is None else self.registry.objects[id(parent)].made_in
             tracked = self.track(member, name, age)
             tracked.read_whole(scopes)
             if isinstance(member, FunctionType) and not contents.is_library(member):
@@ -134,7 +152,7 @@ class Watcher:
                 if count < contents.NEAR_OBJECTS and not libraries.is_large_array(member):
                     self._exposed.append(exposure)
                 elif is_first:
-                    builder.slow_exposures.setdefault(inner[0], []).append(exposure)
+                    self.registry.slow_exposures.setdefault(inner[0], []).append(exposure)
         return value
 
     def _place(self, function: object, name: str) -> tuple[Tracked, str]:
@@ -152,11 +170,11 @@ class Watcher:
         (tracked, key), builder = self._place(function, name), self.builder
         old = contents.outer_variables(function).get(name, MISSING)
         tracked.parts[key] = tracked.part(key, old).rebind(name, value, builder.scopes)
-        builder.has_changed_objects |= bool(regions(builder.scopes))
+        self.registry.has_changed_objects |= bool(regions(builder.scopes))
 
     def end_statement(self) -> None:
         """Refuses a change that the last statement made to something older than its region."""
-        self.builder.loans.recall()
+        self.loans.recall()
         self._settle(len(self._exposed))
 
     def end_regions(self) -> None:
@@ -169,20 +187,20 @@ class Watcher:
         """Compares the first `count` exposures, and the slow ones whose time has come."""
         builder = self.builder
         due, self._exposed = self._exposed[:count], self._exposed[count:]
-        for scope in [*builder.slow_exposures]:
+        for scope in [*self.registry.slow_exposures]:
             if scope not in builder.scopes:
-                due += builder.slow_exposures.pop(scope)
+                due += self.registry.slow_exposures.pop(scope)
         # A branch on a `T.const` is Python's in the next trace.
-        for exposure in () if builder.signature.is_provisional else due:
+        for exposure in () if builder.is_provisional else due:
             self._compare(exposure)
-        builder.doubts.undo(builder.scopes)
+        self.doubts.undo(builder.scopes)
 
     def _compare(self, exposure: Exposure) -> None:
         tracked, before, assignments, name, inside, at = exposure
         # Rewritten code may have made a change, in a macro that the statement called.
         assigned = dict(tracked.assignments[assignments:])
         for key, changed in contents.changes(tracked.value, before).items():
-            new = self.builder.loans.original(changed)
+            new = self.loans.original(changed)
             if not regions(inside) or any(
                 key in known and known[key] is new for known in (before, assigned)
             ):
@@ -190,7 +208,7 @@ class Watcher:
             region = regions(inside)[-1]
             error = _changed_in(region, name, at)
             change = Change(tracked.value, key, before.get(key, MISSING), new)
-            if not self.builder.doubts.accept(change, region, error):
+            if not self.doubts.accept(change, region, error):
                 raise error
 
     def enter(self, value: Any, name: str, made_in: Scopes, is_last: bool) -> Any:
@@ -257,7 +275,7 @@ class _Access(NamedTuple):
         """What the part at `key` holds, if `value` is only lent in its place."""
         if type(value) is not Variable:
             return value
-        loans = self.watcher.builder.loans
+        loans = self.watcher.loans
         variable = loans.original(value)
         place = loans.places.get(variable.buffer)
         if variable is not value and not (place and place[0] is self.tracked.value):
@@ -308,10 +326,10 @@ class _Access(NamedTuple):
         except TileError as error:
             # What read all of the object may not have needed this part.
             change = Change(tracked.value, key, old, value)
-            if not (inside and builder.doubts.accept(change, inside[-1], error)):
+            if not (inside and self.watcher.doubts.accept(change, inside[-1], error)):
                 raise
         tracked.assignments.append((key, value))
-        builder.has_changed_objects |= bool(inside)
+        self.watcher.registry.has_changed_objects |= bool(inside)
         return value
 
 

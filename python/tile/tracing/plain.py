@@ -14,7 +14,8 @@ from tile.tracing import contents
 from tile.tracing.bindings import ADVICE, is_same
 from tile.tracing.builder import current
 from tile.tracing.diagnostics import is_authors, is_rewritten, refusal
-from tile.tracing.doubts import Change
+from tile.tracing.doubts import Change, Doubts
+from tile.tracing.loans import Loans
 
 _ITERATES = ("FOR_ITER", "GET_YIELD_FROM_ITER", "YIELD_FROM", "SEND")
 _ENDS_TRIP = ("JUMP", "END_FOR", "POP_TOP", "POP_ITER")
@@ -27,17 +28,18 @@ class PlainCaller:
     def __init__(self, frame: FrameType) -> None:
         self._frame = frame
         self._scope = current().scope
-        current().loans.recall()  # A reading from before the region would miss its stores.
+        current().state(Loans).recall()  # A reading from before the region would miss its stores.
         is_plain = is_authors(frame) and not is_rewritten(frame.f_code)
         self._names = dict(frame.f_locals) if is_plain else None
         variables = _variables(frame) if is_plain else {}
         drawn = contents.draws(frame.f_code, variables) if variables else []
         roots = [*variables.items(), *((getattr(each, "__name__", ""), each) for each in drawn)]
+        meet = current().state(Doubts).meet
         self._held = [
             (name, member, state)
             for name, value in roots
             if contents.may_hold_state(value)
-            for member, state, _ in contents.reach(value, name, far=True, large=True)
+            for member, state, _ in contents.reach(value, name, meet, far=True, large=True)
         ]
 
     def check(self) -> None:
@@ -45,7 +47,7 @@ class PlainCaller:
         if self._names is None:
             return
         frame, scope = self._frame, self._scope
-        doubts = current().doubts
+        doubts = current().state(Doubts)
         for name, holder, before in self._held:
             for key, new in contents.changes(holder, before).items():
                 change = Change(holder, key, before.get(key, contents.MISSING), new)

@@ -12,12 +12,13 @@ from tile import _core
 from tile.errors import TileError
 from tile.tracing import syntax
 from tile.tracing.buffers import Buffer
-from tile.tracing.builder import Builder, Operation
+from tile.tracing.builder import Builder
 from tile.tracing.diagnostics import Location, refusal_for, upholding_refusals
 from tile.tracing.doubts import Doubts
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Value
 from tile.tracing.loans import Loans
+from tile.tracing.scopes import Operation
 from tile.tracing.signature import Constants, ConstantsFound, Parameter, Signature, TensorType
 from tile.tracing.source import Source
 from tile.tracing.statements import Frame
@@ -31,7 +32,7 @@ class PrimFunc:
     """
 
     def __init__(self, source: Source, builder: Builder, results: Sequence[Buffer]) -> None:
-        signature = builder.signature
+        signature = builder.state(Signature)
         self.location = source.location
         self._inputs = [
             (p.declared, p.location) for p in signature.parameters if p.declared is not None
@@ -129,6 +130,17 @@ def _argument(param: Buffer | Value, location: Location, position: int | None) -
     return f"{param.ssa}: {spelled} {{{', '.join(attributes)}}} {name}"
 
 
+class _Trace(Builder):
+    """A builder, with what it needs from the modules that come after it."""
+
+    @property
+    def is_provisional(self) -> bool:
+        return self.state(Signature).is_provisional
+
+    def storing_to_variables(self) -> contextlib.AbstractContextManager[None]:
+        return self.state(Loans).suspended()
+
+
 def trace(
     source: Source,
     annotations: Mapping[str, object],
@@ -139,7 +151,7 @@ def trace(
     source.refuse_generator()
 
     def attempt(doubts: Doubts) -> PrimFunc | TileError:
-        builder = Builder(source.location, Signature(constants), Loans(), doubts)
+        builder = _Trace(source.location, Signature(constants), doubts)
         try:
             with builder.activate(), upholding_refusals():
                 return _trace_body(source, builder, annotations, compile_time)
@@ -179,7 +191,7 @@ def _trace_body(
     annotations: Mapping[str, object],
     compile_time: Mapping[str, object],
 ) -> PrimFunc:
-    signature = builder.signature
+    signature = builder.state(Signature)
     arguments: dict[str, Any] = dict(compile_time)
     for name, annotation in annotations.items():
         builder.location = source.locate_parameter(name)

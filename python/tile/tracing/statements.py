@@ -16,8 +16,9 @@ from tile.tracing.diagnostics import FRAME_VARIABLE, Location, refusal
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Const, Expr, Shortfall, Symbol, Value
 from tile.tracing.limits import MOST_UNROLLED_TRIPS
+from tile.tracing.loans import Loans
 from tile.tracing.plain import refuse_wrapped_loop
-from tile.tracing.signature import Parameter, TensorType
+from tile.tracing.signature import Parameter, Signature, TensorType
 from tile.tracing.source import Source
 
 
@@ -194,7 +195,7 @@ class Frame(Conditions):
         elif isinstance(value, Variable):
             value.made_at = 0
             if not value.moment:
-                self._builder.loans.places.pop(value.buffer, None)
+                self._builder.state(Loans).places.pop(value.buffer, None)
             _name(value.buffer, name)
         elif isinstance(value, Buffer | Value):
             _name(value, name)
@@ -242,7 +243,7 @@ class Frame(Conditions):
         """`name: annotation`, for a parameter."""
         annotation = DType(annotation) if isinstance(annotation, str) else annotation
         if isinstance(value, Parameter) and isinstance(annotation, TensorType | DType):
-            return self._builder.signature.declare(value, annotation)
+            return self._builder.state(Signature).declare(value, annotation)
         return value
 
     # Other statements
@@ -281,7 +282,7 @@ class Frame(Conditions):
 
     def loop(self, iterable: Any, stays_negative: bool) -> ForTrips:
         """`for ... in iterable`."""
-        self._builder.loans.recall()  # Each item is read when its trip starts.
+        self._builder.state(Loans).recall()  # Each item is read when its trip starts.
         if isinstance(iterable, Expr) and iterable.kind.startswith("thread "):
             # `for tx in T.thread_binding(...)`: each thread has its one trip.
             return ForTrips([iterable])

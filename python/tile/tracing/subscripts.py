@@ -11,7 +11,7 @@ import itertools
 
 from tile.tracing import facts
 from tile.tracing.arithmetic import select
-from tile.tracing.builder import Builder, current
+from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_index, as_size
 from tile.tracing.diagnostics import refusal
 from tile.tracing.expr import Const, Expr, Load, Minus, Shortfall, Value
@@ -29,8 +29,8 @@ class _Ambiguous(Load):
         super().__init__(index.dtype, "ambiguous", [index], "", current().moment())
         self.reads = self.is_risky = True
 
-    def check_usable(self, builder: Builder) -> None:
-        if not any(scope.is_dead for scope in builder.scopes):
+    def check_usable(self) -> None:
+        if not any(scope.is_dead for scope in current().scopes):
             raise refusal(
                 "this index is ambiguous: it is negative only because a loop or the grid is this "
                 "short; to count from the end, add the size, and to stay before the start, guard "

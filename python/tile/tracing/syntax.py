@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 from tile.tracing.diagnostics import Location
 from tile.tracing.dtypes import INT32, DType
-from tile.tracing.expr import Const, Expr, Value
 
 _INFINITY_BITS = {
     "f8E5M2": 0x7C,
@@ -17,6 +17,13 @@ _INFINITY_BITS = {
     "f32": 0x7F800000,
     "f64": 0x7FF << 52,
 }
+
+
+class Operand(Protocol):
+    """A scalar that the IR has."""
+
+    ssa: str
+    dtype: DType
 
 
 @functools.lru_cache(maxsize=1024)
@@ -33,9 +40,8 @@ def location(where: Location, name: str = "") -> str:
     return f"loc({string(name)}({place}))" if name else f"loc({place})"
 
 
-def constant(number: Const) -> str:
+def constant(value: float, dtype: DType) -> str:
     """The operand of `arith.constant`."""
-    value, dtype = number.value, number.dtype
     if dtype.is_bool:
         return "true" if value else "false"
     if not dtype.is_float:
@@ -56,21 +62,21 @@ def integer(text: str, dtype: DType) -> str:
     return text if dtype == INT32 else f"{text} : {dtype.mlir}"
 
 
-def integers(values: Iterable[Value]) -> str:
+def integers(values: Iterable[Operand]) -> str:
     """A list of indices or sizes."""
     return ", ".join(integer(value.ssa, value.dtype) for value in values)
 
 
-def clause(keyword: str, values: list[Value]) -> str:
+def clause(keyword: str, values: Sequence[Operand]) -> str:
     """An optional list, such as ` sizes(%n)`."""
     return f" {keyword}({integers(values)})" if values else ""
 
 
-def shaped(shape: Iterable[int | Expr], dtype: DType) -> str:
+def shaped(shape: Iterable[object], dtype: DType) -> str:
     """The inside of a memref or slice type, such as `?x64xf16`."""
     return "x".join([*map(size, shape), dtype.mlir_element])
 
 
-def size(value: int | Expr) -> str:
+def size(value: object) -> str:
     """A size or stride in a type."""
     return str(value) if isinstance(value, int) else "?"

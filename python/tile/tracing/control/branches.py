@@ -7,10 +7,11 @@ from contextlib import contextmanager
 
 from tile.tracing import syntax
 from tile.tracing.arithmetic import logical
-from tile.tracing.builder import Operation, Scope, current
+from tile.tracing.builder import current
 from tile.tracing.conversion import cast
 from tile.tracing.dtypes import BOOL
 from tile.tracing.expr import Const, Expr, Value
+from tile.tracing.scopes import Operation, Scope
 
 
 def _arm(scope: Scope) -> str:

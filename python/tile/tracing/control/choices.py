@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from tile.tracing.arithmetic import logical, select
-from tile.tracing.builder import Scope, current
+from tile.tracing.builder import active_builder, current
 from tile.tracing.conversion import as_expr, cast, unify
 from tile.tracing.diagnostics import authors_frames, refusal
 from tile.tracing.dtypes import BOOL
-from tile.tracing.expr import Choice, Expr, Value, active_builder
+from tile.tracing.expr import Choice, Expr, Value
 from tile.tracing.provenance import subexpressions
+from tile.tracing.scopes import Scope
 
 
 class Fork:
@@ -85,7 +86,7 @@ def _only_if(guard: Expr, effect: Callable[[], Expr]) -> Expr:
 
 def check_arms(condition: object, *arms: object) -> None:
     """Refuses a `T.if_then_else` with an effect that Python ran before the choice could be seen."""
-    builder = active_builder.get()
+    builder = active_builder()
     if builder is None or not builder.has_effects:
         return
     caller = next(authors_frames(), None)

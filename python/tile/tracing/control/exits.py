@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Literal
 
-from tile.tracing.builder import Operation, Scope, current
+from tile.tracing.builder import current
 from tile.tracing.diagnostics import refusal
+from tile.tracing.scopes import Operation, Scope
 
 Exit = Literal["break", "continue", "T.thread_return"]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from tile.tracing import facts, syntax
 from tile.tracing.arithmetic import binary
-from tile.tracing.builder import Builder, Operation, Scope, current
+from tile.tracing.builder import Builder, current
 from tile.tracing.control.branches import when
 from tile.tracing.control.exits import body_text, leave
 from tile.tracing.control.spaces import IndexSpace, one_or_all
@@ -18,6 +18,7 @@ from tile.tracing.dtypes import BOOL
 from tile.tracing.expr import Const, Expr, Value
 from tile.tracing.layouts import Fragment
 from tile.tracing.plain import watch_loop
+from tile.tracing.scopes import Operation, Scope
 
 
 class Loop:

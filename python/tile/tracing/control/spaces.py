@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from tile.tracing import syntax
-from tile.tracing.builder import Builder, ScopeKind
+from tile.tracing.builder import Builder
 from tile.tracing.expr import Const, Expr
+from tile.tracing.scopes import ScopeKind
 
 
 class IndexSpace:
