@@ -54,7 +54,7 @@ gpu.module @kernels {
     tile.barrier id(1) threads(64)
     // NVVM: llvm.inline_asm has_side_effects "barrier.red.or.pred $0, 0, $1;", "=b,b,~{memory}"
     // CUDA-NEXT: bool any = any_thread<0>(found);
-    %any = tile_machine.barrier_or %found
+    %any = tile_machine.barrier_vote %found
     // NVVM: nvvm.prmt
     // CUDA-NEXT: int32_t lane = extract_byte(i, i);
     %lane = tile_nvidia.extract_byte %i[%i]
@@ -70,6 +70,22 @@ gpu.module @kernels {
     scf.if %any {
       tile_machine.write %h, %Y[%i : i32] : f16, memref<?xf16>
     }
+    gpu.return
+  }
+
+  // NVVM-LABEL: llvm.func @votes
+  // CUDA-LABEL: void votes(
+  gpu.func @votes(%Y: memref<?xi32>, %mask: i32, %found: i1) kernel {
+    // NVVM: nvvm.vote.sync ballot
+    // CUDA-NEXT: int32_t lanes = warp_ballot((uint32_t)mask, found);
+    %lanes = tile_nvidia.vote ballot %found mask(%mask)
+    // NVVM: nvvm.redux.sync umin
+    // CUDA-NEXT: int32_t least = warp_reduce_umin((uint32_t)mask, (uint32_t)lanes);
+    %least = tile_nvidia.redux min %lanes unsigned mask(%mask)
+    // NVVM: llvm.inline_asm has_side_effects "barrier.red.popc.u32 $0, 1, 64, $1;"
+    // CUDA-NEXT: int32_t hits = count_of_some_threads<1, 64>(found);
+    %hits = tile_machine.barrier_vote %found count id(1) threads(64)
+    tile_machine.write %least, %Y[%hits : i32] : i32, memref<?xi32>
     gpu.return
   }
 }

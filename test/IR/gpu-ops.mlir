@@ -10,7 +10,7 @@
 // CHECK-NEXT: tile_nvidia.async_wait 1
 // CHECK-NEXT: tile_nvidia.load_matrix %{{.*}} count(4) transpose
 // CHECK-NEXT: tile_nvidia.mma %{{.*}} pitch(2) interleaved, %{{.*}} pitch(2) k(16) types(f16, f16)
-// CHECK-NEXT: tile_machine.barrier_or %{{.*}} id(1) threads(64)
+// CHECK-NEXT: tile_machine.barrier_vote %{{.*}} id(1) threads(64)
 // CHECK-NEXT: tile_nvidia.encode_float8 %{{.*}} as f8E5M2 : vector<2xf32>
 // CHECK-NEXT: tile_nvidia.decode_float8 %{{.*}} as f8E4M3FN : vector<2xi8>
 func.func @round_trip(%A: memref<64xf16>, %s: !tile, %a: !halves, %c: !sums, %i: i32, %p: i1,
@@ -21,7 +21,7 @@ func.func @round_trip(%A: memref<64xf16>, %s: !tile, %a: !halves, %c: !sums, %i:
   tile_nvidia.load_matrix %s[%i] to %a[%i] count(4) transpose : !tile, !halves
   tile_nvidia.mma %a[%i] pitch(2) interleaved, %a[%i], %c[%i] pitch(2) k(16) types(f16, f16)
       : !halves, !halves, !sums
-  %any = tile_machine.barrier_or %p id(1) threads(64)
+  %any = tile_machine.barrier_vote %p id(1) threads(64)
   %codes = tile_nvidia.encode_float8 %pair as f8E5M2 : vector<2xf32>
   %halves = tile_nvidia.decode_float8 %codes as f8E4M3FN : vector<2xi8>
   return
@@ -102,6 +102,6 @@ func.func @scope(%A: memref<64xf16>, %i: i32) {
 
 func.func @vote(%p: i1) {
   // expected-error @below {{expects whole warps of 32 threads, but got 48}}
-  %any = tile_machine.barrier_or %p threads(48)
+  %any = tile_machine.barrier_vote %p threads(48)
   return
 }

@@ -44,7 +44,7 @@ func.func @declared_barrier(%x: f32, %other: i32, %found: i1) {
     %tile = tile.alloc : memref<64xf32, #shared>
     %tx = tile.thread_id 0
     tile.store %x, %tile[%tx] : memref<64xf32, #shared>
-    %any = tile_machine.barrier_or %found
+    %any = tile_machine.barrier_vote %found
     %y = tile.load %tile[%other] : memref<64xf32, #shared>
   }
   return

@@ -245,6 +245,27 @@ def Distribute : GPU_Pass<"tile-gpu-distribute"> {
   }];
 }
 
+def LowerWarpVotes : GPU_Pass<"tile-gpu-lower-warp-votes"> {
+  let summary = "Give a warp's votes and reductions their lanes and instructions";
+  let description = [{
+    ```mlir
+    scf.if %mine {
+      %total = tile.warp_reduce add %x : i32
+    }
+    ```
+    becomes
+    ```mlir
+    %members = tile_nvidia.vote ballot %mine mask(%all)
+    scf.if %mine {
+      %total = tile_nvidia.redux add %x mask(%members)
+    }
+    ```
+    A branch or a loop on which a warp's lanes provably agree needs no ballot. A
+    type that `redux` lacks takes a loop of shuffles. Runs after
+    `--tile-gpu-distribute`.
+  }];
+}
+
 def ConfineByteAtomics : GPU_Pass<"tile-gpu-confine-byte-atomics"> {
   let summary = "Keep atomics on bytes from disturbing their neighbours";
   let description = [{

@@ -56,6 +56,9 @@ def Tile_WarpPolicy : Tile_Enum<"WarpPolicy", "how warps share a product", [
 def Tile_ShuffleKind : Tile_Enum<"ShuffleKind", "which lane a shuffle reads", [
     ["Index", "index"], ["Up", "up"], ["Down", "down"], ["Xor", "xor"]]>;
 
+def Tile_VoteKind : Tile_Enum<"VoteKind", "what a vote asks", [
+    ["Any", "any"], ["All", "all"], ["Ballot", "ballot"], ["Count", "count"]]>;
+
 def Tile_DotKind : Tile_Enum<"DotKind", "what each 32-bit lane holds", [
     ["Int16Pairs", "i16_pairs"], ["BFloat16Pairs", "bf16_pairs"],
     ["ByteQuads", "u8_i8_quads"]]>;

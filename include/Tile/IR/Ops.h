@@ -27,6 +27,9 @@ LogicalResult verifyIndexCount(Operation *op, Value buffer, size_t count);
 /// Checks the id and the thread count of a barrier. Either may be null.
 LogicalResult verifyBarrier(Operation *op, IntegerAttr id, IntegerAttr threads);
 
+/// `i1` for a yes or a no, and otherwise `i32`.
+Type getVoteType(MLIRContext *context, VoteKind kind);
+
 /// Checks that `combiner` has a meaning for elements of type `element`.
 LogicalResult verifyCombiner(Operation *op, Combiner combiner, Type element);
 

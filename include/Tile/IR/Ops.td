@@ -18,5 +18,6 @@ include "Tile/IR/ReductionOps.td"
 include "Tile/IR/ScalarOps.td"
 include "Tile/IR/ThreadMapOps.td"
 include "Tile/IR/ThreadOps.td"
+include "Tile/IR/VoteOps.td"
 
 #endif // TILE_IR_OPS_TD

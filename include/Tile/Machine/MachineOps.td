@@ -149,20 +149,26 @@ def Tile_DotOp : Machine_Op<"dot", [Pure, AllTypesMatch<["sum", "result"]>,
   }];
 }
 
-def Tile_BarrierOrOp : Machine_Op<"barrier_or", [Tile_Synchronizes]> {
-  let summary = "A barrier that says whether a condition holds in any thread";
+def Tile_BarrierVoteOp : Machine_Op<"barrier_vote", [Tile_Synchronizes,
+                                                   InferTypeOpAdaptor]> {
+  let summary = "A barrier that says in how many threads a condition holds";
   let description = [{
-    `barrier.red.or`. `id` and `threads` are those of `tile.barrier`.
+    `barrier.red`. It gives an `i1` that says whether there is any such thread,
+    or with `count` their number as an `i32`. `id` and `threads` are those of
+    `tile.barrier`.
 
     ```mlir
-    %any = tile_machine.barrier_or %found id(1) threads(64)
+    %any = tile_machine.barrier_vote %found id(1) threads(64)
+    %hits = tile_machine.barrier_vote %found count
     ```
   }];
   let arguments = (ins I1:$condition, OptionalAttr<I32Attr>:$id,
-                       OptionalAttr<I32Attr>:$threads);
-  let results = (outs I1:$result);
+                       OptionalAttr<I32Attr>:$threads, UnitAttr:$count);
+  let results = (outs AnyTypeOf<[I1, I32]>:$result);
   let assemblyFormat = [{
-    $condition oilist(`id` `(` $id `)` | `threads` `(` $threads `)`) attr-dict
+    $condition
+    oilist(`count` $count | `id` `(` $id `)` | `threads` `(` $threads `)`)
+    attr-dict
   }];
   let hasVerifier = 1;
 }

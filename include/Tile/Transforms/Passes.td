@@ -132,6 +132,23 @@ def LowerBlockAtomics : Tile_Pass<"tile-lower-block-atomics"> {
   }];
 }
 
+def LowerBlockVotes : Tile_Pass<"tile-lower-block-votes"> {
+  let summary = "Turn a block's votes into barriers";
+  let description = [{
+    ```mlir
+    %n = tile.block_vote count %found
+    ```
+    becomes `tile_machine.barrier_vote %found count` on a GPU, and on a CPU
+    ```mlir
+    tile.fill %votes, %zero
+    tile.accumulate add %one_if_found, %votes[]
+    tile.barrier
+    %n = tile.load %votes[]
+    ```
+    Runs after `--tile-set-target`.
+  }];
+}
+
 def LowerEarlyExits : Tile_Pass<"tile-lower-early-exits"> {
   let summary = "Turn break, continue and thread exit into conditions";
   let description = [{

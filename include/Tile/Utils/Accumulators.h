@@ -3,7 +3,7 @@
 #ifndef TILE_UTILS_ACCUMULATORS_H
 #define TILE_UTILS_ACCUMULATORS_H
 
-#include "Tile/IR/Dialect.h"
+#include "Tile/Utils/KernelBuilder.h"
 
 namespace mlir::tile {
 
@@ -14,6 +14,10 @@ bool isNarrowFloat(Type type);
 /// `source`, before it casts each result to `dest`. That is `dest`, unless sums
 /// would round there, or casts to it would change the order of the elements.
 Type getAccumulatorType(Combiner combiner, Type source, Type dest);
+
+/// The value that `combiner` ignores exactly. Unlike the identity that starts a
+/// reduction, it leaves a negative zero and a NaN as they are.
+Value buildNeutral(KernelBuilder &b, Combiner combiner, Type element);
 
 } // namespace mlir::tile
 

@@ -9,6 +9,7 @@ add_tile_library(TileCPU
   OutlineKernels.cpp
   PrefetchRows.cpp
   StreamWrites.cpp
+  Threads/ExpandVotes.cpp
   Threads/LowerThreads.cpp
   Threads/Meetings.cpp
   Threads/ThreadPreparation.cpp

@@ -26,25 +26,29 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static LogicalResult checkBarrier(BarrierOp barrier,
-                                  ArrayRef<BarrierOp> barriers) {
-  if (barrier->getParentOfType<ParallelOp>() || barrier.getWarp())
-    return success();
+/// The threads that provably never reach `op`, although it waits for them.
+static std::optional<llvm::BitVector> getMissedThreads(Operation *op) {
   // Threads that have left early are not waited for.
-  if (barrier->getParentOfType<BlockOp>())
+  if (op->getParentOfType<ParallelOp>() || op->getParentOfType<BlockOp>())
+    return std::nullopt;
+  return getAbsentThreads(op);
+}
+
+static LogicalResult checkBlockBarrier(Operation *op) {
+  std::optional<llvm::BitVector> absent = getMissedThreads(op);
+  if (!absent || absent->none())
     return success();
-  std::optional<llvm::BitVector> absent = getAbsentThreads(barrier);
+  return op->emitError("this barrier waits for all ")
+         << absent->size() << " threads of the block, but thread "
+         << absent->find_first() << " never reaches it";
+}
+
+static LogicalResult checkCountedBarrier(BarrierOp barrier,
+                                         ArrayRef<BarrierOp> barriers) {
+  std::optional<llvm::BitVector> absent = getMissedThreads(barrier);
   if (!absent)
     return success();
   unsigned present = absent->size() - absent->count();
-
-  if (!barrier.getThreads()) {
-    if (absent->none())
-      return success();
-    return barrier.emitError("this barrier waits for all ")
-           << absent->size() << " threads of the block, but thread "
-           << absent->find_first() << " never reaches it";
-  }
   // A named barrier may be joined from several places.
   auto sharesId = [&](BarrierOp other) {
     return other != barrier && other.getId() == barrier.getId();
@@ -64,7 +68,11 @@ struct CheckBarriersPass : tile::impl::CheckBarriersBase<CheckBarriersPass> {
     for (KernelOp kernel : collect<KernelOp>(getOperation())) {
       SmallVector<BarrierOp> barriers = collect<BarrierOp>(kernel);
       for (BarrierOp barrier : barriers)
-        if (failed(checkBarrier(barrier, barriers)))
+        if (barrier.getThreads() &&
+            failed(checkCountedBarrier(barrier, barriers)))
+          signalPassFailure();
+      for (Operation *op : collect<SynchronizationOpInterface>(kernel))
+        if (isBlockBarrier(op) && failed(checkBlockBarrier(op)))
           signalPassFailure();
     }
     markAllAnalysesPreserved();

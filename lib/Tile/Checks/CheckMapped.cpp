@@ -110,7 +110,7 @@ constexpr Rule rules[] = {
   {"gpu", "module func return barrier", none, GPUValues},
   {"gpu", "thread_id block_id", none, Index},
   {"tile", "alloc barrier shuffle", none, Scalars | Buffer},
-  {"tile_machine", "barrier_or lock_word atomic_fence", none, Scalars | Buffer},
+  {"tile_machine", "barrier_vote lock_word atomic_fence", none, Scalars | Buffer},
 
   {"tile_machine", "argument require launch launch_gpu", CPUValues, none},
 };

@@ -6,10 +6,12 @@ add_tile_library(TileGPU
   Distribute/Distribute.cpp
   Distribute/JoinLoops.cpp
   Distribute/LowerScans.cpp
+  Distribute/LowerWarpVotes.cpp
   Distribute/OrderBlocks.cpp
   Distribute/OutlineKernels.cpp
   Distribute/Reductions.cpp
   Distribute/Trend.cpp
+  Distribute/WarpUniformity.cpp
   Layout/AccessCost.cpp
   Layout/Anchors.cpp
   Layout/AssignLayouts.cpp
@@ -40,6 +42,7 @@ add_tile_library(TileGPU
   NVIDIA/NameBarriers.cpp
   NVIDIA/SelectMMA.cpp
   NVIDIA/TensorCores.cpp
+  NVIDIA/WarpReductions.cpp
   Pipeline/Pipeline.cpp
   Preconditions.cpp
 

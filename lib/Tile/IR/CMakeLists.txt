@@ -17,6 +17,7 @@ add_tile_library(TileIR
   ThreadOps.cpp
   Types.cpp
   UpstreamInterfaces.cpp
+  VoteOps.cpp
   Walk.cpp
 
   LINK

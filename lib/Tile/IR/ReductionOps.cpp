@@ -46,8 +46,7 @@ LogicalResult ReducerOp::verify() {
     return emitOpError("expects a fragment, but got a ")
            << stringifyScope(scope) << " buffer";
   Type element = getBuffer().getType().getElementType();
-  if (element.isFloat(8) ||
-      (element.getIntOrFloatBitWidth() < 8 && !element.isInteger(1)))
+  if (element.isFloat(8))
     return mlir::emitError(getLoc())
            << "a reducer cannot hold " << getDtypeName(element)
            << "; use a wider one, and copy its result";

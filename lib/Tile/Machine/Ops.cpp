@@ -45,11 +45,20 @@ LogicalResult WriteOp::verify() {
   return verifyLanes(*this, getValue(), getOffset(), getMask());
 }
 
-LogicalResult BarrierOrOp::verify() {
+LogicalResult BarrierVoteOp::inferReturnTypes(MLIRContext *context,
+                                              std::optional<Location>,
+                                              Adaptor adaptor,
+                                              SmallVectorImpl<Type> &types) {
+  types.push_back(getVoteType(context, adaptor.getCount() ? VoteKind::Count
+                                                          : VoteKind::Any));
+  return success();
+}
+
+LogicalResult BarrierVoteOp::verify() {
   return verifyBarrier(*this, getIdAttr(), getThreadsAttr());
 }
 
-Synchronization BarrierOrOp::getSynchronization() {
+Synchronization BarrierVoteOp::getSynchronization() {
   return Synchronization::barrier(getThreads() ? Peers::Chosen : Peers::Block);
 }
 

@@ -62,6 +62,7 @@ static void addChecks(OpPassManager &pm) {
 }
 
 static void addLegalization(OpPassManager &pm) {
+  pm.addPass(createLowerBlockVotes());
   pm.addPass(createExpandCollectives());
   pm.addPass(createSimplifyIndices());
   addCleanup(pm);
@@ -132,6 +133,8 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createHoistLoads());
   addGuards(pm);
   pm.addPass(createDistribute());
+  // Before any pass copies code into both arms of a branch.
+  pm.addPass(createLowerWarpVotes());
   pm.addPass(createConfineByteAtomics());
   pm.addPass(createSimplifyIndices());
   addCleanup(pm);

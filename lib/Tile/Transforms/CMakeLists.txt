@@ -10,6 +10,7 @@ add_tile_library(TileTransforms
   InsertBarriers.cpp
   LimitUnrolling.cpp
   LowerBlockAtomics.cpp
+  LowerBlockVotes.cpp
   LowerEarlyExits.cpp
   LowerReducers.cpp
   LowerSubByteTypes.cpp

@@ -38,3 +38,13 @@ Type tile::getAccumulatorType(Combiner combiner, Type source, Type dest) {
              ? source
              : IntegerType::get(context, 64);
 }
+
+Value tile::buildNeutral(KernelBuilder &b, Combiner combiner, Type element) {
+  auto real = dyn_cast<FloatType>(element);
+  if (!real || combiner == Combiner::Minimum || combiner == Combiner::Maximum)
+    return b.identity(combiner, element);
+  APFloat value = combiner == Combiner::Add
+                      ? APFloat::getZero(real.getFloatSemantics(), true)
+                      : APFloat::getQNaN(real.getFloatSemantics());
+  return arith::ConstantOp::create(b, b.getFloatAttr(real, value));
+}

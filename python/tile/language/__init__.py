@@ -100,9 +100,13 @@ from tile.language.legacy import (
     __sin,
     __tan,
     alloc_buffer,
+    attr,
+    ballot_sync,
     break_loop,
     c2d_im2col,
     cdiv,
+    comm_reducer,
+    evaluate,
     fabs,
     get_warp_idx_sync,
     handle,
@@ -110,6 +114,7 @@ from tile.language.legacy import (
     parallel,
     symbolic,
     thread_binding,
+    tvm_thread_allreduce,
 )
 from tile.language.loops import (
     Else,
@@ -241,24 +246,19 @@ from tile.language.threads import (
     sync_threads,
     sync_warp,
     thread_return,
+)
+from tile.language.votes import (
+    all_sync,
+    any_sync,
+    ballot,
+    syncthreads_and,
+    syncthreads_count,
+    syncthreads_or,
     warp_reduce_bitand,
     warp_reduce_bitor,
     warp_reduce_max,
     warp_reduce_min,
     warp_reduce_sum,
-)
-from tile.language.votes import (
-    all_sync,
-    any_sync,
-    attr,
-    ballot,
-    ballot_sync,
-    comm_reducer,
-    evaluate,
-    syncthreads_and,
-    syncthreads_count,
-    syncthreads_or,
-    tvm_thread_allreduce,
 )
 from tile.tracing.expr import Expr
 from tile.tracing.layouts import Fragment, Layout

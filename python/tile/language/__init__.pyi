@@ -35,7 +35,10 @@ from tile.language.hints import disable_warp_group_reg_alloc as disable_warp_gro
 from tile.language.hints import likely as likely
 from tile.language.hints import use_swizzle as use_swizzle
 from tile.language.legacy import alloc_buffer as alloc_buffer
+from tile.language.legacy import comm_reducer as comm_reducer
+from tile.language.legacy import evaluate as evaluate
 from tile.language.legacy import thread_binding as thread_binding
+from tile.language.legacy import tvm_thread_allreduce as tvm_thread_allreduce
 from tile.language.loops import Else as Else
 from tile.language.loops import If as If
 from tile.language.loops import Parallel as Parallel
@@ -118,13 +121,10 @@ from tile.language.threads import sync_warp as sync_warp
 from tile.language.threads import thread_return as thread_return
 from tile.language.votes import all_sync as all_sync
 from tile.language.votes import any_sync as any_sync
-from tile.language.votes import ballot_sync as ballot_sync
-from tile.language.votes import comm_reducer as comm_reducer
-from tile.language.votes import evaluate as evaluate
+from tile.language.votes import ballot as ballot
 from tile.language.votes import syncthreads_and as syncthreads_and
 from tile.language.votes import syncthreads_count as syncthreads_count
 from tile.language.votes import syncthreads_or as syncthreads_or
-from tile.language.votes import tvm_thread_allreduce as tvm_thread_allreduce
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Expr as Expr
 from tile.tracing.layouts import Fragment as Fragment
@@ -235,7 +235,7 @@ def atomic_or(
 def attr(node: Any, attr_key: Any, value: Any = None) -> Any:
     """`with T.attr(T.comm_reducer(...), "reduce_scope", ...)`, around `T.tvm_thread_allreduce`."""
 
-ballot = ballot_sync
+ballot_sync = ballot
 bfloat16: DType
 
 def bitwise_and(a: Any, b: Any) -> Any:
@@ -453,16 +453,16 @@ uint64: DType
 uint8: DType
 
 def warp_reduce_bitand(value: Any) -> Expr:
-    """The bitwise and of `value` over the warp, given to each of its lanes."""
+    """The bitwise and of `value` over the lanes of the warp that get here, given to each."""
 
 def warp_reduce_bitor(value: Any) -> Expr:
-    """The bitwise or of `value` over the warp, given to each of its lanes."""
+    """The bitwise or of `value` over the lanes of the warp that get here, given to each."""
 
 def warp_reduce_max(value: Any) -> Expr:
-    """The maximum of `value` over the warp, given to each of its lanes."""
+    """The maximum of `value` over the lanes of the warp that get here, given to each."""
 
 def warp_reduce_min(value: Any) -> Expr:
-    """The minimum of `value` over the warp, given to each of its lanes."""
+    """The minimum of `value` over the lanes of the warp that get here, given to each."""
 
 def warp_reduce_sum(value: Any) -> Expr:
-    """The sum of `value` over the warp, given to each of its lanes."""
+    """The sum of `value` over the lanes of the warp that get here, given to each."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tile.language.collectives import copy
-from tile.language.collectives.reductions import COMBINERS, check_accumulator
+from tile.language.collectives.reductions import COMBINERS
 from tile.language.storage import alloc_fragment
 from tile.tracing.buffers import Buffer, Element, as_region
 from tile.tracing.builder import current
@@ -21,7 +21,6 @@ def alloc_reducer(
     if op not in COMBINERS:
         raise refusal(f"op must be one of {', '.join(COMBINERS)}, but is {op!r}")
     reducer = alloc_fragment(shape, dtype)
-    check_accumulator(as_region(reducer, "a reducer"))
     current().emit(f"tile.reducer {COMBINERS[op]} {reducer.use()} : {reducer.type}")
     return reducer
 

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
-from tile.language.collectives.reductions import COMBINERS
-from tile.language.naming import named
 from tile.tracing import control
-from tile.tracing.arithmetic import binary
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_python, as_static, cast
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import INT32, sum_type
+from tile.tracing.dtypes import INT32, DType
 from tile.tracing.expr import Const, Expr
 
 _WARP = 32
@@ -116,15 +113,20 @@ def thread_return() -> None:
     control.leave("T.thread_return")
 
 
+def among_lanes(what: str, dtype: DType, parts: Sequence[Expr], template: str) -> Expr:
+    """Emits an operation that the lanes of a warp do together. `template` is as in `Op`."""
+    current().require_kernel(what)
+    return control.if_chosen(lambda: current().perform(dtype, parts, template))
+
+
 def _shuffle(kind: str, value: object, lane: object, width: object, mask: object) -> Expr:
-    current().require_kernel("a shuffle")
     sent = as_expr(value)
     template = (
         f"tile.shuffle {kind} {{0}}, {{1}} width({as_static(width, 'width')}) mask({{2}}) "
         f": {sent.dtype.mlir}"
     )
     parts = [sent, cast(lane, INT32), cast(mask, INT32)]
-    return control.if_chosen(lambda: current().perform(sent.dtype, parts, template))
+    return among_lanes("a shuffle", sent.dtype, parts, template)
 
 
 def shfl_sync(value: object, srcLane: object, width: object = None, mask: object = None) -> Expr:
@@ -152,25 +154,3 @@ def shfl_up(value: object, delta: object, width: int = _WARP, mask: object = ALL
 def shfl_down(value: object, delta: object, width: int = _WARP, mask: object = ALL_LANES) -> Expr:
     """`value` in the lane `delta` above this one, or in this one if there is none."""
     return _shuffle("down", value, delta, width, mask)
-
-
-def _warp_reduction(kind: str, summary: str) -> Callable[[object], Expr]:
-    @named(
-        f"warp_reduce_{kind}", f"{summary} of `value` over the warp, given to each of its lanes."
-    )
-    def reduction(value: object) -> Expr:
-        result = own = as_expr(value)
-        if kind == "sum" and (wide := sum_type(own.dtype)) != own.dtype:
-            result = cast(own, wide)
-        for distance in (16, 8, 4, 2, 1):
-            result = binary(COMBINERS[kind], result, shfl_xor(result, distance))
-        return cast(result, own.dtype) if own.dtype.is_float else result
-
-    return reduction
-
-
-warp_reduce_sum = _warp_reduction("sum", "The sum")
-warp_reduce_max = _warp_reduction("max", "The maximum")
-warp_reduce_min = _warp_reduction("min", "The minimum")
-warp_reduce_bitand = _warp_reduction("bitand", "The bitwise and")
-warp_reduce_bitor = _warp_reduction("bitor", "The bitwise or")

@@ -2,121 +2,82 @@
 
 from __future__ import annotations
 
-import contextlib
-import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
-from tile.language.collectives import clear
-from tile.language.scalars import index_to_coordinates
-from tile.language.storage import alloc_shared, alloc_var
-from tile.language.threads import ALL_LANES, get_lane_idx, shfl_xor, sync_threads, warp_reduce_bitor
+from tile.language.collectives.reductions import COMBINERS
+from tile.language.naming import named
+from tile.language.threads import ALL_LANES, among_lanes
 from tile.tracing import control
-from tile.tracing.arithmetic import select
-from tile.tracing.buffers import Element
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_static, cast
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import BOOL, INT32, UINT32, UINT64, sum_type
+from tile.tracing.dtypes import BOOL, FLOAT32, INT32, UINT32, UINT64, DType
 from tile.tracing.expr import Expr
 
 
-def ballot_sync(predicate: object, mask: object = ALL_LANES) -> Expr:
-    """A bit for each lane of the warp in which `predicate` holds. All 32 must take part."""
+def _warp_vote(kind: str, dtype: DType, predicate: object, mask: object) -> Expr:
     if as_static(cast(mask, UINT32), "mask") != ALL_LANES:
-        raise refusal("a vote among only some lanes of a warp is not supported")
-    bit = cast(cast(predicate, BOOL), UINT32) << cast(get_lane_idx(), UINT32)
-    return cast(warp_reduce_bitor(bit), UINT64)
+        raise refusal("a vote takes no mask; the lanes that reach it take part")
+    return among_lanes("a vote", dtype, [cast(predicate, BOOL)], f"tile.warp_vote {kind} {{0}}")
+
+
+def ballot(predicate: object, mask: object = ALL_LANES) -> Expr:
+    """A bit for each lane of the warp that gets here, and in which `predicate` holds."""
+    return cast(_warp_vote("ballot", UINT32, predicate, mask), UINT64)
 
 
 def any_sync(predicate: object, mask: object = ALL_LANES) -> Expr:
-    """1 if `predicate` holds in any lane of the warp, and 0 otherwise."""
-    return cast(ballot_sync(predicate, mask) != 0, INT32)
+    """1 if `predicate` holds in any lane of the warp that gets here, and 0 otherwise."""
+    return cast(_warp_vote("any", BOOL, predicate, mask), INT32)
 
 
 def all_sync(predicate: object, mask: object = ALL_LANES) -> Expr:
-    """1 if `predicate` holds in every lane of the warp, and 0 otherwise."""
-    return 1 - any_sync(~cast(predicate, BOOL), mask)
+    """1 if `predicate` holds in every lane of the warp that gets here, and 0 otherwise."""
+    return cast(_warp_vote("all", BOOL, predicate, mask), INT32)
+
+
+def _block_vote(kind: str, dtype: DType, predicate: object) -> Expr:
+    builder = current()
+    builder.require_kernel("a vote")
+    parts, template = [cast(predicate, BOOL)], f"tile.block_vote {kind} {{0}}"
+    vote = control.if_chosen(lambda: builder.perform(dtype, parts, template))
+    return cast(vote, INT32)
 
 
 def syncthreads_count(predicate: object) -> Expr:
     """Waits for the block's threads, and counts those in which `predicate` holds."""
-    builder = current()
-    holds = builder.evaluate(cast(predicate, BOOL))
-    votes = alloc_shared((1,), INT32)
-    clear(votes)
-    with control.when(holds):
-        votes[0].update("add", 1)
-    sync_threads()
-    return builder.evaluate(votes[0])
+    return _block_vote("count", INT32, predicate)
 
 
 def syncthreads_or(predicate: object) -> Expr:
     """Waits for the block's threads, and gives 1 if `predicate` holds in any."""
-    return cast(syncthreads_count(predicate) != 0, INT32)
+    return _block_vote("any", BOOL, predicate)
 
 
 def syncthreads_and(predicate: object) -> Expr:
     """Waits for the block's threads, and gives 1 if `predicate` holds in all."""
-    return 1 - syncthreads_or(~cast(predicate, BOOL))
+    return _block_vote("all", BOOL, predicate)
 
 
-ballot = ballot_sync
+def _warp_reduction(kind: str, summary: str) -> Callable[[object], Expr]:
+    doc = f"{summary} of `value` over the lanes of the warp that get here, given to each."
+
+    @named(f"warp_reduce_{kind}", doc)
+    def reduction(value: object) -> Expr:
+        own = as_expr(value)
+        if own.dtype.is_sub_byte:
+            return cast(reduction(cast(own, FLOAT32 if own.dtype.is_float else INT32)), own.dtype)
+        if kind == "sum" and own.dtype.is_bool:
+            own = cast(own, INT32)
+        sign = " unsigned" * own.dtype.is_unsigned
+        template = f"tile.warp_reduce {COMBINERS[kind]} {{0}}{sign} : {own.dtype.mlir}"
+        return among_lanes("a warp's reduction", own.dtype, [own], template)
+
+    return reduction
 
 
-# TVM's spelling of a reduction over threads, which early TileLang kernels use.
-
-
-class comm_reducer(NamedTuple):
-    """A commutative function of two values, and in a list the value that it ignores."""
-
-    combiner: Callable[[Any, Any], Any]
-    identity: Sequence[object]
-
-
-@contextlib.contextmanager
-def attr(node: object, attr_key: str, value: object = None) -> Iterator[None]:
-    """`with T.attr(T.comm_reducer(...), "reduce_scope", ...)`, around `T.tvm_thread_allreduce`."""
-    if attr_key != "reduce_scope" or not isinstance(node, comm_reducer):
-        raise refusal(f"T.attr is not supported for {attr_key!r}")
-    state = current().require_kernel("T.attr").state
-    outer, state["reducer"] = state.get("reducer"), node
-    yield
-    state["reducer"] = outer
-
-
-def evaluate(value: object) -> None:
-    """Makes a statement of an expression, whose effects Python has just had."""
-
-
-def tvm_thread_allreduce(
-    count: object, value: object, condition: object, result: object, *indices: Any, dtype: str = ""
-) -> None:
-    """Combines `value` over the threads that differ only in `indices`, into each one's `result`."""
-    builder = current()
-    kernel = builder.require_kernel("T.tvm_thread_allreduce")
-    reducer = kernel.state.get("reducer")
-    dims = [dim for dim in range(3) if any(as_expr(i).kind == f"thread {dim}" for i in indices)]
-    if reducer is None or as_static(count, "count") != 1 or not isinstance(result, Element):
-        raise refusal("T.tvm_thread_allreduce takes one value and one result, inside T.attr")
-    if len(dims) != len(indices):
-        raise refusal("T.tvm_thread_allreduce reduces over the indices of threads")
-
-    wide = sum_type(result.dtype)
-    own = builder.evaluate(cast(select(condition, value, reducer.identity[0]), wide))
-    extents = kernel.thread_extents
-    total = alloc_var(wide, own)
-    if dims == [0] and extents[0] in (2, 4, 8, 16, 32) and math.prod(extents) % 32 == 0:
-        for level in range(extents[0].bit_length() - 1):
-            total.store(reducer.combiner(total, shfl_xor(total, 1 << level)))
-    else:
-        place = [kernel.thread_index(dim) for dim in range(3)]
-        values = alloc_shared(extents[::-1], wide)
-        values[place[::-1]] = own
-        total.store(reducer.identity[0])
-        shape = [extents[dim] for dim in dims]
-        for other in control.Serial(math.prod(shape)):
-            for dim, index in zip(dims, index_to_coordinates(other, shape), strict=True):
-                place[dim] = index
-            total.store(reducer.combiner(total, values[place[::-1]]))
-    result.store(total)
+warp_reduce_sum = _warp_reduction("sum", "The sum")
+warp_reduce_max = _warp_reduction("max", "The maximum")
+warp_reduce_min = _warp_reduction("min", "The minimum")
+warp_reduce_bitand = _warp_reduction("bitand", "The bitwise and")
+warp_reduce_bitor = _warp_reduction("bitor", "The bitwise or")

@@ -1,7 +1,7 @@
 // RUN: tile-opt %s --tile-gpu-join-loops --tile-gpu-converge --tile-gpu-name-barriers | FileCheck %s
 
 // CHECK-LABEL: @partition
-// CHECK-NOT: tile_machine.barrier_or
+// CHECK-NOT: tile_machine.barrier_vote
 // CHECK: scf.if
 // CHECK-NEXT: tile.barrier id(1) threads(96)
 // CHECK-NEXT: } else {
@@ -43,7 +43,7 @@ func.func @authors_ids() {
 
 // CHECK-LABEL: @unknown_threads
 // CHECK: %[[MINE:.*]] = arith.cmpi
-// CHECK: %[[ANY:.*]] = tile_machine.barrier_or %[[MINE]]
+// CHECK: %[[ANY:.*]] = tile_machine.barrier_vote %[[MINE]]
 // CHECK: scf.if %[[ANY]] {
 // CHECK-NEXT: scf.if %[[MINE]] {
 // CHECK-NEXT:   tile.store

@@ -202,14 +202,14 @@ def test_named_barriers_votes_and_shared_atomics(run):
         %total = tile.alloc {{tile.offset = 16}} : {total}
         tile_machine.write %c0, %total[%c0 : i32] : i32, {total}
         %last = arith.cmpi eq, %t, %c95 : i32
-        %anyone = tile_machine.barrier_or %last
+        %anyone = tile_machine.barrier_vote %last
         %mine = arith.extui %anyone : i1 to i32
         %early = arith.cmpi slt, %t, %c64 : i32
         scf.if %early {{
           %old = tile_machine.update add %mine, %total[%c0 : i32] : i32, {total}
           tile.barrier id(1) threads(64)
           %sum = tile_machine.read %total[%c0 : i32] : {total} -> i32
-          %nobody = tile_machine.barrier_or %last id(2) threads(64)
+          %nobody = tile_machine.barrier_vote %last id(2) threads(64)
           %result = arith.select %nobody, %c1, %sum : i32
           tile_machine.write %result, %Y[%t : i32] : i32, !Y
         }}

@@ -1,6 +1,7 @@
 //===- ThreadPreparation.cpp - Ready a kernel for loops over threads ------===//
 
 #include "Threads/ThreadPreparation.h"
+#include "Threads/ExpandVotes.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/IR/Names.h"
@@ -121,6 +122,7 @@ FailureOr<Value> tile::prepareThreads(KernelOp kernel) {
   }
   for (ShuffleOp shuffle : collect<ShuffleOp>(kernel))
     expandShuffle(shuffle, self, kernel);
+  expandWarpVotes(kernel, self);
   if (failed(demoteAllResults(kernel)))
     return failure();
 

@@ -1,7 +1,7 @@
 //===- Converge.cpp - Bring all threads to barriers and collectives -------===//
 //
 // Before:                      After:
-//   if (%mine) {                 if (tile_machine.barrier_or %mine) {
+//   if (%mine) {                 if (tile_machine.barrier_vote %mine) {
 //     tile.store ...               if (%mine) tile.store ...
 //     tile.barrier                 tile.barrier
 //     tile.parallel ...            tile.parallel ...
@@ -35,7 +35,7 @@ using namespace mlir::tile;
 static bool isMeeting(Operation *op) {
   auto barrier = dyn_cast<BarrierOp>(op);
   return barrier ? !barrier.getThreads()
-                 : isa<BarrierOrOp>(op) || op->hasTrait<Collective>();
+                 : isa<BarrierVoteOp>(op) || op->hasTrait<Collective>();
 }
 
 namespace {
@@ -78,7 +78,7 @@ Converger::Converger(KernelOp kernel, bool keepsPartitions)
 }
 
 static Value buildVote(KernelBuilder &b, Value condition) {
-  return BarrierOrOp::create(b, condition, IntegerAttr(), IntegerAttr());
+  return BarrierVoteOp::create(b, condition, IntegerAttr(), IntegerAttr());
 }
 
 /// Whether the arms of `branch` are partitions that may run side by side.
@@ -191,7 +191,7 @@ void Converger::visit(Block *block, Value active) {
     }
     if (isMeeting(op)) {
       auto loop = dyn_cast<ParallelOp>(op);
-      auto vote = dyn_cast<BarrierOrOp>(op);
+      auto vote = dyn_cast<BarrierVoteOp>(op);
       if (active && loop && perThread.contains(loop) &&
           !loop->hasAttr(attr::layout))
         runAsLeader(loop, active);

@@ -4,6 +4,7 @@
 #include "Layout/LayoutCode.h"
 #include "Layout/Staging.h"
 #include "NVIDIA/Machine.h"
+#include "NVIDIA/WarpReductions.h"
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/Analysis/Reductions.h"
@@ -251,11 +252,6 @@ void tile::reduceAcrossLanes(ParallelOp loop, AccumulateOp update, Value local,
   }
   b.setInsertionPointAfter(loop);
   updateEach(b, local, [&](Value part) {
-    for (int64_t bit = 1; bit < warpSize; bit *= 2)
-      if ((lanes & bit) != 0)
-        part = b.combine(combiner, element, part,
-                         ShuffleOp::create(b, ShuffleKind::Xor, part,
-                                           b.i32(bit), warpSize, b.i32(-1)));
-    return part;
+    return buildLaneReduction(b, combiner, element, part, lanes);
   });
 }

@@ -51,8 +51,9 @@ static LogicalResult nameBarriers(KernelOp kernel) {
                          barrier.setWarp(true);
                        if (barrier && !barrier.getWarp())
                          return name(barrier);
-                       return isa<BarrierOrOp>(op) ? name(cast<BarrierOrOp>(op))
-                                                   : WalkResult::advance();
+                       return isa<BarrierVoteOp>(op)
+                                  ? name(cast<BarrierVoteOp>(op))
+                                  : WalkResult::advance();
                      })
                      .wasInterrupted());
 }

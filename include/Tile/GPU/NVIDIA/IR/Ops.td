@@ -120,6 +120,42 @@ def Tile_AsyncWaitOp : NVIDIA_Op<"async_wait", [Tile_Synchronizes]> {
   let assemblyFormat = "$pending attr-dict";
 }
 
+def Tile_VoteSyncOp : NVIDIA_Op<"vote", [Tile_PerThread, Tile_Synchronizes,
+                                         InferTypeOpAdaptor]> {
+  let summary = "A vote among the lanes of a mask";
+  let description = [{
+    `vote.sync`, with the kinds and results of `tile.warp_vote`. Exactly the
+    lanes that have a bit in `mask` must run it.
+
+    ```mlir
+    %lanes = tile_nvidia.vote ballot %found mask(%members)
+    ```
+  }];
+  let arguments = (ins Tile_VoteKind:$kind, I1:$condition, I32:$mask);
+  let results = (outs AnyTypeOf<[I1, I32]>:$result);
+  let assemblyFormat = "$kind $condition `mask` `(` $mask `)` attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tile_ReduxOp : NVIDIA_Op<"redux", [Tile_PerThread, Tile_Synchronizes]> {
+  let summary = "Combine an integer from each lane of a mask";
+  let description = [{
+    `redux.sync`, which has `add`, `min`, `max`, `and`, `or` and `xor`. Exactly
+    the lanes that have a bit in `mask` must run it.
+
+    ```mlir
+    %least = tile_nvidia.redux min %key unsigned mask(%members)
+    ```
+  }];
+  let arguments = (ins Tile_Combiner:$combiner, I32:$value, I32:$mask,
+                       UnitAttr:$isUnsigned);
+  let results = (outs I32:$result);
+  let assemblyFormat = [{
+    $combiner $value (`unsigned` $isUnsigned^)? `mask` `(` $mask `)` attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_ExtractByteOp : NVIDIA_Op<"extract_byte", [Pure, Tile_HasRange]> {
   let summary = "One byte of a word, extended with zeros";
   let description = [{

@@ -249,13 +249,17 @@ static std::optional<Instruction> describe(BarrierOp op) {
 }
 
 /// Not `nvvm.barrier`, for the same reason.
-static std::optional<Instruction> describe(BarrierOrOp op) {
-  bool counts = op.getThreads().has_value();
-  Instruction barrier(counts ? "any_of_some_threads" : "any_thread",
-                      Twine("barrier.red.or.pred $any, $id, ") +
-                          (counts ? "$threads, " : "") + "$condition;");
+static std::optional<Instruction> describe(BarrierVoteOp op) {
+  bool isSome = op.getThreads().has_value();
+  StringRef name = isSome ? "any_of_some_threads" : "any_thread";
+  if (op.getCount())
+    name = isSome ? "count_of_some_threads" : "count_threads";
+  Instruction barrier(name, Twine("barrier.red.") +
+                                (op.getCount() ? "popc.u32" : "or.pred") +
+                                " $result, $id, " +
+                                (isSome ? "$threads, " : "") + "$condition;");
   return addBarrier(barrier, op.getId(), op.getThreads())
-      .add("any", Result())
+      .add("result", Result())
       .add("condition", Input{op.getCondition()});
 }
 
@@ -295,6 +299,46 @@ static std::optional<Instruction> describe(ShuffleOp op) {
       .add("value", Input{op.getValue()})
       .add("lane", Input{op.getLane()});
   return width == lanes ? shuffle : shuffle.add("width", Immediate{width});
+}
+
+//===----------------------------------------------------------------------===//
+// Votes and reductions in a warp
+//===----------------------------------------------------------------------===//
+
+/// CUDA's functions give an `int` or an `unsigned`, which the helper converts.
+std::optional<Instruction> VoteSyncOp::getInstruction() {
+  StringRef name = stringifyVoteKind(getKind());
+  NVVM::VoteSyncKind kind = *NVVM::symbolizeVoteSyncKind(name);
+  auto build = [=, type = getType()](ImplicitLocOpBuilder &b,
+                                     ValueRange operands) -> Value {
+    return NVVM::VoteSyncOp::create(b, type, operands[0], operands[1], kind);
+  };
+  return Instruction("warp_" + name, "")
+      .add("result", Result())
+      .add("mask", Input{getMask(), /*isUnsigned=*/true})
+      .add("condition", Input{getCondition()})
+      .withNVVM(build)
+      .withCUDA("return __" + name + "_sync(mask, condition);");
+}
+
+std::optional<Instruction> ReduxOp::getInstruction() {
+  StringRef combiner = stringifyCombiner(getCombiner());
+  bool orders =
+      getCombiner() == Combiner::Min || getCombiner() == Combiner::Max;
+  std::string name = (orders && getIsUnsigned() ? "u" : "") + combiner.str();
+  NVVM::ReduxKind kind = *NVVM::symbolizeReduxKind(name);
+  auto build = [=](ImplicitLocOpBuilder &b, ValueRange operands) -> Value {
+    return NVVM::ReduxOp::create(b, b.getI32Type(), operands[1], kind,
+                                 operands[0]);
+  };
+  // The operand's type chooses the overload. Bitwise ones are only unsigned.
+  bool isUnsigned = orders ? getIsUnsigned() : getCombiner() != Combiner::Add;
+  return Instruction("warp_reduce_" + name, "")
+      .add("result", Result())
+      .add("mask", Input{getMask(), /*isUnsigned=*/true})
+      .add("x", Input{getValue(), isUnsigned})
+      .withNVVM(build)
+      .withCUDA("return __reduce_" + combiner + "_sync(mask, x);");
 }
 
 //===----------------------------------------------------------------------===//
@@ -374,6 +418,6 @@ static void attachModels(MLIRContext &context) {
 }
 
 void NVIDIADialect::attachInstructions() {
-  attachModels<AtomicReadOp, BarrierOp, BarrierOrOp, CompareSwapOp, ShuffleOp,
+  attachModels<AtomicReadOp, BarrierOp, BarrierVoteOp, CompareSwapOp, ShuffleOp,
                UpdateOp>(*getContext());
 }

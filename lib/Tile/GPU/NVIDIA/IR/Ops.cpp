@@ -102,6 +102,37 @@ Synchronization AsyncWaitOp::getSynchronization() {
   return Synchronization::complete();
 }
 
+LogicalResult VoteSyncOp::inferReturnTypes(MLIRContext *context,
+                                           std::optional<Location>,
+                                           Adaptor adaptor,
+                                           SmallVectorImpl<Type> &types) {
+  types.push_back(getVoteType(context, adaptor.getKind()));
+  return success();
+}
+
+LogicalResult VoteSyncOp::verify() {
+  if (getKind() == VoteKind::Count)
+    return emitOpError("expects 'any', 'all' or 'ballot'");
+  return success();
+}
+
+Synchronization VoteSyncOp::getSynchronization() {
+  return Synchronization::exchange(Peers::Warp);
+}
+
+LogicalResult ReduxOp::verify() {
+  if (llvm::is_contained(
+          {Combiner::Minimum, Combiner::Maximum, Combiner::Exchange},
+          getCombiner()))
+    return emitOpError("cannot combine by '")
+           << stringifyCombiner(getCombiner()) << "'";
+  return success();
+}
+
+Synchronization ReduxOp::getSynchronization() {
+  return Synchronization::exchange(Peers::Warp);
+}
+
 void ExtractByteOp::inferResultRanges(ArrayRef<ConstantIntRanges>,
                                       SetIntRangeFn setRange) {
   setRange(getResult(),

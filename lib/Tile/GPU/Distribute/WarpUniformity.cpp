@@ -1,0 +1,62 @@
+//===- WarpUniformity.cpp - What the lanes of a warp agree on -------------===//
+
+#include "Distribute/WarpUniformity.h"
+#include "Tile/Analysis/Evaluator.h"
+#include "Tile/Analysis/Inputs.h"
+#include "Tile/IR/Buffers.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+bool WarpUniformity::isUniform(Value value) {
+  if (!inBlock.isVarying(value))
+    return true;
+  if (auto found = known.find(value); found != known.end())
+    return found->second;
+  bool result = compute(value);
+  return known[value] = result;
+}
+
+bool WarpUniformity::areUniform(ValueRange values) {
+  return llvm::all_of(values, [&](Value value) { return isUniform(value); });
+}
+
+/// For a value that depends on nothing but the thread.
+bool WarpUniformity::isEqualInEachWarp(Value value) {
+  std::optional<SymbolicInt> first;
+  for (int64_t thread = 0; thread < kernel.getThreadCount(); ++thread) {
+    Evaluator evaluator;
+    evaluator.setThread(thread);
+    std::optional<SymbolicInt> own = evaluator.evaluate(value);
+    if (thread % warpSize == 0)
+      first = own;
+    if (!own || !own->isConstant() || own != first)
+      return false;
+  }
+  return true;
+}
+
+bool WarpUniformity::compute(Value value) {
+  if (scf::ForOp loop = scf::getForInductionVarOwner(value))
+    return areUniform({loop.getLowerBound(), loop.getStep()});
+  Operation *op = value.getDefiningOp();
+  if (!op)
+    return false;
+  if (isa<WarpVoteOp, WarpReduceOp>(op))
+    return true;
+  if (auto load = dyn_cast<LoadOp>(op))
+    return getScope(load.getBuffer()) != Scope::Local &&
+           areUniform(load.getIndices());
+  if (auto branch = dyn_cast<scf::IfOp>(op)) {
+    unsigned position = cast<OpResult>(value).getResultNumber();
+    return areUniform({branch.getCondition(),
+                       branch.thenYield().getOperand(position),
+                       branch.elseYield().getOperand(position)});
+  }
+  if (!isPlainComputation(op))
+    return false;
+  return (!op->hasTrait<PerThread>() && areUniform(op->getOperands())) ||
+         (isInvariant(value, kernel->getParentOp()) &&
+          isEqualInEachWarp(value));
+}

@@ -1,0 +1,22 @@
+//===- WarpReductions.h - Combine values across lanes -----------*- C++ -*-===//
+
+#ifndef TILE_LIB_GPU_NVIDIA_WARPREDUCTIONS_H
+#define TILE_LIB_GPU_NVIDIA_WARPREDUCTIONS_H
+
+#include "Tile/Utils/KernelBuilder.h"
+
+namespace mlir::tile {
+
+/// Combines `value` over the lanes whose numbers differ only in `laneBits`, and
+/// gives each of them the result. All lanes of the warp must run it.
+Value buildLaneReduction(KernelBuilder &b, Combiner combiner, Type element,
+                         Value value, int64_t laneBits);
+
+/// Combines `value` over the lanes that have a bit in `members`, and gives each
+/// of them the result. Exactly those lanes must run it.
+Value buildWarpReduction(KernelBuilder &b, Combiner combiner, Type element,
+                         Value value, Value members);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_GPU_NVIDIA_WARPREDUCTIONS_H
