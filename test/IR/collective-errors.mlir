@@ -91,7 +91,7 @@ func.func @gemm_sums() {
   %b = tile.empty : memref<8x2xf16>
   %c = tile.empty : memref<4x2xi32>
   tile.kernel (%bx) in (1) threads(64) {
-    // expected-error @below {{cannot sum products of float16 in int32}}
+    // expected-error @below {{cannot accumulate float16 in int32}}
     tile.gemm %a, %b, %c : memref<4x8xf16>, memref<8x2xf16>, memref<4x2xi32>
   }
   return

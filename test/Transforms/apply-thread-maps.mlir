@@ -3,8 +3,7 @@
 // A hint passes from the fragment through a copy to the loop over that.
 // CHECK-LABEL: func.func @digits
 // CHECK: tile.alloc {{.*}}#tile.layout<8 x d0, 4 x d1 * 2, 2 x same>
-// CHECK: tile.parallel
-// CHECK: } {{.*}}#tile.layout<8 x d0, 4 x d1 * 2, 2 x same>
+// CHECK: tile.parallel {{.*}}#tile.layout<8 x d0, 4 x d1 * 2, 2 x same>
 !fragment = memref<16x8xi32, #tile.scope<fragment>>
 func.func @digits() {
   %c2 = arith.constant 2 : i32

@@ -22,7 +22,7 @@ func.func @same_thread(%X: memref<128xi32>) {
 }
 
 // CHECK-LABEL: @same_thread_in_tiles_that_share_bytes
-// CHECK: } {tile.layout
+// CHECK: {{^ *}}}{{$}}
 // CHECK-NEXT: tile.barrier
 func.func @same_thread_in_tiles_that_share_bytes(%x: f32) {
   tile.kernel (%b) in (1) threads(64) {
@@ -39,7 +39,7 @@ func.func @same_thread_in_tiles_that_share_bytes(%x: f32) {
 }
 
 // CHECK-LABEL: @other_layout
-// CHECK: } {tile.layout
+// CHECK: {{^ *}}}{{$}}
 // CHECK-NEXT: tile.barrier
 func.func @other_layout(%X: memref<128xi32>) {
   tile.kernel (%b) in (1) threads(64) {
@@ -54,7 +54,7 @@ func.func @other_layout(%X: memref<128xi32>) {
 }
 
 // CHECK-LABEL: @other_element
-// CHECK: } {tile.layout
+// CHECK: {{^ *}}}{{$}}
 // CHECK-NEXT: tile.barrier
 func.func @other_element(%X: memref<129xi32>) {
   %c1 = arith.constant 1 : i32
@@ -72,7 +72,7 @@ func.func @other_element(%X: memref<129xi32>) {
 
 // Only the first warp writes, but both read.
 // CHECK-LABEL: @spare_threads
-// CHECK: } {tile.layout
+// CHECK: {{^ *}}}{{$}}
 // CHECK-NEXT: tile.barrier
 func.func @spare_threads(%X: memref<32xi32>) {
   tile.kernel (%b) in (1) threads(64) {
@@ -150,7 +150,8 @@ func.func @loop_that_starts_with_a_barrier(%X: memref<128xi32>, %n: i32) {
       } {tile.layout = #pairs}
     }
     // The loop may have had no trip.
-    // CHECK: } {tile.layout = {{.*}}}
+    // CHECK: tile.parallel {{.*}} layout(#tile.layout<64 x d0 * 2>)
+    // CHECK: }
     // CHECK-NEXT: }
     // CHECK-NEXT: tile.barrier
     tile.store %n, %X[%b] : memref<128xi32>

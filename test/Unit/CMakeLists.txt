@@ -31,6 +31,14 @@ add_tile_unittest(DriverTests
   TileDriver
   )
 
+add_tile_unittest(GPUTests
+  GPU/InstructionTest.cpp
+
+  LINK
+  TilePipelines
+  MLIRParser
+  )
+
 add_tile_unittest(RuntimeTests
   Runtime/CoresTest.cpp
   Runtime/ErrorTest.cpp

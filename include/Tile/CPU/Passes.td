@@ -78,20 +78,50 @@ def OutlineCPUKernels : Tile_Pass<"tile-cpu-outline-kernels"> {
 }
 
 def DeepenGemm : Tile_Pass<"tile-cpu-deepen-gemm"> {
-  let summary = "Merge the trips of a loop of shallow products";
+  let summary = "Merge the trips of a loop of GEMMs with a small K";
   let description = [{
-    Applies to a loop that only fills two factors and multiplies them, where each
-    trip's factors continue the last one's along K. Trips that are left over run as
-    they were written.
+    Applies to a loop that only fills two operands and adds their GEMM to C, where
+    each trip's operands continue the last one's along K. Trips that are left over
+    run as they were written. Needs `--tile-cpu-lower-threads` first.
+
+    ```text
+    scf.for %step in [0, 4)
+      tile.parallel (%i, %k) in (128, 32)  a[i, k] = A[i, step * 32 + k]
+      tile.parallel (%k, %j) in (32, 128)  b[k, j] = B[step * 32 + k, j]
+      tile.gemm %a, %b, %c
+    ```
+
+    becomes
+
+    ```text
+    scf.for %run in [0, 2)
+      tile.parallel (%i, %k) in (128, 64)  a_deep[i, k] = A[i, run * 64 + k]
+      tile.parallel (%k, %j) in (64, 128)  b_deep[k, j] = B[run * 64 + k, j]
+      tile.gemm %a_deep, %b_deep, %c
+    ```
   }];
 }
 
 def LowerGemm : Tile_Pass<"tile-cpu-lower-gemm"> {
-  let summary = "Turn each product into packing and register-blocked micro-kernels";
+  let summary = "Turn each GEMM into packing and register-blocked micro-kernels";
   let description = [{
-    B is packed into panels, and narrow factors are widened or grouped for the
-    target's dot-product instruction. A product in a loop prefetches what the next
-    trip will copy, and absorbs a fill of its result with zero.
+    B is packed into panels, and narrow operands are widened or grouped for the
+    target's dot-product instruction. A GEMM in a loop prefetches what the next trip
+    will copy. One that always clears C, or follows a fill of it with zero, never
+    reads it. Needs `--tile-expand-collectives` and `--tile-cpu-lower-threads` first.
+
+    ```text
+    tile.gemm %a, %b, %c
+    ```
+
+    becomes, for AVX2 and float32,
+
+    ```text
+    tile.parallel (%k, %j)  b_panels[j / 16, k, j % 16] = b[k, j]
+    for each panel, for each 6 rows of c
+      for each k: 12 vector accumulators += broadcast(a[row, k]) * b_panels[panel, k]
+      c += the accumulators
+    ```
   }];
 }
 

@@ -33,11 +33,23 @@ def LowerScans : GPU_Pass<"tile-gpu-lower-scans"> {
 }
 
 def SelectMMA : GPU_Pass<"tile-gpu-select-mma"> {
-  let summary = "Choose tensor cores or plain loops for each product";
+  let summary = "Choose tensor cores or plain loops for each GEMM";
   let description = [{
-    A `tile.gemm` that remains has an `mma.sync` instruction on the target, and
-    sums into a whole fragment. The others become loops of multiplications and
-    additions.
+    Records the best instruction that fits each `tile.gemm`, unless it names one
+    already, and copies each operand to a scope and a type that the instruction
+    takes. No later pass chooses again. A GEMM that no instruction fits becomes
+    loops of multiplications and additions, with a remark that says why. Needs
+    `--tile-expand-collectives` first.
+
+    ```mlir
+    tile.gemm %a, %b, %c : !a, !b, !c
+    ```
+
+    becomes
+
+    ```mlir
+    tile.gemm %a, %b, %c mma(#tile_nvidia.mma_sync<k = 16, a = f16, b = f16>) : !a, !b, !c
+    ```
   }];
 }
 
@@ -139,33 +151,102 @@ def SplitLiveRanges : GPU_Pass<"tile-gpu-split-live-ranges"> {
 def AssignLayouts : GPU_Pass<"tile-gpu-assign-layouts"> {
   let summary = "Give each fragment and parallel loop a layout";
   let description = [{
-    Chooses by estimated cost, and keeps a `tile.layout` that is already there.
-    It never fails: a use at odds with its fragment goes through shared memory,
-    with a remark. A loop over tensors that no layout fits is flattened.
+    Chooses by estimated cost, and keeps a layout that is already there. An op with
+    layout constraints, such as `tile.gemm`, offers choices and records the one that
+    is taken. A use that conflicts with its fragment goes through shared memory, with
+    a remark. A loop over tensors that no layout fits is flattened. Needs
+    `--tile-gpu-select-mma` and `--tile-gpu-converge` first.
+
+    ```mlir
+    %c = tile.alloc : memref<32x8xf32, #fragment>
+    tile.gemm %a, %b, %c mma(#instruction) : !a, !b, !c
+    tile.parallel (%i, %j) in (32, 8) {
+      %x = tile.load %c[%i, %j] : !c
+    }
+    ```
+
+    becomes, for 64 threads,
+
+    ```mlir
+    #rows = #tile.layout<4 x d1 * 2, 8 x d0, 2 x d0 * 16>
+    %c = tile.alloc layout(#rows) : memref<32x8xf32, #fragment>
+    tile.gemm %a, %b, %c mma(#instruction) split(2, 1, 1) : !a, !b, !c
+    tile.parallel (%i, %j) in (32, 8) layout(#rows) {
+      %x = tile.load %c[%i, %j] : !c
+    }
+    ```
   }];
 }
 
 def SinkMultiplies : GPU_Pass<"tile-gpu-sink-multiplies"> {
-  let summary = "Multiply in the loop that sums the products";
+  let summary = "Move a multiplication into the loop that adds its results";
   let description = [{
-    A fragment of products that is only summed afterwards is never formed, so each
-    product and its sum can be one fused multiply-add.
+    A fragment of such results is never formed if a later loop of the same layout
+    only adds them up, so each multiplication and its addition can be one fused
+    multiply-add. Needs `--tile-gpu-assign-layouts` first.
+
+    ```text
+    tile.parallel (%i)  squares[i] = x[i] * x[i]
+    tile.parallel (%i)  total += squares[i]
+    ```
+
+    becomes
+
+    ```text
+    tile.parallel (%i)  total += x[i] * x[i]
+    ```
   }];
 }
 
 def HoistGemmOperands : GPU_Pass<"tile-gpu-hoist-gemm-operands"> {
-  let summary = "Keep a loop's constant factors in registers";
+  let summary = "Keep a loop's constant GEMM operands in registers";
   let description = [{
-    A shared factor of a product that its loop does not write is read once, if
-    there are registers to spare.
+    A shared operand that the loop around its GEMM does not write is read once, if
+    there are registers to spare and the instruction takes that operand from
+    registers. Needs `--tile-gpu-assign-layouts` first.
+
+    ```text
+    scf.for %k
+      tile.gemm %q, %keys, %scores
+    ```
+
+    becomes
+
+    ```text
+    tile.parallel (%i, %j) layout(#operand)  q_hoisted[i, j] = q[i, j]
+    scf.for %k
+      tile.gemm %q_hoisted, %keys, %scores
+    ```
   }];
 }
 
 def CoalesceStores : GPU_Pass<"tile-gpu-coalesce-stores"> {
-  let summary = "Trade results between lanes so that stores fill sectors";
+  let summary = "Convert layouts so that stores fill whole sectors";
   let description = [{
     Where a fragment's layout would store less than 32 consecutive bytes at once,
-    the store moves to a loop of its own, after a conversion by shuffles.
+    the store moves to a loop of its own, after a conversion that shuffles can do.
+    Needs `--tile-gpu-assign-layouts` first.
+
+    ```mlir
+    tile.parallel (%i, %j) in (16, 16) layout(#pairs) {
+      %x = tile.load %c[%i, %j] : !halves
+      tile.store %x, %C[%i, %j] : memref<16x16xf16>
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    tile.parallel (%i, %j) in (16, 16) layout(#pairs) {
+      %x = tile.load %c[%i, %j] : !halves
+      tile.store %x, %results[%i, %j] : !halves
+    }
+    tile_machine.convert_layout %results to %coalesced : !halves
+    tile.parallel (%i, %j) in (16, 16) layout(#quads) {
+      %x = tile.load %coalesced[%i, %j] : !halves
+      tile.store %x, %C[%i, %j] : memref<16x16xf16>
+    }
+    ```
   }];
 }
 

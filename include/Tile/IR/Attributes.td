@@ -47,10 +47,10 @@ def Tile_Issuer : Tile_Enum<"Issuer", "who makes an update", [
     ["ThreadOrBlock", "thread_or_block"],
     ["DistinctThreads", "distinct_threads"]]>;
 
-def Tile_Precision : Tile_Enum<"Precision", "the precision of float32 factors", [
+def Tile_Precision : Tile_Enum<"Precision", "the precision of float32 operands", [
     ["Exact", "exact"], ["TF32", "tf32"]]>;
 
-def Tile_WarpPolicy : Tile_Enum<"WarpPolicy", "how warps share a product", [
+def Tile_WarpPolicy : Tile_Enum<"WarpPolicy", "how warps share a GEMM", [
     ["Square", "square"], ["FullRow", "full_row"], ["FullCol", "full_col"]]>;
 
 def Tile_ShuffleKind : Tile_Enum<"ShuffleKind", "which lane a shuffle reads", [

@@ -64,15 +64,21 @@ def Tile_AllocOp : Tile_Op<"alloc", [Tile_InKernel]> {
   let summary = "Allocate an uninitialised tile";
   let description = [{
     The tile lives until the end of the enclosing region. A `local` tile of
-    rank zero is a variable.
+    rank zero is a variable. A fragment's `layout` says which of a GPU's threads
+    holds each element.
 
     ```mlir
     %a = tile.alloc : memref<128x32xf16, #tile.scope<shared>>
     %total = tile.alloc : memref<f32, #tile.scope<local>>
+    %row = tile.alloc layout(#tile.layout<32 x d0 * 4>)
+        : memref<256xf32, #tile.scope<fragment>>
     ```
   }];
+  let arguments = (ins OptionalAttr<Tile_OpLayout>:$layout);
   let results = (outs Res<Tile_Buffer, "", [MemAlloc]>:$result);
-  let assemblyFormat = "attr-dict `:` type($result)";
+  let builders = [OpBuilder<(ins "Type":$type), [{ $_state.addTypes(type); }]>];
+  let assemblyFormat = "(`layout` `(` $layout^ `)`)? attr-dict `:` type($result)";
+  let extraClassDeclaration = Tile_StoredLayoutName;
   let hasVerifier = 1;
 }
 

@@ -44,32 +44,56 @@ def Tile_FillOp : Tile_CollectiveOp<"fill", [
   let assemblyFormat = "$dest `,` $value attr-dict `:` type($dest)";
 }
 
-def Tile_GemmOp : Tile_CollectiveOp<"gemm"> {
-  let summary = "Add a matrix product to a tile";
+def Tile_GemmOp : Tile_CollectiveOp<"gemm", [
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+    DeclareOpInterfaceMethods<Tile_LayoutConstraintOpInterface>]> {
+  let summary = "Multiply two matrices, and add the result to a third";
   let description = [{
     `c += op(a) @ op(b)`, summed in no particular order and at least as
     precisely as `c`'s type. With `transpose_a`, `a` is K by M; with
-    `transpose_b`, `b` is N by K. `precision(tf32)` lets a GPU cut float32
-    factors to ten bits of mantissa. `policy` is a hint.
+    `transpose_b`, `b` is N by K. Where `clear_accum` is true, `c` is set to zero
+    first, so it need not have been written. `precision(tf32)` lets a GPU cut
+    float32 operands to ten bits of mantissa.
+
+    `policy` and `wg_wait` are hints. `wg_wait` says how many asynchronous GEMMs
+    may still be in flight when the threads go on, or any number if it is -1.
 
     ```mlir
-    tile.gemm %a, %b, %c transpose_b precision(tf32)
+    tile.gemm %a, %b, %c transpose_b precision(tf32) clear_accum(%is_first)
         : memref<64x32xf32, #tile.scope<shared>>,
           memref<16x32xf32, #tile.scope<shared>>,
           memref<64x16xf32, #tile.scope<fragment>>
     ```
+
+    Lowering for a GPU adds `mma`, the tensor-core instruction, and `split`: into
+    how many rows and columns the warps divide `c`, and how many repeat each part.
   }];
-  let arguments = (ins Arg<Tile_Region, "", [MemRead]>:$a,
-      Arg<Tile_Region, "", [MemRead]>:$b,
-      Arg<Tile_Region, "", [MemRead, MemWrite]>:$c,
-      UnitAttr:$transposeA, UnitAttr:$transposeB,
+  let arguments = (ins Tile_Region:$a, Tile_Region:$b, Tile_Region:$c,
+      Optional<I1>:$clearAccum, UnitAttr:$transposeA, UnitAttr:$transposeB,
       DefaultValuedAttr<Tile_Precision, "Precision::Exact">:$precision,
-      DefaultValuedAttr<Tile_WarpPolicy, "WarpPolicy::Square">:$policy);
+      DefaultValuedAttr<Tile_WarpPolicy, "WarpPolicy::Square">:$policy,
+      OptionalAttr<I32Attr>:$wgWait, OptionalAttr<AnyAttr>:$mma,
+      OptionalAttr<DenseI64ArrayAttr>:$split);
+  let builders = [OpBuilder<(ins "Value":$a, "Value":$b, "Value":$c,
+      CArg<"bool", "false">:$transposeA, CArg<"bool", "false">:$transposeB), [{
+    build($_builder, $_state, a, b, c, Value(), transposeA, transposeB,
+          Precision::Exact, WarpPolicy::Square, {}, {}, {});
+  }]>];
   let assemblyFormat = [{
     $a `,` $b `,` $c
     oilist(`transpose_a` $transposeA | `transpose_b` $transposeB
-           | `precision` `(` $precision `)` | `policy` `(` $policy `)`)
+           | `precision` `(` $precision `)` | `policy` `(` $policy `)`
+           | `clear_accum` `(` $clearAccum `)` | `wg_wait` `(` $wgWait `)`
+           | `mma` `(` $mma `)` | `split` `(` custom<Numbers>($split) `)`)
     attr-dict `:` type($a) `,` type($b) `,` type($c)
+  }];
+  let extraClassDeclaration = [{
+    /// A, B and C.
+    OperandRange getMatrices() { return getOperands().take_front(3); }
+    int64_t getK() { return getA().getType().getDimSize(!getTransposeA()); }
+    /// Whether C is zeroed first in some runs of the op, and in all of them.
+    bool mayClear();
+    bool alwaysClears();
   }];
   let hasVerifier = 1;
 }

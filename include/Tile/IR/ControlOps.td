@@ -43,15 +43,20 @@ def Tile_ParallelOp : Tile_RegionOp<"parallel", [
   let description = [{
     Runs the body once for each point, in any order and on any thread or SIMD
     lane. Two iterations race if one writes an element that the other touches,
-    unless both are atomics or both store the same value.
+    unless both are atomics or both store the same value. A `layout` says which
+    of a GPU's threads runs each iteration.
 
     ```mlir
     tile.parallel (%i, %j) in (16, 64) {
     }
+    tile.parallel (%i) in (256) layout(#tile.layout<32 x d0 * 4>) {
+    }
     ```
   }];
   let arguments = (ins Variadic<Tile_Integer>:$dynamicExtents,
-                       DenseI64ArrayAttr:$staticExtents);
+                       DenseI64ArrayAttr:$staticExtents,
+                       OptionalAttr<Tile_OpLayout>:$layout);
+  let extraClassDeclaration = Tile_StoredLayoutName;
   let builders = [OpBuilder<(ins "ArrayRef<OpFoldResult>":$extents,
                                  CArg<"ArrayRef<Location>", "{}">:$names)>];
   let skipDefaultBuilders = 1;

@@ -102,4 +102,32 @@ def Tile_IterationSpaceOpInterface : OpInterface<"IterationSpaceOpInterface"> {
   }];
 }
 
+def Tile_LayoutConstraintOpInterface
+    : OpInterface<"LayoutConstraintOpInterface"> {
+  let cppNamespace = "::mlir::tile";
+  let description = [{
+    A collective op that needs its tiles in particular layouts. It offers a few
+    *choices*, each of which fixes the layouts of all its tiles. Layout
+    assignment takes the cheapest, and copies any tile that cannot comply. A
+    choice is an attribute that only the op understands.
+  }];
+  let methods = [
+    InterfaceMethod<"The ways in which this many threads can do the op.",
+        "::llvm::SmallVector<::mlir::Attribute>", "getLayoutChoices",
+        (ins "int64_t":$threads)>,
+    InterfaceMethod<"The tile whose layout tells the choices apart.",
+        "::mlir::OpOperand &", "getAnchorOperand">,
+    InterfaceMethod<[{
+        The layout that a fragment must have. For a shared tile, it says which
+        threads read which elements.
+      }], "::mlir::tile::Layout", "getRequiredLayout",
+        (ins "::mlir::Attribute":$choice, "::mlir::OpOperand &":$operand)>,
+    InterfaceMethod<"Whether an operand may be a tile of this scope.",
+        "bool", "acceptsScope",
+        (ins "::mlir::OpOperand &":$operand, "::mlir::tile::Scope":$scope)>,
+    InterfaceMethod<"Records the choice that was taken.",
+        "void", "setLayoutChoice", (ins "::mlir::Attribute":$choice)>,
+  ];
+}
+
 #endif // TILE_IR_INTERFACES_TD

@@ -5,6 +5,7 @@
 
 include "Tile/IR/Attributes.td"
 include "Tile/IR/Interfaces.td"
+include "Tile/IR/OpLayouts.td"
 include "Tile/IR/Types.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/LoopLikeInterface.td"

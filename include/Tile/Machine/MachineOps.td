@@ -173,6 +173,26 @@ def Tile_BarrierVoteOp : Machine_Op<"barrier_vote", [Tile_Synchronizes,
   let hasVerifier = 1;
 }
 
+def Tile_ConvertLayoutOp : Machine_Op<"convert_layout", [
+    Tile_Collective, Tile_InKernel, AllTypesMatch<["source", "dest"]>]> {
+  let summary = "Move a fragment's elements to a fragment of another layout";
+  let description = [{
+    Both are whole fragments, with layouts over the same threads. The elements
+    go from registers to registers, so no barrier is needed.
+    `--tile-gpu-distribute` turns the op into shuffles.
+
+    ```mlir
+    %held = tile.alloc layout(#tile.layout<4 x d1 * 2, 8 x d0>) : !halves
+    %wide = tile.alloc layout(#tile.layout<2 x d1 * 8, 2 x d1 * 4, 8 x d0>) : !halves
+    tile_machine.convert_layout %held to %wide : !halves
+    ```
+  }];
+  let arguments = (ins Arg<Tile_Buffer, "", [MemRead]>:$source,
+                       Arg<Tile_Buffer, "", [MemWrite]>:$dest);
+  let assemblyFormat = "$source `to` $dest attr-dict `:` type($source)";
+  let hasVerifier = 1;
+}
+
 def Tile_LockWordOp : Machine_Op<"lock_word", [Pure]> {
   let summary = "A word of device memory that all of a module's launches share";
   let description = [{

@@ -107,6 +107,7 @@ static void shrinkToRow(AllocOp alloc) {
   MemRefType type = alloc.getType();
   alloc.getResult().setType(getTileType(type.getShape().drop_front(),
                                         type.getElementType(), getScope(type)));
+  alloc.removeLayoutAttr();
   for (Operation *user : llvm::to_vector(alloc->getUsers()))
     cast<AccessOpInterface>(user).getIndicesMutable().erase(0);
   alloc->moveBefore(loop.getBody(), loop.getBody()->begin());

@@ -36,9 +36,19 @@ static bool storesBits(ArrayRef<Access> uses) {
          combines(uses[1], Combiner::Or) && isSamePlace(uses[0], uses[1]);
 }
 
+/// The `clear_accum` of a GEMM whose accumulator `use` is, if only a run can
+/// tell its value. Such a use may set the accumulator, and may read it.
+static Value getRunTimeClear(const Access &use) {
+  auto gemm = dyn_cast<GemmOp>(use.op);
+  bool isOpen = gemm && use.writes && gemm.mayClear() && !gemm.alwaysClears();
+  return isOpen ? gemm.getClearAccum() : Value();
+}
+
 /// Whether the first of a storage's remaining `uses` depends on its contents.
 static bool needsOldContents(ArrayRef<Access> uses) {
   const Access &use = uses.front();
+  if (getRunTimeClear(use))
+    return false;
   if (auto reduce = dyn_cast<ReduceOp>(use.op))
     return use.region == reduce.getSource() || reduce.getAccumulate();
   if (auto atomic = dyn_cast<CombineOpInterface>(use.op))
@@ -314,6 +324,9 @@ bool WitnessFinder::isWitness(const Access &read, ArrayRef<Trips> loops,
     if (trip != 0 && !repeated && tile && !owner->isAncestor(tile))
       repeated = owner;
   }
+  if (Value clear = getRunTimeClear(read);
+      clear && sample.evaluate(clear) != SymbolicInt())
+    return false;
   Value buffer = getOrigin(read.op, read.region).first;
   auto isUnset = [&](const Element &element) {
     return llvm::none_of(stores, [&](const Store &store) {
@@ -366,6 +379,8 @@ const Access *WitnessFinder::run() {
     }
     if (!use.writes || isUpdate(use, reads))
       continue;
+    if (getRunTimeClear(use))
+      reads.push_back(&use);
     stores.push_back(getStore(use));
     if (reads.empty() && setsAll(stores.back()))
       return nullptr;

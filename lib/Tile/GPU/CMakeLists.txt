@@ -24,6 +24,7 @@ add_tile_library(TileGPU
   Layout/HoistGemmOperands.cpp
   Layout/LayoutCode.cpp
   Layout/LayoutSolver.cpp
+  Layout/MatrixLoads.cpp
   Layout/SinkMultiplies.cpp
   Layout/SplitLiveRanges.cpp
   Layout/Staging.cpp

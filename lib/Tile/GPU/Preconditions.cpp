@@ -3,64 +3,62 @@
 #include "Preconditions.h"
 #include "Distribute/ConvertLayout.h"
 #include "Layout/LayoutCode.h"
-#include "NVIDIA/TensorCores.h"
 #include "Tile/Analysis/Partitions.h"
 #include "Tile/IR/Buffers.h"
+#include "Tile/IR/MMA.h"
 #include "Tile/IR/Walk.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-LogicalResult tile::requirePrepared(KernelOp kernel) {
-  return failure(contains(kernel, [](Operation *op) {
-    auto product = dyn_cast<GemmOp>(op);
-    if (!product)
-      return false;
-    std::optional<MatrixInstruction> instruction = chooseInstruction(product);
-    bool isReady = instruction &&
-                   getValueType(product.getC().getType()) == instruction->sum &&
-                   getScope(product.getC()) == Scope::Fragment &&
-                   llvm::all_of(op->getOperands(), [](Value matrix) {
-                     return getScope(matrix) == Scope::Shared ||
-                            (getScope(matrix) == Scope::Fragment &&
-                             matrix.getDefiningOp<AllocOp>());
-                   });
-    if (!isReady)
-      op->emitOpError("needs --tile-gpu-select-mma first");
-    return !isReady;
-  }));
+/// Whether `op` has an instruction, and operands that it can take as they are.
+static bool isSelected(GemmOp op) {
+  MMAAttrInterface instruction = getInstruction(op);
+  auto isAccepted = [&](OpOperand &operand) {
+    Scope scope = getScope(operand.get());
+    return op.acceptsScope(operand, scope) &&
+           (scope != Scope::Fragment || operand.get().getDefiningOp<AllocOp>());
+  };
+  return instruction &&
+         getValueType(op.getC().getType()) ==
+             instruction.getElementType(GemmOperand::C) &&
+         isAccepted(op.getAMutable()) && isAccepted(op.getBMutable()) &&
+         isAccepted(op.getCMutable());
+}
+
+LogicalResult tile::requireSelected(KernelOp kernel) {
+  for (GemmOp op : collect<GemmOp>(kernel))
+    if (!isSelected(op))
+      return op.emitOpError("needs --tile-gpu-select-mma first");
+  return success();
 }
 
 LogicalResult tile::requireLayouts(KernelOp kernel) {
   Partitions partitions(kernel);
   if (failed(partitions.requireForCollectives()) ||
-      failed(requirePrepared(kernel)))
+      failed(requireSelected(kernel)))
     return failure();
-  auto fits = [](Operation *op, size_t rank) {
-    return getLayout(op) &&
-           llvm::all_of(getLayout(op).getDigits(), [&](const Digit &digit) {
-             return digit.dim < static_cast<int>(rank);
-           });
-  };
   return failure(contains(kernel, [&](Operation *op) {
-    bool isReady =
-        !isa<BlockOp, CopyOp, FillOp, ReduceOp, ScanOp>(op) || isExchange(op);
+    if (auto conversion = dyn_cast<ConvertLayoutOp>(op))
+      return failed(requireExchanges(conversion));
+    bool isReady = !isa<BlockOp, CopyOp, FillOp, ReduceOp, ScanOp>(op);
     if (auto tile = dyn_cast<AllocOp>(op);
         tile && getScope(tile) == Scope::Fragment)
-      isReady = tile->use_empty() ||
-                (fits(op, tile.getType().getRank()) &&
-                 llvm::all_of(tile->getUsers(), [](Operation *user) {
-                   auto loop = user->getParentOfType<ParallelOp>();
-                   return isa<GemmOp, CopyOp, AccessOpInterface>(user) &&
-                          (!loop || getLayout(loop));
-                 }));
-    else if (auto loop = dyn_cast<ParallelOp>(op); loop && getLayout(op))
-      isReady = fits(op, loop.getCoordinates().size()) &&
-                getLayout(op).getValue().getThreadCount() ==
-                    partitions.getAround(op).size;
-    else if (auto product = dyn_cast<GemmOp>(op))
       isReady =
-          findWarpSplit(product, getFragmentLayout(product.getC())).has_value();
+          tile->use_empty() ||
+          (getLayout(op) && llvm::all_of(tile->getUsers(), [](Operation *user) {
+             auto loop = user->getParentOfType<ParallelOp>();
+             return isa<LayoutConstraintOpInterface, ConvertLayoutOp,
+                        AccessOpInterface>(user) &&
+                    (!loop || getLayout(loop));
+           }));
+    else if (auto loop = dyn_cast<ParallelOp>(op); loop && getLayout(op))
+      isReady = getLayout(op).getValue().getThreadCount() ==
+                partitions.getAround(op).size;
+    else if (auto gemm = dyn_cast<GemmOp>(op))
+      isReady = gemm.getSplit() &&
+                getOperandLayout(gemm, GemmOperand::C).getThreadCount() ==
+                    partitions.getAround(op).size;
     if (!isReady)
       op->emitOpError("needs --tile-gpu-assign-layouts first");
     return !isReady;

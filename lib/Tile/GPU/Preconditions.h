@@ -7,8 +7,9 @@
 
 namespace mlir::tile {
 
-/// Fails, with a diagnostic, if a product is not as tensor cores need it.
-LogicalResult requirePrepared(KernelOp kernel);
+/// Fails, with a diagnostic, if a GEMM has no instruction, or an operand that
+/// its instruction cannot take.
+LogicalResult requireSelected(KernelOp kernel);
 
 /// The same, or if a fragment or loop lacks a layout that fits it.
 LogicalResult requireLayouts(KernelOp kernel);

@@ -3,6 +3,7 @@
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Limits.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/OpLayouts.h"
 #include "Tile/IR/Ops.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/PatternMatch.h"
@@ -77,7 +78,10 @@ LogicalResult AllocOp::verify() {
       limits::tileBytes / getElementBytes(type))
     return emitOpError("expects a tile of at most 1 GiB, but ")
            << describe(*this, "it") << " is " << formatShape(type.getShape());
-  return success();
+  if (getLayoutAttr() && getScope(type) != Scope::Fragment)
+    return emitOpError("expects a layout only on a fragment, but ")
+           << describe(*this, "it") << " is " << stringifyScope(getScope(type));
+  return verifyLayoutRank(*this, type.getRank());
 }
 
 LogicalResult ViewOp::verify() {

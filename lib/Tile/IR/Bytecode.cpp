@@ -118,6 +118,7 @@ static void writeAttributes(DialectBytecodeWriter &writer, Operation *op) {
   }
 
 TILE_STORE_BY_NAME(AccumulateOp)
+TILE_STORE_BY_NAME(AllocOp)
 TILE_STORE_BY_NAME(AssertOp)
 TILE_STORE_BY_NAME(AtomicOp)
 TILE_STORE_BY_NAME(BarrierOp)

@@ -7,7 +7,9 @@ add_tile_library(TileIR
   Dialect.cpp
   Layout.cpp
   Limits.cpp
+  MMA.cpp
   Names.cpp
+  OpLayouts.cpp
   Ops.cpp
   ReductionOps.cpp
   ScalarOps.cpp

@@ -1,8 +1,10 @@
 //===- CollectiveOps.cpp - Whole-tile operations --------------------------===//
 
 #include "Tile/IR/Buffers.h"
+#include "Tile/IR/MMA.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Ops.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -120,9 +122,28 @@ LogicalResult GemmOp::verify() {
            << describe(getB(), "B") << " is " << getDtypeName(bType);
   if (aType.isInteger(1) || bType.isInteger(1) || cType.isInteger(1) ||
       (isa<FloatType>(aType) && !isa<FloatType>(cType)))
-    return emitOpError("cannot sum products of ")
+    return emitOpError("cannot accumulate ")
            << getDtypeName(aType) << " in " << getDtypeName(cType);
-  return verifyAccumulator(*this, cType);
+  if (failed(verifyAccumulator(*this, cType)))
+    return failure();
+  return verifyInstruction(*this);
+}
+
+bool GemmOp::mayClear() {
+  return getClearAccum() && !matchPattern(getClearAccum(), m_Zero());
+}
+
+bool GemmOp::alwaysClears() {
+  return getClearAccum() && matchPattern(getClearAccum(), m_One());
+}
+
+void GemmOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  effects.emplace_back(MemoryEffects::Read::get(), &getAMutable());
+  effects.emplace_back(MemoryEffects::Read::get(), &getBMutable());
+  if (!alwaysClears())
+    effects.emplace_back(MemoryEffects::Read::get(), &getCMutable());
+  effects.emplace_back(MemoryEffects::Write::get(), &getCMutable());
 }
 
 LogicalResult ReduceOp::verify() {

@@ -1,6 +1,7 @@
 //===- ControlOps.cpp - Kernels, loops and early exits --------------------===//
 
 #include "Syntax.h"
+#include "Tile/IR/OpLayouts.h"
 #include "Tile/IR/Ops.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -172,16 +173,28 @@ void ParallelOp::build(OpBuilder &builder, OperationState &state,
 
 ParseResult ParallelOp::parse(OpAsmParser &parser, OperationState &state) {
   SmallVector<OpAsmParser::Argument> coordinates;
+  Attribute layout;
   return failure(parseSpace(parser, state, coordinates) ||
+                 (succeeded(parser.parseOptionalKeyword("layout")) &&
+                  (parser.parseLParen() ||
+                   parser.parseAttribute(layout, getLayoutAttrName(state.name),
+                                         state.attributes) ||
+                   parser.parseRParen())) ||
                  parseBody(parser, state, coordinates));
 }
 
 void ParallelOp::print(OpAsmPrinter &printer) {
   printSpace(printer, *this);
-  printBody(printer, *this, {getStaticExtentsAttrName()});
+  if (Attribute layout = getLayoutAttr())
+    printer << " layout(" << layout << ')';
+  printBody(printer, *this, {getStaticExtentsAttrName(), getLayoutAttrName()});
 }
 
-LogicalResult ParallelOp::verify() { return verifySpace(*this); }
+LogicalResult ParallelOp::verify() {
+  if (failed(verifySpace(*this)))
+    return failure();
+  return verifyLayoutRank(*this, getStaticExtentsAttr().size());
+}
 
 /// Erases an empty space, and makes constant extents static.
 LogicalResult ParallelOp::canonicalize(ParallelOp op,

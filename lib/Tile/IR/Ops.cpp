@@ -43,6 +43,21 @@ static void printIntegers(OpAsmPrinter &printer, Operation *,
                         [&](Value value) { printInteger(printer, value); });
 }
 
+static ParseResult parseNumbers(OpAsmParser &parser,
+                                DenseI64ArrayAttr &result) {
+  SmallVector<int64_t> numbers;
+  if (parser.parseCommaSeparatedList(
+          [&] { return parser.parseInteger(numbers.emplace_back()); }))
+    return failure();
+  result = parser.getBuilder().getDenseI64ArrayAttr(numbers);
+  return success();
+}
+
+static void printNumbers(OpAsmPrinter &printer, Operation *,
+                         DenseI64ArrayAttr numbers) {
+  printer << numbers.asArrayRef();
+}
+
 LogicalResult tile::verifyInKernel(Operation *op) {
   // By name, since the dialect does not depend on `gpu`.
   for (Operation *around = op->getParentOp(); around;

@@ -1,6 +1,7 @@
 //===- Ops.cpp - Verifiers of the machine and host ops --------------------===//
 
 #include "Tile/Machine/Ops.h"
+#include "Tile/IR/OpLayouts.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -32,6 +33,18 @@ static LogicalResult verifyLanes(Operation *op, Value value, Value offset,
         getLaneCount(operand) != getLaneCount(value))
       return op->emitOpError("expects one lane of ")
              << operand.getType() << " for each of " << value.getType();
+  return success();
+}
+
+LogicalResult ConvertLayoutOp::verify() {
+  LayoutAttr from = getLayout(getSource().getDefiningOp());
+  LayoutAttr to = getLayout(getDest().getDefiningOp());
+  if (!from || !to)
+    return emitOpError("expects whole fragments that have layouts");
+  if (from.getValue().getThreadCount() != to.getValue().getThreadCount())
+    return emitOpError("expects layouts over the same threads, but they have ")
+           << from.getValue().getThreadCount() << " and "
+           << to.getValue().getThreadCount();
   return success();
 }
 

@@ -3,12 +3,14 @@
 #include "Expander.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/IndexAnalysis.h"
+#include "Tile/Analysis/Uniformity.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Utils/Accumulators.h"
 #include "Tile/Utils/Addressing.h"
+#include "Tile/Utils/Gemms.h"
 #include "Tile/Utils/Guards.h"
 #include "Tile/Utils/KernelBuilder.h"
 #include "Tile/Utils/Loops.h"
@@ -83,12 +85,11 @@ bool Expander::isInsideTile(Value region) {
       });
 }
 
-/// The plain loops, for one thread's product.
+/// The plain loops, for one thread's GEMM.
 void Expander::multiply(GemmOp op) {
   Type result = getElementTypeOrSelf(op.getC());
   Type element = getAccumulatorType(Combiner::Add,
                                     getElementTypeOrSelf(op.getA()), result);
-  OpFoldResult depth = getSizes(op.getA())[op.getTransposeA() ? 0 : 1];
   forEach(getSizes(op.getC()), [&](ValueRange at) {
     Value total = op.getC();
     ValueRange place = at;
@@ -97,13 +98,14 @@ void Expander::multiply(GemmOp op) {
       place = {};
       b.store(load(op.getC(), at, element), total);
     }
-    b.loop(b.number(0), depth, "k", [&](Value k) {
-      auto factor = [&](Value matrix, Value row, Value column, bool transpose) {
+    b.loop(b.number(0), b.number(op.getK()), "k", [&](Value k) {
+      auto operand = [&](Value matrix, Value row, Value column,
+                         bool transpose) {
         return transpose ? load(matrix, {column, row}, element)
                          : load(matrix, {row, column}, element);
       };
-      Value lhs = factor(op.getA(), at[0], k, op.getTransposeA());
-      Value rhs = factor(op.getB(), k, at[1], op.getTransposeB());
+      Value lhs = operand(op.getA(), at[0], k, op.getTransposeA());
+      Value rhs = operand(op.getB(), k, at[1], op.getTransposeB());
       Value product = b.product(lhs, rhs);
       Value sum = b.combine(Combiner::Add, element, load(total, place, element),
                             product);
@@ -115,24 +117,57 @@ void Expander::multiply(GemmOp op) {
 }
 
 void Expander::expand(GemmOp op) {
-  if (isPerThread || op->getParentOfType<ParallelOp>())
-    return multiply(op);
   Value c = op.getC();
+  bool isSerial = isPerThread || op->getParentOfType<ParallelOp>();
+  // C is zeroed before A and B are read, which shows if it shares their
+  // storage.
+  if (isSerial || mayAlias(getStorage(op.getA()), getStorage(c)) ||
+      mayAlias(getStorage(op.getB()), getStorage(c))) {
+    whenClearing(b, op,
+                 [&] { fill(c, b.constant(getValueType(c.getType()), 0)); });
+    op.getClearAccumMutable().clear();
+  }
+  if (isSerial)
+    return multiply(op);
   auto stage = [&](Value region, bool isNeeded) {
     if (!isNeeded && isInsideTile(region))
       return region;
     Value tile = allocLike(region, getElementTypeOrSelf(region));
-    copy(region, tile);
+    if (region == c)
+      unlessClearing(b, op, [&] { copy(region, tile); });
+    else
+      copy(region, tile);
     return tile;
   };
   IRMapping staged;
-  for (Value factor : {op.getA(), op.getB()})
-    if (!staged.contains(factor))
-      staged.map(factor, stage(factor, getStorage(factor) == getStorage(c)));
-  Value sum = stage(c, !hasContiguousRows(c));
-  cast<GemmOp>(b.clone(*op, staged)).getCMutable().assign(sum);
-  if (sum != c)
-    copy(sum, c);
+  for (Value operand : {op.getA(), op.getB()})
+    if (!staged.contains(operand))
+      staged.map(operand, stage(operand, getStorage(operand) == getStorage(c)));
+  Value accumulator = stage(c, !hasContiguousRows(c));
+  cast<GemmOp>(b.clone(*op, staged)).getCMutable().assign(accumulator);
+  if (accumulator != c)
+    copy(accumulator, c);
+}
+
+/// Where threads may disagree on `clear_accum`, makes it a branch around a
+/// fill. The GEMM then depends on no thread, and can use tensor cores.
+static void splitVaryingClears(KernelOp kernel) {
+  SmallVector<GemmOp> gemms = collect<GemmOp>(kernel);
+  llvm::erase_if(gemms,
+                 [](GemmOp op) { return !op.mayClear() || op.alwaysClears(); });
+  if (gemms.empty())
+    return;
+  Uniformity uniformity(kernel);
+  for (GemmOp op : gemms) {
+    if (!uniformity.isVarying(op.getClearAccum()))
+      continue;
+    KernelBuilder b(op);
+    whenClearing(b, op, [&] {
+      FillOp::create(b, op.getC(),
+                     b.constant(getValueType(op.getC().getType()), 0));
+    });
+    op.getClearAccumMutable().clear();
+  }
 }
 
 namespace {
@@ -145,6 +180,7 @@ struct ExpandCollectivesPass
                  failed(requireShapes(op));
         }))
       return signalPassFailure();
+    llvm::for_each(collect<KernelOp>(getOperation()), splitVaryingClears);
     getOperation().walk([&](Operation *op) {
       llvm::TypeSwitch<Operation *>(op)
           .Case<CopyOp, FillOp, ReduceOp, ScanOp, GemmOp>([&](auto collective) {

@@ -59,6 +59,7 @@ static void privatize(KernelOp kernel) {
       MemRefType type = alloc.getType();
       alloc.getResult().setType(
           getTileType(type.getShape(), type.getElementType(), Scope::Local));
+      alloc.removeLayoutAttr();
       return true;
     });
   }

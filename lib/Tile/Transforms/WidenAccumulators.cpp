@@ -69,8 +69,7 @@ static void sumInFloat32(AllocOp tile, ArrayRef<Access> run, Block &block) {
   KernelBuilder b(block.findAncestorOpInBlock(*run.front().op));
   Value wide = b.alloc(tile.getType().getShape(), b.getF32Type(),
                        Scope::Fragment, describe(tile, "sum") + "_wide");
-  wide.getDefiningOp()->setDiscardableAttrs(
-      tile->getDiscardableAttrDictionary());
+  wide.getDefiningOp<AllocOp>().setLayoutAttr(tile.getLayoutAttr());
   CopyOp::create(b, tile, wide, CombinerAttr());
   b.setInsertionPointAfter(block.findAncestorOpInBlock(*run.back().op));
   CopyOp::create(b, wide, tile, CombinerAttr());

@@ -21,7 +21,8 @@ LogicalResult tile::requireExpanded(KernelOp kernel, bool allowPipelines) {
   return failure(contains(kernel, [&](Operation *op) {
     if ((allowPipelines || !isa<PipelinedOp>(op)) &&
         !isa<BlockOp, CopyOp, FillOp, ReduceOp, ScanOp>(op) &&
-        !(isa<GemmOp>(op) && llvm::any_of(op->getOperands(), [](Value matrix) {
+        !(isa<GemmOp>(op) &&
+          llvm::any_of(cast<GemmOp>(op).getMatrices(), [](Value matrix) {
             return getScope(matrix) == Scope::Local;
           })))
       return false;

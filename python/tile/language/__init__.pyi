@@ -12,8 +12,8 @@ from tile.language.collectives.copies import copy as copy
 from tile.language.collectives.copies import fill as fill
 from tile.language.collectives.copies import ptx_commit_group as ptx_commit_group
 from tile.language.collectives.copies import ptx_wait_group as ptx_wait_group
-from tile.language.collectives.products import GemmWarpPolicy as GemmWarpPolicy
-from tile.language.collectives.products import gemm as gemm
+from tile.language.collectives.gemms import GemmWarpPolicy as GemmWarpPolicy
+from tile.language.collectives.gemms import gemm as gemm
 from tile.language.collectives.reductions import cummax as cummax
 from tile.language.collectives.reductions import cumsum as cumsum
 from tile.language.collectives.reductions import reduce as reduce

@@ -7,7 +7,7 @@
 // CHECK-LABEL: func @rows
 // CHECK: %[[ROWS:.*]] = tile.alloc
 // CHECK-NOT: tile.copy
-// CHECK: tile.parallel (%{{.*}}, %{{.*}}) in (4, 32) {
+// CHECK: tile.parallel (%{{.*}}, %{{.*}}) in (4, 32) layout(#tile.layout<32 x d1>) {
 // CHECK: %[[CARRY:.*]] = tile.alloc : memref<f32, #local>
 // CHECK: scf.for %{{.*}} to %c3_i32
 // CHECK: tile.load %[[ROWS]]

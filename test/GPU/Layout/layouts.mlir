@@ -6,9 +6,9 @@
 // Each warp takes whole rows in 16-byte pieces, and its lanes share their sums.
 // CHECK-LABEL: @row_sums
 // CHECK-NOT: #shared
-// CHECK: tile.alloc {tile.layout = #tile.layout<[[LANES:[0-9]+]] x same, {{[0-9]+}} x d0>}
+// CHECK: tile.alloc layout(#tile.layout<[[LANES:[0-9]+]] x same, {{[0-9]+}} x d0>)
 // CHECK-NOT: #shared
-// CHECK: } {tile.layout = #tile.layout<[[LANES]] x d1 * 4, {{[0-9]+}} x d0>}
+// CHECK: tile.parallel {{.*}} layout(#tile.layout<[[LANES]] x d1 * 4, {{[0-9]+}} x d0>)
 // CHECK-NOT: #shared
 func.func @row_sums(%X: memref<8x128xf32>) {
   tile.kernel (%b) in (1) threads(128) {
@@ -38,11 +38,11 @@ func.func @indexed_at_run_time(%X: memref<8xf32>, %n: i32) {
 }
 
 // CHECK-LABEL: @given
-// CHECK: tile.alloc {tile.layout = #tile.layout<8 x d0, 4 x d1 * 32>}
-// CHECK: } {tile.layout = #tile.layout<8 x d0, 4 x d1 * 32>}
+// CHECK: tile.alloc layout(#tile.layout<8 x d0, 4 x d1 * 32>)
+// CHECK: tile.parallel {{.*}} layout(#tile.layout<8 x d0, 4 x d1 * 32>)
 func.func @given(%x: f32) {
   tile.kernel (%b) in (1) threads(32) {
-    %f = tile.alloc {tile.layout = #tile.layout<8 x d0, 4 x d1 * 32>} : !rows
+    %f = tile.alloc layout(#tile.layout<8 x d0, 4 x d1 * 32>) : !rows
     tile.parallel (%i, %j) in (8, 128) {
       tile.store %x, %f[%i, %j] : !rows
     }

@@ -12,39 +12,39 @@
 // CHECK-NEXT: tile.accumulate add %[[SQUARE]]
 func.func @squares_in_place() {
   tile.kernel (%b) in (1) threads(32) {
-    %f = tile.alloc {tile.layout = #lanes} : !row
-    %total = tile.alloc {tile.layout = #everywhere} : !sum
-    tile.parallel (%i) in (64) {
+    %f = tile.alloc layout(#lanes) : !row
+    %total = tile.alloc layout(#everywhere) : !sum
+    tile.parallel (%i) in (64) layout(#lanes) {
       %x = tile.load %f[%i] : !row
       %square = arith.mulf %x, %x : f32
       tile.store %square, %f[%i] : !row
-    } {tile.layout = #lanes}
-    tile.parallel (%i) in (64) {
+    }
+    tile.parallel (%i) in (64) layout(#lanes) {
       %square = tile.load %f[%i] : !row
       tile.accumulate add %square, %total[] : !sum
-    } {tile.layout = #lanes}
+    }
   }
   return
 }
 
-// CHECK-LABEL: @factor_overwritten(
+// CHECK-LABEL: @operand_overwritten(
 // CHECK: %[[SQUARE:.*]] = arith.mulf
 // CHECK-NEXT: tile.store %[[SQUARE]]
-func.func @factor_overwritten(%zero: f32) {
+func.func @operand_overwritten(%zero: f32) {
   tile.kernel (%b) in (1) threads(32) {
-    %f = tile.alloc {tile.layout = #lanes} : !row
-    %squares = tile.alloc {tile.layout = #lanes} : !row
-    %total = tile.alloc {tile.layout = #everywhere} : !sum
-    tile.parallel (%i) in (64) {
+    %f = tile.alloc layout(#lanes) : !row
+    %squares = tile.alloc layout(#lanes) : !row
+    %total = tile.alloc layout(#everywhere) : !sum
+    tile.parallel (%i) in (64) layout(#lanes) {
       %x = tile.load %f[%i] : !row
       %square = arith.mulf %x, %x : f32
       tile.store %square, %squares[%i] : !row
       tile.store %zero, %f[%i] : !row
-    } {tile.layout = #lanes}
-    tile.parallel (%i) in (64) {
+    }
+    tile.parallel (%i) in (64) layout(#lanes) {
       %square = tile.load %squares[%i] : !row
       tile.accumulate add %square, %total[] : !sum
-    } {tile.layout = #lanes}
+    }
   }
   return
 }
@@ -54,21 +54,21 @@ func.func @factor_overwritten(%zero: f32) {
 // CHECK-NEXT: tile.store %[[SQUARE]]
 func.func @read_again(%Y: memref<64xf32>) {
   tile.kernel (%b) in (1) threads(32) {
-    %f = tile.alloc {tile.layout = #lanes} : !row
-    %total = tile.alloc {tile.layout = #everywhere} : !sum
-    tile.parallel (%i) in (64) {
+    %f = tile.alloc layout(#lanes) : !row
+    %total = tile.alloc layout(#everywhere) : !sum
+    tile.parallel (%i) in (64) layout(#lanes) {
       %x = tile.load %f[%i] : !row
       %square = arith.mulf %x, %x : f32
       tile.store %square, %f[%i] : !row
-    } {tile.layout = #lanes}
-    tile.parallel (%i) in (64) {
+    }
+    tile.parallel (%i) in (64) layout(#lanes) {
       %square = tile.load %f[%i] : !row
       tile.accumulate add %square, %total[] : !sum
-    } {tile.layout = #lanes}
-    tile.parallel (%i) in (64) {
+    }
+    tile.parallel (%i) in (64) layout(#lanes) {
       %square = tile.load %f[%i] : !row
       tile.store %square, %Y[%i] : memref<64xf32>
-    } {tile.layout = #lanes}
+    }
   }
   return
 }

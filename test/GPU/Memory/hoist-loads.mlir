@@ -5,10 +5,10 @@
 // CHECK-LABEL: @in_place(
 // CHECK-SAME: %[[X:[^:]*]]: memref
 // CHECK: %[[EARLY:.*]] = tile.alloc {{.*}} : memref<256xf32, #fragment>
-// CHECK: tile.parallel (%[[I:.*]]) in (256) {
+// CHECK: tile.parallel (%[[I:.*]]) in (256) layout
 // CHECK-NEXT: %[[VALUE:.*]] = tile.load %[[X]][%[[I]]]
 // CHECK-NEXT: tile.store %[[VALUE]], %[[EARLY]][%[[I]]]
-// CHECK: tile.parallel (%[[J:.*]]) in (256) {
+// CHECK: tile.parallel (%[[J:.*]]) in (256) layout
 // CHECK-NEXT: tile.load %[[EARLY]][%[[J]]]
 func.func @in_place(%X: memref<256xf32>, %Y: memref<256xf32> {tile.in_place = array<i32: 0>}) {
   tile.kernel (%b) in (1) threads(32) {
@@ -62,7 +62,7 @@ func.func @after_a_store(%X: memref<256xi32>, %Y: memref<256xi32>) {
 // CHECK-LABEL: @batches(
 // CHECK: scf.for
 // CHECK: tile.alloc {{.*}} : memref<1024xf32, #fragment>
-// CHECK-COUNT-2: tile.parallel (%{{.*}}) in (1024) {
+// CHECK-COUNT-2: tile.parallel (%{{.*}}) in (1024) layout
 func.func @batches(%X: memref<4096xf32>) {
   tile.kernel (%b) in (1) threads(32) {
     tile.parallel (%i) in (4096) {

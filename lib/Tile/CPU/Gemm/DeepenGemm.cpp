@@ -1,7 +1,7 @@
-//===- DeepenGemm.cpp - Merge the trips of a product's loop ---------------===//
+//===- DeepenGemm.cpp - Merge the trips of a GEMM's loop ------------------===//
 //
-// A GPU's tiles are shallow, and on a CPU each product reads and writes the
-// whole of C. Where one trip's factors continue the last one's, several trips
+// A GPU's tiles are shallow, and on a CPU each GEMM reads and writes the
+// whole of C. Where one trip's operands continue the last one's, several trips
 // become one.
 //
 // Before:
@@ -35,14 +35,14 @@ using namespace mlir::tile;
 
 /// In words. Updating C is then a small part of a micro-kernel; much deeper,
 /// and the rows of a tensor with a power-of-two pitch evict each other.
-constexpr int64_t bestDepth = 64;
+constexpr int64_t bestKWords = 64;
 
 namespace {
 
 /// A tile that one parallel loop fills in each trip.
-struct Factor {
+struct OperandTile {
   Value tile;
-  /// The dimension that the product sums over.
+  /// The dimension that is K.
   unsigned dim;
   ParallelOp producer;
 };
@@ -83,20 +83,20 @@ static ParallelOp findProducer(Value tile, GemmOp op) {
   return isWhole ? producer : ParallelOp();
 }
 
-/// Whether the producer sees `trip` and its own depth `k` only through
-/// `trip * depth + k`, so that counting `k` further gives the next trip's tile.
-static bool continuesAcrossTrips(Factor factor, scf::ForOp loop) {
+/// Whether the producer sees `trip` and its own coordinate `k` only through
+/// `trip * tileK + k`, so that counting `k` further gives the next trip's tile.
+static bool continuesAcrossTrips(OperandTile operand, scf::ForOp loop) {
   Value trip = loop.getInductionVar();
-  Value k = factor.producer.getCoordinates()[factor.dim];
-  BigInt depth(factor.producer.getStaticExtents()[factor.dim]);
+  Value k = operand.producer.getCoordinates()[operand.dim];
+  BigInt tileK(operand.producer.getStaticExtents()[operand.dim]);
   IndexAnalysis analysis;
   SetVector<Operation *> needed;
-  factor.producer.walk([&](Operation *op) { needed.insert(op); });
+  operand.producer.walk([&](Operation *op) { needed.insert(op); });
   auto isBalanced = [&](Value value) {
     if (!value.getType().isSignlessInteger())
       return true;
     LinearExpr expr = analysis.getModularExpr(value);
-    return expr.getCoefficient(trip) == expr.getCoefficient(k) * depth;
+    return expr.getCoefficient(trip) == expr.getCoefficient(k) * tileK;
   };
   for (size_t next = 0; next < needed.size(); ++next) {
     Operation *op = needed[next];
@@ -117,21 +117,21 @@ static bool continuesAcrossTrips(Factor factor, scf::ForOp loop) {
   return true;
 }
 
-/// Whether `loop` does nothing but fill the factors and multiply them.
+/// Whether `loop` does nothing but fill the operands and multiply them.
 static bool onlyMultiplies(scf::ForOp loop, GemmOp op,
-                           ArrayRef<Factor> factors) {
-  Value sum = getStorage(op.getC());
+                           ArrayRef<OperandTile> operands) {
+  Value accumulator = getStorage(op.getC());
   return loop.getNumResults() == 0 && isOneInteger(loop.getStep()) &&
          isDefinedOutside(op.getC(), loop) &&
          llvm::all_of(getAccesses(loop),
                       [&](const Access &use) {
-                        return use.op == op || use.storage != sum;
+                        return use.op == op || use.storage != accumulator;
                       }) &&
          !contains(loop, [&](Operation *inner) {
            auto store = dyn_cast<StoreOp>(inner);
            if (store)
-             return llvm::none_of(factors, [&](const Factor &factor) {
-               return factor.tile == store.getBuffer();
+             return llvm::none_of(operands, [&](const OperandTile &operand) {
+               return operand.tile == store.getBuffer();
              });
            return inner != op && inner->getNumRegions() == 0 &&
                   !isa<LoadOp, AllocOp>(inner) && !isMemoryEffectFree(inner);
@@ -140,7 +140,7 @@ static bool onlyMultiplies(scf::ForOp loop, GemmOp op,
 
 /// How many trips to merge: a count that leaves no rest, if one is near.
 static int64_t chooseRun(const GemmPlan &plan, scf::ForOp loop) {
-  int64_t longest = bestDepth / std::max<int64_t>(plan.getDepth(), 1);
+  int64_t longest = bestKWords / std::max<int64_t>(plan.getKWords(), 1);
   std::optional<APInt> known = loop.getStaticTripCount();
   if (!known)
     return longest;
@@ -153,17 +153,17 @@ static int64_t chooseRun(const GemmPlan &plan, scf::ForOp loop) {
 
 static void deepen(GemmOp op) {
   auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
-  if (!loop || op.getA() == op.getB())
+  if (!loop || op.getA() == op.getB() || op.mayClear())
     return;
-  Factor factors[] = {
+  OperandTile operands[] = {
       {op.getA(), op.getTransposeA() ? 0U : 1U, findProducer(op.getA(), op)},
       {op.getB(), op.getTransposeB() ? 1U : 0U, findProducer(op.getB(), op)}};
   int64_t run = chooseRun(GemmPlan(op, TargetAttr::lookup(op)), loop);
-  if (run < 2 || !onlyMultiplies(loop, op, factors) ||
+  if (run < 2 || !onlyMultiplies(loop, op, operands) ||
       !llvm::all_of(
-          factors,
-          [&](Factor factor) {
-            return factor.producer && continuesAcrossTrips(factor, loop);
+          operands,
+          [&](OperandTile operand) {
+            return operand.producer && continuesAcrossTrips(operand, loop);
           }))
     return;
 
@@ -172,12 +172,12 @@ static void deepen(GemmOp op) {
   Value trips = b.sub(b.max(loop.getUpperBound(), first), first);
   Value runs = b.named(b.div(trips, b.number(run)), "runs");
   IRMapping deep;
-  for (const Factor &factor : factors) {
-    auto type = cast<MemRefType>(factor.tile.getType());
+  for (const OperandTile &operand : operands) {
+    auto type = cast<MemRefType>(operand.tile.getType());
     SmallVector<int64_t> shape(type.getShape());
-    shape[factor.dim] *= run;
-    deep.map(factor.tile, b.alloc(shape, type.getElementType(), getScope(type),
-                                  getName(factor.tile) + "_deep"));
+    shape[operand.dim] *= run;
+    deep.map(operand.tile, b.alloc(shape, type.getElementType(), getScope(type),
+                                   getName(operand.tile) + "_deep"));
   }
   b.loop(b.number(0), runs, "run", [&](Value count) {
     deep.map(loop.getInductionVar(), b.add(first, b.mul(count, b.number(run))));
@@ -185,10 +185,10 @@ static void deepen(GemmOp op) {
       if (!isa<AllocOp>(inner) || !deep.contains(inner.getResult(0)))
         b.clone(inner, deep);
   });
-  for (Factor &factor : factors)
-    cast<ParallelOp>(deep.lookup(factor.producer.getOperation()))
+  for (OperandTile &operand : operands)
+    cast<ParallelOp>(deep.lookup(operand.producer.getOperation()))
         .setStaticExtents(
-            cast<MemRefType>(deep.lookup(factor.tile).getType()).getShape());
+            cast<MemRefType>(deep.lookup(operand.tile).getType()).getShape());
 
   loop.setLowerBound(b.add(first, b.mul(runs, b.number(run))));
   if (isEqualConstantIntOrValue(loop.getLowerBound(), loop.getUpperBound()))

@@ -1,4 +1,4 @@
-//===- GemmPacking.cpp - Lay out the factors of a product -----------------===//
+//===- GemmPacking.cpp - Lay out the operands of a GEMM -------------------===//
 //
 // Packing is written as ordinary parallel loops, so that it fuses with the copy
 // that filled the tile, and the tile itself then disappears.
@@ -49,7 +49,7 @@ static bool isWrittenIn(Value buffer, Operation *scope) {
   });
 }
 
-/// Follows uses, since a walk of the kernel for each product would be
+/// Follows uses, since a walk of the kernel for each GEMM would be
 /// quadratic.
 static bool mayBeWritten(Value tensor, KernelOp kernel) {
   return isWrittenIn(tensor, kernel) ||
@@ -103,19 +103,19 @@ static Operation *getPackingPoint(Value matrix, Operation *user) {
 
 namespace {
 
-/// One factor, seen as `length` lines of K elements.
-class Factor {
+/// One operand, seen as `length` lines of K elements.
+class OperandPacker {
 public:
-  Factor(GemmOp op, const GemmPlan &plan, Value matrix, bool isLineMajor,
-         int64_t length)
+  OperandPacker(GemmOp op, const GemmPlan &plan, Value matrix, bool isLineMajor,
+                int64_t length)
       : b(op), plan(plan), matrix(matrix), isLineMajor(isLineMajor),
         length(length), point(getPackingPoint(matrix, op)),
         loader(getLoader(matrix, point)) {
     b.setInsertionPoint(point);
   }
 
-  /// Element `k` of a line, as a factor; zero past K.
-  Value loadFactor(Value line, Value k);
+  /// Element `k` of a line, as it is multiplied; zero past K.
+  Value loadElement(Value line, Value k);
   /// Gives each line's words side by side.
   WordLoader getWords(bool isBiased);
   Value alloc(ArrayRef<int64_t> shape, Type element, StringRef suffix) {
@@ -136,18 +136,18 @@ private:
 
 } // namespace
 
-Value Factor::loadFactor(Value line, Value k) {
+Value OperandPacker::loadElement(Value line, Value k) {
   bool isPadded = plan.k % plan.group != 0;
   Value at = isPadded ? b.min(k, b.number(plan.k - 1)) : k;
   Value value =
       b.convert(isLineMajor ? loader(b, line, at) : loader(b, at, line),
-                getElementTypeOrSelf(matrix), plan.factor);
+                getElementTypeOrSelf(matrix), plan.element);
   return isPadded ? b.select(b.less(k, b.number(plan.k)), value,
                              b.constant(value.getType(), 0))
                   : value;
 }
 
-WordLoader Factor::getWords(bool isBiased) {
+WordLoader OperandPacker::getWords(bool isBiased) {
   if (plan.group == 1 && getValueType(matrix.getType()) == plan.word) {
     if (isLineMajor)
       return loader;
@@ -156,22 +156,23 @@ WordLoader Factor::getWords(bool isBiased) {
     };
   }
 
-  // A lone factor may keep its orientation, since it is read one at a time.
+  // A word of one element may keep its orientation, since it is read one at a
+  // time.
   bool isFlipped = !isLineMajor && plan.group == 1;
-  SmallVector<int64_t> shape{length, plan.getDepth() * plan.group};
+  SmallVector<int64_t> shape{length, plan.getKWords() * plan.group};
   if (isFlipped)
     std::swap(shape[0], shape[1]);
-  Value tile = alloc(shape, plan.factor, "_wide");
+  Value tile = alloc(shape, plan.element, "_wide");
   b.parallel({b.number(shape[0]), b.number(shape[1])}, [&](ValueRange at) {
-    Value value = loadFactor(at[isFlipped], at[!isFlipped]);
+    Value value = loadElement(at[isFlipped], at[!isFlipped]);
     b.store(isBiased
-                ? b.binary<arith::XOrIOp>(value, b.constant(plan.factor, -128))
+                ? b.binary<arith::XOrIOp>(value, b.constant(plan.element, -128))
                 : value,
             tile, at);
   });
   if (plan.group != 1)
     tile = ViewOp::create(
-        b, getTileType({length, plan.getDepth()}, plan.word, Scope::Shared),
+        b, getTileType({length, plan.getKWords()}, plan.word, Scope::Shared),
         tile, ValueRange());
   return [tile, isFlipped](KernelBuilder &b, Value line, Value k) {
     return isFlipped ? b.load(tile, {k, line}) : b.load(tile, {line, k});
@@ -179,17 +180,17 @@ WordLoader Factor::getWords(bool isBiased) {
 }
 
 WordLoader tile::packLeft(GemmOp op, const GemmPlan &plan) {
-  return Factor(op, plan, op.getA(), !op.getTransposeA(), plan.m)
+  return OperandPacker(op, plan, op.getA(), !op.getTransposeA(), plan.m)
       .getWords(plan.isBiased);
 }
 
 Value tile::packRight(GemmOp op, const GemmPlan &plan) {
-  Factor factor(op, plan, op.getB(), op.getTransposeB(), plan.n);
-  KernelBuilder &b = factor.b;
+  OperandPacker operand(op, plan, op.getB(), op.getTransposeB(), plan.n);
+  KernelBuilder &b = operand.b;
   int64_t width = plan.getPanelWidth();
-  OpFoldResult depth = b.number(plan.getDepth());
-  Value panels = factor.alloc({plan.getPanelCount(), plan.getDepth(), width},
-                              plan.word, "_panels");
+  OpFoldResult kWords = b.number(plan.getKWords());
+  Value panels = operand.alloc({plan.getPanelCount(), plan.getKWords(), width},
+                               plan.word, "_panels");
   auto place = [&](Value word, Value k, Value column) {
     b.store(
         word, panels,
@@ -199,24 +200,24 @@ Value tile::packRight(GemmOp op, const GemmPlan &plan) {
   // Lanes past N are never stored, but stale bits there could be slow to
   // multiply.
   if (int64_t spare = -plan.n & (plan.lanes - 1))
-    b.parallel({depth, b.number(spare)}, [&](ValueRange at) {
+    b.parallel({kWords, b.number(spare)}, [&](ValueRange at) {
       place(b.constant(plan.word, 0), at[0], b.add(at[1], b.number(plan.n)));
     });
 
   if (op.getTransposeB()) {
-    WordLoader load = factor.getWords(/*isBiased=*/false);
-    b.parallel({b.number(plan.n), depth}, [&](ValueRange at) {
+    WordLoader load = operand.getWords(/*isBiased=*/false);
+    b.parallel({b.number(plan.n), kWords}, [&](ValueRange at) {
       place(load(b, at[0], at[1]), at[1], at[0]);
     });
     return panels;
   }
-  b.parallel({depth, b.number(plan.n)}, [&](ValueRange at) {
+  b.parallel({kWords, b.number(plan.n)}, [&](ValueRange at) {
     if (plan.group == 1)
-      return place(factor.loadFactor(at[1], at[0]), at[0], at[1]);
+      return place(operand.loadElement(at[1], at[0]), at[0], at[1]);
     auto bits = static_cast<unsigned>(32 / plan.group);
     Value word = b.i32(0);
     for (int64_t part = 0; part < plan.group; ++part) {
-      Value value = factor.loadFactor(
+      Value value = operand.loadElement(
           at[1], b.add(b.mul(at[0], b.number(plan.group)), b.number(part)));
       value = b.createOrFold<arith::BitcastOp>(b.getIntegerType(bits), value);
       value = arith::ExtUIOp::create(b, plan.word, value);

@@ -1,4 +1,4 @@
-//===- GemmPlan.cpp - Fit a product to the target's registers -------------===//
+//===- GemmPlan.cpp - Fit a GEMM to the target's registers ----------------===//
 
 #include "Gemm/Gemm.h"
 
@@ -10,18 +10,18 @@ static void chooseArithmetic(GemmPlan &plan, GemmOp op, TargetAttr target) {
   Type lhs = op.getA().getType().getElementType();
   Type rhs = op.getB().getType().getElementType();
   Type result = op.getC().getType().getElementType();
-  auto useDot = [&](DotKind kind, Type factor, Type sum) {
+  auto useDot = [&](DotKind kind, Type element, Type accumulator) {
     plan.dot = kind;
-    plan.factor = factor;
-    plan.group = 4 / getElementBytes(factor);
+    plan.element = element;
+    plan.group = 4 / getElementBytes(element);
     plan.word = b.getI32Type();
-    plan.sum = sum;
+    plan.accumulator = accumulator;
   };
-  bool isNarrowSum = getElementBytes(result) <= 4;
-  if (lhs.isBF16() && isNarrowSum && target.hasFeature("avx512bf16"))
+  bool isNarrowResult = getElementBytes(result) <= 4;
+  if (lhs.isBF16() && isNarrowResult && target.hasFeature("avx512bf16"))
     return useDot(DotKind::BFloat16Pairs, lhs, b.getF32Type());
   // Sums of bytes are exact in 32 bits for any K that fits a tile.
-  if (lhs.isInteger(8) && rhs.isInteger(8) && isNarrowSum &&
+  if (lhs.isInteger(8) && rhs.isInteger(8) && isNarrowResult &&
       result.isInteger()) {
     if (!rhs.isUnsignedInteger() && target.hasFeature("avx512vnni")) {
       plan.isBiased = !lhs.isUnsignedInteger();
@@ -30,12 +30,12 @@ static void chooseArithmetic(GemmPlan &plan, GemmOp op, TargetAttr target) {
     if (target.hasFeature("avx2"))
       return useDot(DotKind::Int16Pairs, b.getI16Type(), b.getI32Type());
   }
-  bool isWide = !isNarrowSum || getElementBytes(lhs) == 8;
+  bool isWide = !isNarrowResult || getElementBytes(lhs) == 8;
   if (isa<FloatType>(result))
-    plan.sum = isWide ? Type(b.getF64Type()) : b.getF32Type();
+    plan.accumulator = isWide ? Type(b.getF64Type()) : b.getF32Type();
   else
-    plan.sum = b.getIntegerType(isWide ? 64 : 32);
-  plan.factor = plan.word = plan.sum;
+    plan.accumulator = b.getIntegerType(isWide ? 64 : 32);
+  plan.element = plan.word = plan.accumulator;
 }
 
 GemmPlan::GemmPlan(GemmOp op, TargetAttr target)
@@ -44,8 +44,8 @@ GemmPlan::GemmPlan(GemmOp op, TargetAttr target)
       k(op.getA().getType().getDimSize(op.getTransposeA() ? 0 : 1)) {
   chooseArithmetic(*this, op, target);
   int64_t registers = target.getVectorBytes() == 64 ? 32 : 16;
-  lanes = target.getVectorBytes() / getElementBytes(sum);
-  // With few rows, a wider panel keeps enough sums in flight.
+  lanes = target.getVectorBytes() / getElementBytes(accumulator);
+  // With few rows, a wider panel keeps enough accumulators in flight.
   int64_t widest = (registers / 8) * (m <= 2 ? 2 : 1);
   panelVectors = std::min(llvm::divideCeilSigned(n, lanes), widest);
   // The rest hold the panel's vectors, a word of A and a product.

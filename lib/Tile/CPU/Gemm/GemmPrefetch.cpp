@@ -1,4 +1,4 @@
-//===- GemmPrefetch.cpp - Fetch the next tiles during a product -----------===//
+//===- GemmPrefetch.cpp - Fetch the next tiles during a GEMM --------------===//
 
 #include "Gemm/Gemm.h"
 #include "Machine.h"

@@ -5,9 +5,9 @@
 // After, for AVX2 and float32:
 //   pack b into panels of 16 columns
 //   for each panel, for each 6 rows of c
-//     12 vector sums = 0
-//     for k: sums += broadcast(a[row, k]) * panel[k]
-//     c += sums
+//     12 vector accumulators = 0
+//     for k: accumulators += broadcast(a[row, k]) * panel[k]
+//     c += accumulators
 //
 // A panel stays in the first-level cache while the rows of A stream past.
 //
@@ -21,6 +21,7 @@
 #include "Tile/IR/Walk.h"
 #include "Tile/Machine/Ops.h"
 #include "Tile/Utils/Addressing.h"
+#include "Tile/Utils/Gemms.h"
 #include "Tile/Utils/Guards.h"
 #include "Tile/Utils/Preconditions.h"
 
@@ -65,15 +66,16 @@ private:
   void emitPanel(Value panel, int64_t columns, int64_t prefetchingPanels);
   void emitMicroKernel(Value row, int64_t rows, Value panel, int64_t columns,
                        std::optional<Share> share);
-  SmallVector<Value> sumOverDepth(Value panel, int64_t vectors, int64_t rows,
-                                  function_ref<Value(int64_t, Value)> getLeft,
-                                  ArrayRef<Value> starts,
-                                  std::optional<Share> share = {});
-  Value multiplyAdd(Value lhs, Value rhs, Value sum);
-  Value getPanelOffset(Value panel, Value depth, int64_t vector);
+  SmallVector<Value>
+  accumulateOverK(Value panel, int64_t vectors, int64_t rows,
+                  function_ref<Value(int64_t, Value)> getLeft,
+                  ArrayRef<Value> starts, std::optional<Share> share = {});
+  Value multiplyAdd(Value lhs, Value rhs, Value accumulator);
+  Value getPanelOffset(Value panel, Value kWord, int64_t vector);
   void prefetch(Value buffer, Value offset, int64_t bytesAhead);
   void buildCorrection();
-  void addToResult(Value sums, Value row, Value column, int64_t columns);
+  void addToResult(Value accumulators, Value row, Value column,
+                   int64_t columns);
 
   GemmOp op;
   GemmPlan plan;
@@ -89,8 +91,8 @@ private:
 
 } // namespace
 
-/// A last group of very few rows would wait on its own sums, so it shares the
-/// rows of the one before it.
+/// A last group of very few rows would wait on its own accumulators, so it
+/// shares the rows of the one before it.
 SmallVector<Band> GemmLowering::getBands() const {
   int64_t full = plan.m / plan.maxRows;
   int64_t rest = plan.m % plan.maxRows;
@@ -109,15 +111,15 @@ SmallVector<Band> GemmLowering::getBands() const {
   return bands;
 }
 
-Value GemmLowering::multiplyAdd(Value lhs, Value rhs, Value sum) {
+Value GemmLowering::multiplyAdd(Value lhs, Value rhs, Value accumulator) {
   if (plan.dot)
-    return DotOp::create(b, *plan.dot, lhs, rhs, sum);
+    return DotOp::create(b, *plan.dot, lhs, rhs, accumulator);
   Value product = b.product(lhs, rhs);
-  return b.combine(Combiner::Add, plan.sum, sum, product);
+  return b.combine(Combiner::Add, plan.accumulator, accumulator, product);
 }
 
-Value GemmLowering::getPanelOffset(Value panel, Value depth, int64_t vector) {
-  return buildOffset(b, panels, {panel, depth, b.i32(vector * plan.lanes)});
+Value GemmLowering::getPanelOffset(Value panel, Value kWord, int64_t vector) {
+  return buildOffset(b, panels, {panel, kWord, b.i32(vector * plan.lanes)});
 }
 
 void GemmLowering::prefetch(Value buffer, Value offset, int64_t bytesAhead) {
@@ -127,14 +129,15 @@ void GemmLowering::prefetch(Value buffer, Value offset, int64_t bytesAhead) {
                      /*locality=*/3);
 }
 
-/// The sums of `rows` rows against the vectors of a panel, row by row.
+/// The accumulators of `rows` rows against the vectors of a panel, row by row.
 SmallVector<Value>
-GemmLowering::sumOverDepth(Value panel, int64_t vectors, int64_t rows,
-                           function_ref<Value(int64_t, Value)> getLeft,
-                           ArrayRef<Value> starts, std::optional<Share> share) {
-  int64_t unroll = std::gcd<int64_t>(plan.getDepth(), 4);
+GemmLowering::accumulateOverK(Value panel, int64_t vectors, int64_t rows,
+                              function_ref<Value(int64_t, Value)> getLeft,
+                              ArrayRef<Value> starts,
+                              std::optional<Share> share) {
+  int64_t unroll = std::gcd<int64_t>(plan.getKWords(), 4);
   int64_t vectorBytes = plan.lanes * getElementBytes(plan.word);
-  int64_t steps = plan.getDepth() / unroll;
+  int64_t steps = plan.getKWords() / unroll;
   auto prefetchNextTrip =
       share ? prefetcher.getShare(b, share->number, share->total, steps)
             : nullptr;
@@ -143,58 +146,59 @@ GemmLowering::sumOverDepth(Value panel, int64_t vectors, int64_t rows,
   step.setLoc(withName(b.getLoc(), "step"));
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(loop.getBody());
-  SmallVector<Value> sums(loop.getRegionIterArgs());
-  for (auto [position, sum] : llvm::enumerate(sums))
-    sum.setLoc(withName(b.getLoc(), "sum" + Twine(position / vectors) + "_" +
-                                        Twine(position % vectors)));
+  SmallVector<Value> accumulators(loop.getRegionIterArgs());
+  for (auto [position, accumulator] : llvm::enumerate(accumulators))
+    accumulator.setLoc(withName(b.getLoc(), "sum" + Twine(position / vectors) +
+                                                "_" +
+                                                Twine(position % vectors)));
 
   if (prefetchNextTrip)
     prefetchNextTrip(b, step);
   Value k = b.named(b.mul(step, b.number(unroll)), "k");
   for (int64_t part = 0; part < unroll; ++part) {
-    Value depth = b.add(k, b.number(part));
+    Value kWord = b.add(k, b.number(part));
     if (getTileBytes(panels) / plan.getPanelCount() > firstLevelShare)
       for (int64_t vector = 0; vector < vectors;
            vector += cacheLine / vectorBytes)
-        prefetch(panels, getPanelOffset(panel, depth, vector), panelLead);
+        prefetch(panels, getPanelOffset(panel, kWord, vector), panelLead);
     SmallVector<Value> right;
     for (int64_t vector = 0; vector < vectors; ++vector)
       right.push_back(
-          b.named(buildRead(b, panels, getPanelOffset(panel, depth, vector),
+          b.named(buildRead(b, panels, getPanelOffset(panel, kWord, vector),
                             plan.lanes),
                   "right" + Twine(vector)));
     for (int64_t row = 0; row < rows; ++row) {
-      Value left = b.named(b.splat(getLeft(row, depth), plan.lanes),
+      Value left = b.named(b.splat(getLeft(row, kWord), plan.lanes),
                            "left" + Twine(row));
       for (int64_t vector = 0; vector < vectors; ++vector) {
-        Value &sum = sums[row * vectors + vector];
-        sum = multiplyAdd(left, right[vector], sum);
+        Value &accumulator = accumulators[row * vectors + vector];
+        accumulator = multiplyAdd(left, right[vector], accumulator);
       }
     }
   }
-  scf::YieldOp::create(b, sums);
+  scf::YieldOp::create(b, accumulators);
   return loop.getResults();
 }
 
 void GemmLowering::buildCorrection() {
-  correction = b.alloc({plan.getPanelCount(), plan.getPanelWidth()}, plan.sum,
-                       Scope::Fragment, "correction");
+  correction = b.alloc({plan.getPanelCount(), plan.getPanelWidth()},
+                       plan.accumulator, Scope::Fragment, "correction");
   Value zero = b.splat(b.i32(0), plan.lanes);
   b.loop(
       b.number(0), b.number(plan.getPanelCount()), "panel", [&](Value panel) {
-        SmallVector<Value> excess = sumOverDepth(
+        SmallVector<Value> excess = accumulateOverK(
             panel, plan.panelVectors, 1,
             [&](int64_t, Value) { return b.constant(plan.word, 0x80808080); },
             SmallVector<Value>(plan.panelVectors, zero));
-        for (auto [vector, sum] : llvm::enumerate(excess))
-          buildWrite(b, b.sub(zero, sum), correction,
+        for (auto [vector, accumulator] : llvm::enumerate(excess))
+          buildWrite(b, b.sub(zero, accumulator), correction,
                      buildOffset(b, correction,
                                  {panel, b.i32(static_cast<int64_t>(vector) *
                                                plan.lanes)}));
       });
 }
 
-void GemmLowering::addToResult(Value sums, Value row, Value column,
+void GemmLowering::addToResult(Value accumulators, Value row, Value column,
                                int64_t columns) {
   Value mask;
   if (columns < plan.lanes) {
@@ -206,10 +210,12 @@ void GemmLowering::addToResult(Value sums, Value row, Value column,
   Value offset = buildOffset(b, buffer, indices);
   Type element = op.getC().getType().getElementType();
   if (!overwrites)
-    sums = b.combine(Combiner::Add, plan.sum, sums,
-                     b.convert(buildRead(b, buffer, offset, plan.lanes, mask),
-                               element, plan.sum));
-  buildWrite(b, b.convert(sums, plan.sum, element), buffer, offset, mask);
+    accumulators =
+        b.combine(Combiner::Add, plan.accumulator, accumulators,
+                  b.convert(buildRead(b, buffer, offset, plan.lanes, mask),
+                            element, plan.accumulator));
+  buildWrite(b, b.convert(accumulators, plan.accumulator, element), buffer,
+             offset, mask);
 }
 
 void GemmLowering::emitMicroKernel(Value row, int64_t rows, Value panel,
@@ -234,18 +240,19 @@ void GemmLowering::emitMicroKernel(Value row, int64_t rows, Value panel,
         correction
             ? buildRead(b, correction,
                         buildOffset(b, correction, {panel, column}), plan.lanes)
-            : b.splat(b.constant(plan.sum, 0), plan.lanes));
+            : b.splat(b.constant(plan.accumulator, 0), plan.lanes));
   }
-  SmallVector<Value> sums = sumOverDepth(
+  SmallVector<Value> accumulators = accumulateOverK(
       panel, vectors, rows,
-      [&](int64_t below, Value depth) {
-        return loadLeft(b, b.add(row, b.number(below)), depth);
+      [&](int64_t below, Value kWord) {
+        return loadLeft(b, b.add(row, b.number(below)), kWord);
       },
       starts, share);
   Value left = b.mul(panel, b.number(plan.getPanelWidth()));
   for (int64_t position = 0; position < rows * vectors; ++position) {
     int64_t across = position % vectors * plan.lanes;
-    addToResult(sums[position], b.add(row, b.number(position / vectors)),
+    addToResult(accumulators[position],
+                b.add(row, b.number(position / vectors)),
                 b.add(left, b.number(across)), columns - across);
   }
 }
@@ -267,7 +274,12 @@ void GemmLowering::emitPanel(Value panel, int64_t columns,
 }
 
 void GemmLowering::run() {
-  if (plan.m == 0 || plan.n == 0 || plan.k == 0)
+  if (plan.m == 0 || plan.n == 0)
+    return;
+  overwrites = op.alwaysClears() && plan.k != 0;
+  if (!overwrites)
+    buildClearLoop(b, op);
+  if (plan.k == 0)
     return;
   if (StoreOp clear = findWholeStore(op.getC(), op);
       clear && (matchPattern(clear.getValue(), m_PosZeroFloat()) ||
@@ -297,19 +309,19 @@ struct LowerGemmPass : tile::impl::LowerGemmBase<LowerGemmPass> {
       if (contains(kernel, llvm::IsaPred<GemmOp>) &&
           failed(requireShapes(kernel)))
         return signalPassFailure();
-    // Each product's prefetches end at the one before, so find them all first.
-    SmallVector<std::pair<GemmOp, TripPrefetcher>> products;
+    // Each GEMM's prefetches end at the one before, so find them all first.
+    SmallVector<std::pair<GemmOp, TripPrefetcher>> gemms;
     for (GemmOp op : collect<GemmOp>(getOperation())) {
       if (!hasContiguousRows(op.getC()) ||
-          llvm::any_of(op->getOperands(), [](Value matrix) {
+          llvm::any_of(op.getMatrices(), [](Value matrix) {
             return getScope(matrix) == Scope::Global;
           })) {
         op.emitOpError("needs --tile-expand-collectives first");
         return signalPassFailure();
       }
-      products.emplace_back(op, TripPrefetcher(op));
+      gemms.emplace_back(op, TripPrefetcher(op));
     }
-    for (auto &[op, prefetcher] : products) {
+    for (auto &[op, prefetcher] : gemms) {
       GemmLowering(op, prefetcher).run();
       op.erase();
     }

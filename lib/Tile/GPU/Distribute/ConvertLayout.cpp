@@ -2,12 +2,12 @@
 
 #include "Distribute/ConvertLayout.h"
 #include "Layout/LayoutCode.h"
-#include "Tile/Machine/Ops.h"
+#include "Tile/IR/Names.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-/// What a lane trades at once must fit an integer.
+/// What a lane exchanges at once must fit an integer.
 constexpr int64_t maxUnitBytes = 8;
 
 std::optional<Layout> tile::getExchanged(const Layout &layout,
@@ -30,24 +30,30 @@ std::optional<Layout> tile::getExchanged(const Layout &layout,
   return Layout(digits);
 }
 
-bool tile::isExchange(Operation *op) {
-  auto copy = dyn_cast<CopyOp>(op);
-  auto source = copy ? copy.getSource().getDefiningOp<AllocOp>() : AllocOp();
-  auto dest = copy ? copy.getDest().getDefiningOp<AllocOp>() : AllocOp();
-  return source && dest && source.getType() == dest.getType() &&
-         getScope(source.getType()) == Scope::Fragment && !copy.getAtomic() &&
-         getLayout(source) && getLayout(dest) &&
-         getExchanged(getLayout(source).getValue(), source.getType()) ==
-             getLayout(dest).getValue();
+/// The layout before each exchange that leads from the source's layout to the
+/// destination's. Nothing if exchanges never get there.
+static std::optional<SmallVector<Layout>> findExchanges(ConvertLayoutOp op) {
+  SmallVector<Layout> steps;
+  std::optional<Layout> layout = getFragmentLayout(op.getSource());
+  // Each exchange raises the stride of the lowest lane digit, so this ends.
+  for (; layout && *layout != getFragmentLayout(op.getDest());
+       layout = getExchanged(*layout, op.getSource().getType()))
+    steps.push_back(*layout);
+  return layout && !steps.empty() ? std::optional(steps) : std::nullopt;
 }
 
-void tile::emitExchange(KernelBuilder &b, CopyOp op, const IRMapping &locals,
-                        Value rank) {
-  Value source = locals.lookup(op.getSource());
-  Value dest = locals.lookup(op.getDest());
+LogicalResult tile::requireExchanges(ConvertLayoutOp op) {
+  if (findExchanges(op))
+    return success();
+  return op.emitOpError("expects layouts that differ by exchanges between "
+                        "neighbouring lanes");
+}
+
+/// `source` and `dest` are local tiles, and `layout` is that of the source.
+static void emitExchange(KernelBuilder &b, const Layout &layout, Value source,
+                         Value dest, Value rank) {
   auto type = cast<MemRefType>(source.getType());
-  int64_t width =
-      getLayout(op.getSource().getDefiningOp()).getDigits()[0].stride;
+  int64_t width = layout.getDigits()[0].stride;
   Type unit = b.getIntegerType(8 * width * getElementBytes(type));
   Value isEven =
       b.named(b.equal(b.rem(rank, b.number(2)), b.number(0)), "is_even");
@@ -56,11 +62,25 @@ void tile::emitExchange(KernelBuilder &b, CopyOp op, const IRMapping &locals,
     Value second = b.add(first, b.number(1));
     Value low = b.named(ReadOp::create(b, unit, source, first), "low");
     Value high = b.named(ReadOp::create(b, unit, source, second), "high");
-    Value traded = b.named(ShuffleOp::create(b, ShuffleKind::Xor,
-                                             b.select(isEven, high, low),
-                                             b.i32(1), warpSize, b.i32(-1)),
-                           "traded");
-    WriteOp::create(b, b.select(isEven, low, traded), dest, first);
-    WriteOp::create(b, b.select(isEven, traded, high), dest, second);
+    Value received = b.named(ShuffleOp::create(b, ShuffleKind::Xor,
+                                               b.select(isEven, high, low),
+                                               b.i32(1), warpSize, b.i32(-1)),
+                             "received");
+    WriteOp::create(b, b.select(isEven, low, received), dest, first);
+    WriteOp::create(b, b.select(isEven, received, high), dest, second);
   });
+}
+
+void tile::emitConversion(KernelBuilder &b, ConvertLayoutOp op,
+                          const IRMapping &locals, Value rank) {
+  Value source = locals.lookup(op.getSource());
+  auto type = cast<MemRefType>(source.getType());
+  SmallVector<Layout> steps = *findExchanges(op);
+  for (const Layout &layout : steps) {
+    Value dest = &layout == &steps.back()
+                     ? locals.lookup(op.getDest())
+                     : b.alloc(type.getShape(), type.getElementType(),
+                               Scope::Local, getName(op.getDest()));
+    emitExchange(b, layout, std::exchange(source, dest), dest, rank);
+  }
 }

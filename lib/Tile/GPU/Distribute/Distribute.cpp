@@ -289,12 +289,12 @@ static void distribute(KernelOp kernel) {
   for (auto [op, partition] : collectives) {
     KernelBuilder b(op);
     Value rank = buildRank(b, kernel, partition);
-    if (auto product = dyn_cast<GemmOp>(op)) {
-      emitProduct(b, product, locals, rank);
-      product.erase();
-    } else if (auto copy = dyn_cast<CopyOp>(op)) {
-      emitExchange(b, copy, locals, rank);
-      copy.erase();
+    if (auto gemm = dyn_cast<GemmOp>(op)) {
+      emitGemm(b, gemm, locals, rank);
+      gemm.erase();
+    } else if (auto conversion = dyn_cast<ConvertLayoutOp>(op)) {
+      emitConversion(b, conversion, locals, rank);
+      conversion.erase();
     } else if (getLayout(op)) {
       LoopDistributor(cast<ParallelOp>(op), locals, rank).run();
     } else {
@@ -315,7 +315,8 @@ struct DistributePass : tile::impl::DistributeBase<DistributePass> {
   void runOnOperation() override {
     for (KernelOp kernel : collect<KernelOp>(getOperation())) {
       eraseDeadOps(kernel);
-      if (failed(requireLayouts(kernel)))
+      if (failed(requireLayouts(kernel)) ||
+          failed(requireKnownInstructions(kernel)))
         return signalPassFailure();
       distribute(kernel);
     }

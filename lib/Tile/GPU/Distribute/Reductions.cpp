@@ -189,7 +189,7 @@ void tile::reduceAcrossWarps(ParallelOp loop, const FragmentUse &use) {
   grouped.loopRank = rank + 1;
   grouped.forms.insert(grouped.forms.begin() + groupDim, IndexForm())->dim =
       rank;
-  Layout layout = *grouped.push(Layout(digits));
+  Layout layout = *grouped.inferFragmentLayout(Layout(digits));
   shape.insert(shape.begin() + groupDim, groups);
   SmallVector<Value> indices(update.getIndices());
   indices.insert(indices.begin() + groupDim, group);

@@ -14,6 +14,20 @@ constexpr int64_t farStride = 1 << 16;
 constexpr int64_t maxBound = 1 << 16;
 constexpr int64_t typicalExtent = 4096;
 constexpr double typicalTrips = 16;
+/// A loop of more trips counts as this many, so that it does not drown the
+/// rest.
+constexpr int64_t maxCountedTrips = 64;
+/// How many ops an index is followed through.
+constexpr int maxIndexOps = 64;
+
+// The cost of one warp's access, in units of about one instruction. A global
+// one costs one more for each sector.
+constexpr double globalAccessCost = 4;
+constexpr double cacheLineCost = 0.5;
+constexpr double sharedAccessCost = 2;
+constexpr double wavefrontCost = 2;
+/// The share of its bank conflicts that a tile keeps once it has a swizzle.
+constexpr double remainingConflicts = 1.0 / 32;
 
 AccessPattern::Step AccessPattern::getStep(Value value, Value coordinate,
                                            int &budget) {
@@ -61,11 +75,12 @@ static bool addsWholeVectors(const Access &access) {
              widestAccess / getElementBytes(element);
 }
 
-static std::optional<Swizzle> getFactorSwizzle(Value tile) {
+static std::optional<Swizzle> guessOperandSwizzle(Value tile) {
   auto type = cast<MemRefType>(tile.getType());
   int64_t width = widestAccess / getElementBytes(type);
   if (getScope(type) != Scope::Shared ||
-      llvm::none_of(tile.getUsers(), llvm::IsaPred<GemmOp>) ||
+      llvm::none_of(tile.getUsers(),
+                    llvm::IsaPred<LayoutConstraintOpInterface>) ||
       type.getShape().back() % width != 0)
     return std::nullopt;
   int64_t phases =
@@ -78,7 +93,7 @@ AccessPattern::AccessPattern(const Access &access, ParallelOp loop)
       elementBytes(getElementBytes(access.region.getType())),
       isGlobal(getScope(access.storage) == Scope::Global),
       isAtomic(access.isAtomic() && !addsWholeVectors(access)),
-      swizzle(getFactorSwizzle(storage)) {
+      swizzle(guessOperandSwizzle(storage)) {
   SmallVector<int64_t> strides =
       cast<MemRefType>(access.region.getType()).getStridesAndOffset().first;
   for (Value coordinate : loop.getCoordinates()) {
@@ -86,7 +101,7 @@ AccessPattern::AccessPattern(const Access &access, ParallelOp loop)
     Step &total = steps.emplace_back();
     for (auto [index, stride] :
          llvm::zip(access.getElement().getIndices(), strides)) {
-      int budget = 64;
+      int budget = maxIndexOps;
       Step step = getStep(index, coordinate, budget);
       step.stride =
           std::clamp(step.stride, -farStride, farStride) *
@@ -106,23 +121,23 @@ std::optional<int> AccessPattern::getContiguousDim() const {
   return std::nullopt;
 }
 
-int64_t AccessPattern::getPiece(const Layout &layout,
-                                ArrayRef<int64_t> extents) const {
+int64_t AccessPattern::getVectorWidth(const Layout &layout,
+                                      ArrayRef<int64_t> extents) const {
   std::optional<int> dim = getContiguousDim();
   if (!dim || isAtomic)
     return 1;
-  int64_t width = layout.getWidth(*dim, extents[*dim]) / steps[*dim].divisor;
-  int64_t piece =
-      getAlignment(std::max<int64_t>(width, 1), widestAccess / elementBytes);
+  int64_t held = layout.getWidth(*dim, extents[*dim]) / steps[*dim].divisor;
+  int64_t width =
+      getAlignment(std::max<int64_t>(held, 1), widestAccess / elementBytes);
   for (const Step &step : steps)
     if (step.stride != 1)
-      piece = getAlignment(step.stride, piece);
-  return piece;
+      width = getAlignment(step.stride, width);
+  return width;
 }
 
 int64_t AccessPattern::countInstructions(const Layout &layout,
                                          ArrayRef<int64_t> extents,
-                                         int64_t piece) const {
+                                         int64_t width) const {
   double count = 1;
   for (auto [position, step] : llvm::enumerate(steps)) {
     auto dim = static_cast<int>(position);
@@ -132,7 +147,7 @@ int64_t AccessPattern::countInstructions(const Layout &layout,
                    std::min(step.divisor, layout.getWidth(dim, extents[dim])));
   }
   return static_cast<int64_t>(
-      std::clamp(count / static_cast<double>(piece), 1.0, 1e15));
+      std::clamp(count / static_cast<double>(width), 1.0, 1e15));
 }
 
 SmallVector<int64_t, warpSize>
@@ -151,7 +166,7 @@ AccessPattern::getLaneOffsets(const Layout &layout,
   return offsets;
 }
 
-/// How many aligned blocks of `blockBytes` the lanes' pieces touch.
+/// How many aligned blocks of `blockBytes` the lanes' vectors touch.
 static int64_t countBlocks(ArrayRef<int64_t> byteOffsets, int64_t blockBytes) {
   SmallVector<int64_t, warpSize> blocks;
   for (int64_t offset : byteOffsets)
@@ -162,7 +177,7 @@ static int64_t countBlocks(ArrayRef<int64_t> byteOffsets, int64_t blockBytes) {
 
 double AccessPattern::getCost(const Layout &layout,
                               ArrayRef<int64_t> extents) const {
-  int64_t piece = getPiece(layout, extents);
+  int64_t width = getVectorWidth(layout, extents);
   SmallVector<int64_t, warpSize> offsets = getLaneOffsets(layout, extents);
   for (int64_t &offset : offsets) {
     if (swizzle) {
@@ -175,29 +190,30 @@ double AccessPattern::getCost(const Layout &layout,
   auto blocks = [&](int64_t bytes) {
     return static_cast<double>(countBlocks(offsets, bytes));
   };
-  int64_t pieceBytes = piece * elementBytes;
-  auto turns = static_cast<double>(countWavefronts(offsets, pieceBytes));
+  int64_t vectorBytes = width * elementBytes;
+  auto wavefronts = static_cast<double>(countWavefronts(offsets, vectorBytes));
   // A swizzle that is still to be chosen will remove most bank conflicts.
   if (!swizzle)
-    turns = std::max(1.0, static_cast<double>(pieceBytes) * blocks(pieceBytes) /
-                              lineBytes) +
-            turns / 32;
-  double each = isGlobal ? 4 + blocks(sectorBytes) + blocks(lineBytes) / 2
-                         : 2 + 2 * turns;
-  auto count = static_cast<double>(countInstructions(layout, extents, piece));
-  // A piece that straddles the end of a row goes element by element as well.
+    wavefronts = std::max(1.0, static_cast<double>(vectorBytes) *
+                                   blocks(vectorBytes) / lineBytes) +
+                 wavefronts * remainingConflicts;
+  double each = isGlobal ? globalAccessCost + blocks(sectorBytes) +
+                               blocks(lineBytes) * cacheLineCost
+                         : sharedAccessCost + wavefrontCost * wavefronts;
+  auto count = static_cast<double>(countInstructions(layout, extents, width));
+  // A vector that straddles the end of a row goes element by element as well.
   if (std::optional<int> dim = getContiguousDim();
-      piece > 1 && extents[*dim] % layout.getWidth(*dim, extents[*dim]) != 0)
+      width > 1 && extents[*dim] % layout.getWidth(*dim, extents[*dim]) != 0)
     count += count *
-             static_cast<double>(piece * layout.getWidth(*dim, extents[*dim])) /
+             static_cast<double>(width * layout.getWidth(*dim, extents[*dim])) /
              static_cast<double>(layout.getLocalExtent(*dim, extents[*dim]));
   return each * count;
 }
 
 int64_t tile::countWavefronts(ArrayRef<int64_t> byteOffsets,
-                              int64_t pieceBytes) {
-  // Wide pieces are served a half or a quarter of a warp at a time.
-  int64_t unit = std::max(pieceBytes, bankBytes);
+                              int64_t vectorBytes) {
+  // Wide vectors are served a half or a quarter of a warp at a time.
+  int64_t unit = std::max(vectorBytes, bankBytes);
   auto lanes = static_cast<size_t>(lineBytes / unit);
   int64_t wavefronts = 0;
   for (; !byteOffsets.empty(); byteOffsets = byteOffsets.drop_front(
@@ -241,7 +257,8 @@ double tile::guessFrequency(Operation *op, Operation *scope) {
   while ((op = op->getParentOp()) && op != scope) {
     auto loop = dyn_cast<scf::ForOp>(op);
     if (std::optional<int64_t> trips = loop ? getTripCount(loop) : std::nullopt)
-      frequency *= static_cast<double>(std::clamp<int64_t>(*trips, 1, 64));
+      frequency *=
+          static_cast<double>(std::clamp<int64_t>(*trips, 1, maxCountedTrips));
     else if (loop || isa<scf::WhileOp, PipelinedOp>(op))
       frequency *= typicalTrips;
   }

@@ -1,5 +1,4 @@
-//===- AccessCost.h - What accesses cost under a layout -*- C++
-//-*-===//
+//===- AccessCost.h - What accesses cost under a layout ---------*- C++ -*-===//
 //
 // These are estimates that steer choices. No result depends on them.
 //
@@ -27,11 +26,11 @@ public:
   std::optional<int> getContiguousDim() const;
 
   /// How many elements one instruction moves.
-  int64_t getPiece(const Layout &layout, ArrayRef<int64_t> extents) const;
+  int64_t getVectorWidth(const Layout &layout, ArrayRef<int64_t> extents) const;
 
-  /// How many instructions of `piece` elements a thread issues.
+  /// How many instructions of `width` elements a thread issues.
   int64_t countInstructions(const Layout &layout, ArrayRef<int64_t> extents,
-                            int64_t piece) const;
+                            int64_t width) const;
 
   /// The offsets, in elements, at which the first warp's lanes start.
   SmallVector<int64_t, warpSize>
@@ -55,12 +54,12 @@ private:
   static Step getStep(Value value, Value coordinate, int &budget);
 
   SmallVector<Step, 2> steps;
-  /// For a factor of a product, the swizzle that `ldmatrix` will insist on.
+  /// For an operand of tensor cores, the swizzle that their loads will need.
   std::optional<Swizzle> swizzle;
 };
 
-/// How many turns shared memory needs for one warp's pieces.
-int64_t countWavefronts(ArrayRef<int64_t> byteOffsets, int64_t pieceBytes);
+/// How many wavefronts shared memory needs for one warp's vectors.
+int64_t countWavefronts(ArrayRef<int64_t> byteOffsets, int64_t vectorBytes);
 
 /// Static extents, upper bounds for dynamic ones, or `ShapedType::kDynamic`
 /// where there is no small bound.

@@ -8,15 +8,21 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+const LayoutChoice *Anchor::findChoice(const Layout &layout) const {
+  const LayoutChoice *found =
+      llvm::find_if(choices, [&](const LayoutChoice &choice) {
+        return choice.layout == layout;
+      });
+  return found == choices.end() ? nullptr : found;
+}
+
 std::optional<Layout> Anchor::getRequiredLayout(const FragmentUse &use,
                                                 const Layout &layout) const {
-  if (auto product = dyn_cast<GemmOp>(op)) {
-    std::optional<WarpSplit> split = findWarpSplit(product, layout);
-    return split ? std::optional(getOperandLayout(
-                       product, static_cast<Operand>(use.operand), *split))
-                 : std::nullopt;
+  if (isConstrained()) {
+    const LayoutChoice *choice = findChoice(layout);
+    return choice ? std::optional(choice->operands[use.operand]) : std::nullopt;
   }
-  std::optional<Layout> need = use.push(layout);
+  std::optional<Layout> need = use.inferFragmentLayout(layout);
   if (!need || use.kind == FragmentUse::Kind::Read)
     return need;
   // Every copy of an element must be written, each by its own thread.
@@ -66,13 +72,24 @@ static Anchor describeLoop(ParallelOp loop, IndexAnalysis &analysis,
   return anchor;
 }
 
-static Anchor describeProduct(GemmOp op) {
+static Anchor describeConstraints(LayoutConstraintOpInterface op,
+                                  int64_t threads) {
   Anchor anchor;
-  anchor.extents.assign(op.getC().getType().getShape().begin(),
-                        op.getC().getType().getShape().end());
-  for (OpOperand &operand : op->getOpOperands())
+  OpOperand &main = op.getAnchorOperand();
+  llvm::append_range(anchor.extents,
+                     cast<ShapedType>(main.get().getType()).getShape());
+  for (Attribute key : op.getLayoutChoices(threads))
+    anchor.choices.push_back({key, op.getRequiredLayout(key, main),
+                              SmallVector<Layout, 3>(op->getNumOperands())});
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isa<ShapedType>(operand.get().getType()))
+      continue;
+    for (LayoutChoice &choice : anchor.choices)
+      choice.operands[operand.getOperandNumber()] =
+          op.getRequiredLayout(choice.key, operand);
     if (getScope(operand.get()) == Scope::Fragment)
       anchor.uses.emplace_back(operand);
+  }
   return anchor;
 }
 
@@ -88,8 +105,8 @@ SmallVector<Anchor, 0> tile::findAnchors(KernelOp kernel,
       if (anchor.uses.empty() && !getLayout(loop) &&
           uniformity.containsPerThread(loop))
         return WalkResult::skip();
-    } else if (auto product = dyn_cast<GemmOp>(op)) {
-      anchor = describeProduct(product);
+    } else if (auto constrained = dyn_cast<LayoutConstraintOpInterface>(op)) {
+      anchor = describeConstraints(constrained, partitions.getAround(op).size);
     } else if (auto access = dyn_cast<AccessOpInterface>(op);
                access && getScope(access.getBuffer()) == Scope::Fragment) {
       anchor.uses.emplace_back(getAccesses(op)[0], ParallelOp(), analysis);

@@ -5,15 +5,29 @@
 
 #include "Layout/AccessCost.h"
 #include "Layout/FragmentUse.h"
-#include "NVIDIA/TensorCores.h"
 #include "Tile/Analysis/Partitions.h"
 #include "Tile/Utils/KernelBuilder.h"
 
 namespace mlir::tile {
 
-/// A parallel loop, a product, or one access to a fragment in per-thread code.
-/// A product counts as a loop over C, and such an access as a loop of rank zero
-/// that every thread repeats.
+/// One way in which an op with layout constraints can be done.
+struct LayoutChoice {
+  /// What the op knows this choice by.
+  Attribute key;
+  /// The layout of the op's anchor operand.
+  Layout layout;
+  /// The layout of each tile, by its operand number.
+  SmallVector<Layout, 3> operands;
+};
+
+/// A place that has a layout of its own, and ties fragments' layouts to it:
+///
+/// - a parallel loop;
+/// - an op with layout constraints, such as a GEMM, which counts as a loop over
+///   its anchor operand;
+/// - one access to a fragment in per-thread code, which counts as a loop of
+/// rank
+///   zero that every thread repeats.
 struct Anchor {
   Operation *op = nullptr;
   /// In program order.
@@ -29,9 +43,14 @@ struct Anchor {
   bool isRepeatable = true;
   SmallVector<FragmentUse, 0> uses;
   SmallVector<AccessPattern, 0> patterns;
+  /// For an op with layout constraints, the only layouts that it can take.
+  SmallVector<LayoutChoice, 0> choices;
 
-  bool isGemm() const { return isa<GemmOp>(op); }
+  bool isConstrained() const { return isa<LayoutConstraintOpInterface>(op); }
   bool isLoop() const { return isa<ParallelOp>(op); }
+
+  /// The choice under which the anchor has `layout`, or null.
+  const LayoutChoice *findChoice(const Layout &layout) const;
 
   /// The layout in which `use` needs its fragment when the anchor has `layout`.
   /// Nothing if no layout will do.

@@ -1,6 +1,11 @@
 //===- AssignLayouts.cpp - Give each fragment and loop a layout -----------===//
 //
-// Where a use is at odds with its fragment's layout, it goes through shared
+// Before, fragments and parallel loops may lack layouts, and a GEMM has only
+// its instruction. After, each has a `layout`, and the GEMM a `split`.
+// LayoutSolver.h says how they are chosen. Runs after --tile-gpu-select-mma and
+// --tile-gpu-converge.
+//
+// Where a use conflicts with its fragment's layout, it goes through shared
 // memory instead, and the layouts are chosen again:
 //
 //   tile.parallel (%i, %j)               copy %f to %f_shared
@@ -43,10 +48,10 @@ struct Conflict {
 };
 
 /// How the uses of one fragment fare.
-struct Verdict {
+struct FragmentStatus {
   SmallVector<Conflict> conflicts;
   bool isReadInPlace = false;
-  bool isAccumulator = false;
+  bool needsRegisters = false;
 };
 
 } // namespace
@@ -65,7 +70,7 @@ static void report(const Conflict &conflict, const LayoutSolver &solver) {
     cause =
         "the index is known only at run time, or does not rise with one loop "
         "index";
-  else if (!conflict.anchor->isLoop() && !conflict.anchor->isGemm())
+  else if (!conflict.anchor->isLoop() && !conflict.anchor->isConstrained())
     cause = "every thread needs this element";
   reportMissed(conflict.use->op->getLoc(), "layout",
                describe(conflict.use->fragment->getResult(0), "a fragment") +
@@ -74,8 +79,8 @@ static void report(const Conflict &conflict, const LayoutSolver &solver) {
 
 /// The op around which to stage a conflict: one that the fragment's own threads
 /// all reach, outside any loop that only reads the fragment.
-static Operation *getAnchor(const Conflict &conflict, Partition owners,
-                            Partitions &partitions) {
+static Operation *getStagingPoint(const Conflict &conflict, Partition owners,
+                                  Partitions &partitions) {
   Operation *fragment = conflict.use->fragment;
   Operation *anchor = conflict.anchor->op;
   while (partitions.find(anchor->getBlock()) != owners)
@@ -87,26 +92,29 @@ static Operation *getAnchor(const Conflict &conflict, Partition owners,
   return anchor;
 }
 
-static void stageClashes(Operation *fragment, ArrayRef<Conflict> conflicts,
-                         Partition owners, Partitions &partitions) {
+static void stageConflicts(Operation *fragment, ArrayRef<Conflict> conflicts,
+                           Partition owners, Partitions &partitions) {
   Value tile = fragment->getResult(0);
   Type element = getElementTypeOrSelf(tile);
   llvm::MapVector<Operation *, SmallVector<Operation *>> anchors;
   for (const Conflict &conflict : conflicts) {
-    // An accumulator must be in registers; next round moves it there.
-    if (auto product = dyn_cast<GemmOp>(conflict.use->op);
-        product && product.getC() == tile)
-      return stageOperand(product.getCMutable(), element, Scope::Fragment);
-    anchors[getAnchor(conflict, owners, partitions)].push_back(
+    // An operand that must be in registers gets a fragment of its own. The next
+    // round deals with the loops that copy it.
+    if (conflict.use->needsRegisters)
+      return stageOperand(conflict.use->op->getOpOperand(conflict.use->operand),
+                          element, Scope::Fragment);
+    anchors[getStagingPoint(conflict, owners, partitions)].push_back(
         conflict.use->op);
   }
   for (auto &[anchor, users] : anchors) {
     bool isWritten = writes(anchor, tile);
-    // A copy that is written must be the only one in use.
-    for (Operation *user : tile.getUsers())
-      if (auto product = dyn_cast<GemmOp>(user);
-          product && product.getC() == tile && anchor->isAncestor(user))
-        return stageOperand(product.getCMutable(), element, Scope::Fragment);
+    // If the shared copy is written, it replaces the fragment in every use
+    // inside `anchor`. A use that cannot take it must first get a fragment of
+    // its own.
+    for (OpOperand &use : tile.getUses())
+      if (isWritten && mustBeFragment(use) &&
+          anchor->isAncestor(use.getOwner()))
+        return stageOperand(use, element, Scope::Fragment);
     Value copy = stage(anchor, tile, element, Scope::Shared, isWritten);
     tile.replaceUsesWithIf(
         copy, [&, anchor = anchor, &users = users](OpOperand &use) {
@@ -119,42 +127,59 @@ static void stageClashes(Operation *fragment, ArrayRef<Conflict> conflicts,
 }
 
 /// Returns false if there was no conflict.
-static bool resolveClashes(const LayoutSolver &solver, Partitions &partitions) {
-  llvm::MapVector<Operation *, Verdict> verdicts;
+static bool resolveConflicts(const LayoutSolver &solver,
+                             Partitions &partitions) {
+  llvm::MapVector<Operation *, FragmentStatus> statuses;
   for (const Anchor &anchor : solver.getAnchors())
     for (const FragmentUse &use : anchor.uses) {
-      Verdict &verdict = verdicts[use.fragment];
-      verdict.isAccumulator |=
-          anchor.isGemm() && use.kind == FragmentUse::Kind::Write;
+      FragmentStatus &status = statuses[use.fragment];
+      status.needsRegisters |= use.needsRegisters;
       if (!solver.isInRegisters(anchor, use))
-        verdict.conflicts.push_back({&anchor, &use});
+        status.conflicts.push_back({&anchor, &use});
       else if (use.kind == FragmentUse::Kind::Read)
-        verdict.isReadInPlace = true;
+        status.isReadInPlace = true;
     }
 
   bool hasChanged = false;
-  for (auto &[fragment, verdict] : verdicts) {
-    if (verdict.conflicts.empty())
+  for (auto &[fragment, status] : statuses) {
+    if (status.conflicts.empty())
       continue;
     hasChanged = true;
-    report(verdict.conflicts.front(), solver);
-    bool isWrittenAtOdds =
-        llvm::any_of(verdict.conflicts, [](const Conflict &conflict) {
+    report(status.conflicts.front(), solver);
+    bool hasConflictingWrite =
+        llvm::any_of(status.conflicts, [](const Conflict &conflict) {
           return conflict.use->kind != FragmentUse::Kind::Read;
         });
-    if (verdict.isAccumulator || (verdict.isReadInPlace && !isWrittenAtOdds))
-      stageClashes(fragment, verdict.conflicts, solver.getPartition(fragment),
-                   partitions);
+    if (status.needsRegisters || (status.isReadInPlace && !hasConflictingWrite))
+      stageConflicts(fragment, status.conflicts, solver.getPartition(fragment),
+                     partitions);
     else
       setScope(fragment->getResult(0), Scope::Shared);
   }
   return hasChanged;
 }
 
+/// Writes a solution that has no conflicts into the IR.
+static void recordLayouts(const LayoutSolver &solver) {
+  for (const Anchor &anchor : solver.getAnchors()) {
+    const Layout &layout = *solver.lookup(anchor.op);
+    if (auto op = dyn_cast<LayoutConstraintOpInterface>(anchor.op)) {
+      op.setLayoutChoice(anchor.findChoice(layout)->key);
+    } else if (anchor.isLoop()) {
+      bool isPinned = getLayout(anchor.op) != nullptr;
+      setLayout(anchor.op, layout);
+      if (!isPinned)
+        flattenIfRagged(anchor, layout);
+    }
+    for (const FragmentUse &use : anchor.uses)
+      setLayout(use.fragment, *solver.lookup(use.fragment));
+  }
+}
+
 static LogicalResult assignLayouts(KernelOp kernel) {
   if (failed(requireExpanded(kernel, /*allowPipelines=*/true)) ||
       failed(Partitions(kernel).requireForCollectives()) ||
-      failed(requirePrepared(kernel)))
+      failed(requireSelected(kernel)))
     return failure();
   for (AllocOp tile : collect<AllocOp>(kernel))
     if (getScope(tile) == Scope::Fragment &&
@@ -169,18 +194,15 @@ static LogicalResult assignLayouts(KernelOp kernel) {
   while (true) {
     gatherReductions(kernel, gathered);
     Partitions partitions(kernel);
-    LayoutSolver solver(kernel, partitions);
-    if (resolveClashes(solver, partitions))
+    LayoutSolver solver(findAnchors(kernel, partitions), partitions);
+    for (const Anchor &anchor : solver.getAnchors())
+      if (anchor.isConstrained() && anchor.choices.empty())
+        return anchor.op->emitOpError("cannot be divided among ")
+               << anchor.partition.size << " threads";
+    solver.solve();
+    if (resolveConflicts(solver, partitions))
       continue;
-    for (const Anchor &anchor : solver.getAnchors()) {
-      bool isPinned = anchor.op->hasAttr(attr::layout);
-      if (anchor.isLoop())
-        setLayout(anchor.op, *solver.lookup(anchor.op));
-      if (anchor.isLoop() && !isPinned)
-        flattenIfRagged(anchor, *solver.lookup(anchor.op));
-      for (const FragmentUse &use : anchor.uses)
-        setLayout(use.fragment, *solver.lookup(use.fragment));
-    }
+    recordLayouts(solver);
     for (const Anchor &anchor : solver.getAnchors())
       for (const FragmentUse &use : anchor.uses)
         if (use.kind == FragmentUse::Kind::Reduce)

@@ -8,8 +8,8 @@
 
 #include "Layout/AccessCost.h"
 #include "Layout/LayoutCode.h"
+#include "Layout/MatrixLoads.h"
 #include "NVIDIA/Machine.h"
-#include "NVIDIA/TensorCores.h"
 #include "Preconditions.h"
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/GPU/Passes.h"
@@ -38,25 +38,25 @@ struct Request {
 
 } // namespace
 
-static Request describeFactor(GemmOp op, Operand factor, WarpSplit split) {
-  Value region = getOperand(op, factor);
+static Request describeOperand(GemmOp op, GemmOperand operand) {
+  Value region = getMatrix(op, operand);
   SmallVector<int64_t> strides = cast<MemRefType>(getStorage(region).getType())
                                      .getStridesAndOffset()
                                      .first;
   if (auto slice = region.getDefiningOp<SliceOp>())
     strides = {strides[slice.getDims()[0]], strides[slice.getDims()[1]]};
-  Layout layout = getOperandLayout(op, factor, split);
+  Layout layout = getOperandLayout(op, operand);
   ArrayRef<int64_t> shape = cast<ShapedType>(region.getType()).getShape();
   Request request;
   request.count = guessFrequency(op) *
                   static_cast<double>(layout.getLocalExtent(0, shape[0]) *
                                       layout.getLocalExtent(1, shape[1]));
-  if (canLoadMatrices(op, factor)) {
-    request.piece = widestAccess / getElementBytes(region.getType());
+  if (std::optional<MatrixLoad> load = findMatrixLoad(op, operand)) {
+    request.piece = load->rowBytes / getElementBytes(region.getType());
     request.count *=
         static_cast<double>(getElementBytes(region.getType())) / bankBytes;
     request.isRigid = true;
-    for (int64_t row = 0; row < 8; ++row)
+    for (int64_t row = 0; row < load->rows; ++row)
       request.offsets.push_back(row * strides[0]);
     return request;
   }
@@ -120,11 +120,10 @@ static void chooseSwizzles(KernelOp kernel) {
     if (getScope(access.storage) != Scope::Shared ||
         llvm::any_of(access.storage.getUsers(), llvm::IsaPred<ViewOp>))
       continue;
-    if (auto product = dyn_cast<GemmOp>(access.op)) {
-      for (Operand factor : {Operand::A, Operand::B})
-        if (getOperand(product, factor) == access.region)
-          requests[access.storage].push_back(
-              describeFactor(product, factor, getWarpSplit(product)));
+    if (auto gemm = dyn_cast<GemmOp>(access.op)) {
+      for (GemmOperand operand : {GemmOperand::A, GemmOperand::B})
+        if (getMatrix(gemm, operand) == access.region)
+          requests[access.storage].push_back(describeOperand(gemm, operand));
       continue;
     }
     auto loop = access.op->getParentOfType<ParallelOp>();
@@ -137,7 +136,7 @@ static void chooseSwizzles(KernelOp kernel) {
       return getScope(other.storage) == Scope::Global;
     });
     AccessPattern pattern(access, loop);
-    int64_t piece = pattern.getPiece(layout, extents);
+    int64_t piece = pattern.getVectorWidth(layout, extents);
     requests[access.storage].push_back(
         {pattern.getLaneOffsets(layout, extents), piece,
          guessFrequency(access.op) *

@@ -1,11 +1,13 @@
-//===- CoalesceStores.cpp - Trade results so that stores fill sectors -----===//
+//===- CoalesceStores.cpp - Make stores fill whole sectors ----------------===//
 //
-// Before:
+// Before, where the loop has the layout of an accumulator:
 //   tile.parallel (%i, %j)  C[i, j] = f(i, j)
-// After:
-//   tile.parallel (%i, %j)  out[i, j] = f(i, j)
-//   tile.copy %out to %traded
-//   tile.parallel (%i, %j)  C[i, j] = traded[i, j]
+// After, where the last loop gives each lane more neighbouring elements:
+//   tile.parallel (%i, %j)  results[i, j] = f(i, j)
+//   tile_machine.convert_layout %results to %coalesced
+//   tile.parallel (%i, %j)  C[i, j] = coalesced[i, j]
+//
+// Runs after --tile-gpu-assign-layouts.
 //
 //===----------------------------------------------------------------------===//
 
@@ -47,8 +49,8 @@ static int64_t getRunBytes(const Layout &layout, MemRefType type) {
   return run * getElementBytes(type);
 }
 
-/// After a trade, a thread no longer holds the other fragments' elements for
-/// the iterations that it runs.
+/// Whether `value` is computed from a fragment's element in `loop`. Under
+/// another layout, that element would be in another thread.
 static bool comesFromFragment(Value value, ParallelOp loop) {
   return !walkInputs(value, [&](Value input) {
     Operation *op = input.getDefiningOp();
@@ -80,29 +82,29 @@ static void detach(StoreOp store, ParallelOp loop) {
   MemRefType type = getTileType(loop.getStaticExtents(),
                                 store.getBuffer().getType().getElementType(),
                                 Scope::Fragment);
-  auto isWorthTrading = [&] {
-    return getRunBytes(layout, type) < sectorBytes &&
-           getExchanged(layout, type);
-  };
-  if (!isWorthTrading())
+  Layout coalesced = layout;
+  while (getRunBytes(coalesced, type) < sectorBytes) {
+    std::optional<Layout> wider = getExchanged(coalesced, type);
+    if (!wider)
+      break;
+    coalesced = *wider;
+  }
+  if (coalesced == layout)
     return;
   KernelBuilder b(store);
-  auto allocate = [&](StringRef suffix) {
+  auto allocate = [&](StringRef suffix, const Layout &held) {
     Value tile =
         b.alloc(type.getShape(), type.getElementType(), Scope::Fragment,
                 describe(store.getBuffer(), "tensor") + suffix);
-    setLayout(tile.getDefiningOp(), layout);
+    setLayout(tile.getDefiningOp(), held);
     return tile;
   };
   b.setInsertionPoint(loop);
-  Value results = allocate("_results");
+  Value results = allocate("_results", layout);
   KernelBuilder(store).store(store.getValue(), results, loop.getCoordinates());
   b.setInsertionPointAfter(loop);
-  while (isWorthTrading()) {
-    layout = *getExchanged(layout, type);
-    Value traded = allocate("_traded");
-    CopyOp::create(b, std::exchange(results, traded), traded, CombinerAttr());
-  }
+  Value converted = allocate("_coalesced", coalesced);
+  ConvertLayoutOp::create(b, results, converted);
   setLayout(
       b.parallel(loop.getExtents(),
                  [&](ValueRange at) {
@@ -110,10 +112,10 @@ static void detach(StoreOp store, ParallelOp loop) {
                    for (auto [from, to] : llvm::zip(loop.getCoordinates(), at))
                      mapping.map(from, b.resize(to, from.getType()));
                    repeatBranches(b, store, loop, mapping);
-                   b.store(b.load(results, at), store.getBuffer(),
+                   b.store(b.load(converted, at), store.getBuffer(),
                            recomputeAll(b, store.getIndices(), loop, mapping));
                  }),
-      layout);
+      coalesced);
   store.erase();
 }
 

@@ -15,25 +15,25 @@ constexpr double leastGain = 1.1;
 
 /// The most consecutive iterations that every access of `anchor` can move at
 /// once.
-static int64_t getWidestPiece(const Anchor &anchor) {
+static int64_t getWidestVector(const Anchor &anchor) {
   auto last = static_cast<int>(anchor.extents.size()) - 1;
   int64_t width = getAlignment(anchor.extents.back(), widestAccess);
   for (const AccessPattern &pattern : anchor.patterns)
     if (pattern.getContiguousDim())
-      width = pattern.getPiece(
+      width = pattern.getVectorWidth(
           Layout(Digit{anchor.partition.size, last, width}), anchor.extents);
   return width;
 }
 
 static void flatten(ParallelOp loop, int64_t width, int64_t threads) {
   KernelBuilder b(loop);
-  SmallVector<OpFoldResult> pieces = loop.getExtents();
-  pieces.back() = b.number(loop.getStaticExtents().back() / width);
+  SmallVector<OpFoldResult> vectors = loop.getExtents();
+  vectors.back() = b.number(loop.getStaticExtents().back() / width);
   int64_t count = llvm::product_of(loop.getStaticExtents()) / width;
   ParallelOp flat =
       b.parallel({b.number(count), b.number(width)}, [&](ValueRange at) {
-        Value(at[0]).setLoc(withName(b.getLoc(), "piece"));
-        SmallVector<Value> values = b.delinearize(at[0], pieces);
+        Value(at[0]).setLoc(withName(b.getLoc(), "vector"));
+        SmallVector<Value> values = b.delinearize(at[0], vectors);
         values.back() = b.add(b.mul(values.back(), b.number(width)), at[1]);
         for (auto [coordinate, value] :
              llvm::zip(loop.getCoordinates(), values))
@@ -66,7 +66,7 @@ void tile::flattenIfRagged(const Anchor &anchor, const Layout &layout) {
     double trips = anchor.points / static_cast<double>(width) / threads;
     return trips / std::ceil(trips);
   };
-  int64_t width = getWidestPiece(anchor);
+  int64_t width = getWidestVector(anchor);
   while (getBusyShare(width) < busyEnough * getBusyShare(1))
     width /= 2;
   if (busy < busyEnough && getBusyShare(width) >= leastGain * busy)

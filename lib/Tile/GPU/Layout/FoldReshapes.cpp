@@ -94,13 +94,13 @@ static bool removeViews(AllocOp fragment) {
 /// coordinate[d + 1]`.
 static std::optional<unsigned> getMergedDim(Value index, ParallelOp loop) {
   auto sum = index.getDefiningOp<arith::AddIOp>();
-  auto product =
+  auto multiply =
       sum ? sum.getLhs().getDefiningOp<arith::MulIOp>() : arith::MulIOp();
   ArrayRef<int64_t> extents = loop.getStaticExtents();
-  for (unsigned dim = 0; product && dim + 1 < extents.size(); ++dim)
-    if (product.getLhs() == loop.getCoordinates()[dim] &&
+  for (unsigned dim = 0; multiply && dim + 1 < extents.size(); ++dim)
+    if (multiply.getLhs() == loop.getCoordinates()[dim] &&
         sum.getRhs() == loop.getCoordinates()[dim + 1] &&
-        getConstantIntValue(product.getRhs()) == extents[dim + 1] &&
+        getConstantIntValue(multiply.getRhs()) == extents[dim + 1] &&
         llvm::isUInt<15>(extents[dim]) && llvm::isUInt<15>(extents[dim + 1]))
       return dim;
   return std::nullopt;

@@ -93,9 +93,15 @@ FragmentUse::FragmentUse(const Access &access, ParallelOp loop,
 
 FragmentUse::FragmentUse(OpOperand &operand)
     : op(operand.getOwner()), fragment(operand.get().getDefiningOp()),
-      kind(&operand == &cast<GemmOp>(op).getCMutable() ? Kind::Write
-                                                       : Kind::Read),
-      operand(operand.getOperandNumber()) {}
+      kind(hasEffect<MemoryEffects::Write>(op, operand.get()) ? Kind::Write
+                                                              : Kind::Read),
+      operand(operand.getOperandNumber()),
+      needsRegisters(mustBeFragment(operand)) {}
+
+bool tile::mustBeFragment(OpOperand &operand) {
+  auto op = dyn_cast<LayoutConstraintOpInterface>(operand.getOwner());
+  return op && !op.acceptsScope(operand, Scope::Shared);
+}
 
 int64_t FragmentUse::getDivisor(int dim) const {
   const IndexForm *form = llvm::find_if(
@@ -121,7 +127,8 @@ static bool staysInThread(const IndexForm &form, int64_t span) {
   return min >= 0 && max < form.scale;
 }
 
-std::optional<Layout> FragmentUse::push(const Layout &layout) const {
+std::optional<Layout>
+FragmentUse::inferFragmentLayout(const Layout &layout) const {
   if (!isRegular)
     return std::nullopt;
   std::optional<Layout> result = layout;
@@ -142,7 +149,7 @@ std::optional<Layout> FragmentUse::push(const Layout &layout) const {
   return result->rename(dims);
 }
 
-std::optional<Layout> FragmentUse::pull(const Layout &layout) const {
+std::optional<Layout> FragmentUse::inferLoopLayout(const Layout &layout) const {
   if (!isRegular)
     return std::nullopt;
   std::optional<Layout> result = layout;

@@ -46,14 +46,15 @@ public:
 
   /// `loop` is null for per-thread code.
   FragmentUse(const Access &access, ParallelOp loop, IndexAnalysis &analysis);
-  /// An operand of a product, whose layout the instruction dictates.
+  /// An operand of an op with layout constraints.
   explicit FragmentUse(OpOperand &operand);
 
   /// The layout that the fragment needs if the loop has `layout`.
-  std::optional<Layout> push(const Layout &layout) const;
+  std::optional<Layout> inferFragmentLayout(const Layout &layout) const;
 
-  /// A layout for the loop if the fragment has `layout`. Check it with `push`.
-  std::optional<Layout> pull(const Layout &layout) const;
+  /// A layout for the loop if the fragment has `layout`. It is a guess, which
+  /// `inferFragmentLayout` must confirm.
+  std::optional<Layout> inferLoopLayout(const Layout &layout) const;
 
   /// Whether some index follows the loop's dimension `dim`.
   bool follows(int dim) const;
@@ -68,9 +69,14 @@ public:
   bool isRegular = true;
   SmallVector<IndexForm, 2> forms;
   unsigned loopRank = 0;
-  /// For a product.
+  /// For an op with layout constraints: the operand's number, and whether a
+  /// copy in shared memory will not do.
   unsigned operand = 0;
+  bool needsRegisters = false;
 };
+
+/// Whether the op that has `operand` cannot take a shared tile there.
+bool mustBeFragment(OpOperand &operand);
 
 inline bool isFragment(const Access &access) {
   return getScope(access.storage) == Scope::Fragment;

@@ -1,20 +1,27 @@
-//===- HoistGemmOperands.cpp - Keep constant operands in registers
-//-===//
+//===- HoistGemmOperands.cpp - Keep a loop's operands in registers --------===//
 //
-// The queries of an attention block are read from shared memory once, before
-// the loop over keys, if the loop's other fragments leave registers for them.
+// Before, as for the queries of an attention block:
+//   for each block of keys
+//     tile.gemm %q, %keys, %scores
+// After, if the loop's other fragments leave registers for it:
+//   tile.parallel (%i, %k)  q_hoisted[i, k] = q[i, k]
+//   for each block of keys
+//     tile.gemm %q_hoisted, %keys, %scores
+//
+// Runs after --tile-gpu-assign-layouts, since the layouts say how many
+// registers are left.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Layout/LayoutCode.h"
 #include "Layout/Staging.h"
 #include "NVIDIA/Machine.h"
-#include "NVIDIA/TensorCores.h"
 #include "Preconditions.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
+#include "Tile/IR/MMA.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/KernelBuilder.h"
@@ -29,7 +36,7 @@ using namespace mlir::tile;
 
 constexpr int64_t registerFile = 1 << 16;
 constexpr int64_t maxRegisters = 255;
-/// For addresses, and for the factors that pattern through.
+/// For addresses, and for the operands that are loaded in each step of K.
 constexpr int64_t spareRegisters = 40;
 
 static int64_t countRegisters(Value tile, const Layout &layout) {
@@ -40,12 +47,13 @@ static int64_t countRegisters(Value tile, const Layout &layout) {
   return llvm::divideCeilSigned(bytes, 4);
 }
 
-static void keepFactor(GemmOp op, Operand factor, Operation *loop) {
-  Value tile = getOperand(op, factor);
+static void hoistOperand(GemmOp op, GemmOperand operand, Operation *loop) {
+  Value tile = getMatrix(op, operand);
   if (getScope(tile) != Scope::Shared || !tile.getDefiningOp<AllocOp>() ||
-      !isDefinedOutside(tile, loop))
+      !isDefinedOutside(tile, loop) ||
+      !getInstruction(op).acceptsScope(operand, Scope::Fragment))
     return;
-  Layout layout = getOperandLayout(op, factor, getWarpSplit(op));
+  Layout layout = getOperandLayout(op, operand);
   int64_t registers = spareRegisters + countRegisters(tile, layout);
   DenseSet<Value> counted;
   for (const Access &access : getAccesses(loop)) {
@@ -63,11 +71,12 @@ static void keepFactor(GemmOp op, Operand factor, Operation *loop) {
 
   KernelBuilder b(loop);
   auto type = cast<MemRefType>(tile.getType());
-  Value kept = b.alloc(type.getShape(), type.getElementType(), Scope::Fragment,
-                       describe(tile, "factor") + "_kept");
-  setLayout(kept.getDefiningOp(), layout);
-  setLayout(buildCopy(b, tile, kept), layout);
-  op->setOperand(llvm::to_underlying(factor), kept);
+  Value hoisted =
+      b.alloc(type.getShape(), type.getElementType(), Scope::Fragment,
+              describe(tile, "operand") + "_hoisted");
+  setLayout(hoisted.getDefiningOp(), layout);
+  setLayout(buildCopy(b, tile, hoisted), layout);
+  getMatrixMutable(op, operand).set(hoisted);
 }
 
 namespace {
@@ -81,8 +90,8 @@ struct HoistGemmOperandsPass
       for (GemmOp op : collect<GemmOp>(kernel))
         if (Operation *loop = op->getParentOp();
             isa<scf::ForOp, PipelinedOp>(loop) && !signalsOthers(loop))
-          for (Operand factor : {Operand::A, Operand::B})
-            keepFactor(op, factor, loop);
+          for (GemmOperand operand : {GemmOperand::A, GemmOperand::B})
+            hoistOperand(op, operand, loop);
     }
   }
 };

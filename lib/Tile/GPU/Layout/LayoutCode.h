@@ -3,23 +3,10 @@
 #ifndef TILE_LIB_GPU_LAYOUT_LAYOUTCODE_H
 #define TILE_LIB_GPU_LAYOUT_LAYOUTCODE_H
 
+#include "Tile/IR/OpLayouts.h"
 #include "Tile/Utils/KernelBuilder.h"
 
 namespace mlir::tile {
-
-/// Null if `op` has none.
-inline LayoutAttr getLayout(Operation *op) {
-  return op->getAttrOfType<LayoutAttr>(attr::layout);
-}
-
-inline void setLayout(Operation *op, const Layout &layout) {
-  op->setAttr(attr::layout,
-              LayoutAttr::get(op->getContext(), layout.getDigits()));
-}
-
-inline Layout getFragmentLayout(Value fragment) {
-  return getLayout(fragment.getDefiningOp()).getValue();
-}
 
 /// `Layout::getThreadOffset` of the thread numbered `rank`.
 Value buildThreadOffset(KernelBuilder &b, const Layout &layout, int dim,

@@ -6,9 +6,9 @@
 // After:
 //   tile.parallel (%i, %j)  total[i] += x[i, j] * x[i, j]
 //
-// The product and the sum then become one fused multiply-add. Runs after
-// layouts are chosen, and only between loops of one layout, so that the factors
-// are already in the right thread's registers.
+// The multiplication and the addition then become one fused multiply-add. Runs
+// after --tile-gpu-assign-layouts, and only between loops of one layout, so
+// that the operands are already in the right thread's registers.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,11 +31,11 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// The loop in which `access` touches every iteration's own element, or null.
-static ParallelOp getSweep(AccessOpInterface access) {
+static ParallelOp getCoveringLoop(AccessOpInterface access) {
   auto loop = dyn_cast<ParallelOp>(access->getParentOp());
   ArrayRef<int64_t> shape =
       cast<ShapedType>(access.getBuffer().getType()).getShape();
-  bool sweeps =
+  bool covers =
       loop && getLayout(loop) && loop.getStaticExtents() == shape &&
       llvm::all_of(llvm::zip(access.getIndices(), loop.getCoordinates(), shape),
                    [](auto dim) {
@@ -43,7 +43,7 @@ static ParallelOp getSweep(AccessOpInterface access) {
                      return index == coordinate ||
                             (extent == 1 && isZeroInteger(index));
                    });
-  return sweeps ? loop : ParallelOp();
+  return covers ? loop : ParallelOp();
 }
 
 static bool isOnlySummed(LoadOp load) {
@@ -70,21 +70,23 @@ static LoadOp findSummedLoad(StoreOp store, ParallelOp loop) {
                              : loop->isBeforeInBlock(outer);
       });
   auto load = later.size() == 1 ? dyn_cast<LoadOp>(later[0]) : LoadOp();
-  ParallelOp sum = load ? getSweep(load) : ParallelOp();
-  bool fits = sum && sum != loop && sum->getBlock() == loop->getBlock() &&
-              getLayout(sum) == getLayout(loop) && isOnlySummed(load);
+  ParallelOp consumer = load ? getCoveringLoop(load) : ParallelOp();
+  bool fits = consumer && consumer != loop &&
+              consumer->getBlock() == loop->getBlock() &&
+              getLayout(consumer) == getLayout(loop) && isOnlySummed(load);
   return fits ? load : LoadOp();
 }
 
-/// Whether `factor` has the same value in `sum` as in the loop of `store`, once
-/// that store is gone.
-static bool canRepeatFactor(Value factor, StoreOp store, ParallelOp sum) {
+/// Whether `operand` has the same value in `consumer` as in the loop of
+/// `store`, once that store is gone.
+static bool canRepeatOperand(Value operand, StoreOp store,
+                             ParallelOp consumer) {
   Operation *loop = store->getParentOp();
-  if (auto wider = factor.getDefiningOp<arith::ExtFOp>())
-    factor = wider.getIn();
-  if (isDefinedOutside(factor, loop))
+  if (auto wider = operand.getDefiningOp<arith::ExtFOp>())
+    operand = wider.getIn();
+  if (isDefinedOutside(operand, loop))
     return true;
-  auto load = factor.getDefiningOp<LoadOp>();
+  auto load = operand.getDefiningOp<LoadOp>();
   if (!load || getScope(load.getBuffer()) != Scope::Fragment ||
       !llvm::all_of(load.getIndices(),
                     [&](Value index) { return canRecompute(index, loop); }))
@@ -96,30 +98,31 @@ static bool canRepeatFactor(Value factor, StoreOp store, ParallelOp sum) {
              llvm::make_range(load->getIterator(), load->getBlock()->end()),
              overwrites) &&
          llvm::none_of(llvm::make_range(std::next(loop->getIterator()),
-                                        std::next(sum->getIterator())),
+                                        std::next(consumer->getIterator())),
                        overwrites);
 }
 
-static void sinkProduct(StoreOp store) {
-  auto product = store.getValue().getDefiningOp<arith::MulFOp>();
-  if (!product || !product->hasOneUse() ||
-      !isa<Float32Type, Float64Type>(product.getType()) ||
+static void sinkMultiply(StoreOp store) {
+  auto multiply = store.getValue().getDefiningOp<arith::MulFOp>();
+  if (!multiply || !multiply->hasOneUse() ||
+      !isa<Float32Type, Float64Type>(multiply.getType()) ||
       getScope(store.getBuffer()) != Scope::Fragment)
     return;
-  ParallelOp loop = getSweep(store);
+  ParallelOp loop = getCoveringLoop(store);
   LoadOp load = loop ? findSummedLoad(store, loop) : LoadOp();
   if (!load)
     return;
-  ParallelOp sum = getSweep(load);
-  if (!llvm::all_of(product->getOperands(), [&](Value factor) {
-        return canRepeatFactor(factor, store, sum);
+  ParallelOp consumer = getCoveringLoop(load);
+  if (!llvm::all_of(multiply->getOperands(), [&](Value operand) {
+        return canRepeatOperand(operand, store, consumer);
       }))
     return;
   KernelBuilder b(load);
   IRMapping mapping;
-  for (auto [from, to] : llvm::zip(loop.getCoordinates(), sum.getCoordinates()))
+  for (auto [from, to] :
+       llvm::zip(loop.getCoordinates(), consumer.getCoordinates()))
     mapping.map(from, b.resize(to, from.getType()));
-  load.replaceAllUsesWith(recompute(b, product, loop, mapping));
+  load.replaceAllUsesWith(recompute(b, multiply, loop, mapping));
   load.erase();
   store.erase();
 }
@@ -131,7 +134,7 @@ struct SinkMultipliesPass : tile::impl::SinkMultipliesBase<SinkMultipliesPass> {
     for (KernelOp kernel : collect<KernelOp>(getOperation())) {
       if (failed(requireLayouts(kernel)))
         return signalPassFailure();
-      llvm::for_each(collect<StoreOp>(kernel), sinkProduct);
+      llvm::for_each(collect<StoreOp>(kernel), sinkMultiply);
       eraseDeadOps(kernel);
     }
   }

@@ -106,6 +106,10 @@ Effect Life::getEffect(Block *block) const {
 Effect Life::getEffect(Operation *op) const {
   if (auto loop = dyn_cast<ParallelOp>(op))
     return overwrites(loop) ? Effect::Replaces : Effect::Needs;
+  if (auto gemm = dyn_cast<GemmOp>(op);
+      gemm && gemm.alwaysClears() && gemm.getC() == tile->getResult(0) &&
+      llvm::count(gemm.getMatrices(), gemm.getC()) == 1)
+    return Effect::Replaces;
   // A region may not run, so what it replaces may yet be needed after it.
   bool needs =
       op->getNumRegions() == 0 ||

@@ -5,6 +5,7 @@
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/Utils/Addressing.h"
+#include "Tile/Utils/Gemms.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -26,7 +27,10 @@ Value tile::stage(Operation *anchor, Value region, Type element, Scope scope,
       b.alloc(cast<ShapedType>(region.getType()).getShape(), element, scope,
               describe(getStorage(region), "tile") +
                   (scope == Scope::Shared ? "_shared" : "_staged"));
-  buildCopy(b, region, copy);
+  if (auto gemm = dyn_cast<GemmOp>(anchor); gemm && gemm.getC() == region)
+    unlessClearing(b, gemm, [&] { buildCopy(b, region, copy); });
+  else
+    buildCopy(b, region, copy);
   b.setInsertionPointAfter(anchor);
   if (copyBack)
     buildCopy(b, copy, region);
@@ -45,7 +49,8 @@ void tile::stageOperand(OpOperand &operand, Type element, Scope scope) {
 void tile::setScope(Value tile, Scope scope) {
   auto type = cast<MemRefType>(tile.getType());
   tile.setType(getTileType(type.getShape(), type.getElementType(), scope));
-  tile.getDefiningOp()->removeAttr(attr::layout);
+  if (auto alloc = tile.getDefiningOp<AllocOp>())
+    alloc.removeLayoutAttr();
   for (Operation *user : tile.getUsers())
     if (auto view = dyn_cast<ViewOp>(user))
       setScope(view, scope);

@@ -10,8 +10,8 @@ namespace mlir::tile {
 /// A parallel loop that copies between regions of one static shape.
 ParallelOp buildCopy(KernelBuilder &b, Value source, Value dest);
 
-/// Allocates a tile like `region` before `anchor`, and copies `region` into it.
-/// With `copyBack`, copies it back after `anchor`.
+/// Allocates a tile like `region` before `anchor`, and copies `region` into it
+/// unless `anchor` clears it. With `copyBack`, copies it back after `anchor`.
 Value stage(Operation *anchor, Value region, Type element, Scope scope,
             bool copyBack);
 

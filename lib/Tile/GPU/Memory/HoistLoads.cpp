@@ -90,7 +90,7 @@ static int64_t getRegisterBytes(const Access &load, ParallelOp loop,
                                 const Layout &layout, ArrayRef<int64_t> extents,
                                 IndexAnalysis &analysis) {
   AccessPattern pattern(load, loop);
-  int64_t piece = pattern.getPiece(layout, extents);
+  int64_t piece = pattern.getVectorWidth(layout, extents);
   if (piece > 1) {
     int dim = *pattern.getContiguousDim();
     unsigned zeros = getTrailingZeros(load.getElement().getIndices().back(),
@@ -243,7 +243,7 @@ static void hoistLoads(ParallelOp loop, ArrayRef<Access> writes) {
     AccessPattern pattern(load, loop);
     return (mayConflict(load, writes) || isGuarded(load, loop, analysis)) &&
            pattern.countInstructions(layout, batch,
-                                     pattern.getPiece(layout, batch)) > 1;
+                                     pattern.getVectorWidth(layout, batch)) > 1;
   };
   if (!batch.empty() && llvm::any_of(loads, wouldWait) &&
       canCut(loop, bounds, batch))

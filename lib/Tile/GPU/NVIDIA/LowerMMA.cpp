@@ -1,29 +1,34 @@
-//===- LowerMMA.cpp - One thread's part in a matrix product ---------------===//
+//===- LowerMMA.cpp - One thread's part in a GEMM -------------------------===//
 //
-// A product becomes
+// A GEMM whose instruction is `mma.sync` becomes
 //
+//   zero the thread's elements of C, if it clears them
 //   for each step of K
 //     load the warp's rows of A and columns of B for that step
 //     for each 16 rows, for each 8 columns: tile_nvidia.mma
 //
-// A factor is held as groups of eight rows of A, or columns of B, of which each
-// lane has one, with its share of the depth consecutive.
+// An operand is held as groups of eight rows of A, or columns of B, of which
+// each lane has one, with its share of K consecutive.
 //
 //===----------------------------------------------------------------------===//
 
 #include "NVIDIA/LowerMMA.h"
 #include "Layout/LayoutCode.h"
+#include "Layout/MatrixLoads.h"
 #include "NVIDIA/Machine.h"
-#include "NVIDIA/TensorCores.h"
+#include "Tile/GPU/NVIDIA/IR/Attributes.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Utils/Addressing.h"
+#include "Tile/Utils/Gemms.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
 constexpr int64_t groupRows = 8;
+constexpr int64_t lanesPerRow = warpSize / groupRows;
 
 namespace {
 
@@ -38,58 +43,62 @@ struct Registers {
   bool interleaved = false;
 };
 
-class Factor {
+/// Brings A or B into registers, a step of K at a time.
+class OperandLoader {
 public:
-  Factor(GemmOp op, Operand operand, const MatrixInstruction &instruction,
-         Value rank)
-      : op(op), operand(operand), instruction(instruction),
-        region(getOperand(op, operand)),
-        layout(getOperandLayout(op, operand, getWarpSplit(op))),
-        depthDim(getDepthDim(op, operand)),
+  OperandLoader(GemmOp op, GemmOperand operand, MMASyncAttr instruction,
+                Value rank)
+      : op(op), operand(operand), stepK(instruction.getK()),
+        region(getMatrix(op, operand)), layout(getOperandLayout(op, operand)),
+        kDim(getKDim(op, operand)),
         groups(layout.getLocalExtent(
-            1 - depthDim,
-            cast<ShapedType>(region.getType()).getDimSize(1 - depthDim))),
-        share(instruction.depth / 4), rank(rank) {}
+            1 - kDim, cast<ShapedType>(region.getType()).getDimSize(1 - kDim))),
+        share(stepK / lanesPerRow),
+        perWord(wordBytes / getElementBytes(region.getType())), rank(rank) {}
 
   Registers load(KernelBuilder &b, Value step, const IRMapping &locals) const;
 
   int64_t getGroups() const { return groups; }
 
 private:
-  SmallVector<Value> getPlace(Value across, Value depth) const {
-    return depthDim == 0 ? SmallVector<Value>{depth, across}
-                         : SmallVector<Value>{across, depth};
+  SmallVector<Value> getPlace(Value across, Value k) const {
+    return kDim == 0 ? SmallVector<Value>{k, across}
+                     : SmallVector<Value>{across, k};
   }
   void loadMatrices(KernelBuilder &b, Value step, Value registers) const;
   void loadElements(KernelBuilder &b, Value step, Value registers,
                     Value local) const;
 
   GemmOp op;
-  Operand operand;
-  MatrixInstruction instruction;
+  GemmOperand operand;
+  /// The K of one instruction.
+  int64_t stepK;
   Value region;
   Layout layout;
-  int depthDim;
+  int kDim;
   int64_t groups;
   /// How many elements of a row one lane holds in a step.
   int64_t share;
+  /// How many elements make a 32-bit word.
+  int64_t perWord;
   Value rank;
 };
 
 } // namespace
 
-void Factor::loadMatrices(KernelBuilder &b, Value step, Value registers) const {
-  int64_t words = instruction.getWords();
+void OperandLoader::loadMatrices(KernelBuilder &b, Value step,
+                                 Value registers) const {
+  int64_t words = share / perWord;
   int64_t count = getAlignment(groups * words, 4);
-  int64_t wordDepth = instruction.depth / words;
-  int across = 1 - depthDim;
+  int64_t wordK = stepK / words;
+  int across = 1 - kDim;
   // Lane `8m + r` points at row `r` of matrix `m`. B's words count fastest.
   SmallVector<Digit> digits{{groupRows, 0, 1},
-                            {words, depthDim, wordDepth},
+                            {words, kDim, wordK},
                             {count / words, across, groupRows},
                             {4 / count}};
   // An instruction's A is four consecutive registers, in which rows alternate.
-  if (operand == Operand::A)
+  if (operand == GemmOperand::A)
     std::swap(digits[1], digits[2]);
   int64_t below = 1;
   for (const Digit &digit : layout.split(warpSize))
@@ -97,26 +106,25 @@ void Factor::loadMatrices(KernelBuilder &b, Value step, Value registers) const {
       digits.push_back(digit);
   Layout lanes(digits);
   Value laneAcross = b.named(buildThreadOffset(b, lanes, across, rank),
-                             operand == Operand::A ? "lane_m" : "lane_n");
-  Value depth =
-      b.add(b.named(buildThreadOffset(b, lanes, depthDim, rank), "lane_k"),
-            b.mul(step, b.number(instruction.depth)));
+                             operand == GemmOperand::A ? "lane_m" : "lane_n");
+  Value k = b.add(b.named(buildThreadOffset(b, lanes, kDim, rank), "lane_k"),
+                  b.mul(step, b.number(stepK)));
   unrolled(b, groups * words / count, "part", [&](Value part) {
     auto [tile, indices] =
         locate(b, region,
                getPlace(b.add(laneAcross,
                               b.mul(part, b.number(count / words * groupRows))),
-                        depth));
+                        k));
     LoadMatrixOp::create(
         b, getStorage(tile),
         b.resize(buildOffset(b, tile, indices), b.getI32Type()), registers,
-        b.mul(part, b.number(count * instruction.perWord)), count,
-        /*transpose=*/depthDim == 0);
+        b.mul(part, b.number(count * perWord)), count,
+        /*transpose=*/kDim == 0);
   });
 }
 
-void Factor::loadElements(KernelBuilder &b, Value step, Value registers,
-                          Value local) const {
+void OperandLoader::loadElements(KernelBuilder &b, Value step, Value registers,
+                                 Value local) const {
   unrolled(b, groups, "group", [&](Value group) {
     unrolled(b, share, "k", [&](Value k) {
       SmallVector<Value> at =
@@ -132,34 +140,40 @@ void Factor::loadElements(KernelBuilder &b, Value step, Value registers,
   });
 }
 
-Registers Factor::load(KernelBuilder &b, Value step,
-                       const IRMapping &locals) const {
+Registers OperandLoader::load(KernelBuilder &b, Value step,
+                              const IRMapping &locals) const {
   Value local = locals.lookupOrNull(region);
-  if (local && depthDim == 1)
+  if (local && kDim == 1)
     return {local, b.mul(step, b.number(share)),
             cast<MemRefType>(local.getType()).getDimSize(1)};
-  Value registers =
-      b.alloc({groups, share}, getElementTypeOrSelf(region), Scope::Local,
-              describe(getStorage(region), operand == Operand::A ? "a" : "b") +
-                  "_regs");
-  if (!local && canLoadMatrices(op, operand)) {
+  Value registers = b.alloc(
+      {groups, share}, getElementTypeOrSelf(region), Scope::Local,
+      describe(getStorage(region), operand == GemmOperand::A ? "a" : "b") +
+          "_regs");
+  if (!local && findMatrixLoad(op, operand)) {
     loadMatrices(b, step, registers);
-    return {registers, b.i32(0), share, instruction.perWord,
+    return {registers, b.i32(0), share, perWord,
             /*interleaved=*/true};
   }
   loadElements(b, step, registers, local);
   return {registers, b.i32(0), share};
 }
 
-void tile::emitProduct(KernelBuilder &b, GemmOp op, const IRMapping &locals,
-                       Value rank) {
-  MatrixInstruction instruction = *chooseInstruction(op);
-  Factor left(op, Operand::A, instruction, rank);
-  Factor right(op, Operand::B, instruction, rank);
-  Value sums = locals.lookup(op.getC());
+static void emitMMASync(KernelBuilder &b, GemmOp op, MMASyncAttr instruction,
+                        const IRMapping &locals, Value rank) {
+  OperandLoader left(op, GemmOperand::A, instruction, rank);
+  OperandLoader right(op, GemmOperand::B, instruction, rank);
+  Value accumulator = locals.lookup(op.getC());
   int64_t pitch = 2 * right.getGroups();
-  int64_t depth = op.getA().getType().getDimSize(getDepthDim(op, Operand::A));
-  unrolled(b, depth / instruction.depth, "step", [&](Value step) {
+  whenClearing(b, op, [&] {
+    Value zero = b.constant(instruction.getElementType(GemmOperand::C), 0);
+    unrolled(b, left.getGroups(), "row", [&](Value row) {
+      unrolled(b, pitch, "column", [&](Value column) {
+        b.store(zero, accumulator, {row, column});
+      });
+    });
+  });
+  unrolled(b, op.getK() / instruction.getK(), "step", [&](Value step) {
     Registers rows = left.load(b, step, locals);
     Registers columns = right.load(b, step, locals);
     unrolled(b, left.getGroups() / 2, "m", [&](Value m) {
@@ -168,11 +182,24 @@ void tile::emitProduct(KernelBuilder &b, GemmOp op, const IRMapping &locals,
             b, rows.tile,
             b.add(b.mul(m, b.number(2 * rows.pitch)), rows.offset),
             columns.tile,
-            b.add(b.mul(n, b.number(columns.pitch)), columns.offset), sums,
+            b.add(b.mul(n, b.number(columns.pitch)), columns.offset),
+            accumulator,
             b.add(b.mul(m, b.number(2 * pitch)), b.mul(n, b.number(2))),
-            rows.rowPitch, rows.interleaved, pitch, instruction.depth,
-            instruction.lhs, instruction.rhs);
+            rows.rowPitch, rows.interleaved, pitch, instruction.getK(),
+            instruction.getA(), instruction.getB());
       });
     });
   });
+}
+
+LogicalResult tile::requireKnownInstructions(KernelOp kernel) {
+  for (GemmOp op : collect<GemmOp>(kernel))
+    if (!isa<MMASyncAttr>(op.getMmaAttr()))
+      return op.emitOpError("has no lowering for ") << op.getMmaAttr();
+  return success();
+}
+
+void tile::emitGemm(KernelBuilder &b, GemmOp op, const IRMapping &locals,
+                    Value rank) {
+  emitMMASync(b, op, cast<MMASyncAttr>(op.getMmaAttr()), locals, rank);
 }

@@ -1,4 +1,4 @@
-//===- LowerMMA.h - One thread's part in a matrix product -------*- C++ -*-===//
+//===- LowerMMA.h - One thread's part in a GEMM -----------------*- C++ -*-===//
 
 #ifndef TILE_LIB_GPU_NVIDIA_LOWERMMA_H
 #define TILE_LIB_GPU_NVIDIA_LOWERMMA_H
@@ -7,11 +7,14 @@
 
 namespace mlir::tile {
 
-/// Emits `op` as `tile_nvidia.mma`. `locals` maps each fragment to the local
-/// tile that holds this thread's elements, and `rank` is the thread's number in
-/// its partition.
-void emitProduct(KernelBuilder &b, GemmOp op, const IRMapping &locals,
-                 Value rank);
+/// Fails, with a diagnostic, if a GEMM in `kernel` has an instruction that
+/// `emitGemm` does not know.
+LogicalResult requireKnownInstructions(KernelOp kernel);
+
+/// Emits `op` as the instructions that it names. `locals` maps each fragment to
+/// the local tile that holds this thread's elements, and `rank` is the thread's
+/// number among those that do `op`.
+void emitGemm(KernelBuilder &b, GemmOp op, const IRMapping &locals, Value rank);
 
 } // namespace mlir::tile
 

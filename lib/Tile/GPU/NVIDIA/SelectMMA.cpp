@@ -1,11 +1,16 @@
 //===- SelectMMA.cpp - Choose tensor cores or plain loops -----------------===//
 //
-// A product that stays a `tile.gemm` has an instruction, and sums into a whole
-// fragment of that instruction's type. Any other becomes
+// Before:
+//   tile.gemm %a, %b, %c
+// After, with each operand copied to a scope and a type that the instruction
+// takes, where it has another:
+//   tile.gemm %a, %b, %c mma(#tile_nvidia.mma_sync<k = 16, a = f16, b = f16>)
+// Or, where no instruction fits, loops in which a thread reads each element of
+// A and B once for a whole patch of C:
+//   for k: tile.parallel (i, j): c[i, j] += a[i, k] * b[k, j]
 //
-//   for k: tile.parallel (i, j): sum[i, j] += a[i, k] * b[k, j]
-//
-// so that a thread reads each factor once for a whole patch of sums.
+// No other pass chooses an instruction. Runs after --tile-expand-collectives,
+// which leaves every operand inside a shared tile or a fragment.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,6 +26,7 @@
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/Addressing.h"
+#include "Tile/Utils/Gemms.h"
 #include "Tile/Utils/KernelBuilder.h"
 #include "Tile/Utils/Remarks.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -33,74 +39,76 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Makes `op` sum into a new fragment, for as long as it is C's only user.
-static void stageInLoops(GemmOp op, Type element) {
-  Value result = op.getC();
+/// Tensor-core code is unrolled, and a larger C is in local memory anyway.
+constexpr int64_t maxAccumulatorsPerThread = 2048;
+/// How many steps of K a plain loop reads at once, at most.
+constexpr int64_t maxVectorWidth = 4;
+
+/// Makes `op` accumulate in a new fragment, through all the loops around it in
+/// which it is C's only user and only adds.
+static void stageAccumulator(GemmOp op, Type element) {
+  Value c = op.getC();
   Operation *anchor = op;
-  while (isa<scf::ForOp, PipelinedOp>(anchor->getParentOp())) {
+  while (!op.mayClear() &&
+         isa<scf::ForOp, PipelinedOp>(anchor->getParentOp())) {
     Operation *loop = anchor->getParentOp();
-    if (!isDefinedOutside(result, loop) || signalsOthers(loop) ||
+    if (!isDefinedOutside(c, loop) || signalsOthers(loop) ||
         llvm::count_if(getAccesses(loop), [&](const Access &access) {
-          return access.storage == getStorage(result);
+          return access.storage == getStorage(c);
         }) != 1)
       break;
     anchor = loop;
   }
   op.getCMutable().assign(
-      stage(anchor, result, element, Scope::Fragment, /*copyBack=*/true));
+      stage(anchor, c, element, Scope::Fragment, /*copyBack=*/true));
 }
 
-/// Makes C a whole fragment of `element`.
-static void stageSum(GemmOp op, Type element) {
-  Value result = op.getC();
-  if (result.getDefiningOp<AllocOp>() && getScope(result) == Scope::Fragment &&
-      getValueType(result.getType()) == element &&
-      llvm::none_of(result.getUsers(), llvm::IsaPred<ViewOp>))
-    return;
-  stageInLoops(op, element);
-}
+//===----------------------------------------------------------------------===//
+// Plain loops
+//===----------------------------------------------------------------------===//
 
 static void multiplyAdd(KernelBuilder &b, GemmOp op, ValueRange at, Value k) {
-  Type sum = getElementTypeOrSelf(op.getC());
-  auto load = [&](Operand factor, Value across) {
-    Value region = getOperand(op, factor);
+  Type accumulator = getElementTypeOrSelf(op.getC());
+  auto load = [&](GemmOperand operand, Value across) {
+    Value region = getMatrix(op, operand);
     SmallVector<Value> place{across, across};
-    place[getDepthDim(op, factor)] = k;
+    place[getKDim(op, operand)] = k;
     auto [buffer, indices] = locate(b, region, place);
     return b.convert(b.load(buffer, indices), getElementTypeOrSelf(region),
-                     sum);
+                     accumulator);
   };
-  Value lhs = load(Operand::A, at[0]);
-  Value rhs = load(Operand::B, at[1]);
+  Value lhs = load(GemmOperand::A, at[0]);
+  Value rhs = load(GemmOperand::B, at[1]);
   Value product = b.product(lhs, rhs);
   auto [buffer, indices] = locate(b, op.getC(), at);
-  b.store(b.combine(Combiner::Add, sum, b.load(buffer, indices), product),
-          buffer, indices);
+  b.store(
+      b.combine(Combiner::Add, accumulator, b.load(buffer, indices), product),
+      buffer, indices);
 }
 
-static void expand(GemmOp op) {
-  Type sum = getElementTypeOrSelf(op.getC());
-  if (getElementBytes(sum) < 4 && isa<FloatType>(sum))
-    sum = Float32Type::get(op.getContext());
-  if (sum != getElementTypeOrSelf(op.getC()) ||
+static void expandToLoops(GemmOp op) {
+  Type accumulator = getElementTypeOrSelf(op.getC());
+  if (getElementBytes(accumulator) < 4 && isa<FloatType>(accumulator))
+    accumulator = Float32Type::get(op.getContext());
+  if (accumulator != getElementTypeOrSelf(op.getC()) ||
       getScope(op.getC()) != Scope::Fragment)
-    stageInLoops(op, sum);
-  // In registers, a factor would take a whole row and an unrolled loop over K.
-  for (OpOperand *factor : {&op.getAMutable(), &op.getBMutable()})
-    if (getScope(factor->get()) == Scope::Fragment)
-      stageOperand(*factor, getElementTypeOrSelf(factor->get()), Scope::Shared);
-
+    stageAccumulator(op, accumulator);
   KernelBuilder b(op);
-  int64_t depth = op.getA().getType().getDimSize(getDepthDim(op, Operand::A));
-  // Where K is a factor's last dimension, a few steps of it are one wide read.
-  bool isDepthLast = !op.getTransposeA() || op.getTransposeB();
-  int64_t width =
-      isDepthLast
-          ? getAlignment(depth, std::min<int64_t>(
-                                    4, widestAccess / getElementBytes(
-                                                          op.getA().getType())))
-          : 1;
-  b.loop(b.number(0), b.number(depth / width), "step", [&](Value step) {
+  buildClearLoop(b, op);
+  // In registers, an operand would take a whole row and an unrolled loop over
+  // K.
+  for (OpOperand *operand : {&op.getAMutable(), &op.getBMutable()})
+    if (getScope(operand->get()) == Scope::Fragment)
+      stageOperand(*operand, getElementTypeOrSelf(operand->get()),
+                   Scope::Shared);
+
+  // Where K is an operand's last dimension, a few steps of it are one wide
+  // read.
+  bool isKLast = !op.getTransposeA() || op.getTransposeB();
+  int64_t widest = std::min<int64_t>(
+      maxVectorWidth, widestAccess / getElementBytes(op.getA().getType()));
+  int64_t width = isKLast ? getAlignment(op.getK(), widest) : 1;
+  b.loop(b.number(0), b.number(op.getK() / width), "step", [&](Value step) {
     b.parallel(getSizes(op.getC()), [&](ValueRange at) {
       unrolled(b, width, "k", [&](Value k) {
         multiplyAdd(b, op, at, b.add(b.mul(step, b.number(width)), k));
@@ -110,24 +118,84 @@ static void expand(GemmOp op) {
   op.erase();
 }
 
-static void prepare(GemmOp op, bool isPerThread) {
+//===----------------------------------------------------------------------===//
+// Tensor cores
+//===----------------------------------------------------------------------===//
+
+/// The best instruction that fits `op`, or the one that it already names. If
+/// there is none, `reason` says why.
+static MMAAttrInterface chooseInstruction(GemmOp op, std::string &reason) {
+  int64_t threads = op->getParentOfType<KernelOp>().getThreadCount();
+  if (op.getC().getType().getNumElements() >
+      maxAccumulatorsPerThread * threads) {
+    reason = "C is far larger than the block's registers";
+    return {};
+  }
+  Type element = getElementTypeOrSelf(op.getA());
+  reason = ("on " + TargetAttr::lookup(op).getArch() + " Tile uses none for " +
+            (element.isF32() ? "exact " : "") + getDtypeName(element))
+               .str();
+  SmallVector<MMAAttrInterface> candidates = getTensorCoreInstructions(op);
+  if (MMAAttrInterface given = getInstruction(op))
+    candidates = {given};
+  for (MMAAttrInterface instruction : candidates) {
+    if (threads % instruction.getThreadCount() != 0)
+      reason = "the block's threads are not a multiple of " +
+               std::to_string(instruction.getThreadCount());
+    else if (std::optional<std::string> misfit = findMisfit(op, instruction))
+      reason = *misfit;
+    else
+      return instruction;
+  }
+  return {};
+}
+
+/// Whether `region` is all of a fragment that can stay in registers, which one
+/// with a view cannot.
+static bool isPlainFragment(Value region) {
+  return region.getDefiningOp<AllocOp>() &&
+         getScope(region) == Scope::Fragment &&
+         llvm::none_of(region.getUsers(), llvm::IsaPred<ViewOp>);
+}
+
+/// Copies A or B to a scope that the instruction accepts, unless it is in one.
+static void stageForInstruction(GemmOp op, OpOperand &operand) {
+  Value region = operand.get();
+  Scope scope = getScope(region);
+  bool mayBeShared = op.acceptsScope(operand, Scope::Shared);
+  bool mayBeFragment = op.acceptsScope(operand, Scope::Fragment);
+  // Layout assignment moves a whole fragment to shared memory if it must.
+  bool isReady = !mayBeShared
+                     ? isPlainFragment(region)
+                     : scope == Scope::Shared ||
+                           (mayBeFragment && region.getDefiningOp<AllocOp>());
+  if (!isReady)
+    stageOperand(operand, getElementTypeOrSelf(region),
+                 mayBeFragment ? Scope::Fragment : Scope::Shared);
+}
+
+static void selectInstruction(GemmOp op, bool isPerThread) {
   std::string reason = "an operand depends on the thread";
-  std::optional<MatrixInstruction> instruction =
-      isPerThread ? std::nullopt : chooseInstruction(op, &reason);
+  MMAAttrInterface instruction =
+      isPerThread ? MMAAttrInterface() : chooseInstruction(op, reason);
   if (!instruction) {
     reportMissed(op.getLoc(), "gemm",
-                 "this product uses no tensor cores: " + reason);
-    return expand(op);
+                 "this GEMM uses no tensor cores: " + reason);
+    return expandToLoops(op);
   }
+  MMAShape shape = instruction.getShape();
   reportChoice(op.getLoc(), "gemm",
-               "this product runs on tensor cores, 16x8x" +
-                   Twine(instruction->depth) + " at a time");
-  stageSum(op, instruction->sum);
-  for (OpOperand *factor : {&op.getAMutable(), &op.getBMutable()})
-    if (getScope(factor->get()) == Scope::Fragment &&
-        !factor->get().getDefiningOp<AllocOp>())
-      stageOperand(*factor, getElementTypeOrSelf(factor->get()),
-                   Scope::Fragment);
+               "this GEMM runs on tensor cores, " +
+                   formatShape({shape.m, shape.n, shape.k}) + " at a time");
+  op.setMmaAttr(instruction);
+  if (!instruction.isAsynchronous())
+    op.removeWgWaitAttr();
+  Type accumulator = instruction.getElementType(GemmOperand::C);
+  if (!isPlainFragment(op.getC()) ||
+      getValueType(op.getC().getType()) != accumulator)
+    stageAccumulator(op, accumulator);
+  stageForInstruction(op, op.getAMutable());
+  stageForInstruction(op, op.getBMutable());
 }
 
 namespace {
@@ -137,14 +205,14 @@ struct SelectMMAPass : tile::impl::SelectMMABase<SelectMMAPass> {
     for (KernelOp kernel : collect<KernelOp>(getOperation())) {
       Uniformity uniformity(kernel);
       for (GemmOp op : collect<GemmOp>(kernel)) {
-        if (llvm::any_of(op->getOperands(), [](Value matrix) {
+        if (llvm::any_of(op.getMatrices(), [](Value matrix) {
               return getScope(matrix) == Scope::Global ||
                      getScope(matrix) == Scope::Local;
             })) {
           op.emitOpError("needs --tile-expand-collectives first");
           return signalPassFailure();
         }
-        prepare(op, uniformity.isPerThread(op));
+        selectInstruction(op, uniformity.isPerThread(op));
       }
     }
   }

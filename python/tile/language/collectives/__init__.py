@@ -12,7 +12,7 @@ from tile.language.collectives.copies import (
     ptx_commit_group,
     ptx_wait_group,
 )
-from tile.language.collectives.products import GemmWarpPolicy, gemm
+from tile.language.collectives.gemms import GemmWarpPolicy, gemm
 from tile.language.collectives.reductions import (
     cummax,
     cumsum,

@@ -6,6 +6,7 @@
 include "Tile/GPU/NVIDIA/IR/Interfaces.td"
 include "Tile/IR/Attributes.td"
 include "Tile/IR/Interfaces.td"
+include "Tile/IR/MMA.td"
 include "Tile/IR/Types.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -23,6 +24,28 @@ def NVIDIA_Dialect : Dialect {
   let extraClassDeclaration = [{
     /// Implements `PTXOpInterface` for the hardware ops of other dialects.
     void attachInstructions();
+  }];
+  let useDefaultAttributePrinterParser = 1;
+}
+
+def NVIDIA_MMASyncAttr : AttrDef<NVIDIA_Dialect, "MMASync", [
+    DeclareAttrInterfaceMethods<Tile_MMAAttrInterface, ["getMatrixLoad"]>]> {
+  let mnemonic = "mma_sync";
+  let summary = "`mma.sync.aligned.m16n8k<k>`, as the instruction of a `tile.gemm`";
+  let description = [{
+    ```mlir
+    #tile_nvidia.mma_sync<k = 16, a = f16, b = f16>
+    ```
+
+    A warp issues it, on operands in registers. A and B may be shared tiles, which
+    are then loaded for each step of K. It accumulates in `f32` or `i32`.
+  }];
+  let parameters = (ins "int64_t":$k, "::mlir::Type":$a, "::mlir::Type":$b);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    /// Every form for these element types, the largest K first.
+    static ::llvm::SmallVector<MMASyncAttr, 2> getAll(::mlir::Type a, ::mlir::Type b);
   }];
 }
 

@@ -1,5 +1,6 @@
 add_tile_library(TileNVIDIA
   Instructions.cpp
+  MMASync.cpp
   Ops.cpp
   PTX.cpp
 

@@ -1,9 +1,12 @@
 //===- Ops.cpp - Verifiers of a GPU's hardware ops ------------------------===//
 
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
+#include "Tile/GPU/NVIDIA/IR/Attributes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/Machine/Ops.h"
+#include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -11,12 +14,19 @@ using namespace mlir::tile;
 #include "Tile/GPU/NVIDIA/IR/Dialect.cpp.inc"
 #include "Tile/GPU/NVIDIA/IR/Interfaces.cpp.inc"
 
+#define GET_ATTRDEF_CLASSES
+#include "Tile/GPU/NVIDIA/IR/Attributes.cpp.inc"
+
 void NVIDIADialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "Tile/GPU/NVIDIA/IR/Ops.cpp.inc"
       >();
   attachInstructions();
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "Tile/GPU/NVIDIA/IR/Attributes.cpp.inc"
+      >();
 }
 
 static LogicalResult verifyScope(Operation *op, StringRef role, Value buffer,
@@ -28,37 +38,23 @@ static LogicalResult verifyScope(Operation *op, StringRef role, Value buffer,
          << stringifyScope(getScope(buffer));
 }
 
-/// The bits of an operand's element, or zero if tensor cores have no such type.
-static unsigned getOperandBits(Type type) {
-  if (type.isTF32())
-    return 32;
-  if (type.isF16() || type.isBF16())
-    return 16;
-  return type.isInteger(8) || isa<Float8E4M3FNType, Float8E5M2Type>(type) ? 8
-                                                                          : 0;
-}
-
 LogicalResult MmaOp::verify() {
   for (Value tile : {getA(), getB(), getC()})
     if (failed(verifyScope(*this, "each tile", tile, Scope::Local)))
       return failure();
-  Type a = getAType();
-  Type b = getBType();
-  unsigned bits = getOperandBits(a);
-  bool mix =
-      bits == 8 && getOperandBits(b) == 8 && a.isInteger() == b.isInteger();
-  if (bits == 0 || (a != b && !mix))
-    return emitOpError("cannot multiply ") << a << " by " << b;
-  unsigned largestK = 256 / bits;
-  if (getK() != largestK && (getK() != largestK / 2 || a.isFloat(8)))
-    return emitOpError("has no K of ") << getK() << " for " << a;
+  auto instruction =
+      MMASyncAttr::getChecked([&] { return emitOpError(); }, getContext(),
+                              int64_t(getK()), getAType(), getBType());
+  if (!instruction)
+    return failure();
   Type accumulator = getValueType(getC().getType());
-  if (a.isInteger() ? !accumulator.isInteger(32) : !accumulator.isF32())
-    return emitOpError("cannot accumulate ") << a << " in " << accumulator;
+  if (accumulator != instruction.getElementType(GemmOperand::C))
+    return emitOpError("cannot accumulate ")
+           << getAType() << " in " << accumulator;
   if (getAPitch() * getElementBytes(getA().getType()) % 4 != 0)
     return emitOpError("expects A's pitch to be whole 32-bit words");
-  if (getK() == largestK && !getInterleaved() &&
-      getAPitch() * getElementBytes(getA().getType()) == 4)
+  if (instruction == MMASyncAttr::getAll(getAType(), getBType()).front() &&
+      !getInterleaved() && getAPitch() * getElementBytes(getA().getType()) == 4)
     return emitOpError("expects A's rows not to overlap, but each is two words "
                        "long, and they start one word apart");
   return success();

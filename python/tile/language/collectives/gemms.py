@@ -1,13 +1,11 @@
-"""Matrix products."""
+"""Matrix multiplication."""
 
 from __future__ import annotations
 
 import enum
 from typing import Literal
 
-from tile.language.collectives.copies import clear
 from tile.language.collectives.reductions import check_accumulator
-from tile.tracing import control
 from tile.tracing.buffers import Region, as_region
 from tile.tracing.builder import current
 from tile.tracing.conversion import cast
@@ -18,7 +16,7 @@ from tile.tracing.windows import window
 
 
 class GemmWarpPolicy(enum.IntEnum):
-    """How the warps of a block divide a product: evenly, by rows or by columns. It is a hint."""
+    """How the warps of a block divide a GEMM: evenly, by rows or by columns. It is a hint."""
 
     Square = 0
     FullRow = 1
@@ -26,6 +24,7 @@ class GemmWarpPolicy(enum.IntEnum):
 
 
 _POLICIES = ("", " policy(full_row)", " policy(full_col)")
+_MOST_IN_FLIGHT = 2**31 - 1
 
 
 def gemm(
@@ -45,7 +44,8 @@ def gemm(
 ) -> None:
     """`C += A @ B`. With `transpose_B`, B is N by K. `clear_accum` zeroes C first.
 
-    A GPU keeps 11 bits of each float32 factor, unless `precision` is "exact".
+    A GPU keeps 11 bits of each float32 operand, unless `precision` is "exact". `policy` and
+    `wg_wait` are hints.
     """
     if precision not in ("tf32", "exact"):
         raise refusal(f"precision must be 'tf32' or 'exact', but is {precision!r}")
@@ -54,13 +54,15 @@ def gemm(
     regions = [as_region(A, "A"), as_region(B, "B"), as_region(C, "C")]
     check_accumulator(regions[2])
     clears = cast(clear_accum, BOOL)
+    clearing = ""
     if not isinstance(clears, Const) or clears.value:
-        with control.when(clears):
-            clear(regions[2])
+        clearing = f" clear_accum({current().evaluate(clears).ssa})"
     a, b, c = (window(region, _matrix_dims(region)) for region in regions)
     options = " transpose_a" * bool(transpose_A) + " transpose_b" * bool(transpose_B)
     options += " precision(tf32)" * (regions[0].dtype == FLOAT32 and precision == "tf32")
-    options += _POLICIES[GemmWarpPolicy(policy)]
+    options += _POLICIES[GemmWarpPolicy(policy)] + clearing
+    if isinstance(wg_wait, int) and wg_wait:
+        options += f" wg_wait({max(-1, min(int(wg_wait), _MOST_IN_FLIGHT))})"
     current().emit(f"tile.gemm {a.ssa}, {b.ssa}, {c.ssa}{options} : {a.type}, {b.type}, {c.type}")
 
 
