@@ -21,8 +21,9 @@ static bool isAsync(const Access &access) {
 static bool areUnorderedAtomics(const Access &lhs, const Access &rhs) {
   if (!lhs.isAtomic() || !rhs.isAtomic())
     return false;
-  return (!getLoop(lhs) && !getLoop(rhs)) ||
-         areCommuting(dyn_cast<AccumulateOp>(lhs.op),
+  if (!getLoop(lhs) && !getLoop(rhs))
+    return true;
+  return areCommuting(dyn_cast<AccumulateOp>(lhs.op),
                       dyn_cast<AccumulateOp>(rhs.op));
 }
 

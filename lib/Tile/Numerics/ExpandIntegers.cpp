@@ -33,6 +33,9 @@ static uint64_t getUpperBound(Value value, unsigned depth = 4) {
       llvm::maxUIntN(getElementTypeOrSelf(value).getIntOrFloatBitWidth());
   if (auto number = dyn_cast_if_present<IntegerAttr>(getUniformConstant(value)))
     return number.getValue().getZExtValue();
+  if (scf::ForOp loop = scf::getForInductionVarOwner(value);
+      loop && getConstantIntValue(loop.getLowerBound()).value_or(-1) >= 0)
+    return std::min(getUpperBound(loop.getUpperBound()) - 1, unknown);
   Operation *op = value.getDefiningOp();
   if (!op || depth == 0)
     return unknown;
@@ -65,9 +68,6 @@ static uint64_t getUpperBound(Value value, unsigned depth = 4) {
 /// A bound on the magnitude of `value`, as a signed number.
 static uint64_t getMagnitudeBound(Value value, unsigned depth = 4) {
   uint64_t bound = getUpperBound(value);
-  if (scf::ForOp loop = scf::getForInductionVarOwner(value);
-      loop && getConstantIntValue(loop.getLowerBound()).value_or(-1) >= 0)
-    return getUpperBound(loop.getUpperBound()) - 1;
   Operation *op = value.getDefiningOp();
   if (!op || depth == 0)
     return bound;

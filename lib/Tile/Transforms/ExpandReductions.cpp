@@ -1,4 +1,15 @@
 //===- ExpandReductions.cpp - Write reductions and scans as loops ---------===//
+//
+// Before:                              After:
+//   tile.reduce max %x to %peak dim(1)   tile.parallel (%i)  peak[i] = -inf
+//                                        tile.parallel (%i, %j)
+//                                          tile.accumulate max x[i, j],
+//                                          %peak[i]
+//
+// A scan becomes a serial loop for each line. Both combine in the type that
+// `getAccumulatorType` gives, and cast each result once.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Expander.h"
 #include "Tile/Utils/Accumulators.h"

@@ -5,10 +5,13 @@
 // CHECK: scf.if
 // CHECK-NOT: scf.if
 // CHECK: %[[WIDE:.*]] = arith.extf
-// CHECK: %[[SUM:.*]] = scf.for %[[STEP:.*]] = {{.*}} iter_args(%[[SOFAR:.*]] = %[[WIDE]])
+// CHECK: tile.store %[[WIDE]], %[[TOTAL:.*]][]
+// CHECK: scf.for %[[STEP:.*]] = %
 // CHECK: %[[DISTANCE:.*]] = arith.shrsi %{{.*}}, %[[STEP]]
-// CHECK: %[[OTHER:.*]] = tile.shuffle xor %[[SOFAR]], %[[DISTANCE]]
-// CHECK: arith.addf %[[SOFAR]], %[[OTHER]]
+// CHECK: %[[OWN:.*]] = tile.load %[[TOTAL]][]
+// CHECK: %[[OTHER:.*]] = tile.shuffle xor %[[OWN]], %[[DISTANCE]]
+// CHECK: arith.addf %{{.*}}, %[[OTHER]]
+// CHECK: %[[SUM:.*]] = tile.load %[[TOTAL]][]
 // CHECK: arith.truncf %[[SUM]]
 func.func @whole_warps_need_no_ballot(%x: f16, %warps: i32) {
   %c32 = arith.constant 32 : i32

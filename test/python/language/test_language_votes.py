@@ -181,3 +181,18 @@ def test_a_block_vote_in_a_parallel_loop_is_refused(refused):
                     X[i] = T.syncthreads_or(X[i])  # here
 
         tile.lower(kernel, target="c")
+
+
+@pytest.mark.parametrize(("dtype", "instruction"), [("int32", "redux"), ("float32", "shfl")])
+def test_a_tile_reduces_across_its_lanes_in_one_statement(dtype, instruction):
+    @T.prim_func
+    def kernel(X: T.Tensor((4, 256), dtype), Out: T.Tensor((4,), dtype)):
+        with T.Kernel(1, threads=128):
+            rows, sums = T.alloc_fragment((4, 256), dtype), T.alloc_fragment((4,), dtype)
+            T.copy(X, rows)
+            T.reduce_sum(rows, sums)
+            T.copy(sums, Out)
+
+    source = tile.lower(kernel, target="cuda").kernel_source
+    assert source.count("__shfl_xor_sync") == (instruction == "shfl")
+    assert source.count("__reduce_add_sync") == (instruction == "redux")

@@ -207,17 +207,17 @@ void tile::reduceAcrossWarps(ParallelOp loop, const FragmentUse &use) {
   buildMerge(b, update.getCombiner(), parts, groupDim, dest);
 }
 
-/// Replaces each element of a thread's local tile.
-static void updateEach(KernelBuilder &b, Value local,
-                       function_ref<Value(Value)> replace,
-                       SmallVector<Value> at = {}) {
+/// Emits `body` for the indices of each element of a thread's local tile.
+static void forEachElement(KernelBuilder &b, Value local,
+                           function_ref<void(ValueRange)> body,
+                           SmallVector<Value> at = {}) {
   ArrayRef<int64_t> shape = cast<MemRefType>(local.getType()).getShape();
   if (at.size() == shape.size())
-    return b.store(replace(b.load(local, at)), local, at);
+    return body(at);
   unrolled(b, shape[at.size()], "r", [&](Value index) {
     SmallVector<Value> longer(at);
     longer.push_back(index);
-    updateEach(b, local, replace, longer);
+    forEachElement(b, local, body, longer);
   });
 }
 
@@ -246,12 +246,13 @@ void tile::reduceAcrossLanes(ParallelOp loop, AccumulateOp update, Value local,
   if (combiner == Combiner::Add || combiner == Combiner::Xor) {
     Value isFirst =
         b.equal(b.binary<arith::AndIOp>(rank, b.number(lanes)), b.number(0));
-    updateEach(b, local, [&](Value old) {
-      return b.select(isFirst, old, b.identity(combiner, element));
+    forEachElement(b, local, [&](ValueRange at) {
+      Value old = b.load(local, at);
+      b.store(b.select(isFirst, old, b.identity(combiner, element)), local, at);
     });
   }
   b.setInsertionPointAfter(loop);
-  updateEach(b, local, [&](Value part) {
-    return buildLaneReduction(b, combiner, element, part, lanes);
+  forEachElement(b, local, [&](ValueRange at) {
+    reduceElementAcrossLanes(b, combiner, local, at, lanes);
   });
 }

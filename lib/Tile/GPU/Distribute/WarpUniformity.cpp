@@ -5,16 +5,21 @@
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/IR/Buffers.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::tile;
+
+/// How far back a value is followed.
+constexpr int maxDepth = 64;
 
 bool WarpUniformity::isUniform(Value value) {
   if (!inBlock.isVarying(value))
     return true;
   if (auto found = known.find(value); found != known.end())
     return found->second;
-  bool result = compute(value);
+  llvm::SaveAndRestore deeper(depth, depth + 1);
+  bool result = depth <= maxDepth && compute(value);
   return known[value] = result;
 }
 

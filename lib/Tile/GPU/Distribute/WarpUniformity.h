@@ -28,6 +28,7 @@ private:
   KernelOp kernel;
   Uniformity inBlock;
   DenseMap<Value, bool> known;
+  int depth = 0;
 };
 
 } // namespace mlir::tile

@@ -11,8 +11,8 @@
 
 #include "NVIDIA/WarpReductions.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
-#include "Tile/IR/Names.h"
 #include "Tile/Utils/Accumulators.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -34,84 +34,85 @@ static Value buildInstruction(KernelBuilder &b, Combiner combiner, Type element,
   return b.convert(total, i32, element);
 }
 
-/// A loop that replaces `start` by `next(counter, sofar)` on each trip.
-static scf::ForOp buildFold(KernelBuilder &b, int64_t trips, StringRef name,
-                            Value start,
-                            function_ref<Value(Value, Value)> next) {
-  Value zero = b.i32(0);
-  Value limit = b.i32(trips);
-  auto loop = scf::ForOp::create(b, zero, limit, b.i32(1), start);
-  loop.getInductionVar().setLoc(withName(b.getLoc(), name));
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(loop.getBody());
-  scf::YieldOp::create(b,
-                       next(loop.getInductionVar(), loop.getRegionIterArg(0)));
-  return loop;
+static void combineInto(KernelBuilder &b, Combiner combiner, Value local,
+                        ValueRange at, Value other) {
+  Value own = b.load(local, at);
+  b.store(b.combine(combiner, getElementTypeOrSelf(local), own, other), local,
+          at);
 }
 
 /// One loop for each run of consecutive bits in `laneBits`.
-static Value buildButterfly(KernelBuilder &b, Combiner combiner, Type element,
-                            Value value, uint32_t laneBits) {
-  auto exchange = [&](Value sofar, Value distance) {
-    return b.combine(combiner, element, sofar,
-                     ShuffleOp::create(b, ShuffleKind::Xor, sofar, distance,
-                                       warpSize, b.i32(allLanes)));
+static void buildButterfly(KernelBuilder &b, Combiner combiner, Value local,
+                           ValueRange at, uint32_t laneBits) {
+  auto exchange = [&](Value distance) {
+    Value own = b.load(local, at);
+    Value other = ShuffleOp::create(b, ShuffleKind::Xor, own, distance,
+                                    warpSize, b.i32(allLanes));
+    combineInto(b, combiner, local, at, b.named(other, "other"));
   };
   while (laneBits != 0) {
-    int skipped = llvm::countl_zero(laneBits);
-    int steps = llvm::countl_one(laneBits << skipped);
+    int steps = llvm::countl_one(laneBits << llvm::countl_zero(laneBits));
     uint32_t farthest = llvm::bit_floor(laneBits);
     laneBits &= (farthest >> (steps - 1)) - 1;
     if (steps == 1) {
-      value = exchange(value, b.i32(farthest));
+      exchange(b.i32(farthest));
       continue;
     }
     scf::ForOp loop =
-        buildFold(b, steps, "step", value, [&](Value step, Value sofar) {
-          return exchange(sofar,
-                          b.binary<arith::ShRSIOp>(b.i32(farthest), step));
+        b.loop(b.number(0), b.number(steps), "step", [&](Value step) {
+          exchange(b.binary<arith::ShRSIOp>(b.number(farthest), step));
         });
     loop->setAttr(attr::unroll, b.getUnitAttr());
-    value = loop.getResult(0);
   }
-  return value;
 }
 
-static Value buildGather(KernelBuilder &b, Combiner combiner, Type element,
-                         Value value, Value members) {
-  Value neutral = buildNeutral(b, combiner, element);
-  auto addLane = [&](Value lane, Value sofar) {
-    Value bit = b.binary<arith::AndIOp>(b.binary<arith::ShRSIOp>(members, lane),
-                                        b.i32(1));
+/// Sets the variable `total` from the `value` of each member in turn.
+static void buildGather(KernelBuilder &b, Combiner combiner, Value total,
+                        Value value, Value members) {
+  Value neutral = buildNeutral(b, combiner, getElementTypeOrSelf(total));
+  b.store(neutral, total);
+  b.loop(b.number(0), b.number(warpSize), "lane", [&](Value lane) {
+    Value other = b.named(ShuffleOp::create(b, ShuffleKind::Index, value, lane,
+                                            warpSize, members),
+                          "other");
     // What a shuffle reads from an absent lane is unspecified.
-    Value read = ShuffleOp::create(b, ShuffleKind::Index, value, lane, warpSize,
-                                   members);
-    return b.combine(combiner, element, sofar,
-                     b.select(b.equal(bit, b.i32(1)), read, neutral));
-  };
-  return buildFold(b, warpSize, "lane", neutral, addLane).getResult(0);
+    Value bit = b.binary<arith::AndIOp>(b.binary<arith::ShRSIOp>(members, lane),
+                                        b.number(1));
+    other = b.select(b.equal(bit, b.number(1)), other, neutral);
+    combineInto(b, combiner, total, {}, other);
+  });
 }
 
-Value tile::buildLaneReduction(KernelBuilder &b, Combiner combiner,
-                               Type element, Value value, int64_t laneBits) {
-  if (laneBits == warpSize - 1 && hasInstruction(element))
-    return buildInstruction(b, combiner, element, value, b.i32(allLanes));
-  return buildButterfly(b, combiner, element, value, laneBits);
+void tile::reduceElementAcrossLanes(KernelBuilder &b, Combiner combiner,
+                                    Value local, ValueRange at,
+                                    int64_t laneBits) {
+  Type element = getElementTypeOrSelf(local);
+  if (laneBits != warpSize - 1 || !hasInstruction(element))
+    return buildButterfly(b, combiner, local, at, laneBits);
+  Value own = b.load(local, at);
+  b.store(buildInstruction(b, combiner, element, own, b.i32(allLanes)), local,
+          at);
 }
 
 Value tile::buildWarpReduction(KernelBuilder &b, Combiner combiner,
                                Type element, Value value, Value members) {
   if (hasInstruction(element))
     return buildInstruction(b, combiner, element, value, members);
-  if (getConstantIntValue(members) == allLanes)
-    return buildButterfly(b, combiner, element, value, warpSize - 1);
-  auto branch = scf::IfOp::create(b, value.getType(),
-                                  b.equal(members, b.i32(allLanes)), true);
-  OpBuilder::InsertionGuard guard(b);
+  Value total = b.alloc({}, element, Scope::Local, "total");
+  b.store(value, total);
+  auto reduceAll = [&] {
+    buildButterfly(b, combiner, total, {}, warpSize - 1);
+  };
+  if (getConstantIntValue(members) == allLanes) {
+    reduceAll();
+    return b.load(total);
+  }
+  auto branch = scf::IfOp::create(b, b.equal(members, b.number(allLanes)),
+                                  /*withElseRegion=*/true);
   b.setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(
-      b, buildButterfly(b, combiner, element, value, warpSize - 1));
+  reduceAll();
   b.setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(b, buildGather(b, combiner, element, value, members));
-  return branch.getResult(0);
+  buildGather(b, combiner, total, value, members);
+  b.setInsertionPointAfter(branch);
+  return b.load(total);
 }

@@ -7,10 +7,10 @@
 
 namespace mlir::tile {
 
-/// Combines `value` over the lanes whose numbers differ only in `laneBits`, and
-/// gives each of them the result. All lanes of the warp must run it.
-Value buildLaneReduction(KernelBuilder &b, Combiner combiner, Type element,
-                         Value value, int64_t laneBits);
+/// Combines the element `at` of a local tile, in place, over the lanes whose
+/// numbers differ only in `laneBits`. All lanes of the warp must run it.
+void reduceElementAcrossLanes(KernelBuilder &b, Combiner combiner, Value local,
+                              ValueRange at, int64_t laneBits);
 
 /// Combines `value` over the lanes that have a bit in `members`, and gives each
 /// of them the result. Exactly those lanes must run it.
