@@ -38,6 +38,29 @@ func.func @lone_store_is_atomic(%Q: memref<64xui4>) {
 
 // -----
 
+// Only a store that may overwrite another thread's gets the load that draws a barrier.
+// CHECK-LABEL: func.func @stores_of_two_threads(
+// CHECK-NOT: tile.load
+// CHECK-COUNT-2: tile.accumulate or
+// CHECK: tile.load
+// CHECK: scf.if
+// CHECK: tile.accumulate and
+func.func @stores_of_two_threads(%Q: memref<64xui4>) {
+  %nine = arith.constant -7 : i4
+  %one = arith.constant 1 : i32
+  tile.kernel (%bx) in (1) threads(32) {
+    %tx = tile.thread_id 0
+    %low = arith.trunci %tx : i32 to i4
+    %next = arith.addi %tx, %one : i32
+    tile.store %nine, %Q[%tx] : memref<64xui4>
+    tile.store %low, %Q[%tx] : memref<64xui4>
+    tile.store %low, %Q[%next] : memref<64xui4>
+  }
+  return
+}
+
+// -----
+
 // CHECK-LABEL: func.func @whole_bytes_are_stored(
 // CHECK: tile.parallel (%{{.*}}) in (8)
 // CHECK-COUNT-2: math.roundeven

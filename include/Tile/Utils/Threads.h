@@ -15,6 +15,10 @@ Value buildRank(KernelBuilder &b, KernelOp kernel, Partition partition);
 void dealIterations(ParallelOp loop, Value self, int64_t threads);
 void dealIterations(ParallelOp loop, Value self, OpFoldResult threads);
 
+/// Leaves `kernel` one `tile.thread_id` for each dimension, so that indices can
+/// be compared. Returns them, or nothing if it has none.
+SmallVector<Value> gatherThreadIds(KernelOp kernel);
+
 /// Whether values pass into or out of the regions of `op`.
 bool carriesValues(Operation *op);
 

@@ -51,7 +51,8 @@ private:
   bool observesThreads(ParallelOp loop);
   LogicalResult addOwnedLoop(const LoopNest &nest, ThreadMapOp map,
                              ValueRange indices);
-  LogicalResult hint(Operation *op, ThreadMapOp map);
+  template <typename Op>
+  LogicalResult hint(Op op, ThreadMapOp map);
   /// Null, with a diagnostic, if the map has no valid table.
   const ThreadTable *getTable(ThreadMapOp map);
 
@@ -75,7 +76,8 @@ const ThreadTable *MapPropagation::getTable(ThreadMapOp map) {
   return &tables.at(map);
 }
 
-LogicalResult MapPropagation::hint(Operation *op, ThreadMapOp map) {
+template <typename Op>
+LogicalResult MapPropagation::hint(Op op, ThreadMapOp map) {
   if (llvm::product_of(map.getShape(), int64_t(map.getReplicas())) >
       maxHintedElements)
     return success();
@@ -83,8 +85,7 @@ LogicalResult MapPropagation::hint(Operation *op, ThreadMapOp map) {
   if (!table)
     return failure();
   if (std::optional<Layout> layout = table->findLayout(kernel.getThreadCount()))
-    op->setAttr(attr::layout,
-                LayoutAttr::get(op->getContext(), layout->getDigits()));
+    op.setLayoutAttr(LayoutAttr::get(op->getContext(), layout->getDigits()));
   return success();
 }
 

@@ -6,6 +6,7 @@ add_tile_library(TileTransforms
   ExpandReductions.cpp
   FlattenAccesses.cpp
   GuardAccesses.cpp
+  HalfStores.cpp
   InlineCalls.cpp
   InsertBarriers.cpp
   LimitUnrolling.cpp

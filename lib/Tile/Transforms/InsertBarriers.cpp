@@ -17,6 +17,7 @@
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Utils/KernelBuilder.h"
 #include "Tile/Utils/Remarks.h"
+#include "Tile/Utils/Threads.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_INSERTBARRIERS
@@ -59,26 +60,6 @@ private:
 };
 
 } // namespace
-
-/// One id for each dimension, so that indices can be compared.
-static SmallVector<Value> gatherThreadIds(KernelOp kernel) {
-  SmallVector<ThreadIdOp> uses = collect<ThreadIdOp>(kernel);
-  SmallVector<Value> ids;
-  if (uses.empty())
-    return ids;
-  KernelBuilder b(kernel);
-  b.setInsertionPointToStart(kernel.getBody());
-  for (unsigned dim = 0; dim < kernel.getThreads().size(); ++dim)
-    ids.push_back(ThreadIdOp::create(b, dim));
-  for (ThreadIdOp use : llvm::reverse(uses)) {
-    if (use.getDim() >= ids.size())
-      continue;
-    ids[use.getDim()].setLoc(use.getLoc());
-    use.replaceAllUsesWith(ids[use.getDim()]);
-    use.erase();
-  }
-  return ids;
-}
 
 static void report(Operation *op, const PendingAccess &earlier,
                    const Access &later) {

@@ -17,10 +17,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "HalfStores.h"
 #include "SubByteCodes.h"
 #include "SubByteCopies.h"
 #include "SubByteStorage.h"
-#include "Tile/Analysis/Accesses.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
@@ -375,23 +375,6 @@ LogicalResult ScalarLowering::run(func::FuncOp program) {
   return success();
 }
 
-/// Zeroes each tile whose first access stores half a byte, since such a store
-/// reads the other half.
-static void zeroBeforeHalfStores(func::FuncOp program,
-                                 const SubByteStorage &storage,
-                                 const StorePairs &pairs) {
-  DenseSet<Value> seen;
-  for (const Access &access : getAccesses(program)) {
-    auto tile = access.storage.getDefiningOp<AllocOp>();
-    if (!tile || !seen.insert(tile).second || !isa<StoreOp>(access.op) ||
-        !storage.isPacked(access.region) || pairs.contains(access.op))
-      continue;
-    KernelBuilder b(tile);
-    b.setInsertionPointAfter(tile);
-    FillOp::create(b, tile, b.constant(getValueType(tile.getType()), 0));
-  }
-}
-
 static LogicalResult lowerSubByteTypes(func::FuncOp program) {
   if (!hasSubByte(program.getArgumentTypes()) &&
       !contains(program,
@@ -403,7 +386,9 @@ static LogicalResult lowerSubByteTypes(func::FuncOp program) {
       failed(expandSubByteCopies(program, storage, pairs)))
     return failure();
   zeroBeforeHalfStores(program, storage, pairs);
-  // Its fills may be of packed tiles too.
+  for (KernelOp kernel : collect<KernelOp>(program))
+    orderHalfStores(kernel, storage);
+  // The fills that zero tiles may be of packed ones too.
   if (failed(expandSubByteCopies(program, storage, pairs)) ||
       failed(ScalarLowering(storage, std::move(pairs)).run(program)))
     return failure();

@@ -2,6 +2,7 @@
 
 #include "Tile/Utils/Threads.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Utils/Programs.h"
 
 using namespace mlir;
@@ -34,6 +35,25 @@ void tile::dealIterations(ParallelOp loop, Value self, OpFoldResult threads) {
     });
   });
   loop.erase();
+}
+
+SmallVector<Value> tile::gatherThreadIds(KernelOp kernel) {
+  SmallVector<ThreadIdOp> uses = collect<ThreadIdOp>(kernel);
+  SmallVector<Value> ids;
+  if (uses.empty())
+    return ids;
+  KernelBuilder b(kernel);
+  b.setInsertionPointToStart(kernel.getBody());
+  for (unsigned dim = 0; dim < kernel.getThreads().size(); ++dim)
+    ids.push_back(ThreadIdOp::create(b, dim));
+  for (ThreadIdOp use : llvm::reverse(uses)) {
+    if (use.getDim() >= ids.size())
+      continue;
+    ids[use.getDim()].setLoc(use.getLoc());
+    use.replaceAllUsesWith(ids[use.getDim()]);
+    use.erase();
+  }
+  return ids;
 }
 
 bool tile::carriesValues(Operation *op) {

@@ -91,7 +91,8 @@ def cast(value: object, dtype: DType) -> Expr:
     if old.mlir == dtype.mlir:
         return Op(dtype, kind, (source,), "")
     extend = "arith.extsi" if old.is_signed else "arith.extui"
-    return _conversion("arith.trunci" if old.bits > dtype.bits else extend, source, dtype, kind)
+    narrows = old.bits > dtype.bits and not old.is_bool
+    return _conversion("arith.trunci" if narrows else extend, source, dtype, kind)
 
 
 def _within_reach(number: float, dtype: DType) -> float:

@@ -96,6 +96,35 @@ def test_a_call_with_half_a_byte_in_each_row_is_refused(cpu):
         narrow(np.int32([1, 2, 3]))
 
 
+@pytest.mark.parametrize("dtype", ["int4", "float4_e2m1fn"])
+def test_of_two_threads_stores_to_four_bits_the_later_counts(target, dtype):
+    @tile.jit
+    def overwrite(Q: T.Tensor((4,), dtype)):
+        with T.Kernel(1, threads=64):
+            tx = T.get_thread_binding()
+            if tx == 40:
+                Q[0] = 2
+            if tx == 0:
+                Q[0] = tx == 0
+            for trip in T.serial(2):
+                if tx == 63 - 60 * trip:
+                    Q[3] = 4 - trip
+
+    overwrite(q := np.zeros(2, np.uint8))
+    np.testing.assert_array_equal(q, pack(np.int8([1, 0, 0, 3]).astype(getattr(ml_dtypes, dtype))))
+
+
+def test_a_sum_in_four_bits_is_refused(refused):
+    @T.prim_func
+    def total(X: T.Tensor((2, 8), T.int32)):
+        with T.Kernel(1, threads=32):
+            sums = T.alloc_fragment((2,), T.int4)
+            T.reduce_sum(X, sums, dim=1)  # here
+
+    with refused("accumulating in int4 is not supported"):
+        tile.compile(total, target="llvm")
+
+
 def test_a_view_shows_a_tile_of_four_bits_packed(target):
     @tile.jit
     def words(X: T.Tensor((16,), T.int32)):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import enum
 from typing import Literal
 
-from tile.language.collectives.reductions import check_accumulator
 from tile.tracing.buffers import Region, as_region
 from tile.tracing.builder import current
 from tile.tracing.conversion import cast
@@ -52,7 +51,6 @@ def gemm(
     if mbar is not None:
         raise refusal("T.gemm with an mbar is not supported")
     regions = [as_region(A, "A"), as_region(B, "B"), as_region(C, "C")]
-    check_accumulator(regions[2])
     clears = cast(clear_accum, BOOL)
     clearing = ""
     if not isinstance(clears, Const) or clears.value:

@@ -25,12 +25,6 @@ _REDUCTIONS = {**COMBINERS, "abssum": "add", "absmax": "max"}
 _PROPAGATING = {"max": "maximum", "min": "minimum"}
 
 
-def check_accumulator(result: Region) -> None:
-    """Refuses a dtype that is only stored."""
-    if result.dtype.is_sub_byte:
-        raise refusal(f"accumulating in {result.dtype} is not supported; use a wider tile")
-
-
 def _axis(dim: object, region: Region) -> int:
     axis, rank = as_static(dim, "dim"), len(region.shape)
     if not -rank <= axis < rank:
@@ -52,7 +46,6 @@ def reduce(
     if reduce_type not in _REDUCTIONS:
         raise refusal(f"reduce_type must be one of {', '.join(_REDUCTIONS)}")
     source, dest = as_region(buffer, "what is reduced"), as_region(out, "out")
-    check_accumulator(dest)
     axis = _axis(dim, source)
     dropped: list[Size] = [*source.shape[:axis], *source.shape[axis + 1 :]]
     kept = [*dropped[:axis], 1, *dropped[axis:]]
@@ -123,7 +116,6 @@ def reduce_abssum(
 
 def _scan(combiner: str, src: object, dst: object, dim: object, reverse: bool) -> None:
     source = as_region(src, "src")
-    check_accumulator(source if dst is None else as_region(dst, "dst"))
     a = window(source)
     b = a if dst is None else window(as_region(dst, "dst"))
     options = f"dim({_axis(dim, source)})" + " reverse" * bool(reverse)
