@@ -62,7 +62,7 @@ module attributes {tile.target = #tile.target<kind = nvvm, arch = "sm_80">} {
       tile_machine.write %zeros, %X[%i : i32] aligned : vector<8xf16>, memref<?xf16>
       // expected-error @below {{must give no mask, and at most 16 bytes, on a GPU}}
       %wide = arith.constant dense<1.0> : vector<16xf16>
-      // expected-error @below {{must be a shared tile with a tile.offset}}
+      // expected-error @below {{must be a shared tile with an offset}}
       %tile = tile.alloc : memref<8xf16, #tile.scope<shared>>
       %ones = arith.constant dense<1.0> : vector<8xf16>
       // expected-error @below {{works on a GPU only on pairs}}

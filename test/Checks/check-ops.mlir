@@ -114,3 +114,23 @@ func.func @returned_input(%X: memref<4xf32>) -> memref<4xf32> attributes {tile.p
   // expected-error @below {{a program returns only tensors from 'tile.empty', each once}}
   return %X : memref<4xf32>
 }
+
+// -----
+
+func.func @placed_tile() {
+  tile.kernel (%b) in (1) threads(32) {
+    // expected-error @below {{must leave its offset and its swizzle to lowering}}
+    %a = tile.alloc offset(0) : memref<8xf32, #tile.scope<shared>>
+  }
+  return
+}
+
+// -----
+
+func.func @swizzled_tile() {
+  tile.kernel (%b) in (1) threads(32) {
+    // expected-error @below {{must leave its offset and its swizzle to lowering}}
+    %a = tile.alloc : memref<8x64xf16, #tile.swizzle<width = 8, rows = 1, phases = 4>>
+  }
+  return
+}

@@ -16,7 +16,7 @@ gpu.module @kernels {
   // CUDA-LABEL: void tensor_cores(const half* X, float* Y,
   gpu.func @tensor_cores(%X: memref<?xf16>, %Y: memref<?xf32>, %i: i32, %inside: i1) kernel {
     %c0 = arith.constant 0 : i32
-    %tile = tile.alloc {tile.offset = 0} : !shared
+    %tile = tile.alloc offset(0) : !shared
     %a = memref.alloca() {alignment = 16} : !halves
     %c = memref.alloca() {alignment = 16} : !floats
     %zeros = arith.constant dense<0.0> : vector<4xf32>

@@ -24,7 +24,7 @@
 // RUN: not tile-opt %t/narrow.mlir --tile-convert-to-llvm 2>&1 | FileCheck %s --check-prefix=LATE
 // LATE: needs --tile-erase-float8 first
 
-// RUN: tile-opt %t/foreign.mlir --tile-expand-conversions --tile-expand-integers --tile-widen-counters --tile-gpu-pipeline | FileCheck %s --check-prefix=FOREIGN
+// RUN: tile-opt %t/foreign.mlir --tile-expand-conversions --tile-expand-integers --tile-widen-counters --tile-gpu-plan-pipelines | FileCheck %s --check-prefix=FOREIGN
 // FOREIGN: arith.shli {{.*}} : i128
 // FOREIGN: scf.for {{.*}} : i128
 // FOREIGN: linalg.matvec

@@ -18,6 +18,21 @@ func.func @copy_converts(%X: memref<4x8xf16>) {
   return
 }
 
+// CHECK-LABEL: func @copy_pads
+// CHECK: %[[READ:.*]] = tile.load %arg0
+// CHECK: %[[IS_INSIDE:.*]] = arith.cmpi slt, %{{.*}}, %c5
+// CHECK: %[[IS_OUTSIDE:.*]] = arith.xori %[[IS_INSIDE]]
+// CHECK-NEXT: %[[PADDED:.*]] = arith.select %[[IS_OUTSIDE]], %arg1, %[[READ]]
+// CHECK-NEXT: arith.extf %[[PADDED]]
+func.func @copy_pads(%X: memref<5xf16>, %fill: f16) {
+  tile.kernel (%bx) in (4) threads(32) {
+    %x = tile.alloc : !line
+    %row = tile.slice %X[%bx] dims [0] : memref<5xf16> to !tile.slice<8xf16>
+    tile.copy %row to %x padding(%fill) : !tile.slice<8xf16> to !line
+  }
+  return
+}
+
 // CHECK-LABEL: func @move_within_a_tensor
 // CHECK: %[[STAGED:.*]] = tile.alloc : memref<64xf32, #fragment>
 // CHECK: tile.parallel

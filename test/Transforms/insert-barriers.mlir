@@ -26,8 +26,8 @@ func.func @same_thread(%X: memref<128xi32>) {
 // CHECK-NEXT: tile.barrier
 func.func @same_thread_in_tiles_that_share_bytes(%x: f32) {
   tile.kernel (%b) in (1) threads(64) {
-    %s = tile.alloc {tile.offset = 0} : memref<1xi32, #shared>
-    %t = tile.alloc {tile.offset = 0} : memref<1xf32, #shared>
+    %s = tile.alloc offset(0) : memref<1xi32, #shared>
+    %t = tile.alloc offset(0) : memref<1xf32, #shared>
     tile.parallel (%i) in (1) {
       tile.store %i, %s[%i] : memref<1xi32, #shared>
     } {tile.layout = #lanes}

@@ -23,6 +23,10 @@ struct Access {
   AccessOpInterface getElement() const {
     return dyn_cast<AccessOpInterface>(op);
   }
+  /// Whether it is to a single element. So is each side of an element's copy.
+  bool isToOneElement() const;
+  /// The indices of an access to a single element.
+  OperandRange getElementIndices() const;
   bool isAtomic() const { return isa<CombineOpInterface>(op); }
 };
 

@@ -42,6 +42,9 @@ public:
   /// Whether `expr >= 0` whenever `block` runs.
   bool isNonNegative(const LinearExpr &expr, Block *block);
 
+  /// The same, wherever `condition` holds too. A null one always does.
+  bool isNonNegativeIf(const LinearExpr &expr, Block *block, Value condition);
+
   /// Whether `expr` is a value of the signed `type` whenever `block` runs.
   bool fits(const LinearExpr &expr, Type type, Block *block);
 

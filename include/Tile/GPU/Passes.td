@@ -32,6 +32,28 @@ def LowerScans : GPU_Pass<"tile-gpu-lower-scans"> {
   }];
 }
 
+def SelectCopies : GPU_Pass<"tile-gpu-select-copies"> {
+  let summary = "Choose the instruction of each copy";
+  let description = [{
+    In a pipelined loop, a copy from a tensor to a shared tile that converts nothing
+    gets `cp.async`, in the form of a loop of element copies:
+
+    ```mlir
+    %rows = tile.slice %A[%top, %left] dims [0, 1]
+    tile.copy %rows to %a
+    ```
+    becomes
+    ```mlir
+    tile.parallel (%i, %j) in (32, 64) {
+      tile_machine.copy_element %A[%top + %i, %left + %j] to %a[%i, %j]
+    }
+    ```
+
+    Any other `tile.copy` stays, for `--tile-expand-collectives`. If it asked for
+    `async`, it gets a remark. Needs `--tile-resolve-signature` first.
+  }];
+}
+
 def SelectMMA : GPU_Pass<"tile-gpu-select-mma"> {
   let summary = "Choose tensor cores or plain loops for each GEMM";
   let description = [{
@@ -253,25 +275,121 @@ def CoalesceStores : GPU_Pass<"tile-gpu-coalesce-stores"> {
 def ChooseSwizzles : GPU_Pass<"tile-gpu-choose-swizzles"> {
   let summary = "Choose the swizzle of each shared tile";
   let description = [{
-    The one under which its accesses have the fewest bank conflicts. A tile with
-    a view gets none.
+    The one under which its accesses have the fewest bank conflicts. It becomes
+    the memory space of the tile's type:
+
+    ```mlir
+    %a = tile.alloc : memref<64x32xf16, #tile.scope<shared>>
+    ```
+    becomes
+    ```mlir
+    %a = tile.alloc : memref<64x32xf16, #tile.swizzle<width = 8, rows = 2, phases = 4>>
+    ```
+
+    A tile with a view gets none. Needs `--tile-gpu-assign-layouts` first.
   }];
 }
 
-def Pipeline : GPU_Pass<"tile-gpu-pipeline"> {
-  let summary = "Copy the tiles of later trips ahead of time";
+def RaiseCopies : GPU_Pass<"tile-gpu-raise-copies"> {
+  let summary = "Find the copies that authors write as loops";
   let description = [{
-    A copy from a tensor that fills a shared tile for one trip gets a buffer for
-    each stage, and becomes asynchronous. Stages that shared memory cannot hold
-    are dropped. Every `tile.pipelined` ends as `scf.for`.
+    In a pipelined loop, a `tile.parallel` that only fills a shared tile gets the
+    form that `--tile-gpu-select-copies` gives a `tile.copy`:
+
+    ```mlir
+    %x = scf.if %inside -> f16 {
+      %read = tile.load %X[%h, %w]
+      scf.yield %read
+    } else {
+      scf.yield %zero
+    }
+    tile.store %x, %s[%i, %j]
+    ```
+    becomes
+    ```mlir
+    tile_machine.copy_element %X[%h, %w] to %s[%i, %j] if(%inside)
+    ```
+
+    It needs no other pass. It runs after `--tile-gpu-assign-layouts`, which may move
+    a fragment to shared memory.
+  }];
+}
+
+def PlanPipelines : GPU_Pass<"tile-gpu-plan-pipelines"> {
+  let summary = "Give each pipelined loop a ring of stages";
+  let description = [{
+    A loop of element copies that fills a shared tile for one trip becomes the
+    producer of a ring, and its tile gets a dimension of stages:
+
+    ```mlir
+    tile.pipelined %k = %zero to %n stages(3) {
+      %a = tile.alloc : memref<128xf32, #shared>
+      // Copy trip %k to %a, and use it.
+    }
+    ```
+    becomes
+    ```mlir
+    %a = tile.alloc : memref<3x128xf32, #shared>
+    %ring = tile_machine.ring %a
+    scf.for %k = %zero to %n step %one {
+      %free = tile_machine.ring_acquire %ring
+      // Copy trip %k to %a[%free].
+      tile_machine.ring_commit %ring
+      %stage = tile_machine.ring_wait %ring
+      // Use %a[%stage].
+      tile_machine.ring_release %ring
+    }
+    ```
+
+    Stages that shared memory cannot hold are dropped, and every `tile.pipelined`
+    ends as `scf.for`. It finds producers only after `--tile-gpu-select-copies` or
+    `--tile-gpu-raise-copies`, and `--tile-gpu-split-live-ranges`.
+  }];
+}
+
+def LowerRings : GPU_Pass<"tile-gpu-lower-rings"> {
+  let summary = "Run each ring on groups of cp.async";
+  let description = [{
+    The loop that `--tile-gpu-plan-pipelines` leaves, with three stages, becomes
+
+    ```mlir
+    scf.for %s = %zero to %two step %one {
+      // If there is a trip %s, copy it to %a[%s], with `async`.
+      tile_nvidia.async_commit
+    }
+    scf.for %k = %zero to %n step %one {
+      tile_nvidia.async_wait 1
+      tile.barrier
+      // If there is a trip %k + 2, copy it to %a[(%k + 2) % 3], with `async`.
+      tile_nvidia.async_commit
+      // Use %a[%k % 3].
+    }
+    ```
+
+    A ring in any other form is refused.
   }];
 }
 
 def AllocateShared : GPU_Pass<"tile-gpu-allocate-shared"> {
   let summary = "Place the shared tiles";
   let description = [{
-    Tiles that are never alive together may get the same bytes. A kernel over
-    the architecture's limit is refused, with the size of each tile.
+    Tiles that are never alive together may get the same bytes:
+
+    ```mlir
+    %a = tile.alloc : memref<128xf32, #shared>
+    // The last use of %a.
+    %b = tile.alloc : memref<128xf32, #shared>
+    ```
+    becomes
+    ```mlir
+    %a = tile.alloc offset(0) : memref<128xf32, #shared>
+    // The last use of %a.
+    %b = tile.alloc offset(0) : memref<128xf32, #shared>
+    ```
+
+    A kernel over the architecture's limit is refused, with the size of each tile.
+    It must follow every pass that adds a shared tile, and `--tile-insert-barriers`
+    must follow it.
   }];
 }
 
@@ -359,8 +477,22 @@ def ConfineByteAtomics : GPU_Pass<"tile-gpu-confine-byte-atomics"> {
 def WidenAccesses : GPU_Pass<"tile-gpu-widen-accesses"> {
   let summary = "Move the elements of short loops in accesses of up to 16 bytes";
   let description = [{
-    A chunk that may straddle the edge of a tensor, or be misaligned by a
-    dynamic stride, is tested at run time and otherwise goes element by element.
+    ```mlir
+    scf.for %lane = %zero to %eight step %one {
+      tile_machine.copy_element %A[%row, %left + %lane] to %a[%i, %j + %lane] in_bounds async
+    }
+    ```
+    becomes
+    ```mlir
+    tile_nvidia.async_copy %A[%from : i32] to %a[%to] bytes(16)
+    ```
+
+    Loads, stores and atomic additions become wide `tile_machine.read`, `write` and
+    `update` in the same way. A loop that may straddle the edge of a tensor, or be
+    misaligned by a dynamic stride, is tested at run time and otherwise goes element
+    by element. An `async` copy that no `cp.async` can serve becomes a load and a
+    store, with a remark. It finds loops only after `--tile-gpu-distribute`, and
+    widens accesses to tensors only after `--tile-guard-accesses`.
 
     A tensor that is accessed widely gets `tile.align`. With `fallback`, its program
     also gets a twin, named by `tile.fallback`, that takes every tensor element by

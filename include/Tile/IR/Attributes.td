@@ -53,6 +53,9 @@ def Tile_Precision : Tile_Enum<"Precision", "the precision of float32 operands",
 def Tile_WarpPolicy : Tile_Enum<"WarpPolicy", "how warps share a GEMM", [
     ["Square", "square"], ["FullRow", "full_row"], ["FullCol", "full_col"]]>;
 
+def Tile_Eviction : Tile_Enum<"Eviction", "when a cache should drop data", [
+    ["Normal", "normal"], ["First", "first"], ["Last", "last"]]>;
+
 def Tile_ShuffleKind : Tile_Enum<"ShuffleKind", "which lane a shuffle reads", [
     ["Index", "index"], ["Up", "up"], ["Down", "down"], ["Xor", "xor"]]>;
 
@@ -125,13 +128,14 @@ def Tile_LayoutAttr : AttrDef<Tile_Dialect, "Layout"> {
 
 def Tile_SwizzleAttr : AttrDef<Tile_Dialect, "Swizzle"> {
   let mnemonic = "swizzle";
-  let summary = "How the rows of a shared tile are permuted";
+  let summary = "The memory space of a shared tile whose rows are permuted";
   let description = [{
     ```mlir
-    #tile.swizzle<width = 8, rows = 2, phases = 4>
+    memref<128x32xf16, #tile.swizzle<width = 8, rows = 2, phases = 4>>
     ```
 
-    Element `c` of row `r` lies at column `c ^ (r / rows % phases * width)`.
+    Element `c` of row `r` lies at column `c ^ (r / rows % phases * width)`. Rows
+    are the second last dimension. Lowering chooses swizzles; authors do not.
   }];
   let parameters = (ins "int64_t":$width, "int64_t":$rows, "int64_t":$phases);
   let assemblyFormat = "`<` struct(params) `>`";

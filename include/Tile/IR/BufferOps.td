@@ -73,11 +73,22 @@ def Tile_AllocOp : Tile_Op<"alloc", [Tile_InKernel]> {
     %row = tile.alloc layout(#tile.layout<32 x d0 * 4>)
         : memref<256xf32, #tile.scope<fragment>>
     ```
+
+    Lowering gives a shared tile an `offset`, its place in the block's shared
+    memory in bytes. If an access may leave the tile, it also names an `array` to
+    reach it through, and the simulator reads the tile's bounds from that name.
+    Authors write neither.
   }];
-  let arguments = (ins OptionalAttr<Tile_OpLayout>:$layout);
+  let arguments = (ins OptionalAttr<Tile_OpLayout>:$layout,
+      OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative]>>:$offset,
+      OptionalAttr<StrAttr>:$array);
   let results = (outs Res<Tile_Buffer, "", [MemAlloc]>:$result);
   let builders = [OpBuilder<(ins "Type":$type), [{ $_state.addTypes(type); }]>];
-  let assemblyFormat = "(`layout` `(` $layout^ `)`)? attr-dict `:` type($result)";
+  let assemblyFormat = [{
+    oilist(`layout` `(` $layout `)` | `offset` `(` $offset `)`
+           | `array` `(` $array `)`)
+    attr-dict `:` type($result)
+  }];
   let extraClassDeclaration = Tile_StoredLayoutName;
   let hasVerifier = 1;
 }

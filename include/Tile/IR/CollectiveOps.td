@@ -5,7 +5,9 @@
 class Tile_CollectiveOp<string mnemonic, list<Trait> traits = []>
     : Tile_Op<mnemonic, traits # [Tile_Collective, Tile_InKernel]>;
 
-def Tile_CopyOp : Tile_CollectiveOp<"copy"> {
+def Tile_CopyOp : Tile_CollectiveOp<"copy", [OptionalTypesMatchWith<
+    "padding has the element type of source", "source", "padding",
+    "::mlir::tile::getValueType($_self)">]> {
   let summary = "Copy one region to another of the same shape";
   let description = [{
     Elements convert as casts do. Those outside the source read as zero, and
@@ -13,19 +15,45 @@ def Tile_CopyOp : Tile_CollectiveOp<"copy"> {
     copy ends with the smaller. Where the regions overlap, it reads first. With
     `atomic`, each element is combined into the destination instead.
 
+    With `padding`, the elements of a slice that hang over the edge of its buffer
+    read as that value. Those past the end of the slice itself are still zero.
+
+    The rest are hints for whichever pass selects an instruction, and change no
+    result:
+
+    | Hint | Asks for |
+    |---|---|
+    | `async` | An instruction that copies in the background |
+    | `no_tma` | Any instruction but a bulk tensor copy |
+    | `evict` | The tensor's data to leave the cache `first` or `last` |
+    | `vector_width` | This many consecutive elements for each thread |
+
     ```mlir
     tile.copy %rows to %a
         : !tile.slice<32x64xf16> to memref<32x64xf32, #tile.scope<fragment>>
+    tile.copy %keys to %k padding(%lowest) async evict(first)
+        : !tile.slice<64xf32> to memref<64xf32, #tile.scope<shared>>
     tile.copy %part to %window atomic(add)
         : memref<64xf32, #tile.scope<fragment>> to !tile.slice<64xf32>
     ```
   }];
   let arguments = (ins Arg<Tile_Region, "", [MemRead]>:$source,
                        Arg<Tile_Region, "", [MemWrite]>:$dest,
-                       OptionalAttr<Tile_Combiner>:$atomic);
+                       Optional<Tile_Scalar>:$padding,
+                       OptionalAttr<Tile_Combiner>:$atomic,
+                       UnitAttr:$async, UnitAttr:$noTma,
+                       OptionalAttr<Tile_Eviction>:$evict,
+                       OptionalAttr<ConfinedAttr<I32Attr, [IntPositive]>>:$vectorWidth);
+  let builders = [OpBuilder<(ins "Value":$source, "Value":$dest,
+                                 CArg<"CombinerAttr", "{}">:$atomic), [{
+    $_state.addOperands({source, dest});
+    $_state.getOrAddProperties<Properties>().atomic = atomic;
+  }]>];
   let assemblyFormat = [{
-    $source `to` $dest (`atomic` `(` $atomic^ `)`)? attr-dict
-    `:` type($source) `to` type($dest)
+    $source `to` $dest (`padding` `(` $padding^ `)`)?
+    oilist(`atomic` `(` $atomic `)` | `async` $async | `no_tma` $noTma
+           | `evict` `(` $evict `)` | `vector_width` `(` $vectorWidth `)`)
+    attr-dict `:` type($source) `to` type($dest)
   }];
   let hasVerifier = 1;
 }

@@ -23,8 +23,6 @@ namespace mlir::tile {
 namespace attr {
 inline constexpr StringLiteral align = "tile.align";
 inline constexpr StringLiteral anyThreads = "tile.any_threads";
-inline constexpr StringLiteral array = "tile.array";
-inline constexpr StringLiteral async = "tile.async";
 inline constexpr StringLiteral exported = "tile.exported";
 inline constexpr StringLiteral fastMath = "tile.fast_math";
 inline constexpr StringLiteral helper = "tile.helper";
@@ -34,7 +32,6 @@ inline constexpr StringLiteral isUnsigned = "tile.unsigned";
 inline constexpr StringLiteral layout = "tile.layout";
 inline constexpr StringLiteral name = "tile.name";
 inline constexpr StringLiteral noalias = "tile.noalias";
-inline constexpr StringLiteral offset = "tile.offset";
 inline constexpr StringLiteral packed = "tile.packed";
 inline constexpr StringLiteral packedEntry = "tile.packed_entry";
 inline constexpr StringLiteral panel = "tile.panel";
@@ -42,7 +39,6 @@ inline constexpr StringLiteral program = "tile.program";
 inline constexpr StringLiteral result = "tile.result";
 inline constexpr StringLiteral shapesEntry = "tile.shapes_entry";
 inline constexpr StringLiteral size = "tile.size";
-inline constexpr StringLiteral swizzle = "tile.swizzle";
 inline constexpr StringLiteral target = "tile.target";
 inline constexpr StringLiteral unroll = "tile.unroll";
 inline constexpr StringLiteral workspace = "tile.workspace";
@@ -71,6 +67,9 @@ unsigned getElementBits(Type type);
 Type withElement(Type lanes, Type element);
 
 Scope getScope(MemRefType buffer);
+
+/// Null unless `buffer` is the type of a swizzled shared tile.
+SwizzleAttr getSwizzle(Type buffer);
 
 /// A tile of the given scope, with the identity layout.
 MemRefType getTileType(ArrayRef<int64_t> shape, Type element, Scope scope);

@@ -75,10 +75,6 @@ def Tile_Dialect : Dialect {
     | `tile.in_place` | argument | The positions of the tensors that a caller may pass this same tensor for |
     | `tile.noalias` | argument | A buffer whose elements, once one thread touches them, no other pointer or thread writes |
     | `tile.align` | argument | The alignment in bytes that the kernels rely on |
-    | `tile.swizzle` | shared tile | Its `#tile.swizzle` |
-    | `tile.offset` | shared tile | Its place in the block's shared memory, in bytes |
-    | `tile.array` | shared tile | The array that it is reached through, if an access may leave it. The simulator reads its bounds from the name. |
-    | `tile.async` | `tile.parallel` | Its copies may land as late as the next `tile_nvidia.async_wait` that covers them |
   }];
 
   let dependentDialects = ["::mlir::arith::ArithDialect"];

@@ -79,6 +79,17 @@ def Tile_CombineOpInterface
   ];
 }
 
+def Tile_ElementCopyOpInterface : OpInterface<"ElementCopyOpInterface"> {
+  let cppNamespace = "::mlir::tile";
+  let description = [{
+    Reads one element of a buffer, and writes it to one element of another.
+  }];
+  let methods = [
+    InterfaceMethod<"", "::mlir::Operation::operand_range", "getSourceIndices">,
+    InterfaceMethod<"", "::mlir::Operation::operand_range", "getDestIndices">,
+  ];
+}
+
 def Tile_IterationSpaceOpInterface : OpInterface<"IterationSpaceOpInterface"> {
   let cppNamespace = "::mlir::tile";
   let description = [{

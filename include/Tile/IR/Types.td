@@ -38,6 +38,10 @@ def Tile_HandleType : Tile_Type<"Handle", "handle"> {
   let summary = "An opaque pointer in host code";
 }
 
+def Tile_RingType : Tile_Type<"Ring", "ring"> {
+  let summary = "The stages of a pipelined loop, once lowering has planned them";
+}
+
 def Tile_Integer : AnyTypeOf<[I32, I64, Index], "i32, i64 or index">;
 
 def Tile_Scalar : Type<CPred<"::mlir::tile::isScalarType($_self)">,

@@ -8,6 +8,16 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+bool Access::isToOneElement() const {
+  return isa<AccessOpInterface, ElementCopyOpInterface>(op);
+}
+
+OperandRange Access::getElementIndices() const {
+  if (auto copy = dyn_cast<ElementCopyOpInterface>(op))
+    return writes ? copy.getDestIndices() : copy.getSourceIndices();
+  return getElement().getIndices();
+}
+
 static bool isRegion(Value value) {
   return isa<MemRefType, SliceType>(value.getType());
 }
@@ -88,8 +98,7 @@ static bool isInPlaceOf(BlockArgument tensor, BlockArgument other) {
 /// The bytes of shared memory that a tile has been given, or an empty range.
 static std::pair<int64_t, int64_t> getPlace(Value tile) {
   auto alloc = tile.getDefiningOp<AllocOp>();
-  auto offset =
-      alloc ? alloc->getAttrOfType<IntegerAttr>(attr::offset) : nullptr;
+  IntegerAttr offset = alloc ? alloc.getOffsetAttr() : nullptr;
   if (!offset)
     return {};
   return {offset.getInt(), offset.getInt() + getTileBytes(alloc)};
@@ -178,15 +187,14 @@ static bool anyDimension(IndexAnalysis &analysis, const Access &lhs,
                          Value lhsOwner, const Access &rhs, Value rhsOwner,
                          function_ref<bool(Value)> isShared,
                          function_ref<bool(Digits &, Digits &)> test) {
-  AccessOpInterface first = lhs.getElement();
-  AccessOpInterface second = rhs.getElement();
   // Tensors passed in place have one shape, but views have their own.
   bool sameShape =
       lhs.region == rhs.region ||
       (isa<BlockArgument>(lhs.region) && isa<BlockArgument>(rhs.region));
-  if (!first || !second || !sameShape)
+  if (!lhs.isToOneElement() || !rhs.isToOneElement() || !sameShape)
     return false;
-  for (auto [i, j] : llvm::zip(first.getIndices(), second.getIndices())) {
+  for (auto [i, j] :
+       llvm::zip(lhs.getElementIndices(), rhs.getElementIndices())) {
     Digits a = splitIndex(analysis, i, lhsOwner, isShared);
     Digits b = splitIndex(analysis, j, rhsOwner, isShared);
     Interval rest = a.rest.unite(b.rest);
@@ -201,8 +209,58 @@ static bool anyDimension(IndexAnalysis &analysis, const Access &lhs,
   return false;
 }
 
+/// The buffer of an access, and its first index if all that it touches have
+/// one.
+static std::pair<Value, Value> getLeadingIndex(const Access &access) {
+  if (access.isToOneElement() && !access.getElementIndices().empty())
+    return {access.region, access.getElementIndices().front()};
+  auto slice = access.region.getDefiningOp<SliceOp>();
+  if (slice && !slice.getOrigin().empty() &&
+      !llvm::is_contained(slice.getDims(), 0))
+    return {slice.getSource(), slice.getOrigin().front()};
+  return {};
+}
+
+/// Whether two indices are `x % n` and `(x + c) % n`, and so always differ.
+static bool areDifferentRemainders(IndexAnalysis &analysis, Value lhs,
+                                   Value rhs,
+                                   function_ref<bool(Value)> isShared) {
+  auto getRemainder = [](Value index) {
+    if (auto narrowed = index.getDefiningOp<arith::TruncIOp>())
+      index = narrowed.getIn();
+    return index.getDefiningOp<arith::RemSIOp>();
+  };
+  arith::RemSIOp first = getRemainder(lhs);
+  arith::RemSIOp second = getRemainder(rhs);
+  if (!first || !second || first.getType() != second.getType())
+    return false;
+  // A remainder this small survives the narrowing to an index.
+  int64_t divisor = getConstantIntValue(first.getRhs()).value_or(0);
+  if (divisor <= 0 || divisor > INT32_MAX ||
+      getConstantIntValue(second.getRhs()) != divisor)
+    return false;
+  LinearExpr dividend = analysis.getModularExpr(first.getLhs());
+  LinearExpr distance = analysis.getModularExpr(second.getLhs()) - dividend;
+  if (!distance.isConstant() ||
+      !llvm::all_of(dividend.getTerms(), [&](const LinearExpr::Term &term) {
+        return isShared(term.atom);
+      }))
+    return false;
+  // Either dividend may have wrapped, which leaves two possible distances.
+  Interval limits = Interval::of(first.getType());
+  BigInt size = limits.max - limits.min + 1;
+  BigInt forward = mod(distance.getConstant(), size);
+  return forward % divisor != 0 && (forward - size) % divisor != 0;
+}
+
 bool tile::areDisjoint(IndexAnalysis &analysis, const Access &lhs,
                        const Access &rhs, function_ref<bool(Value)> isShared) {
+  // As for the stages of a ring of buffers.
+  auto [lhsBuffer, lhsIndex] = getLeadingIndex(lhs);
+  auto [rhsBuffer, rhsIndex] = getLeadingIndex(rhs);
+  if (lhsBuffer && lhsBuffer == rhsBuffer &&
+      areDifferentRemainders(analysis, lhsIndex, rhsIndex, isShared))
+    return true;
   return anyDimension(
       analysis, lhs, {}, rhs, {}, isShared, [](Digits &a, Digits &b) {
         return !a.mayWrap &&

@@ -10,11 +10,6 @@ static ParallelOp getLoop(const Access &access) {
   return access.op->getParentOfType<ParallelOp>();
 }
 
-static bool isAsync(const Access &access) {
-  ParallelOp copy = getLoop(access);
-  return access.writes && copy && copy->hasAttr(attr::async);
-}
-
 /// Whether two atomics need no order. In per-thread code the author chooses it.
 /// Parallel loops run one after another, which nothing can observe if both
 /// atomics combine in the same way and drop the old value.
@@ -68,7 +63,7 @@ bool Hazards::haveSameThreadInLoops(const Access &lhs, const Access &rhs,
 
 bool Hazards::haveSameThread(const Access &lhs, const Access &rhs,
                              function_ref<bool(Value)> isShared) {
-  if (!lhs.getElement() || !rhs.getElement())
+  if (!lhs.isToOneElement() || !rhs.isToOneElement())
     return false;
   if (getLoop(lhs) || getLoop(rhs))
     return haveSameThreadInLoops(lhs, rhs, isShared);
@@ -86,10 +81,6 @@ bool Hazards::isHazard(const PendingAccess &earlier, const Access &later) {
   const Access &first = earlier.access;
   if (!mayConflict(first, later) || areUnorderedAtomics(first, later))
     return false;
-  // A pipeline has its own waits and barriers around the copies that it runs
-  // ahead. They do not cover a second run of the pipeline, in an outer loop.
-  if (first.storage == later.storage && (isAsync(first) || isAsync(later)))
-    return earlier.loop && !isDefinedOutside(first.storage, earlier.loop);
   auto isShared = [&](Value atom) {
     Region *home = atom.getParentRegion();
     return !uniformity.isVarying(atom) &&

@@ -110,18 +110,17 @@ bool IndexSolver::splitBySize(const LinearExpr &sum, Value size) {
 /// iteration of `loop` names it.
 static bool isElementwise(IndexAnalysis &analysis, const Access &read,
                           const Access &write, Operation *loop) {
-  AccessOpInterface first = read.getElement();
-  AccessOpInterface second = write.getElement();
-  if (!first || !second || read.region != read.storage ||
-      write.region != write.storage || isa<scf::WhileOp>(loop) ||
-      !llvm::equal(first.getIndices(), second.getIndices()))
+  if (!read.isToOneElement() || !write.isToOneElement() ||
+      read.region != read.storage || write.region != write.storage ||
+      isa<scf::WhileOp>(loop) ||
+      !llvm::equal(read.getElementIndices(), write.getElementIndices()))
     return false;
   // Only the conditions around both accesses may be relied on.
   Block *block = write.op->getBlock();
   while (!block->findAncestorOpInBlock(*read.op))
     block = block->getParentOp()->getBlock();
   IndexSolver solver(analysis, loop, block);
-  for (Value index : first.getIndices())
+  for (Value index : read.getElementIndices())
     solver.learn(index);
   return llvm::all_of(loop->getRegion(0).getArguments(), [&](Value counter) {
     if (!getCounterBounds(counter))

@@ -260,9 +260,16 @@ bool IndexAnalysis::prove(const LinearExpr &expr, const Facts &facts,
 }
 
 bool IndexAnalysis::isNonNegative(const LinearExpr &expr, Block *block) {
+  return isNonNegativeIf(expr, block, {});
+}
+
+bool IndexAnalysis::isNonNegativeIf(const LinearExpr &expr, Block *block,
+                                    Value condition) {
   if (getRange(expr).min >= 0)
     return true;
   Facts facts = getFacts(block);
+  if (condition)
+    addCondition(condition, /*holds=*/true, block, facts);
   LinearExpr reduced = expr.reduceInequality();
   // Most proofs take one step, which a deep search could starve.
   for (unsigned depth : {1U, maxProofDepth}) {

@@ -195,9 +195,8 @@ static StringRef findFault(Operation *op, bool isGPU) {
                       "must take a constant lane on a GPU");
       })
       .Case([&](AllocOp alloc) {
-        return unless(getScope(alloc.getType()) == Scope::Shared &&
-                          op->getAttrOfType<IntegerAttr>(attr::offset),
-                      "must be a shared tile with a tile.offset");
+        return unless(alloc.getOffset().has_value(),
+                      "must be a shared tile with an offset");
       })
       .Case([&](arith::IndexCastOp cast) {
         return unless(cast.getIn().getType().isIndex(), "must cast from index");

@@ -68,6 +68,9 @@ static LogicalResult checkOp(Operation *op) {
       narrow && narrow.getRoundingmode() &&
       narrow.getRoundingmode() != arith::RoundingMode::to_nearest_even)
     return op->emitOpError("can only round to nearest even in a tile program");
+  if (auto tile = dyn_cast<AllocOp>(op);
+      tile && (tile.getOffset() || getSwizzle(tile.getType())))
+    return op->emitOpError("must leave its offset and its swizzle to lowering");
   // Every access must show which buffer it touches.
   if (!isa<TileDialect>(op->getDialect()))
     for (Type type : op->getResultTypes())

@@ -31,20 +31,27 @@ add_tile_library(TileGPU
   Memory/AllocateShared.cpp
   Memory/ByteIndices.cpp
   Memory/ConfineByteAtomics.cpp
+  Memory/ElementCopies.cpp
   Memory/ForwardStores.cpp
   Memory/HoistLoads.cpp
   Memory/Lifetimes.cpp
   Memory/LoopAddresses.cpp
   Memory/Overruns.cpp
   Memory/VectorLoop.cpp
+  Memory/WideAccesses.cpp
   Memory/WidenAccesses.cpp
   Memory/WidthRemarks.cpp
   NVIDIA/LowerMMA.cpp
+  NVIDIA/LowerRings.cpp
   NVIDIA/NameBarriers.cpp
+  NVIDIA/SelectCopies.cpp
   NVIDIA/SelectMMA.cpp
   NVIDIA/TensorCores.cpp
   NVIDIA/WarpReductions.cpp
-  Pipeline/Pipeline.cpp
+  Pipeline/PlanPipelines.cpp
+  Pipeline/Producers.cpp
+  Pipeline/RaiseCopies.cpp
+  Pipeline/RingLoop.cpp
   Preconditions.cpp
 
   LINK

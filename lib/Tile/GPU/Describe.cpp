@@ -69,8 +69,8 @@ static json::Object describeShared(AllocOp tile, const Lifetimes &lifetimes,
   ArrayRef<int64_t> shape = tile.getType().getShape();
   int64_t columns = shape.empty() ? 1 : shape.back();
   int64_t rows = shape.size() < 2 ? 1 : shape[shape.size() - 2];
-  int64_t offset = tile->getAttrOfType<IntegerAttr>(attr::offset).getInt();
-  auto attribute = tile->getAttrOfType<SwizzleAttr>(attr::swizzle);
+  int64_t offset = tile.getOffsetAttr().getInt();
+  SwizzleAttr attribute = getSwizzle(tile.getType());
   Swizzle swizzle = attribute ? attribute.getValue() : Swizzle();
   json::Array users;
   for (const Access &access : accesses)

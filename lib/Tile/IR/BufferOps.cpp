@@ -67,6 +67,34 @@ LogicalResult EmptyOp::verify() {
   return verifyDynamicCount(*this, "sizes", getType().getShape(), getSizes());
 }
 
+/// A swizzle permutes the columns within each group of `width * phases`, so a
+/// row must be whole groups.
+static LogicalResult verifySwizzle(AllocOp tile) {
+  SwizzleAttr swizzle = getSwizzle(tile.getType());
+  if (!swizzle)
+    return success();
+  ArrayRef<int64_t> shape = tile.getType().getShape();
+  int64_t group = swizzle.getWidth() * swizzle.getPhases();
+  if (shape.size() >= 2 && shape.back() % group == 0)
+    return success();
+  return tile.emitOpError("expects rows of a multiple of ")
+         << group << " elements for its swizzle, but " << describe(tile, "it")
+         << " is " << formatShape(shape);
+}
+
+static LogicalResult verifyPlace(AllocOp tile) {
+  std::optional<uint32_t> offset = tile.getOffset();
+  if (!offset)
+    return tile.getArray() ? tile.emitOpError("expects an offset in its array")
+                           : success();
+  if (getScope(tile.getType()) != Scope::Shared)
+    return tile.emitOpError("can give an offset only to a shared tile");
+  if (unsigned bytes = getElementBytes(tile.getType()); *offset % bytes != 0)
+    return tile.emitOpError("expects an offset that is a multiple of ")
+           << bytes << " bytes, but got " << *offset;
+  return success();
+}
+
 LogicalResult AllocOp::verify() {
   MemRefType type = getType();
   if (getScope(type) == Scope::Global || !type.hasStaticShape() ||
@@ -81,7 +109,8 @@ LogicalResult AllocOp::verify() {
   if (getLayoutAttr() && getScope(type) != Scope::Fragment)
     return emitOpError("expects a layout only on a fragment, but ")
            << describe(*this, "it") << " is " << stringifyScope(getScope(type));
-  return verifyLayoutRank(*this, type.getRank());
+  return failure(failed(verifyLayoutRank(*this, type.getRank())) ||
+                 failed(verifySwizzle(*this)) || failed(verifyPlace(*this)));
 }
 
 LogicalResult ViewOp::verify() {
@@ -89,6 +118,8 @@ LogicalResult ViewOp::verify() {
   MemRefType result = getType();
   if (!source.getLayout().isIdentity() || !result.getLayout().isIdentity())
     return emitOpError("expects contiguous buffers");
+  if (getSwizzle(source) || getSwizzle(result))
+    return emitOpError("cannot reshape a swizzled tile");
   if (getScope(source) != getScope(result))
     return emitOpError("cannot change a buffer's scope");
   if (source.hasStaticShape() && result.hasStaticShape() &&

@@ -33,11 +33,15 @@ struct Inliner : DialectInlinerInterface {
   }
 };
 
-/// Prints `#shared` for `#tile.scope<shared>`.
+/// Prints `#shared` for `#tile.scope<shared>`, and `#swizzled` for a swizzle.
 struct ScopeAliases : OpAsmDialectInterface {
   using OpAsmDialectInterface::OpAsmDialectInterface;
 
   AliasResult getAlias(Attribute attribute, raw_ostream &os) const final {
+    if (isa<SwizzleAttr>(attribute)) {
+      os << "swizzled";
+      return AliasResult::FinalAlias;
+    }
     auto scope = dyn_cast<ScopeAttr>(attribute);
     if (!scope)
       return AliasResult::NoAlias;
@@ -77,15 +81,13 @@ static LogicalResult verifyAttribute(Operation *op, NamedAttribute attribute) {
       return success();
     return op->emitError() << "'" << name << "' must be " << what;
   };
-  if (name == attr::name || name == attr::array)
+  if (name == attr::name)
     return expect(isa<StringAttr>(value), "a string");
   if (name == attr::target)
     return expect(isa<TargetAttr>(value), "a #tile.target");
   if (name == attr::layout)
     return expect(isa<LayoutAttr>(value), "a #tile.layout");
-  if (name == attr::swizzle)
-    return expect(isa<SwizzleAttr>(value), "a #tile.swizzle");
-  if (name == attr::result || name == attr::align || name == attr::offset) {
+  if (name == attr::result || name == attr::align) {
     auto number = dyn_cast<IntegerAttr>(value);
     return expect(number && number.getType().isSignlessInteger() &&
                       number.getValue().isIntN(31),

@@ -2,6 +2,7 @@
 
 #include "Tile/IR/Ops.h"
 #include "Syntax.h"
+#include "Tile/IR/IntegerLists.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -20,10 +21,10 @@ void tile::printInteger(OpAsmPrinter &printer, Value value) {
     printer << " : " << value.getType();
 }
 
-static ParseResult
-parseIntegers(OpAsmParser &parser,
-              SmallVectorImpl<OpAsmParser::UnresolvedOperand> &values,
-              SmallVectorImpl<Type> &types) {
+ParseResult
+tile::parseIntegers(OpAsmParser &parser,
+                    SmallVectorImpl<OpAsmParser::UnresolvedOperand> &values,
+                    SmallVectorImpl<Type> &types) {
   OpAsmParser::UnresolvedOperand value;
   OptionalParseResult first = parser.parseOptionalOperand(value);
   if (!first.has_value())
@@ -37,8 +38,8 @@ parseIntegers(OpAsmParser &parser,
   }
 }
 
-static void printIntegers(OpAsmPrinter &printer, Operation *,
-                          OperandRange values, TypeRange) {
+void tile::printIntegers(OpAsmPrinter &printer, Operation *,
+                         OperandRange values, TypeRange) {
   llvm::interleaveComma(values, printer,
                         [&](Value value) { printInteger(printer, value); });
 }

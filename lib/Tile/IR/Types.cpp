@@ -41,7 +41,8 @@ bool tile::isBufferType(Type type) {
   auto buffer = dyn_cast<MemRefType>(type);
   if (!buffer || !isScalarType(getValueType(buffer)))
     return false;
-  if (buffer.getMemorySpace() && !isa<ScopeAttr>(buffer.getMemorySpace()))
+  if (Attribute space = buffer.getMemorySpace();
+      space && !isa<ScopeAttr, SwizzleAttr>(space))
     return false;
   // A buffer is passed as the address of its first element, so any offset goes.
   return isa<StridedLayoutAttr>(buffer.getLayout()) ||
@@ -71,7 +72,15 @@ Type tile::withElement(Type lanes, Type element) {
   return vector ? vector.clone(element) : element;
 }
 
+SwizzleAttr tile::getSwizzle(Type buffer) {
+  auto type = dyn_cast<MemRefType>(buffer);
+  return type ? dyn_cast_if_present<SwizzleAttr>(type.getMemorySpace())
+              : SwizzleAttr();
+}
+
 Scope tile::getScope(MemRefType buffer) {
+  if (getSwizzle(buffer))
+    return Scope::Shared;
   auto scope = dyn_cast_if_present<ScopeAttr>(buffer.getMemorySpace());
   return scope ? scope.getValue() : Scope::Global;
 }

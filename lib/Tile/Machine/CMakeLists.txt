@@ -1,5 +1,6 @@
 add_tile_library(TileMachine
   Ops.cpp
+  PipelineOps.cpp
 
   LINK
   TileIR

@@ -1,6 +1,7 @@
 //===- Ops.cpp - Verifiers of the machine and host ops --------------------===//
 
 #include "Tile/Machine/Ops.h"
+#include "Tile/IR/IntegerLists.h"
 #include "Tile/IR/OpLayouts.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"

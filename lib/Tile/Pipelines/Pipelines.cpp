@@ -112,6 +112,7 @@ static void addCPUMapping(OpPassManager &pm) {
 
 static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createLowerScans());
+  pm.addPass(createSelectCopies());
   addLegalization(pm);
   pm.addPass(createSelectMMA());
   pm.addPass(createJoinLoops());
@@ -124,8 +125,10 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createHoistGemmOperands());
   pm.addPass(createCoalesceStores());
   pm.addPass(createChooseSwizzles());
-  // After every pass that adds a shared tile, so that it knows what is left.
-  pm.addPass(createPipeline());
+  // After every pass that makes a tile shared, so that these know which are.
+  pm.addPass(createRaiseCopies());
+  pm.addPass(createPlanPipelines());
+  pm.addPass(createLowerRings());
   pm.addPass(createAllocateShared());
   pm.addPass(createInsertBarriers());
   pm.addPass(createConverge({/*keepPartitions=*/true}));

@@ -21,14 +21,27 @@ static ArrayRef<int64_t> getShape(Value region) {
   return cast<ShapedType>(region.getType()).getShape();
 }
 
-void Expander::copy(Value source, Value dest, std::optional<Combiner> atomic) {
-  // A plain copy pads a destination of constant size with zeros.
-  SmallVector<OpFoldResult> extents = getSizes(source);
-  for (auto [extent, size] : llvm::zip(extents, getShape(dest)))
-    if (!atomic && ShapedType::isStatic(size))
-      extent = b.number(size);
+Value Expander::loadPadded(Value source, ValueRange at, Value padding) {
+  Value value = access<LoadOp>(source, at);
+  if (!padding)
+    return value;
+  IndexAnalysis analysis;
+  auto [buffer, indices] = locate(b, source, at);
+  Value isInBuffer = buildIsInsideBuffer(b, analysis, buffer, indices);
+  if (!isInBuffer)
+    return value;
+  Value isInSlice = buildIsInsideSlice(b, analysis, source, at);
+  return b.select(b.both(isInSlice, b.negate(isInBuffer)), padding, value);
+}
+
+void Expander::copy(Value source, Value dest, std::optional<Combiner> atomic,
+                    Value padding) {
+  SmallVector<OpFoldResult> extents =
+      atomic ? getSizes(source) : getPaddedExtents(source, dest);
   forEach(extents, [&](ValueRange at) {
-    Value value = load(source, at, getElementTypeOrSelf(dest));
+    Value value =
+        b.convert(loadPadded(source, at, padding), getElementTypeOrSelf(source),
+                  getElementTypeOrSelf(dest));
     if (atomic)
       access<AccumulateOp>(dest, at, *atomic, value);
     else
@@ -94,13 +107,13 @@ static bool areSameOrApart(Value lhs, Value rhs) {
 }
 
 /// `source`, or a copy of it if writing `dest` could change it.
-Value Expander::detach(Value source, Value dest) {
+Value Expander::detach(Value source, Value dest, Value padding) {
   if (getStorage(source) != getStorage(dest) || areSameOrApart(source, dest))
     return source;
-  return copyAside(source);
+  return copyAside(source, padding);
 }
 
-Value Expander::copyAside(Value source) {
+Value Expander::copyAside(Value source, Value padding) {
   SmallVector<int64_t> shape = getLargestShape(source);
   if (ShapedType::isDynamicShape(shape)) {
     emitError(b.getLoc()) << "cannot move a region of unbounded size within "
@@ -117,7 +130,7 @@ Value Expander::copyAside(Value source) {
         b, source.getType(), staged, SmallVector<Value>(shape.size(), b.i32(0)),
         llvm::to_vector(llvm::seq<int64_t>(static_cast<int64_t>(shape.size()))),
         source.getDefiningOp<SliceOp>().getSizes());
-  copy(source, staged);
+  copy(source, staged, std::nullopt, padding);
   return staged;
 }
 
@@ -138,11 +151,11 @@ static SliceOp getBatch(KernelBuilder &b, SliceOp whole, unsigned dim,
 /// Moves one batch at a time along each dimension that has no bound. It starts
 /// at the end that it moves towards, so no batch lands on one yet to be read.
 void Expander::move(SliceOp source, SliceOp dest,
-                    std::optional<Combiner> atomic) {
+                    std::optional<Combiner> atomic, Value padding) {
   SmallVector<int64_t> shape = getLargestShape(source);
   auto *unbounded = llvm::find(shape, ShapedType::kDynamic);
   if (unbounded == shape.end())
-    return copy(copyAside(source), dest, atomic);
+    return copy(copyAside(source, padding), dest, atomic, padding);
   unsigned dim = unbounded - shape.begin();
   int64_t length = maxBatch;
   for (int64_t size : shape)
@@ -153,11 +166,11 @@ void Expander::move(SliceOp source, SliceOp dest,
   int64_t along = source.getDims()[dim];
   Value movesUp = b.less(source.getOrigin()[along], dest.getOrigin()[along]);
   Value count = b.ceilDiv(getSizes(source)[dim], b.number(length));
-  b.loop(b.number(0), count, "piece", [&](Value trip) {
+  b.loop(b.number(0), count, "batch", [&](Value trip) {
     Value fromEnd = b.sub(b.sub(count, b.number(1)), trip);
     Value offset = b.mul(b.select(movesUp, fromEnd, trip), b.number(length));
     SliceOp from = getBatch(b, source, dim, offset, length);
-    move(from, getBatch(b, dest, dim, offset, length), atomic);
+    move(from, getBatch(b, dest, dim, offset, length), atomic, padding);
   });
 }
 
@@ -167,6 +180,7 @@ void Expander::expand(CopyOp op) {
   if (areParallel(source, dest) && !areSameOrApart(source, dest) &&
       source.getType() == dest.getType())
     return move(source.getDefiningOp<SliceOp>(), dest.getDefiningOp<SliceOp>(),
-                op.getAtomic());
-  copy(detach(source, dest), dest, op.getAtomic());
+                op.getAtomic(), op.getPadding());
+  copy(detach(source, dest, op.getPadding()), dest, op.getAtomic(),
+       op.getPadding());
 }

@@ -5,6 +5,7 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Utils/Addressing.h"
+#include "Tile/Utils/Bounds.h"
 #include "Tile/Utils/KernelBuilder.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -42,11 +43,15 @@ private:
   }
 
   Value allocLike(Value region, Type element);
-  Value detach(Value source, Value dest);
-  Value copyAside(Value source);
+  Value detach(Value source, Value dest, Value padding = {});
+  Value copyAside(Value source, Value padding = {});
   void fill(Value dest, Value value);
-  void copy(Value source, Value dest, std::optional<Combiner> atomic = {});
-  void move(SliceOp source, SliceOp dest, std::optional<Combiner> atomic);
+  /// The element `at` of `source`, or `padding` outside the source's buffer.
+  Value loadPadded(Value source, ValueRange at, Value padding);
+  void copy(Value source, Value dest, std::optional<Combiner> atomic = {},
+            Value padding = {});
+  void move(SliceOp source, SliceOp dest, std::optional<Combiner> atomic,
+            Value padding);
   /// Whether `region` is a tile, or a slice that lies inside one.
   static bool isInsideTile(Value region);
   void multiply(GemmOp op);
@@ -65,15 +70,8 @@ private:
 template <typename Op, typename... Leading>
 Op Expander::access(Value region, ValueRange at, Leading... leading) {
   auto [buffer, indices] = locate(b, region, at);
-  // Run-time sizes need not agree between the operands.
   IndexAnalysis analysis;
-  Value isInside;
-  if (buffer != region)
-    for (auto [offset, size] : llvm::zip(at, getSizes(region)))
-      if (!analysis.isNonNegative(analysis.getExpr(size) - 1 -
-                                      analysis.getExpr(offset),
-                                  b.getInsertionBlock()))
-        isInside = b.both(isInside, b.less(offset, size));
+  Value isInside = buildIsInsideSlice(b, analysis, region, at);
   auto op = Op::create(b, leading..., buffer, indices);
   if (isInside)
     sliceChecks.emplace_back(op, isInside);

@@ -16,9 +16,12 @@
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Utils/Addressing.h"
+#include "Tile/Utils/Bounds.h"
 #include "Tile/Utils/Guards.h"
+#include "Tile/Utils/Preconditions.h"
 #include "Tile/Utils/Remarks.h"
 
 namespace mlir::tile {
@@ -29,13 +32,18 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static void report(IndexAnalysis &analysis, AccessOpInterface access) {
-  SmallVector<OpFoldResult> sizes = getSizes(access.getBuffer());
-  for (auto [dim, index] : llvm::enumerate(access.getIndices())) {
+/// Says which checks `op` keeps, if it touches `buffer` only where `given`
+/// holds.
+static void report(IndexAnalysis &analysis, Operation *op, Value buffer,
+                   ValueRange indices, Value given = {}) {
+  if (!wantsRemarks(op))
+    return;
+  SmallVector<OpFoldResult> sizes = getSizes(buffer);
+  for (auto [dim, index] : llvm::enumerate(indices)) {
     LinearExpr at = analysis.getExpr(index);
-    bool mayBeLow = !analysis.isNonNegative(at, access->getBlock());
-    bool mayBeHigh = !analysis.isNonNegative(
-        analysis.getExpr(sizes[dim]) - 1 - at, access->getBlock());
+    bool mayBeLow = !analysis.isNonNegativeIf(at, op->getBlock(), given);
+    bool mayBeHigh = !analysis.isNonNegativeIf(
+        analysis.getExpr(sizes[dim]) - 1 - at, op->getBlock(), given);
     if (!mayBeLow && !mayBeHigh)
       continue;
     std::optional<int64_t> size = getConstantIntValue(sizes[dim]);
@@ -43,11 +51,23 @@ static void report(IndexAnalysis &analysis, AccessOpInterface access) {
     if (mayBeHigh)
       fault += (mayBeLow ? " or reach " : "reach ") +
                (size ? std::to_string(*size) : "its dynamic size");
-    reportChoice(access.getLoc(), "guard",
-                 describe(access.getBuffer(), "a buffer") +
+    reportChoice(op->getLoc(), "guard",
+                 describe(buffer, "a buffer") +
                      " keeps a bounds check: its index in dimension " +
                      Twine(dim) + " may " + fault);
   }
+}
+
+/// The copy of an element has a condition of its own, which takes the checks.
+static void guardSource(IndexAnalysis &analysis, CopyElementOp copy) {
+  report(analysis, copy, copy.getSource(), copy.getSourceIndices(),
+         copy.getInside());
+  KernelBuilder b(copy);
+  if (Value isInside =
+          buildIsInsideBuffer(b, analysis, copy.getSource(),
+                              copy.getSourceIndices(), copy.getInside()))
+    copy.getInsideMutable().assign(isInside);
+  copy.setInBounds(true);
 }
 
 namespace {
@@ -66,11 +86,17 @@ struct GuardAccessesPass : tile::impl::GuardAccessesBase<GuardAccessesPass> {
         continue;
       if (failed(requireSizes(access)))
         return signalPassFailure();
-      if (wantsRemarks(access))
-        report(analysis, access);
+      report(analysis, access, access.getBuffer(), access.getIndices());
       SmallVector<Value> checks = buildBoundsChecks(analysis, access);
       if (!isTile || !checks.empty())
         guards.emplace_back(access, checks);
+    }
+    for (CopyElementOp copy : collect<CopyElementOp>(getOperation())) {
+      if (tiles || copy.getInBounds())
+        continue;
+      if (failed(requireShapes(copy)))
+        return signalPassFailure();
+      guardSource(analysis, copy);
     }
     for (auto &[access, checks] : guards)
       guardAccess(access, checks);

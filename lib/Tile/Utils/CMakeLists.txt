@@ -2,6 +2,7 @@ add_tile_library(TileUtils
   Accumulators.cpp
   Addressing.cpp
   Atomics.cpp
+  Bounds.cpp
   Gemms.cpp
   Guards.cpp
   Interior.cpp

@@ -1,7 +1,7 @@
 //===- Guards.cpp - Put ops under conditions ------------------------------===//
 
 #include "Tile/Utils/Guards.h"
-#include "Tile/IR/Buffers.h"
+#include "Tile/Utils/Bounds.h"
 #include "Tile/Utils/KernelBuilder.h"
 
 using namespace mlir;
@@ -10,20 +10,7 @@ using namespace mlir::tile;
 SmallVector<Value> tile::buildBoundsChecks(IndexAnalysis &analysis,
                                            AccessOpInterface access) {
   KernelBuilder b(access);
-  SmallVector<Value> checks;
-  for (auto [index, size] :
-       llvm::zip(access.getIndices(), getSizes(access.getBuffer()))) {
-    LinearExpr at = analysis.getExpr(index);
-    Value check;
-    if (!analysis.isNonNegative(at, access->getBlock()))
-      check = b.compare(KernelBuilder::Predicate::sge, index, b.number(0));
-    if (!analysis.isNonNegative(analysis.getExpr(size) - 1 - at,
-                                access->getBlock()))
-      check = b.both(check, b.less(index, size));
-    if (check)
-      checks.push_back(check);
-  }
-  return checks;
+  return buildIndexChecks(b, analysis, access.getBuffer(), access.getIndices());
 }
 
 scf::IfOp tile::guard(Operation *op, Value condition) {

@@ -19,8 +19,8 @@ LogicalResult tile::requireShapes(Operation *root) {
 
 LogicalResult tile::requireIndexed(KernelOp kernel) {
   return failure(contains(kernel, [](Operation *op) {
-    if (isa<AccessOpInterface, ViewOp, SliceOp, CopyOp, FillOp, ReduceOp,
-            ScanOp, GemmOp>(op) ||
+    if (isa<AccessOpInterface, ElementCopyOpInterface, ViewOp, SliceOp, CopyOp,
+            FillOp, ReduceOp, ScanOp, GemmOp>(op) ||
         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))
       return false;
     op->emitOpError("comes from a later stage than this pass");

@@ -48,9 +48,7 @@ static LinearExpr getFirstOfGroup(const LinearExpr &row, int64_t rows,
 SmallVector<Value> tile::applySwizzle(KernelBuilder &b, Value buffer,
                                       ValueRange indices) {
   SmallVector<Value> result(indices);
-  Operation *tile = buffer.getDefiningOp();
-  auto swizzle =
-      tile ? tile->getAttrOfType<SwizzleAttr>(attr::swizzle) : SwizzleAttr();
+  SwizzleAttr swizzle = getSwizzle(buffer.getType());
   if (!swizzle || indices.size() < 2)
     return result;
   IndexAnalysis analysis;

@@ -21,7 +21,7 @@
 func.func @two(%X: memref<64xi32>, %n: i32, %unused: f32) {
   %byte = arith.constant 1 : i8
   tile.kernel (%bx, %by) in (%n, 3) threads(32, 2) {
-    %line = tile.alloc {tile.offset = 128} : memref<5xi8, #tile.scope<shared>>
+    %line = tile.alloc offset(128) : memref<5xi8, #tile.scope<shared>>
     %own = tile.alloc : memref<4xi32, #tile.scope<local>>
     %ty = tile.thread_id 1
     tile_machine.write %by, %own[%ty : i32] : i32, memref<4xi32, #tile.scope<local>>

@@ -21,7 +21,7 @@ func.func @regrouped() {
   %c32 = arith.constant 32 : i32
   %c4096 = arith.constant 4096 : i32
   tile.kernel (%b) in (1) threads(32) {
-    %s = tile.alloc {tile.offset = 0} : !tile
+    %s = tile.alloc offset(0) : !tile
     %a = tile.alloc : !halves
     %lane = tile.thread_id 0
     scf.for %k = %c0 to %c3 step %c1 : i32 {
@@ -49,7 +49,7 @@ func.func @signed_term(%shift: i32) {
   %c1 = arith.constant 1 : i32
   %c3 = arith.constant 3 : i32
   tile.kernel (%b) in (1) threads(32) {
-    %s = tile.alloc {tile.offset = 0} : !tile
+    %s = tile.alloc offset(0) : !tile
     %a = tile.alloc : !halves
     scf.for %k = %c0 to %c3 step %c1 : i32 {
       %offset = arith.addi %k, %shift overflow<nsw> : i32
@@ -76,7 +76,7 @@ func.func @stages(%n: i32) {
   %c2 = arith.constant 2 : i32
   %c3 = arith.constant 3 : i32
   tile.kernel (%b) in (1) threads(32) {
-    %s = tile.alloc {tile.offset = 0} : !tile
+    %s = tile.alloc offset(0) : !tile
     %a = tile.alloc : !halves
     scf.for %k = %c0 to %n step %c1 : i32 {
       tile_nvidia.async_wait 1

@@ -4,8 +4,8 @@
 
 // Only the tile that is indexed by data gets an array of its own.
 // CHECK-LABEL: gpu.func @look_up_kernel
-// CHECK-DAG: tile.alloc {tile.array = "table_bytes_0_to_512", tile.offset = 0 : i64}
-// CHECK-DAG: tile.alloc {tile.offset = 512 : i64}
+// CHECK-DAG: tile.alloc offset(0) array("table_bytes_0_to_512")
+// CHECK-DAG: tile.alloc offset(512) :
 func.func @look_up(%X: memref<128xi32>, %At: memref<64xi32>, %Y: memref<64xi32>)
     attributes {tile.program} {
   tile.kernel (%bx) in (1) threads(64) {

@@ -4,7 +4,7 @@
 !c = memref<32x32xf32, #tile.scope<fragment>>
 
 // CHECK-LABEL: gpu.func @tensor_cores_kernel
-// CHECK: tile.swizzle = #tile.swizzle<width = 8, rows = 2, phases = 4>
+// CHECK: tile.alloc {{.*}}xf16, #swizzled
 // CHECK: tile_machine.read {{.*}} aligned : memref<32x32xf16> -> vector<8xf16>
 // CHECK: gpu.barrier
 // CHECK: tile_nvidia.load_matrix {{.*}} count(4) :

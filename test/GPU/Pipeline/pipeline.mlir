@@ -1,33 +1,36 @@
-// RUN: tile-opt %s --tile-set-target=target=cuda --tile-gpu-split-live-ranges --tile-gpu-pipeline \
+// RUN: tile-opt %s --tile-set-target=target=cuda --tile-gpu-select-copies --tile-gpu-split-live-ranges \
+// RUN:   --tile-gpu-raise-copies --tile-gpu-plan-pipelines --tile-gpu-lower-rings \
 // RUN:   --tile-gpu-allocate-shared --tile-insert-barriers | FileCheck %s
 
-!piece = memref<128xf32, #tile.scope<shared>>
+// The passes of a pipeline together, and the barriers that it then needs.
+
+!row = memref<128xf32, #tile.scope<shared>>
 !tensor = memref<9x128xf32>
 
 // CHECK-LABEL: @three_stages
-// CHECK: %[[S:.*]] = tile.alloc {tile.offset = 0 : i64} : memref<3x128xf32, #shared>
+// CHECK: %[[S:.*]] = tile.alloc offset(0) : memref<3x128xf32, #shared>
 // CHECK: scf.for
-// CHECK:   } {tile.async}
+// CHECK:   tile_machine.copy_element {{.*}} async
 // CHECK:   tile_nvidia.async_commit
 // CHECK-NOT: tile.barrier
 // CHECK: scf.for
 // CHECK-NEXT: tile_nvidia.async_wait 1
 // CHECK-NEXT: tile.barrier
-// CHECK:   } {tile.async}
+// CHECK:   tile_machine.copy_element {{.*}} async
 // CHECK:   tile_nvidia.async_commit
 // CHECK-NOT: tile.barrier
 // CHECK:   tile.load %[[S]]
 func.func @three_stages(%X: !tensor, %Y: !tensor, %n: i32) {
   %zero = arith.constant 0 : i32
   tile.kernel (%b) in (1) threads(32) {
-    %s = tile.alloc : !piece
+    %s = tile.alloc : !row
     tile.pipelined %k = %zero to %n stages(3) : i32 {
       tile.parallel (%i) in (128) {
         %x = tile.load %X[%k, %i] : !tensor
-        tile.store %x, %s[%i] : !piece
+        tile.store %x, %s[%i] : !row
       }
       tile.parallel (%i) in (128) {
-        %y = tile.load %s[%i] : !piece
+        %y = tile.load %s[%i] : !row
         tile.store %y, %Y[%k, %i] : !tensor
       }
     }
@@ -35,64 +38,49 @@ func.func @three_stages(%X: !tensor, %Y: !tensor, %n: i32) {
   return
 }
 
-// CHECK-LABEL: @one_stage_becomes_two
-// CHECK: memref<2x64x128xf32, #shared>
+// The stages are told apart from any first trip, and through a slice.
+// CHECK-LABEL: @slices_of_stages
+// CHECK-NOT: tile.barrier
+// CHECK: tile_nvidia.async_wait 1
+// CHECK-NEXT: tile.barrier
+// CHECK-NOT: tile.barrier
+// CHECK: return
+func.func @slices_of_stages(%X: !tensor, %first: i64, %n: i64) {
+  %zero = arith.constant 0 : i32
+  tile.kernel (%b) in (1) threads(32) {
+    %s = tile.alloc : !row
+    %f = tile.alloc : memref<128xf32, #tile.scope<fragment>>
+    tile.pipelined %k = %first to %n stages(3) : i64 {
+      %row = tile.slice %X[%k : i64, %zero] dims [1] : !tensor to !tile.slice<128xf32>
+      tile.copy %row to %s : !tile.slice<128xf32> to !row
+      tile.parallel (%i) in (128) {
+        %y = tile.load %s[%i] : !row
+        tile.store %y, %f[%i] : memref<128xf32, #tile.scope<fragment>>
+      }
+    }
+  }
+  return
+}
+
+// The first copies of the next run overwrite what the last trip read.
+// CHECK-LABEL: @run_again
+// CHECK: scf.for
+// CHECK: tile.barrier
+// CHECK-NEXT: scf.for
+// CHECK: tile_machine.copy_element {{.*}} async
 // CHECK: tile_nvidia.async_wait 0
-func.func @one_stage_becomes_two(%X: !tensor, %Y: !tensor, %n: i32) {
+func.func @run_again(%X: !tensor, %n: i32) {
   %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
   tile.kernel (%b) in (1) threads(32) {
-    %s = tile.alloc : memref<64x128xf32, #tile.scope<shared>>
-    tile.pipelined %k = %zero to %n stages(1) : i32 {
-      tile.parallel (%i, %j) in (64, 128) {
-        %x = tile.load %X[%k, %j] : !tensor
-        tile.store %x, %s[%i, %j] : memref<64x128xf32, #tile.scope<shared>>
-      }
-      tile.parallel (%j) in (128) {
-        %y = tile.load %s[%k, %j] : memref<64x128xf32, #tile.scope<shared>>
-        tile.store %y, %Y[%k, %j] : !tensor
-      }
-    }
-  }
-  return
-}
-
-// An SM of sm_80 holds three such blocks, and would hold one with two stages.
-// CHECK-LABEL: @one_stage_keeps_an_sm_shared
-// CHECK-NOT: async
-// CHECK: return
-func.func @one_stage_keeps_an_sm_shared(%X: !tensor, %Y: !tensor, %n: i32) {
-  %zero = arith.constant 0 : i32
-  tile.kernel (%b) in (1) threads(32) {
-    %s = tile.alloc : memref<96x128xf32, #tile.scope<shared>>
-    tile.pipelined %k = %zero to %n stages(1) : i32 {
-      tile.parallel (%i, %j) in (96, 128) {
-        %x = tile.load %X[%k, %j] : !tensor
-        tile.store %x, %s[%i, %j] : memref<96x128xf32, #tile.scope<shared>>
-      }
-      tile.parallel (%j) in (128) {
-        %y = tile.load %s[%k, %j] : memref<96x128xf32, #tile.scope<shared>>
-        tile.store %y, %Y[%k, %j] : !tensor
-      }
-    }
-  }
-  return
-}
-
-// CHECK-LABEL: @source_is_written
-// CHECK-NOT: async
-// CHECK: return
-func.func @source_is_written(%X: !tensor, %n: i32) {
-  %zero = arith.constant 0 : i32
-  tile.kernel (%b) in (1) threads(32) {
-    %s = tile.alloc : !piece
-    tile.pipelined %k = %zero to %n stages(3) : i32 {
-      tile.parallel (%i) in (128) {
-        %x = tile.load %X[%k, %i] : !tensor
-        tile.store %x, %s[%i] : !piece
-      }
-      tile.parallel (%i) in (128) {
-        %y = tile.load %s[%i] : !piece
-        tile.store %y, %X[%n, %i] : !tensor
+    %s = tile.alloc : !row
+    scf.for %run = %zero to %n step %one : i32 {
+      tile.pipelined %k = %zero to %n stages(2) : i32 {
+        %row = tile.slice %X[%k, %zero] dims [1] : !tensor to !tile.slice<128xf32>
+        tile.copy %row to %s : !tile.slice<128xf32> to !row
+        %y = tile.load %s[%run] : !row
+        %is_number = arith.cmpf oeq, %y, %y : f32
+        tile.assert %is_number, "a number"
       }
     }
   }
@@ -101,20 +89,20 @@ func.func @source_is_written(%X: !tensor, %n: i32) {
 
 // The second life takes the bytes of the first, once all threads have read them.
 // CHECK-LABEL: @two_lives
-// CHECK: %[[FIRST:.*]] = tile.alloc {tile.offset = 0 : i64}
+// CHECK: %[[FIRST:.*]] = tile.alloc offset(0)
 // CHECK: tile.load %[[FIRST]]
-// CHECK: %[[SECOND:.*]] = tile.alloc {tile.offset = 0 : i64}
+// CHECK: %[[SECOND:.*]] = tile.alloc offset(0)
 // CHECK-NEXT: tile.barrier
 // CHECK: tile.store %{{.*}}, %[[SECOND]]
 func.func @two_lives(%Y: !tensor, %x: f32, %n: i32) {
   tile.kernel (%b) in (1) threads(32) {
-    %s = tile.alloc : !piece
+    %s = tile.alloc : !row
     tile.parallel (%i) in (128) {
-      tile.store %x, %s[%i] : !piece
+      tile.store %x, %s[%i] : !row
     }
-    %y = tile.load %s[%n] : !piece
+    %y = tile.load %s[%n] : !row
     tile.parallel (%i) in (128) {
-      tile.store %y, %s[%i] : !piece
+      tile.store %y, %s[%i] : !row
     }
   }
   return

@@ -67,7 +67,7 @@ def test_lines_passes_and_pictures(open_page):
     page.get_by_role("link", name="Passes").click()
     page.get_by_role("button", name="tile-gpu-allocate-shared").click()
     added = page.locator("#passes .added").all_text_contents()
-    assert added and all("tile.offset" in line for line in added)
+    assert added and all("offset(" in line for line in added)
     assert page.locator("#passes .removed").count() == len(added)
 
     # The PTX ISA gives row r and column c of a sum to lane 4 * r + c // 2.

@@ -13,8 +13,8 @@ FAMILIES = [
     r"true false",
 ]
 ATTRIBUTES = [
-    *("tile.async", "tile.unroll", "tile.host", "tile.helper", "tile.program", "tile.size"),
-    *("tile.packed", "tile.written", "tile.workspace", "tile.result = 1", "tile.offset = 3"),
+    *("tile.unroll", "tile.host", "tile.helper", "tile.program", "tile.size"),
+    *("tile.packed", "tile.written", "tile.workspace", "tile.result = 1"),
     *("tile.align = 3", "tile.in_place = array<i32: 9>", "tile.panel = -7", 'tile.panel = "a"'),
 ]
 WRAPPERS = [

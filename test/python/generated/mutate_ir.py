@@ -163,7 +163,7 @@ class Campaign:
 def is_source(text):
     """Whether an author could have written `text`: it has none of what lowering adds."""
     # An inner module is a host compiler's, which the lowering leaves alone.
-    foreign = r"tile\.(target|async|offset|swizzle)|\n +module"
+    foreign = r"tile\.target|\n +module"
     return "tile.kernel" in text and not re.search(foreign, text)
 
 

@@ -86,7 +86,7 @@ BUGS = [
     Bug(
         "the pipeliner leaves one more copy in flight",
         "nvvm",
-        "GPU/Pipeline/Pipeline.cpp",
+        "GPU/NVIDIA/LowerRings.cpp",
         "AsyncWaitOp::create(b, stages - 2);",
         "AsyncWaitOp::create(b, stages - 1);",
     ),

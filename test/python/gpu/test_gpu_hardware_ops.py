@@ -139,7 +139,7 @@ def test_copy_and_load_matrix(run, count, transpose, size):
     y = np.zeros((32, count, 2), np.float16)
     tile, registers = "memref<32x8xf16, #shared>", "memref<8xf16, #local>"
     body = f"""
-        %tile = tile.alloc {{tile.offset = 48}} : {tile}
+        %tile = tile.alloc offset(48) : {tile}
         %registers = memref.alloca() {{alignment = 16}} : {registers}
         %row = arith.muli %t, %c8 : i32
         %inside = arith.cmpi ne, %t, %c5 : i32
@@ -199,7 +199,7 @@ def test_named_barriers_votes_and_shared_atomics(run):
     y = np.zeros(96, np.int32)
     total = "memref<1xi32, #shared>"
     body = f"""
-        %total = tile.alloc {{tile.offset = 16}} : {total}
+        %total = tile.alloc offset(16) : {total}
         tile_machine.write %c0, %total[%c0 : i32] : i32, {total}
         %last = arith.cmpi eq, %t, %c95 : i32
         %anyone = tile_machine.barrier_vote %last

@@ -15,7 +15,7 @@ using namespace mlir::tile::source;
 
 /// Tiles share bytes only across barriers, so their types need not alias.
 Value Emitter::emitSharedTile(AllocOp op) {
-  auto offset = op->getAttrOfType<IntegerAttr>(attr::offset);
+  IntegerAttr offset = op.getOffsetAttr();
   if (!offset || !p.isDevice())
     return {};
   std::string start = p.define(ptx::getSharedArray(op), [] {

@@ -85,8 +85,8 @@ static void lowerAttributes(FunctionOpInterface function) {
 static LogicalResult requireMapped(Operation *op,
                                    const LLVMTypeConverter &converter) {
   constexpr int64_t maxLanes = 4096;
-  if (isa<AllocOp>(op) && !op->getAttrOfType<IntegerAttr>(attr::offset))
-    return op->emitOpError("is not mapped: it has no tile.offset");
+  if (auto tile = dyn_cast<AllocOp>(op); tile && !tile.getOffset())
+    return op->emitOpError("is not mapped: it has no offset");
   if (auto local = dyn_cast<memref::AllocaOp>(op);
       local && (!local.getType().hasStaticShape() ||
                 !local.getType().getLayout().isIdentity()))

@@ -46,7 +46,7 @@ struct SharedTileLowering : ConvertOpToLLVMPattern<AllocOp> {
                   ConversionPatternRewriter &rewriter) const override {
     Value address = getVariable(rewriter, op, ptx::getSharedArray(op),
                                 /*bytes=*/0, ptx::Space::Shared);
-    if (int64_t offset = op->getAttrOfType<IntegerAttr>(attr::offset).getInt())
+    if (int64_t offset = op.getOffsetAttr().getInt())
       address = LLVM::GEPOp::create(rewriter, op.getLoc(), address.getType(),
                                     rewriter.getI8Type(), address,
                                     LLVM::GEPArg(static_cast<int32_t>(offset)));

@@ -240,12 +240,9 @@ void LoopDistributor::run() {
   for (auto [dim, walk] : llvm::enumerate(walks))
     mask(walk, static_cast<int>(dim), /*isInsideChunk=*/true);
 
-  for (const Access &access : accesses) {
+  for (const Access &access : accesses)
     if (isFragment(access))
       redirect(access.getElement());
-    else if (access.writes && loop->hasAttr(attr::async))
-      access.op->setAttr(attr::async, b.getUnitAttr());
-  }
   if (writesFragments && isOriginal)
     for (Operation *op :
          llvm::filter_to_vector(collect<Operation *>(loop), isVisible))

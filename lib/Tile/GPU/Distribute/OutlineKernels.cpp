@@ -80,7 +80,7 @@ static gpu::GPUFuncOp outline(KernelOp kernel, const Twine &name,
 static int32_t getSharedBytes(KernelOp kernel) {
   int64_t end = 0;
   kernel.walk([&](AllocOp alloc) {
-    if (auto offset = alloc->getAttrOfType<IntegerAttr>(attr::offset))
+    if (IntegerAttr offset = alloc.getOffsetAttr())
       end = std::max(end, offset.getInt() + getTileBytes(alloc));
   });
   return static_cast<int32_t>(llvm::alignTo(end, wordBytes));
@@ -88,8 +88,7 @@ static int32_t getSharedBytes(KernelOp kernel) {
 
 static bool canOutline(Operation *op) {
   if (auto alloc = dyn_cast<AllocOp>(op))
-    return getScope(alloc.getType()) == Scope::Local ||
-           op->hasAttr(attr::offset);
+    return getScope(alloc.getType()) == Scope::Local || alloc.getOffset();
   return isa<ThreadIdOp, BarrierOp, ShuffleOp>(op);
 }
 

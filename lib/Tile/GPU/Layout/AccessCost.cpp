@@ -100,7 +100,7 @@ AccessPattern::AccessPattern(const Access &access, ParallelOp loop)
     // Of several indices that move, the one that moves most often counts.
     Step &total = steps.emplace_back();
     for (auto [index, stride] :
-         llvm::zip(access.getElement().getIndices(), strides)) {
+         llvm::zip(access.getElementIndices(), strides)) {
       int budget = maxIndexOps;
       Step step = getStep(index, coordinate, budget);
       step.stride =

@@ -109,8 +109,9 @@ static void chooseSwizzle(AllocOp tile, ArrayRef<Request> requests) {
           best = {width, rows, phases};
         }
   if (best.phases != 1)
-    tile->setAttr(attr::swizzle, SwizzleAttr::get(tile.getContext(), best.width,
-                                                  best.rows, best.phases));
+    tile.getResult().setType(
+        MemRefType(MemRefType::Builder(type).setMemorySpace(SwizzleAttr::get(
+            tile.getContext(), best.width, best.rows, best.phases))));
 }
 
 static void chooseSwizzles(KernelOp kernel) {
@@ -147,7 +148,7 @@ static void chooseSwizzles(KernelOp kernel) {
   for (auto &[tile, uses] : requests)
     if (auto type = cast<MemRefType>(tile.getType());
         type.getRank() >= 2 && type.getNumElements() != 0 &&
-        !tile.getDefiningOp()->hasAttr(attr::swizzle))
+        !getSwizzle(type) && tile.getDefiningOp<AllocOp>())
       chooseSwizzle(tile.getDefiningOp<AllocOp>(), uses);
 }
 

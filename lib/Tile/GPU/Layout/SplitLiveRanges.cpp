@@ -67,25 +67,27 @@ bool Life::storesAlways(Block *block) const {
   Operation *first = getUsers(block).front();
   if (auto branch = dyn_cast<scf::IfOp>(first))
     return storesAlways(branch.thenBlock()) && storesAlways(branch.elseBlock());
-  return isa<StoreOp>(first);
+  return isa<StoreOp, ElementCopyOpInterface>(first);
 }
 
 bool Life::overwrites(ParallelOp loop) const {
-  StoreOp store;
+  std::optional<OperandRange> indices;
   for (const Access &access : getAccesses(loop)) {
     if (access.storage != tile->getResult(0))
       continue;
-    store = store ? store : dyn_cast<StoreOp>(access.op);
-    if (!store ||
-        !llvm::equal(access.getElement().getIndices(), store.getIndices()))
+    if (!access.isToOneElement())
+      return false;
+    if (!indices && !access.reads)
+      indices = access.getElementIndices();
+    if (!indices || !llvm::equal(access.getElementIndices(), *indices))
       return false;
   }
-  if (!store || llvm::any_of(loop.getStaticExtents(),
-                             [](int64_t extent) { return extent <= 0; }))
+  if (!indices || llvm::any_of(loop.getStaticExtents(),
+                               [](int64_t extent) { return extent <= 0; }))
     return false;
   DenseSet<Value> used;
   for (auto [index, size] :
-       llvm::zip(store.getIndices(), store.getBuffer().getType().getShape())) {
+       llvm::zip(*indices, AllocOp(tile).getType().getShape())) {
     auto coordinate = dyn_cast<BlockArgument>(index);
     if (size != 1 &&
         (!coordinate || coordinate.getOwner() != loop.getBody() ||

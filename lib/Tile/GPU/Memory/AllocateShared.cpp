@@ -1,4 +1,19 @@
 //===- AllocateShared.cpp - Place shared tiles, reusing dead ones' bytes --===//
+//
+// Before:                        After:
+//   %a = tile.alloc                %a = tile.alloc offset(0)
+//   %b = tile.alloc                %b = tile.alloc offset(512)
+//   use %a and %b                  use %a and %b
+//   %c = tile.alloc                %c = tile.alloc offset(0)
+//   use %c                         use %c
+//
+// The largest tile goes first, and each takes the lowest offset at which it
+// overlaps no tile that is alive with it.
+//
+// Runs after every pass that adds a shared tile, and before barriers are
+// placed, since tiles that share bytes need one between them.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Memory/Lifetimes.h"
 #include "NVIDIA/Machine.h"
@@ -42,7 +57,7 @@ static SmallVector<Place> place(const Lifetimes &lifetimes,
     Lifetimes::Span life = lifetimes.getLife(tile);
     for (Operation *outer = tile; !reusesInLoops && outer;
          outer = outer->getParentOp())
-      if (isa<scf::ForOp, scf::WhileOp, PipelinedOp>(outer) &&
+      if (isa<LoopLikeOpInterface>(outer) && !isa<ParallelOp>(outer) &&
           lifetimes.getSpan(outer).first < life.first)
         life = lifetimes.getSpan(outer);
     int64_t bytes = getTileBytes(tile);
@@ -94,9 +109,8 @@ static LogicalResult allocate(KernelOp kernel) {
     places = place(lifetimes, /*reusesInLoops=*/true);
   if (getTotal(places) > limit)
     return refuse(kernel, lifetimes.getTiles(), getTotal(places));
-  Builder b(kernel);
-  for (const Place &place : places)
-    place.tile->setAttr(attr::offset, b.getI64IntegerAttr(place.offset));
+  for (Place &place : places)
+    place.tile.setOffset(static_cast<uint32_t>(place.offset));
   return success();
 }
 

@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Memory/ElementCopies.h"
 #include "NVIDIA/Machine.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/GPU/Passes.h"
@@ -32,7 +33,7 @@ using namespace mlir::tile;
 static bool isOnByte(const Access &access) {
   Scope scope = getScope(access.storage);
   Type element = getElementTypeOrSelf(access.region);
-  return access.getElement() &&
+  return access.isToOneElement() &&
          (element.isInteger(8) || element.isInteger(1)) &&
          (scope == Scope::Global || scope == Scope::Shared);
 }
@@ -124,21 +125,39 @@ static void keepInsideTensor(AtomicOp atomic) {
   scf::YieldOp::create(b, buildLockedUpdate(b, atomic));
 }
 
-static LogicalResult confineByteAtomics(KernelOp kernel) {
+/// The accesses to bytes that an atomic on a byte may touch.
+static SmallVector<Access> findExposed(KernelOp kernel) {
   SmallVector<Access> accesses =
       llvm::filter_to_vector(getAccesses(kernel), isOnByte);
   SetVector<Value> updated;
   for (const Access &access : accesses)
     if (access.isAtomic())
       updated.insert(access.storage);
-  for (const Access &access : accesses) {
-    // Tiles that share bytes are apart in time.
+  llvm::erase_if(accesses, [&](const Access &access) {
+    return llvm::none_of(updated, [&](Value storage) {
+      // Tiles that share bytes are apart in time.
+      return getScope(storage) == Scope::Global
+                 ? mayAlias(storage, access.storage)
+                 : storage == access.storage;
+    });
+  });
+  return accesses;
+}
+
+static LogicalResult confineByteAtomics(KernelOp kernel) {
+  SetVector<CopyElementOp> copies;
+  for (const Access &access : findExposed(kernel))
+    if (auto copy = dyn_cast<CopyElementOp>(access.op))
+      copies.insert(copy);
+  for (CopyElementOp copy : copies) {
+    if (copy.getAsync())
+      reportSynchronous(copy.getLoc(), copy.getDest(),
+                        "atomics update the bytes that it copies");
+    expandToLoadAndStore(copy);
+  }
+
+  for (const Access &access : findExposed(kernel)) {
     bool isTensor = getScope(access.storage) == Scope::Global;
-    if (llvm::none_of(updated, [&](Value storage) {
-          return isTensor ? mayAlias(storage, access.storage)
-                          : storage == access.storage;
-        }))
-      continue;
     if (access.op->getParentOfType<ParallelOp>() ||
         (isTensor && !access.getElement().getInBounds()))
       return access.op->emitOpError(

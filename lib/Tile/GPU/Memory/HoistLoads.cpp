@@ -90,16 +90,16 @@ static int64_t getRegisterBytes(const Access &load, ParallelOp loop,
                                 const Layout &layout, ArrayRef<int64_t> extents,
                                 IndexAnalysis &analysis) {
   AccessPattern pattern(load, loop);
-  int64_t piece = pattern.getVectorWidth(layout, extents);
-  if (piece > 1) {
+  int64_t width = pattern.getVectorWidth(layout, extents);
+  if (width > 1) {
     int dim = *pattern.getContiguousDim();
     unsigned zeros = getTrailingZeros(load.getElement().getIndices().back(),
                                       loop.getCoordinates()[dim]);
-    piece = isGuarded(load, loop, analysis) || extents[dim] % piece != 0
+    width = isGuarded(load, loop, analysis) || extents[dim] % width != 0
                 ? 1
-                : std::min(piece, int64_t(1) << std::min(zeros, 4U));
+                : std::min(width, int64_t(1) << std::min(zeros, 4U));
   }
-  return std::max(pattern.elementBytes, wordBytes / piece);
+  return std::max(pattern.elementBytes, wordBytes / width);
 }
 
 /// The largest part of `bounds`, in whole spans of the layout, for which a

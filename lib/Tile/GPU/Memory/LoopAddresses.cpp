@@ -3,9 +3,9 @@
 // Before:  k % 3 * 4096 + (row + part * 16) * 32 + column
 // After:   (row * 32 + column) + stage * 4096 + part * 512
 //
-// The exits add the three parts to the pointer in turn. So the first is added
-// once, before the loop, and the last becomes the instruction's immediate.
-// `stage` is a counter that the loop carries.
+// The back ends add the three parts to the pointer in turn. So the first is
+// added once, before the loop, and the last becomes the instruction's
+// immediate. `stage` is a counter that the loop carries.
 //
 //===----------------------------------------------------------------------===//
 
@@ -45,7 +45,7 @@ static bool changesEachTrip(Value value, scf::ForOp loop) {
 
 namespace {
 
-/// An offset as three sums of values times factors.
+/// An offset as three sums of values times constants.
 class Parts {
 public:
   Parts(scf::ForOp loop, IndexAnalysis &analysis)

@@ -1,7 +1,7 @@
 //===- Overruns.cpp - Let the simulator see a tile's bounds ---------------===//
 //
-// Before: %first = tile.alloc {tile.offset = 256}
-// After:  %first = tile.alloc {tile.array = "first_bytes_256_to_512", ...}
+// Before: %first = tile.alloc offset(256)
+// After:  %first = tile.alloc offset(256) array("first_bytes_256_to_512")
 //
 // All `extern __shared__` arrays begin at one address, so a GPU runs the same
 // accesses whichever of them a tile is reached through. The simulator tells
@@ -74,16 +74,14 @@ static StringRef getPlainName(AllocOp tile) {
 void tile::exposeOverruns(KernelOp kernel) {
   IndexAnalysis analysis;
   for (AllocOp tile : collect<AllocOp>(kernel)) {
-    auto offset = tile->getAttrOfType<IntegerAttr>(attr::offset);
+    IntegerAttr offset = tile.getOffsetAttr();
     if (!offset || llvm::all_of(tile->getUsers(), [&](Operation *user) {
           return staysInside(user, tile, analysis);
         }))
       continue;
     int64_t begin = offset.getInt();
-    tile->setAttr(attr::array,
-                  StringAttr::get(tile.getContext(),
-                                  getPlainName(tile) + "_bytes_" +
-                                      Twine(begin) + "_to_" +
-                                      Twine(begin + getTileBytes(tile))));
+    tile.setArrayAttr(StringAttr::get(
+        tile.getContext(), getPlainName(tile) + "_bytes_" + Twine(begin) +
+                               "_to_" + Twine(begin + getTileBytes(tile))));
   }
 }

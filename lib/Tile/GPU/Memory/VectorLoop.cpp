@@ -6,19 +6,20 @@
 #include "Tile/GPU/NVIDIA/IR/Instructions.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
 using Predicate = arith::CmpIPredicate;
 
-constexpr int64_t maxWidth = 32;
+constexpr int64_t maxTrips = 32;
 
 bool VectorLoop::isShort(scf::ForOp loop) {
-  int64_t trips = getTripCount(loop).value_or(0);
+  int64_t count = getTripCount(loop).value_or(0);
   return isZeroInteger(loop.getLowerBound()) && isOneInteger(loop.getStep()) &&
-         loop.getInductionVar().getType().isSignlessInteger() && trips > 1 &&
-         trips <= maxWidth && llvm::isPowerOf2_64(trips) &&
+         loop.getInductionVar().getType().isSignlessInteger() && count > 1 &&
+         count <= maxTrips && llvm::isPowerOf2_64(count) &&
          // Moving an access past these could change what other threads see.
          !ordersMemory(loop);
 }
@@ -26,9 +27,9 @@ bool VectorLoop::isShort(scf::ForOp loop) {
 VectorLoop::VectorLoop(ArrayRef<scf::ForOp> loops)
     : loops(loops), accesses(getAccesses(loops.front())) {
   for (scf::ForOp loop : loops) {
-    widths.push_back(*getTripCount(loop));
+    trips.push_back(*getTripCount(loop));
     lanes.emplace_back(cast<BlockArgument>(loop.getInductionVar()),
-                       widths.back());
+                       trips.back());
   }
 }
 
@@ -37,13 +38,13 @@ SmallVector<Value> VectorLoop::getCounters() const {
       loops, [](scf::ForOp loop) { return loop.getInductionVar(); });
 }
 
-int64_t VectorLoop::countLines(const ContiguousAccess &run) const {
-  unsigned other = 1 - run.loop;
-  bool moves =
-      loops.size() == 2 &&
-      !llvm::all_of(run.access.getElement().getIndices(),
-                    [&](Value index) { return lanes[other].isUniform(index); });
-  return moves ? widths[other] : 1;
+int64_t VectorLoop::countRows(const ContiguousAccess &wide) const {
+  unsigned other = 1 - wide.loop;
+  bool moves = loops.size() == 2 &&
+               !llvm::all_of(wide.access.getElementIndices(), [&](Value index) {
+                 return lanes[other].isUniform(index);
+               });
+  return moves ? trips[other] : 1;
 }
 
 bool VectorLoop::failsFirstAtEnd(Condition edge, unsigned loop) const {
@@ -60,7 +61,7 @@ bool VectorLoop::isUniform(Value value) const {
       lanes, [&](const Lanes &along) { return along.isUniform(value); });
 }
 
-/// Whether a comparison that holds at the chunk's corners holds between them.
+/// Whether a comparison that holds at the nest's corners holds between them.
 bool VectorLoop::isEdge(Value condition) {
   auto comparison = condition.getDefiningOp<arith::CmpIOp>();
   if (!comparison ||
@@ -71,9 +72,9 @@ bool VectorLoop::isEdge(Value condition) {
     return false;
   for (Value side : comparison->getOperands())
     for (auto [along, counter, width] :
-         llvm::zip(lanes, getCounters(), widths)) {
+         llvm::zip(lanes, getCounters(), trips)) {
       std::optional<int64_t> stride = along.getStride(side);
-      // Either way, the value does not wrap within the chunk.
+      // Either way, the value does not wrap within the nest.
       if (!stride ||
           (analysis.getExpr(side).getCoefficient(counter) != *stride &&
            (stride != 1 ||
@@ -83,18 +84,18 @@ bool VectorLoop::isEdge(Value condition) {
   return true;
 }
 
-bool VectorLoop::addCondition(ContiguousAccess &run, Value condition,
+bool VectorLoop::addCondition(ContiguousAccess &wide, Value condition,
                               bool holds) {
   if (isUniform(condition) && canRepeat(condition, getRoot(), getCounters())) {
-    run.conditions.emplace_back(condition, holds);
+    wide.conditions.emplace_back(condition, holds);
     return true;
   }
   Operation *op = condition.getDefiningOp();
   if (holds ? isa_and_present<arith::AndIOp>(op)
             : isa_and_present<arith::OrIOp>(op))
-    return addCondition(run, op->getOperand(0), holds) &&
-           addCondition(run, op->getOperand(1), holds);
-  run.edges.emplace_back(condition, holds);
+    return addCondition(wide, op->getOperand(0), holds) &&
+           addCondition(wide, op->getOperand(1), holds);
+  wide.edges.emplace_back(condition, holds);
   return isEdge(condition);
 }
 
@@ -120,7 +121,7 @@ static int64_t getRepeat(Value index, const Lanes &lanes, Value counter,
 }
 
 /// The most elements that one instruction can take for `access`.
-static int64_t getWidestPiece(const Access &access) {
+static int64_t getMaxVectorWidth(const Access &access) {
   Type element = getElementTypeOrSelf(access.region);
   if (!access.isAtomic())
     return widestAccess / getElementBytes(element);
@@ -131,47 +132,46 @@ static int64_t getWidestPiece(const Access &access) {
              : 1;
 }
 
-bool VectorLoop::findDirection(ContiguousAccess &run) {
-  AccessOpInterface op = run.access.getElement();
-  auto type = cast<MemRefType>(op.getBuffer().getType());
+bool VectorLoop::findDirection(ContiguousAccess &wide) {
+  OperandRange indices = wide.access.getElementIndices();
+  auto type = cast<MemRefType>(wide.access.region.getType());
   SmallVector<int64_t> strides = type.getStridesAndOffset().first;
   SmallVector<Value> counters = getCounters();
-  for (run.loop = loops.size(); run.loop-- > 0;) {
-    Value counter = counters[run.loop];
-    int64_t width = widths[run.loop];
-    run.repeat = 0;
+  for (wide.loop = loops.size(); wide.loop-- > 0;) {
+    Value counter = counters[wide.loop];
+    int64_t width = trips[wide.loop];
+    wide.repeat = 0;
     unsigned moving = 0;
-    unsigned zeros = llvm::Log2_64(getWidestPiece(run.access));
-    for (auto [index, stride] : llvm::zip(op.getIndices(), strides)) {
-      if (!lanes[run.loop].isUniform(index) && moving++ == 0 && stride == 1)
-        run.repeat =
-            getRepeat(index, lanes[run.loop], counter, width, analysis);
+    unsigned zeros = llvm::Log2_64(getMaxVectorWidth(wide.access));
+    for (auto [index, stride] : llvm::zip(indices, strides)) {
+      if (!lanes[wide.loop].isUniform(index) && moving++ == 0 && stride == 1)
+        wide.repeat =
+            getRepeat(index, lanes[wide.loop], counter, width, analysis);
       if (ShapedType::isStatic(stride))
         zeros = std::min<unsigned>(
             zeros, getTrailingZeros(index, counter) +
                        llvm::countr_zero(static_cast<uint64_t>(stride)));
     }
-    if (moving != 1 || run.repeat == 0 ||
-        (run.repeat != 1 && run.access.writes))
+    if (moving != 1 || wide.repeat == 0 ||
+        (wide.repeat != 1 && wide.access.writes))
       continue;
-    run.piece = std::min(width / run.repeat, int64_t(1) << zeros);
-    if (Operation *tile = run.access.storage.getDefiningOp())
-      if (auto swizzle = tile->getAttrOfType<SwizzleAttr>(attr::swizzle))
-        run.piece = std::min(run.piece, swizzle.getWidth());
-    if (run.piece > 1)
+    wide.vectorWidth = std::min(width / wide.repeat, int64_t(1) << zeros);
+    if (SwizzleAttr swizzle = getSwizzle(type))
+      wide.vectorWidth = std::min(wide.vectorWidth, swizzle.getWidth());
+    if (wide.vectorWidth > 1)
       return true;
   }
   return false;
 }
 
-bool VectorLoop::canMove(const ContiguousAccess &run) {
-  const Access &access = run.access;
+bool VectorLoop::canMove(const ContiguousAccess &wide) {
+  const Access &access = wide.access;
   // Whether no two iterations touch one element.
   bool isSpread =
-      run.repeat == 1 &&
+      wide.repeat == 1 &&
       (loops.size() == 1 ||
-       haveSameOwner(analysis, access, getCounters()[1 - run.loop], access,
-                     getCounters()[1 - run.loop], [&](Value atom) {
+       haveSameOwner(analysis, access, getCounters()[1 - wide.loop], access,
+                     getCounters()[1 - wide.loop], [&](Value atom) {
                        return isDefinedOutside(atom, getRoot());
                      }));
   if (access.writes && !isSpread)
@@ -185,12 +185,12 @@ bool VectorLoop::canMove(const ContiguousAccess &run) {
         }))
       continue;
     // With the same indices, only the order within one iteration matters.
-    bool isSameElement = other.getElement() &&
-                         (other.region == access.region ||
-                          (isa<BlockArgument>(other.region) &&
-                           isa<BlockArgument>(access.region))) &&
-                         llvm::equal(other.getElement().getIndices(),
-                                     access.getElement().getIndices());
+    bool isSameElement =
+        other.isToOneElement() &&
+        (other.region == access.region ||
+         (isa<BlockArgument>(other.region) &&
+          isa<BlockArgument>(access.region))) &&
+        llvm::equal(other.getElementIndices(), access.getElementIndices());
     bool isPassed = isBefore == access.reads &&
                     !insideMutuallyExclusiveRegions(access.op, other.op);
     if (!isSameElement || isPassed || !isSpread || access.isAtomic())
@@ -199,36 +199,48 @@ bool VectorLoop::canMove(const ContiguousAccess &run) {
   return true;
 }
 
-SmallVector<ContiguousAccess, 0> VectorLoop::findRuns() {
-  SmallVector<ContiguousAccess, 0> runs;
+/// Whether `access` is to an element of memory, with no bounds rule to apply.
+static bool isPlainElement(const Access &access) {
+  auto copy = dyn_cast<CopyElementOp>(access.op);
+  if (!copy && !isa<LoadOp, StoreOp, CombineOpInterface>(access.op))
+    return false;
+  if (getScope(access.storage) != Scope::Global)
+    return getScope(access.storage) == Scope::Shared;
+  return isa<BlockArgument>(access.storage) &&
+         (copy ? copy.getInBounds() : access.getElement().getInBounds());
+}
+
+/// Fails unless the access is in the innermost loop, under branches that are
+/// each the same throughout the nest or a bound.
+bool VectorLoop::findConditions(ContiguousAccess &wide) {
+  SmallVector<Condition> path;
+  Operation *op = wide.access.op;
+  if (auto copy = dyn_cast<CopyElementOp>(op);
+      copy && copy.getInside() && wide.access.reads)
+    path.emplace_back(copy.getInside(), true);
+  for (; auto branch = dyn_cast<scf::IfOp>(op->getParentOp()); op = branch)
+    path.emplace_back(branch.getCondition(),
+                      op->getBlock() == branch.thenBlock());
+  return op->getParentOp() == loops.back() &&
+         llvm::all_of(llvm::reverse(path), [&](Condition condition) {
+           return addCondition(wide, condition.first, condition.second);
+         });
+}
+
+SmallVector<ContiguousAccess, 0> VectorLoop::findContiguousAccesses() {
+  SmallVector<ContiguousAccess, 0> contiguous;
+  auto isRepeatable = [&](Value index) {
+    return canRepeat(index, getRoot(), getCounters());
+  };
   for (const Access &access : accesses) {
-    Scope scope = getScope(access.storage);
-    if (!isa<LoadOp, StoreOp, CombineOpInterface>(access.op) ||
-        !isDefinedOutside(access.region, getRoot()) ||
-        (scope == Scope::Global ? !isa<BlockArgument>(access.storage) ||
-                                      !access.getElement().getInBounds()
-                                : scope != Scope::Shared))
-      continue;
-    SmallVector<Operation *> path;
-    Operation *outer = access.op;
-    for (; isa<scf::IfOp>(outer->getParentOp()); outer = outer->getParentOp())
-      path.push_back(outer);
-    ContiguousAccess run;
-    run.access = access;
-    if (outer->getParentOp() == loops.back() && findDirection(run) &&
-        llvm::all_of(access.getElement().getIndices(),
-                     [&](Value index) {
-                       return canRepeat(index, getRoot(), getCounters());
-                     }) &&
-        llvm::all_of(llvm::reverse(path),
-                     [&](Operation *op) {
-                       auto branch = cast<scf::IfOp>(op->getParentOp());
-                       return addCondition(run, branch.getCondition(),
-                                           op->getBlock() ==
-                                               branch.thenBlock());
-                     }) &&
-        canMove(run))
-      runs.push_back(std::move(run));
+    ContiguousAccess wide;
+    wide.access = access;
+    if (isPlainElement(access) && isDefinedOutside(access.region, getRoot()) &&
+        access.op->getParentOfType<scf::ForOp>() == loops.back() &&
+        findDirection(wide) &&
+        llvm::all_of(access.getElementIndices(), isRepeatable) &&
+        findConditions(wide) && canMove(wide))
+      contiguous.push_back(std::move(wide));
   }
-  return runs;
+  return contiguous;
 }

@@ -1,4 +1,4 @@
-//===- WidenAccesses.cpp - Move a thread's chunk in few accesses ----------===//
+//===- WidenAccesses.cpp - Move a thread's elements in few accesses -------===//
 //
 // Before:
 //   for lane in [0, 4): if (i + lane < n) Y[i + lane] = f(X[i + lane])
@@ -9,30 +9,27 @@
 //     16 bytes of Y = Y_out
 //   } else the loop as it was
 //
-// A plain copy needs no loop, and in a pipeline it is asynchronous. Atomic
-// additions are staged like writes, where the GPU adds vectors.
+// No `tile_machine.copy_element` is left. One that is `async` becomes
+// `cp.async`, or gets a remark that says that it cannot.
+//
+// Runs after distribution, which makes the short loops, and after guards.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Layout/LayoutCode.h"
 #include "Memory/ByteIndices.h"
+#include "Memory/ElementCopies.h"
 #include "Memory/VectorLoop.h"
+#include "Memory/WideAccesses.h"
 #include "Memory/WidthRemarks.h"
-#include "NVIDIA/Machine.h"
-#include "Tile/Analysis/Inputs.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/Host/Fallback.h"
-#include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
-#include "Tile/Machine/Ops.h"
 #include "Tile/Utils/Addressing.h"
-#include "Tile/Utils/Guards.h"
-#include "Tile/Utils/KernelBuilder.h"
 #include "Tile/Utils/Programs.h"
 #include "Tile/Utils/Recompute.h"
-#include "mlir/IR/Matchers.h"
+#include "Tile/Utils/Remarks.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -44,324 +41,40 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The branch that gives `value` in its first arm and zero in the other.
-static scf::IfOp getZeroGuard(Value value) {
-  auto branch = value.getDefiningOp<scf::IfOp>();
-  if (!branch || branch.getNumResults() != 1 || !wouldOpBeTriviallyDead(branch))
-    return {};
-  Value otherwise = branch.elseYield().getOperand(0);
-  return isZeroInteger(otherwise) || matchPattern(otherwise, m_PosZeroFloat())
-             ? branch
-             : scf::IfOp();
-}
+using ContiguousAccesses = SmallVector<ContiguousAccess, 0>;
+using Filter = function_ref<bool(const ContiguousAccess &)>;
 
-namespace {
-
-class Widener {
-public:
-  explicit Widener(VectorLoop &chunk) : chunk(chunk), b(chunk.getRoot()) {}
-
-  void widen(ArrayRef<ContiguousAccess> runs);
-
-private:
-  /// Calls `body` for each line of the chunk along `run`, with the counters'
-  /// values at the line's start and the line's number.
-  void forEachLine(const ContiguousAccess &run,
-                   function_ref<void(IRMapping &, Value)> body);
-  Value computeWhere(Value condition, ValueRange inputs, IRMapping &mapping,
-                     function_ref<Value(IRMapping &)> compute);
-  Value buildCondition(const ContiguousAccess &run, IRMapping &mapping);
-  Value buildStart(const ContiguousAccess &run, int64_t element,
-                   Value condition, IRMapping &mapping);
-  Value read(const ContiguousAccess &run, int64_t piece, Value offset,
-             Value condition);
-  void write(Value vector, Value buffer, Value offset);
-  void forward(const ContiguousAccess &load, const ContiguousAccess &store);
-  void stage(const ContiguousAccess &run);
-
-  VectorLoop &chunk;
-  KernelBuilder b;
-};
-
-} // namespace
-
-static VectorType getPieceType(const ContiguousAccess &run, int64_t piece) {
-  Type element = getValueType(run.access.region.getType());
-  return VectorType::get(piece, element.isInteger(1)
-                                    ? IntegerType::get(element.getContext(), 8)
-                                    : element);
-}
-
-static void rely(const ContiguousAccess &run, int64_t piece) {
-  if (auto tensor = dyn_cast<BlockArgument>(run.access.storage))
-    requireAlignment(tensor,
-                     piece * getElementBytes(run.access.region.getType()));
-}
-
-void Widener::forEachLine(const ContiguousAccess &run,
-                          function_ref<void(IRMapping &, Value)> body) {
-  SmallVector<Value> counters = chunk.getCounters();
-  unsigned other = 1 - run.loop;
-  unrolled(b, chunk.countLines(run), "line", [&](Value line) {
-    IRMapping mapping;
-    if (counters.size() == 2)
-      mapping.map(counters[other], b.resize(line, counters[other].getType()));
-    body(mapping, line);
-  });
-}
-
-/// Computes from `inputs`. If that reads memory, then only under `condition`.
-Value Widener::computeWhere(Value condition, ValueRange inputs,
-                            IRMapping &mapping,
-                            function_ref<Value(IRMapping &)> compute) {
-  if (!condition || llvm::all_of(inputs, [&](Value input) {
-        return canRecompute(input, chunk.getRoot(), chunk.getCounters());
-      }))
-    return compute(mapping);
-  auto arm = [](function_ref<Value()> build) {
-    return [build](OpBuilder &inner, Location loc) {
-      scf::YieldOp::create(inner, loc, build());
-    };
-  };
-  Value result;
-  IRMapping scoped = mapping;
-  return scf::IfOp::create(b, condition,
-                           arm([&] { return result = compute(scoped); }),
-                           arm([&] { return b.constant(result.getType(), 0); }))
-      .getResult(0);
-}
-
-Value Widener::buildCondition(const ContiguousAccess &run, IRMapping &line) {
-  IRMapping mapping = line;
-  Value counter = chunk.getCounters()[run.loop];
-  mapping.map(counter, b.constant(counter.getType(), 0));
-  Value all;
-  for (const Condition &condition : run.conditions) {
-    Value holds =
-        computeWhere(all, condition.first, mapping, [&](IRMapping &scoped) {
-          return recompute(b, condition.first, chunk.getRoot(), scoped);
-        });
-    all = b.both(all, condition.second ? holds : b.negate(holds));
-  }
-  return all;
-}
-
-/// The offset of the run's element number `element`.
-Value Widener::buildStart(const ContiguousAccess &run, int64_t element,
-                          Value condition, IRMapping &line) {
-  IRMapping mapping = line;
-  Value counter = chunk.getCounters()[run.loop];
-  mapping.map(counter, b.constant(counter.getType(), element * run.repeat));
-  OperandRange indices = run.access.getElement().getIndices();
-  return computeWhere(condition, indices, mapping, [&](IRMapping &scoped) {
-    return buildOffset(b, run.access.region,
-                       recomputeAll(b, indices, chunk.getRoot(), scoped));
-  });
-}
-
-Value Widener::read(const ContiguousAccess &run, int64_t piece, Value offset,
-                    Value condition) {
-  Operation *op =
-      ReadOp::create(b, getPieceType(run, piece), run.access.storage, offset,
-                     Value(), /*aligned=*/true);
-  return (condition ? guard(op, condition) : op)->getResult(0);
-}
-
-void Widener::write(Value vector, Value buffer, Value offset) {
-  WriteOp::create(b, vector, buffer, offset, Value(), /*aligned=*/true,
-                  /*streaming=*/false);
-}
-
-void Widener::forward(const ContiguousAccess &load,
-                      const ContiguousAccess &store) {
-  int64_t piece = std::min(load.piece, store.piece);
-  int64_t bytes = piece * getElementBytes(store.access.region.getType());
-  Value source = load.access.storage;
-  Value dest = store.access.storage;
-  // Its offsets count the elements of the storage, not those of a view.
-  bool isAsync = store.access.op->hasAttr(attr::async) && bytes >= bankBytes &&
-                 getScope(source) == Scope::Global &&
-                 getElementBytes(source.getType()) * piece == bytes;
-  b.setLoc(withoutName(store.access.op->getLoc()));
-  b.setInsertionPoint(chunk.getRoot());
-  forEachLine(store, [&](IRMapping &line, Value) {
-    b.when(buildCondition(store, line), [&] {
-      Value inside = load.conditions == store.conditions
-                         ? Value()
-                         : buildCondition(load, line);
-      for (int64_t element = 0; element < chunk.getWidth(store.loop);
-           element += piece) {
-        Value from = buildStart(load, element, inside, line);
-        Value to = buildStart(store, element, {}, line);
-        if (isAsync)
-          AsyncCopyOp::create(b, source, from, dest,
-                              b.resize(to, b.getI32Type()), bytes, inside);
-        else
-          write(read(load, piece, from, inside), dest, to);
-      }
-    });
-  });
-  rely(load, piece);
-  rely(store, piece);
-}
-
-/// Takes an access to registers out of the branches that only guarded it.
-static void dropGuards(Operation *op) {
-  while (auto branch = dyn_cast<scf::IfOp>(op->getParentOp())) {
-    bool isGuard =
-        op->getNumResults() == 0
-            ? !branch.elseBlock()
-            : branch.getNumResults() == 1 &&
-                  getZeroGuard(branch.getResult(0)) &&
-                  branch.thenYield().getOperand(0) == op->getResult(0);
-    if (!isGuard || !llvm::all_of(op->getOperands(), [&](Value operand) {
-          return isDefinedOutside(operand, branch);
-        }))
-      return;
-    op->moveBefore(branch);
-    branch->replaceAllUsesWith(op->getResults());
-  }
-}
-
-void Widener::stage(const ContiguousAccess &run) {
-  const Access &access = run.access;
-  int64_t length = chunk.getWidth(run.loop) / run.repeat;
-  int64_t lines = chunk.countLines(run);
-  b.setLoc(withoutName(access.op->getLoc()));
-  b.setInsertionPoint(chunk.getRoot());
-  Value registers = b.alloc(
-      lines * length, getElementTypeOrSelf(access.region), Scope::Local,
-      describe(access.storage, "tile") + (access.writes ? "_out" : "_in"));
-  if (access.writes)
-    b.setInsertionPointAfter(chunk.getRoot());
-  forEachLine(run, [&](IRMapping &line, Value number) {
-    Value condition = buildCondition(run, line);
-    b.when(access.writes ? condition : Value(), [&] {
-      for (int64_t element = 0; element < length; element += run.piece) {
-        Value place = b.add(b.mul(number, b.number(length)), b.number(element));
-        Value offset =
-            buildStart(run, element, access.writes ? Value() : condition, line);
-        if (!access.writes) {
-          write(read(run, run.piece, offset, condition), registers, place);
-          continue;
-        }
-        Value piece = ReadOp::create(b, getPieceType(run, run.piece), registers,
-                                     place, Value(), /*aligned=*/true);
-        if (access.isAtomic())
-          UpdateOp::create(b, Combiner::Add, piece, access.storage, offset,
-                           MemoryOrder::Relaxed, /*isUnsigned=*/false);
-        else
-          write(piece, access.storage, offset);
-      }
-    });
-  });
-  rely(run, run.piece);
-
-  SmallVector<Value> counters = chunk.getCounters();
-  b.setInsertionPointToStart(scf::ForOp(chunk.getLoops().back()).getBody());
-  Value place = b.div(counters[run.loop], b.number(run.repeat));
-  if (lines != 1)
-    place = b.add(b.mul(counters[1 - run.loop], b.number(length)), place);
-  access.getElement().getBufferMutable().set(registers);
-  access.getElement().getIndicesMutable().assign(place);
-  access.op->removeAttr(attr::async);
-}
-
-/// The load whose value, or zero where it does not happen, `store` writes.
-static const ContiguousAccess *findSource(const ContiguousAccess &store,
-                                          ArrayRef<ContiguousAccess> runs,
-                                          Operation *root) {
-  Value value = cast<StoreOp>(store.access.op).getValue();
-  while (scf::IfOp branch =
-             value.hasOneUse() ? getZeroGuard(value) : scf::IfOp())
-    value = branch.thenYield().getOperand(0);
-  const ContiguousAccess *load =
-      llvm::find_if(runs, [&](const ContiguousAccess &run) {
-        return run.access.op == value.getDefiningOp();
-      });
-  if (load == runs.end() || !value.hasOneUse() || load->loop != store.loop ||
-      load->repeat != 1)
-    return nullptr;
-  // The write moves before the chunk, which nothing there may notice.
-  SmallVector<Access> others = getAccesses(root);
-  llvm::erase_if(others, [&](const Access &other) {
-    return other.op == store.access.op ||
-           (other.writes &&
-            insideMutuallyExclusiveRegions(other.op, store.access.op));
-  });
-  return mayConflict(store.access, others) ? nullptr : load;
-}
-
-/// A staged atomic only leaves its operand in registers. Other ops stay.
-static Operation *storeInstead(Operation *op) {
-  auto atomic = dyn_cast<AccumulateOp>(op);
-  if (!atomic)
-    return op;
-  KernelBuilder(op).store(atomic.getValue(), atomic.getBuffer(),
-                          atomic.getIndices());
-  Operation *store = op->getPrevNode();
-  op->erase();
-  return store;
-}
-
-void Widener::widen(ArrayRef<ContiguousAccess> runs) {
-  SmallPtrSet<const ContiguousAccess *, 4> forwarded;
-  SmallVector<std::pair<const ContiguousAccess *, const ContiguousAccess *>>
-      copies;
-  for (const ContiguousAccess &run : runs)
-    if (const ContiguousAccess *load =
-            isa<StoreOp>(run.access.op) ? findSource(run, runs, chunk.getRoot())
-                                        : nullptr) {
-      copies.emplace_back(load, &run);
-      forwarded.insert_range(ArrayRef({load, &run}));
-    }
-  for (auto [load, store] : copies)
-    forward(*load, *store);
-  // Backwards: writes go directly after the chunk and so keep their order, and
-  // an index is rebuilt before the load in it is staged.
-  for (const ContiguousAccess &run : llvm::reverse(runs))
-    if (!forwarded.contains(&run))
-      stage(run);
-  for (const ContiguousAccess &run : runs) {
-    if (!forwarded.contains(&run))
-      dropGuards(storeInstead(run.access.op));
-    else if (run.access.writes)
-      run.access.op->erase();
-  }
-  for (scf::ForOp loop : chunk.getLoops())
-    loop->setAttr(attr::unroll, b.getUnitAttr());
-}
-
-/// The condition under which `runs` are aligned and straddle no edge. Notes in
-/// `checked` the pieces for which it checks a tensor's strides.
-static Value buildIsPlain(KernelBuilder &b, VectorLoop &chunk,
-                          ArrayRef<ContiguousAccess> runs,
+/// The condition under which `contiguous` are aligned and straddle no edge.
+/// Notes in `checked` the vector widths for which it checks a tensor's strides.
+static Value buildIsPlain(KernelBuilder &b, VectorLoop &nest,
+                          ArrayRef<ContiguousAccess> contiguous,
                           DenseMap<Value, int64_t> &checked) {
   Value isPlain;
   DenseSet<std::pair<Value, int>> tested;
-  SmallVector<Value> counters = chunk.getCounters();
-  for (const ContiguousAccess &run : runs) {
-    Value buffer = run.access.region;
-    checked[buffer] = std::max(checked[buffer], run.piece);
+  SmallVector<Value> counters = nest.getCounters();
+  for (const ContiguousAccess &wide : contiguous) {
+    Value buffer = wide.access.region;
+    checked[buffer] = std::max(checked[buffer], wide.vectorWidth);
     for (auto [declared, stride] : llvm::zip(
              cast<MemRefType>(buffer.getType()).getStridesAndOffset().first,
              buildStrides(b, buffer)))
       if (ShapedType::isDynamic(declared) &&
-          getTrailingZeros(b.materialize(stride)) < llvm::Log2_64(run.piece))
-        isPlain = b.both(isPlain, b.equal(b.binary<arith::AndIOp>(
-                                              stride, b.number(run.piece - 1)),
-                                          b.number(0)));
-    for (auto [edge, holds] : run.edges) {
+          getTrailingZeros(b.materialize(stride)) <
+              llvm::Log2_64(wide.vectorWidth))
+        isPlain =
+            b.both(isPlain, b.equal(b.binary<arith::AndIOp>(
+                                        stride, b.number(wide.vectorWidth - 1)),
+                                    b.number(0)));
+    for (auto [edge, holds] : wide.edges) {
       if (!tested.insert({edge, holds}).second)
         continue;
       IRMapping corner;
       for (auto [loop, counter] : llvm::enumerate(counters))
-        corner.map(counter,
-                   b.constant(counter.getType(),
-                              chunk.failsFirstAtEnd({edge, holds}, loop)
-                                  ? chunk.getWidth(loop) - 1
-                                  : 0));
-      Value outcome = recompute(b, edge, chunk.getRoot(), corner);
+        corner.map(counter, b.constant(counter.getType(),
+                                       nest.failsFirstAtEnd({edge, holds}, loop)
+                                           ? nest.getTrips(loop) - 1
+                                           : 0));
+      Value outcome = recompute(b, edge, nest.getRoot(), corner);
       isPlain = b.both(isPlain, holds ? outcome : b.negate(outcome));
     }
   }
@@ -380,27 +93,44 @@ static void foldBranches(scf::ForOp loop) {
           GreedyRewriteStrictness::ExistingAndNewOps));
 }
 
-/// Which tensors start at a multiple of the widest access. Tiles always do.
-enum class Aligned { All, None };
-
-static SmallVector<ContiguousAccess, 0> findRuns(VectorLoop &chunk,
-                                                 Aligned aligned) {
-  SmallVector<ContiguousAccess, 0> runs = chunk.findRuns();
-  if (aligned == Aligned::None)
-    llvm::erase_if(runs, [](const ContiguousAccess &run) {
-      return getScope(run.access.storage) == Scope::Global;
-    });
-  return runs;
+static ContiguousAccesses findAccesses(VectorLoop &nest, Filter isAllowed) {
+  ContiguousAccesses contiguous = nest.findContiguousAccesses();
+  llvm::erase_if(contiguous, [&](const ContiguousAccess &wide) {
+    return !isAllowed(wide);
+  });
+  return contiguous;
 }
 
-static void widen(VectorLoop &chunk, ArrayRef<ContiguousAccess> runs,
-                  Aligned aligned) {
-  scf::ForOp root = chunk.getRoot();
+/// Takes apart the copies among `contiguous` that cannot move whole vectors, so
+/// that either side can be wide by itself. Updates `nest` and `contiguous`.
+static void expandUnevenCopies(VectorLoop &nest, ContiguousAccesses &contiguous,
+                               Filter isAllowed) {
+  while (true) {
+    SetVector<CopyElementOp> uneven;
+    for (const ContiguousAccess &wide : contiguous)
+      if (auto copy = dyn_cast<CopyElementOp>(wide.access.op);
+          copy && !canCopyVectors(nest, copy, contiguous))
+        uneven.insert(copy);
+    if (uneven.empty())
+      return;
+    llvm::for_each(uneven, expandToLoadAndStore);
+    nest = VectorLoop(nest.getLoops());
+    contiguous = findAccesses(nest, isAllowed);
+  }
+}
+
+static void widen(VectorLoop &nest, ContiguousAccesses contiguous,
+                  Filter isAllowed, WidthRemarks &remarks) {
+  expandUnevenCopies(nest, contiguous, isAllowed);
+  remarks.reportWide(nest, contiguous);
+  scf::ForOp root = nest.getRoot();
   KernelBuilder b(root);
   DenseMap<Value, int64_t> checked;
-  Value isPlain = buildIsPlain(b, chunk, runs, checked);
-  if (!isPlain)
-    return Widener(chunk).widen(runs);
+  Value isPlain = buildIsPlain(b, nest, contiguous, checked);
+  if (!isPlain) {
+    emitWideAccesses(nest, contiguous);
+    return;
+  }
 
   auto branch = scf::IfOp::create(b, b.named(isPlain, "is_whole"),
                                   /*withElseRegion=*/true);
@@ -409,20 +139,22 @@ static void widen(VectorLoop &chunk, ArrayRef<ContiguousAccess> runs,
   auto copy = cast<scf::ForOp>(b.clone(*root, mapping));
   root->moveBefore(branch.elseYield());
   b.setInsertionPoint(copy);
-  for (const ContiguousAccess &run : runs)
-    for (auto [edge, holds] : run.edges)
+  for (const ContiguousAccess &wide : contiguous)
+    for (auto [edge, holds] : wide.edges)
       replaceAllUsesInRegionWith(mapping.lookupOrDefault(edge),
                                  b.boolean(holds), copy.getRegion());
   foldBranches(copy);
 
-  VectorLoop plain(llvm::map_to_vector(chunk.getLoops(), [&](scf::ForOp loop) {
+  VectorLoop plain(llvm::map_to_vector(nest.getLoops(), [&](scf::ForOp loop) {
     return cast<scf::ForOp>(mapping.lookup(loop.getOperation()));
   }));
-  SmallVector<ContiguousAccess, 0> plainRuns = findRuns(plain, aligned);
-  llvm::erase_if(plainRuns, [&](const ContiguousAccess &run) {
-    return !run.edges.empty() || run.piece > checked.lookup(run.access.region);
-  });
-  Widener(plain).widen(plainRuns);
+  auto isChecked = [&](const ContiguousAccess &wide) {
+    return isAllowed(wide) && wide.edges.empty() &&
+           wide.vectorWidth <= checked.lookup(wide.access.region);
+  };
+  contiguous = findAccesses(plain, isChecked);
+  expandUnevenCopies(plain, contiguous, isChecked);
+  emitWideAccesses(plain, contiguous);
 }
 
 /// The loop that `loop` is all of, apart from arithmetic.
@@ -436,30 +168,63 @@ static scf::ForOp getOuter(scf::ForOp loop) {
   return isNest ? outer : scf::ForOp();
 }
 
-static void widen(func::FuncOp program, Aligned aligned) {
-  for (KernelOp kernel : collect<KernelOp>(program)) {
-    WidthRemarks remarks(aligned == Aligned::All ? kernel : KernelOp());
-    for (scf::ForOp loop : collect<scf::ForOp>(kernel)) {
-      if (loop.getNumResults() != 0 || !VectorLoop::isShort(loop))
+static void widenLoops(KernelOp kernel, Filter isAllowed,
+                       WidthRemarks &remarks) {
+  for (scf::ForOp loop : collect<scf::ForOp>(kernel)) {
+    if (loop.getNumResults() != 0 || !VectorLoop::isShort(loop))
+      continue;
+    if (scf::ForOp outer = getOuter(loop)) {
+      VectorLoop pair({outer, loop});
+      ContiguousAccesses contiguous = findAccesses(pair, isAllowed);
+      if (llvm::any_of(contiguous, [](const ContiguousAccess &wide) {
+            return wide.loop == 0;
+          })) {
+        widen(pair, std::move(contiguous), isAllowed, remarks);
         continue;
-      if (scf::ForOp outer = getOuter(loop)) {
-        VectorLoop patch({outer, loop});
-        SmallVector<ContiguousAccess, 0> runs = findRuns(patch, aligned);
-        if (llvm::any_of(runs, [](const ContiguousAccess &run) {
-              return run.loop == 0;
-            })) {
-          remarks.reportWide(patch, runs);
-          widen(patch, runs, aligned);
-          continue;
-        }
-      }
-      VectorLoop chunk(loop);
-      if (SmallVector<ContiguousAccess, 0> runs = findRuns(chunk, aligned);
-          !runs.empty()) {
-        remarks.reportWide(chunk, runs);
-        widen(chunk, runs, aligned);
       }
     }
+    VectorLoop single(loop);
+    if (ContiguousAccesses contiguous = findAccesses(single, isAllowed);
+        !contiguous.empty())
+      widen(single, std::move(contiguous), isAllowed, remarks);
+  }
+}
+
+/// The line and the tile of each op under `kernel` that starts a copy.
+static SetVector<std::pair<Location, Value>> findAsyncCopies(KernelOp kernel) {
+  SetVector<std::pair<Location, Value>> copies;
+  for (const Access &access : getAccesses(kernel))
+    if (access.writes &&
+        getSynchronization(access.op).asynchrony == Asynchrony::Starts)
+      copies.insert({withoutName(access.op->getLoc()), access.storage});
+  return copies;
+}
+
+/// Which tensors start at a multiple of the widest access. Tiles always do.
+enum class Aligned : uint8_t { All, None };
+
+static void widen(func::FuncOp program, Aligned aligned) {
+  auto isAllowed = [&](const ContiguousAccess &wide) {
+    return aligned == Aligned::All ||
+           getScope(wide.access.storage) != Scope::Global;
+  };
+  for (KernelOp kernel : collect<KernelOp>(program)) {
+    // Remarks describe the program's own kernels, and not their fallbacks.
+    KernelOp described = aligned == Aligned::All ? kernel : KernelOp();
+    WidthRemarks remarks(described);
+    SetVector<std::pair<Location, Value>> lost;
+    if (described && wantsRemarks(kernel))
+      lost = findAsyncCopies(kernel);
+
+    widenLoops(kernel, isAllowed, remarks);
+    llvm::for_each(collect<CopyElementOp>(kernel), expandToLoadAndStore);
+
+    if (!lost.empty())
+      lost.set_subtract(findAsyncCopies(kernel));
+    for (auto [loc, tile] : lost)
+      reportSynchronous(loc, tile,
+                        "cp.async needs 4 or more neighbouring bytes in each "
+                        "thread, aligned in the tensor and in the tile");
     remarks.reportNarrow();
     extractByteIndices(kernel);
     eraseDeadOps(kernel);

@@ -18,17 +18,17 @@ static void report(const Access &access, int64_t elements, const Twine &limit) {
                    " at a time: " + limit);
 }
 
-static std::string findLimit(const VectorLoop &chunk,
-                             const ContiguousAccess &run) {
-  if (run.piece * getElementBytes(run.access.region.getType()) >= widestAccess)
+static std::string findLimit(const VectorLoop &nest,
+                             const ContiguousAccess &wide) {
+  if (wide.vectorWidth * getElementBytes(wide.access.region.getType()) >=
+      widestAccess)
     return "no access is wider";
-  if (run.piece == chunk.getWidth(run.loop) / run.repeat)
-    return "a thread takes only " + std::to_string(run.piece) +
+  if (wide.vectorWidth == nest.getTrips(wide.loop) / wide.repeat)
+    return "a thread takes only " + std::to_string(wide.vectorWidth) +
            " neighbouring elements";
-  if (Operation *tile = run.access.storage.getDefiningOp())
-    if (auto swizzle = tile->getAttrOfType<SwizzleAttr>(attr::swizzle);
-        swizzle && swizzle.getWidth() == run.piece)
-      return "its swizzle keeps no more together";
+  if (SwizzleAttr swizzle = getSwizzle(wide.access.region.getType());
+      swizzle && swizzle.getWidth() == wide.vectorWidth)
+    return "its swizzle keeps no more together";
   return "its address is not known to be aligned to more";
 }
 
@@ -50,13 +50,13 @@ WidthRemarks::Key WidthRemarks::getKey(const Access &access) {
   return {withoutName(access.op->getLoc()), access.storage, access.writes};
 }
 
-void WidthRemarks::reportWide(const VectorLoop &chunk,
-                              ArrayRef<ContiguousAccess> runs) {
+void WidthRemarks::reportWide(const VectorLoop &nest,
+                              ArrayRef<ContiguousAccess> contiguous) {
   if (!kernel)
     return;
-  for (const ContiguousAccess &run : runs) {
-    reported.insert(getKey(run.access));
-    report(run.access, run.piece, findLimit(chunk, run));
+  for (const ContiguousAccess &wide : contiguous) {
+    reported.insert(getKey(wide.access));
+    report(wide.access, wide.vectorWidth, findLimit(nest, wide));
   }
 }
 

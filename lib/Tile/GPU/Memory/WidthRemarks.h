@@ -12,8 +12,9 @@ class WidthRemarks {
 public:
   explicit WidthRemarks(KernelOp kernel);
 
-  /// To be called before `runs` are widened.
-  void reportWide(const VectorLoop &chunk, ArrayRef<ContiguousAccess> runs);
+  /// To be called before `contiguous` are widened.
+  void reportWide(const VectorLoop &nest,
+                  ArrayRef<ContiguousAccess> contiguous);
 
   /// Reports the kernel's other loads and stores.
   void reportNarrow();

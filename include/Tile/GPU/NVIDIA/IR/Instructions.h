@@ -11,8 +11,7 @@ namespace mlir::tile::ptx {
 
 /// The `extern __shared__` array through which a shared tile is reached.
 inline StringRef getSharedArray(AllocOp tile) {
-  auto name = tile->getAttrOfType<StringAttr>(attr::array);
-  return name ? name.getValue() : "shared_memory";
+  return tile.getArray().value_or("shared_memory");
 }
 
 /// The terms that add up to `offset`. Added to a pointer one by one, those that
