@@ -20,7 +20,7 @@ HARDWARE_NAMES = {
         *("cp_async_barrier", "fence_proxy_async", "pdl_", "cluster_"),
     ),
     "Pipelined": (
-        *("ws", "WS", "annotate_ws_", "annotate_producer_", "annotate_consumer_"),
+        *("WS", "annotate_ws_", "annotate_producer_", "annotate_consumer_"),
         *("set_max_nreg", "inc_max_nreg", "dec_max_nreg", "no_set_max_nreg"),
     ),
     "alloc_fragment": ("alloc_tmem",),

@@ -55,3 +55,21 @@ func.func @limit_from_the_caller(%limit: i32) {
   }
   return
 }
+
+// -----
+
+func.func @part_of_a_partition() {
+  %c96 = arith.constant 96 : i32
+  tile.kernel (%b) in (1) threads(128) {
+    %t = tile.thread_id 0
+    tile.partition warps(2 to 4) {
+      tile.barrier
+      %is_low = arith.cmpi slt, %t, %c96 : i32
+      scf.if %is_low {
+        // expected-error @below {{waits for all 64 threads of the partition, but thread 96 never reaches it}}
+        tile.barrier
+      }
+    }
+  }
+  return
+}

@@ -13,6 +13,14 @@ struct Partition {
   int64_t first = 0;
   int64_t size = 0;
 
+  static Partition of(PartitionOp op);
+  /// That of the nearest `tile.partition` around `op`, or else the whole block.
+  static Partition around(Operation *op);
+
+  int64_t getEnd() const { return first + size; }
+  bool contains(int64_t thread) const {
+    return first <= thread && thread < getEnd();
+  }
   bool operator==(const Partition &other) const {
     return first == other.first && size == other.size;
   }
@@ -23,28 +31,22 @@ class Partitions {
 public:
   explicit Partitions(KernelOp kernel) : kernel(kernel), uniformity(kernel) {}
 
-  /// The threads that run `block`, always together. Nothing if they are not a
-  /// partition, or if that is known only at run time.
-  std::optional<Partition> find(Block *block);
+  /// The threads that run `block`, always together. Nothing if some of the
+  /// partition around it may stay out.
+  std::optional<Partition> find(Block *block) const;
 
-  /// The partition of the nearest block around `op` that has one.
-  Partition getAround(Operation *op);
-
-  /// Fails, with a diagnostic, if a collective op has no partition.
-  LogicalResult requireForCollectives();
+  /// Fails, with a diagnostic, unless whole partitions do each collective op.
+  LogicalResult requireForCollectives() const;
 
   const Uniformity &getUniformity() const { return uniformity; }
 
-  /// Whether threads that reach `op` together may diverge inside it.
+  /// Whether threads that enter `op` together may take different paths in it.
+  /// Those of a `tile.partition` do not.
   bool diverges(Operation *op) const;
 
 private:
-  std::optional<Partition> narrow(Partition partition, Value condition,
-                                  bool holds) const;
-
   KernelOp kernel;
   Uniformity uniformity;
-  DenseMap<Block *, std::optional<Partition>> partitions;
 };
 
 } // namespace mlir::tile

@@ -193,6 +193,22 @@ def PrintInPlace : Print_Pass<"tile-print-in-place"> {
   }];
 }
 
+def PrintSignals : Print_Pass<"tile-print-signals"> {
+  let summary = "Print where a block's threads wait for each other";
+  let description = [{
+    ```mlir
+    tile.partition warps(0 to 1) { tile.barrier id(1) threads(64) } loc("a")
+    tile.partition warps(1 to 2) { tile.barrier id(1) threads(64) } loc("b")
+    ```
+    prints
+    ```text
+    a handoff from tile.partition a to tile.partition b
+    warps run apart
+    ```
+    Needs `--tile-lower-early-exits`.
+  }];
+}
+
 def PrintSources : Print_Pass<"tile-print-sources"> {
   let summary = "Print the reads of tensors that each write certainly depends on";
   let description = [{

@@ -5,6 +5,55 @@
 
 include "Tile/Utils/PassBase.td"
 
+def SuspendWaits : Tile_Pass<"tile-cpu-suspend-waits"> {
+  let summary = "Make a loop that polls a flag give way on each trip";
+  let description = [{
+    ```mlir
+    scf.while : () -> () {
+      %flag = tile.atomic or %zero, %Flag[%zero] order(acquire) : memref<1xi32>
+      %is_clear = arith.cmpi eq, %flag, %zero : i32
+      scf.condition(%is_clear)
+    } do {
+      scf.yield
+    }
+    ```
+    gets a `tile_machine.suspend` before its `scf.yield`. The loop notes progress
+    when it ends, and when it changes anything on which a wait's end depends. A
+    loop on a tensor's element that the kernel never writes stays as it is, since
+    only the host can end it.
+
+    Runs after `--tile-insert-barriers`: its notes need no barriers.
+  }];
+}
+
+def FormCoroutines : Tile_Pass<"tile-cpu-form-coroutines"> {
+  let summary = "Split a block whose threads signal each other into coroutines";
+  let description = [{
+    ```mlir
+    tile.kernel (%bx) in (1) threads(256) {
+      tile.partition warps(0 to 4) { tile.barrier id(1) threads(256) }
+      tile.partition warps(4 to 8) { tile.barrier id(1) threads(256) }
+    }
+    ```
+    becomes
+    ```mlir
+    tile.kernel (%bx) in (1) threads(128) {
+      tile_machine.coroutines 2 {
+      ^body(%group: i32):
+        scf.if %is_first { /* arrive; suspend until the phase changes */ }
+        scf.if %is_second { /* the same */ }
+      }
+    }
+    ```
+    Each coroutine is a group of threads that can stay in lockstep: as many as
+    the partitions and barriers allow, a warp if the kernel polls a flag, or one
+    thread if the lanes of a warp wait for each other. The first group of a
+    partition does its collective ops. Any other kernel is left as it is.
+
+    Runs after `--tile-cpu-suspend-waits`.
+  }];
+}
+
 def LowerThreads : Tile_Pass<"tile-cpu-lower-threads"> {
   let summary = "Run a block's per-thread code in loops over its threads";
   let description = [{
@@ -12,6 +61,40 @@ def LowerThreads : Tile_Pass<"tile-cpu-lower-threads"> {
     `tile.parallel` loops over the threads, which end at each barrier, shuffle and
     collective op. Control flow around those runs once for the block, with a mask of
     the threads that take it.
+
+    ```mlir
+    %t = tile.thread_id 0
+    tile.store %x, %s[%t] : memref<128xf32, #tile.scope<shared>>
+    tile.barrier
+    %y = tile.load %s[%next] : memref<128xf32, #tile.scope<shared>>
+    ```
+    becomes
+    ```mlir
+    tile.parallel (%t) in (128) { tile.store %x, %s[%t] : ... }
+    tile.parallel (%t) in (128) { %y = tile.load %s[%next] : ... }
+    ```
+    Runs after `--tile-insert-barriers` and `--tile-cpu-form-coroutines`.
+  }];
+}
+
+def ScheduleCoroutines : Tile_Pass<"tile-cpu-schedule-coroutines"> {
+  let summary = "Cut coroutines at their suspensions, and resume them in turn";
+  let description = [{
+    ```mlir
+    tile_machine.coroutines 2 { first; tile_machine.suspend %progress; second }
+    ```
+    becomes, in outline,
+    ```text
+    while any coroutine is live:
+      for group in 0..2:
+        if state[group] == 1: first; state[group] = 2
+        elif state[group] == 2: second; state[group] = 0
+      tile.assert that some recent round made progress
+    ```
+    Values and tiles that live across a suspension get an element for each group.
+
+    Runs after `--tile-cpu-lower-threads`, so that no suspension is inside a loop
+    over threads.
   }];
 }
 
@@ -70,7 +153,9 @@ def OutlineCPUKernels : Tile_Pass<"tile-cpu-outline-kernels"> {
     func.func @add(%X) -> i32 attributes {tile.host} { call @add_kernel(%X) }
     ```
     The blocks go into a function of their own for `tile_machine.launch`. Small tiles live
-    on the stack, and the others in that call's scratch.
+    on the stack, and the others in that call's scratch. A kernel that still has
+    a `tile_machine.suspend` waits for other blocks, so each call keeps many blocks
+    in its scratch and resumes them in turn.
 
     Runs after `--tile-cpu-vectorize` and `--tile-flatten-accesses`, when a kernel
     holds no op of the language but allocations and reports.

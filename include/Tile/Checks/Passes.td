@@ -23,6 +23,24 @@ def CheckOps : Tile_Pass<"tile-check-ops"> {
   }];
 }
 
+def CheckWaits : Tile_Pass<"tile-check-waits"> {
+  let summary = "Refuse a loop that waits for another thread by plain loads";
+  let description = [{
+    ```mlir
+    scf.while : () -> () {
+      %flag = tile.load %Flag[%zero] : memref<1xi32>
+      %is_clear = arith.cmpi eq, %flag, %zero : i32
+      scf.condition(%is_clear)
+    } do {
+      scf.yield
+    }
+    ```
+    is an error if the kernel writes `Flag` later, or in another block. A
+    compiler may read the flag once, or drop the loop, so this pass runs before
+    any canonicalization.
+  }];
+}
+
 def CheckBarriers : Tile_Pass<"tile-check-barriers"> {
   let summary = "Refuse barriers that some of their threads never reach";
   let description = [{

@@ -138,14 +138,30 @@ def FoldReshapes : GPU_Pass<"tile-gpu-fold-reshapes"> {
 }
 
 def Converge : GPU_Pass<"tile-gpu-converge"> {
-  let summary = "Bring all threads to barriers and collective ops";
+  let summary = "Bring all of a partition's threads to its barriers and collective ops";
   let description = [{
-    Where only some threads take a branch or a trip that holds one, all take it,
-    and the rest of its effects are masked. A branch that a fixed range of whole
-    warps takes stays as it is: those warps are a partition.
+    Where only some threads take a branch or a trip that holds one, all take it
+    if any would, and the rest of its effects are masked.
+
+    ```mlir
+    scf.if %mine {
+      tile.store %x, %s[%t] : memref<128xf32, #tile.scope<shared>>
+      tile.barrier
+    }
+    ```
+    becomes
+    ```mlir
+    %any = tile_machine.barrier_vote %mine
+    scf.if %any {
+      scf.if %mine {
+        tile.store %x, %s[%t] : memref<128xf32, #tile.scope<shared>>
+      }
+      tile.barrier
+    }
+    ```
+    Runs after `--tile-lower-early-exits` and `--tile-raise-partitions`, and again
+    after `--tile-insert-barriers`.
   }];
-  let options = [Option<"keepPartitions", "keep-partitions", "bool", "false",
-                        "Keep partitions apart even where they share memory">];
 }
 
 def SplitLiveRanges : GPU_Pass<"tile-gpu-split-live-ranges"> {
@@ -396,7 +412,18 @@ def AllocateShared : GPU_Pass<"tile-gpu-allocate-shared"> {
 def NameBarriers : GPU_Pass<"tile-gpu-name-barriers"> {
   let summary = "Make a partition's barriers wait for that partition alone";
   let description = [{
-    Each partition of several warps takes a barrier id that the kernel does not use.
+    Each partition of several warps takes a barrier id that the kernel does not
+    use, and a partition of one warp takes none. In a block of 128 threads,
+    ```mlir
+    tile.partition warps(0 to 3) { tile.barrier }
+    tile.partition warps(3 to 4) { tile.barrier }
+    ```
+    becomes
+    ```mlir
+    tile.partition warps(0 to 3) { tile.barrier id(1) threads(96) }
+    tile.partition warps(3 to 4) { tile.barrier warp }
+    ```
+    Runs after the last `--tile-gpu-converge`, when every barrier is placed.
   }];
 }
 

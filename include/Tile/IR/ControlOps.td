@@ -101,8 +101,8 @@ def Tile_BlockOp : Tile_RegionOp<"block", [Tile_InKernel]> {
 def Tile_LeaveOp : Tile_Op<"leave", [Tile_InKernel, Tile_ActsOutsideMemory]> {
   let summary = "Go to the end of an enclosing `tile.block`";
   let description = [{
-    It may leave only `scf.if`, serial loops and other blocks, and none that
-    has results. In `scf.while` it stands in the second region.
+    It may leave only `scf.if`, partitions, serial loops and other blocks, and
+    none that has results. In `scf.while` it stands in the second region.
   }];
   let arguments = (ins Tile_LabelType:$label);
   let assemblyFormat = "$label attr-dict";

@@ -16,10 +16,51 @@ def Tile_ThreadIdOp : Tile_Op<"thread_id", [Pure, Tile_InKernel, Tile_PerThread,
   let assemblyFormat = "$dim attr-dict";
 }
 
+def Tile_PartitionOp : Tile_Op<"partition", [Tile_InKernel, Tile_PerThread,
+    RecursiveMemoryEffects, NoRegionArguments,
+    SingleBlockImplicitTerminator<"YieldOp">,
+    DeclareOpInterfaceMethods<RegionBranchOpInterface,
+                              ["getRegionInvocationBounds"]>]> {
+  let summary = "Code that a range of warps runs, side by side with the rest";
+  let description = [{
+    The warps from `first` up to but not including `end` run the body, and the
+    others go on without waiting. Inside, those warps stand for the block: they
+    alone share a collective op, and a plain `tile.barrier` waits for them
+    alone. `tile.thread_id` still counts from the block's first thread.
+
+    Partitions signal each other by barriers that count their threads, or by
+    atomics on a flag. `role` names the partition in generated source.
+    `--tile-raise-partitions` makes this op from conditions on the thread.
+
+    ```mlir
+    tile.partition warps(0 to 4) role("producer") {
+      tile.copy %rows, %stage : memref<16x64xf16> to memref<16x64xf16, #tile.scope<shared>>
+      tile.barrier id(1) threads(256)
+    }
+    tile.partition warps(4 to 8) role("consumer") {
+      tile.barrier id(1) threads(256)
+    }
+    ```
+  }];
+  let arguments = (ins I32Attr:$first, I32Attr:$end, OptionalAttr<StrAttr>:$role);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    `warps` `(` $first `to` $end `)` (`role` `(` $role^ `)`)? $region attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_YieldOp : Tile_Op<"yield", [Pure, ReturnLike, Terminator,
+                                     HasParent<"PartitionOp">]> {
+  let summary = "The end of a `tile.partition`, which is not written out";
+  let assemblyFormat = "attr-dict";
+}
+
 def Tile_BarrierOp : Tile_Op<"barrier", [Tile_InKernel, Tile_Synchronizes]> {
   let summary = "Wait for other threads";
   let description = [{
-    Waits for every thread of the block that has not exited; with `warp`, for
+    Waits for every thread of the block, or of the `tile.partition` around it,
+    that has not exited; with `warp`, for
     those of this warp; with `threads`, for that many at the barrier named
     `id`. The compiler adds the barriers that tiles need by itself.
 

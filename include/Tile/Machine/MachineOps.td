@@ -193,6 +193,50 @@ def Tile_ConvertLayoutOp : Machine_Op<"convert_layout", [
   let hasVerifier = 1;
 }
 
+def Tile_CoroutinesOp : Machine_Op<"coroutines", [
+    Tile_InKernel, NoTerminator, SingleBlock, RecursiveMemoryEffects]> {
+  let summary = "Run several instances of a body on one core, in turn";
+  let description = [{
+    The body's argument numbers the instances. Each runs until it ends or comes
+    to a `tile_machine.suspend`, and has its own copy of every tile that the body
+    allocates. The op ends when they all have.
+
+    ```mlir
+    tile_machine.coroutines 4 {
+    ^body(%group: i32):
+    }
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntPositive, IntMaxValue<1024>]>:$count);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$count $region attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tile_SuspendOp : Machine_Op<"suspend", [Tile_Synchronizes]> {
+  let summary = "Let a CPU run what this code is waiting for";
+  let description = [{
+    Inside `tile_machine.coroutines` it lets the other instances run, and
+    elsewhere the other blocks. With `for_blocks` it does both.
+
+    Code that brings any wait nearer to its end sets `progress` to 1, and the
+    scheduler clears it. When it stays clear for long enough, the call fails
+    with a deadlock at the line of a suspension that gives its `reason`.
+
+    ```mlir
+    tile_machine.suspend %progress for_blocks reason("for a change to Flag")
+        : memref<i32, #tile.scope<shared>>
+    ```
+  }];
+  let arguments = (ins Arg<MemRefRankOf<[I32], [0]>, "", [MemRead, MemWrite]>:$progress,
+                       UnitAttr:$forBlocks, OptionalAttr<StrAttr>:$reason);
+  let assemblyFormat = [{
+    $progress oilist(`for_blocks` $forBlocks | `reason` `(` $reason `)`)
+    attr-dict `:` type($progress)
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_LockWordOp : Machine_Op<"lock_word", [Pure]> {
   let summary = "A word of device memory that all of a module's launches share";
   let description = [{

@@ -149,6 +149,27 @@ def LowerBlockVotes : Tile_Pass<"tile-lower-block-votes"> {
   }];
 }
 
+def RaisePartitions : Tile_Pass<"tile-raise-partitions"> {
+  let summary = "Turn conditions that pick a range of warps into partitions";
+  let description = [{
+    ```mlir
+    scf.if %thread_below_64 { ... } else { ... }
+    ```
+    becomes, in a block of 96 threads,
+    ```mlir
+    tile.partition warps(0 to 2) { ... }
+    tile.partition warps(2 to 3) { ... }
+    ```
+    A part of the condition on which all threads agree stays, inside the
+    partition. Where threads signal each other, any other branch on the thread
+    goes into a partition of the warps that may take it, so that a barrier in it
+    does not wait for the warps that it signals.
+
+    Runs after `--tile-lower-early-exits`. Later passes take no condition for a
+    partition.
+  }];
+}
+
 def LowerEarlyExits : Tile_Pass<"tile-lower-early-exits"> {
   let summary = "Turn break, continue and thread exit into conditions";
   let description = [{

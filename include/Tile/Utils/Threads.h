@@ -22,9 +22,15 @@ SmallVector<Value> gatherThreadIds(KernelOp kernel);
 /// Whether values pass into or out of the regions of `op`.
 bool carriesValues(Operation *op);
 
-/// Keeps the results of an `if`, or what a `for` carries, in variables. Fails,
-/// with a diagnostic, on a `while`.
-LogicalResult demoteResults(Operation *op);
+/// Keeps the results of an `if`, or what a loop carries, in variables.
+void demoteResults(Operation *op);
+
+/// Replaces `op` with a branch on `thread`, by default the thread's own number.
+void rewriteAsBranch(PartitionOp op, Value thread = {});
+
+/// Brings all of a partition's threads to each barrier and collective op that
+/// any of them reaches. Early exits must be lowered.
+void converge(KernelOp kernel);
 
 } // namespace mlir::tile
 

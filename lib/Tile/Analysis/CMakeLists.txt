@@ -10,12 +10,16 @@ add_tile_library(TileAnalysis
   LinearExpr.cpp
   Partitions.cpp
   Print/PrintAccesses.cpp
+  Print/PrintSignals.cpp
   Print/PrintValues.cpp
   Progression.cpp
   Ranges.cpp
   Reductions.cpp
+  Signals.cpp
   Sources.cpp
+  ThreadSets.cpp
   Uniformity.cpp
+  WaitLoops.cpp
 
   LINK
   TileIR

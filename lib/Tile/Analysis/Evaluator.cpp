@@ -1,6 +1,7 @@
 //===- Evaluator.cpp - Follow one run of a kernel in the abstract ---------===//
 
 #include "Tile/Analysis/Evaluator.h"
+#include "Tile/Analysis/Partitions.h"
 #include "Tile/IR/Buffers.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -208,6 +209,10 @@ std::optional<SymbolicInt> Evaluator::enters(Block *block) {
                ? getConstant((condition->offset != 0) == isThen)
                : getSymbol(*condition, isThen);
   }
+  if (auto partition = dyn_cast<PartitionOp>(owner))
+    return thread ? std::optional(
+                        getConstant(Partition::of(partition).contains(*thread)))
+                  : std::nullopt;
   if (isa<scf::WhileOp>(owner))
     return std::nullopt;
 

@@ -2,7 +2,10 @@
 
 #include "Tile/Analysis/InPlace.h"
 #include "Tile/Analysis/Progression.h"
+#include "Tile/Analysis/Signals.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <map>
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -141,7 +144,7 @@ static bool isReadFirst(IndexAnalysis &analysis, const Access &read,
     return false;
   for (Operation *loop = write.op->getParentOp(); !isa<func::FuncOp>(loop);
        loop = loop->getParentOp()) {
-    if (isa<scf::IfOp>(loop) || !loop->isAncestor(read.op))
+    if (isa<scf::IfOp, PartitionOp>(loop) || !loop->isAncestor(read.op))
       continue;
     if (!staysInIteration(analysis, read, write, loop) &&
         !isElementwise(analysis, read, write, loop))
@@ -157,6 +160,14 @@ bool tile::canRunInPlace(IndexAnalysis &analysis, ArrayRef<Access> accesses,
   if (outputType.getShape() != inputType.getShape() ||
       getElementBytes(outputType) != getElementBytes(inputType))
     return false;
+  // In a handoff, an earlier statement may wait for a later one.
+  std::map<Operation *, Signals> signals;
+  auto comesFirst = [&](const Access &read, const Access &write) {
+    auto kernel = write.op->getParentOfType<KernelOp>();
+    return &read < &write && !signals.try_emplace(kernel, kernel)
+                                  .first->second.shareHandoff(read.op, write.op,
+                                                              /*loop=*/nullptr);
+  };
   for (const Access &read : accesses) {
     if (read.storage != input)
       continue;
@@ -164,7 +175,7 @@ bool tile::canRunInPlace(IndexAnalysis &analysis, ArrayRef<Access> accesses,
       return false;
     for (const Access &write : accesses)
       if (write.storage == output && write.writes &&
-          !isReadFirst(analysis, read, write, &read < &write))
+          !isReadFirst(analysis, read, write, comesFirst(read, write)))
         return false;
   }
   return true;

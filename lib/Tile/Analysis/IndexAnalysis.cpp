@@ -1,6 +1,7 @@
 //===- IndexAnalysis.cpp - Linear forms and proofs about them -------------===//
 
 #include "Tile/Analysis/IndexAnalysis.h"
+#include "Tile/Analysis/Partitions.h"
 #include "Tile/IR/Ops.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -217,6 +218,31 @@ void IndexAnalysis::addCondition(Value condition, bool holds, Block *block,
   }
 }
 
+/// The bounds that the warps of `op` put on each index of a thread.
+static SmallVector<LinearExpr> getThreadFacts(PartitionOp op) {
+  auto kernel = op->getParentOfType<KernelOp>();
+  ArrayRef<int32_t> extents = kernel.getThreads();
+  Partition partition = Partition::of(op);
+  SmallVector<LinearExpr> facts;
+  kernel.walk([&](ThreadIdOp id) {
+    if (id.getDim() >= extents.size())
+      return;
+    int64_t stride = llvm::product_of(extents.take_front(id.getDim()));
+    int64_t extent = extents[id.getDim()];
+    int64_t low = partition.first / stride;
+    int64_t high = (partition.first + partition.size - 1) / stride;
+    // An index that wraps around within the partition may be anything.
+    if (low / extent != high / extent)
+      return;
+    LinearExpr index(id.getResult());
+    if (low % extent > 0)
+      facts.push_back(index - low % extent);
+    if (high % extent < extent - 1)
+      facts.push_back(index * BigInt(-1) + high % extent);
+  });
+  return facts;
+}
+
 IndexAnalysis::Facts IndexAnalysis::getFacts(Block *block) {
   if (auto known = blockFacts.find(block); known != blockFacts.end())
     return known->second;
@@ -228,6 +254,8 @@ IndexAnalysis::Facts IndexAnalysis::getFacts(Block *block) {
   if (auto branch = dyn_cast_if_present<scf::IfOp>(owner))
     addCondition(branch.getCondition(), block == branch.thenBlock(),
                  owner->getBlock(), facts);
+  if (auto partition = dyn_cast_if_present<PartitionOp>(owner))
+    llvm::append_range(facts, getThreadFacts(partition));
   blockFacts.try_emplace(block, facts);
   return facts;
 }

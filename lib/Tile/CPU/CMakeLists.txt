@@ -1,4 +1,10 @@
 add_tile_library(TileCPU
+  Coroutines/BlockScheduler.cpp
+  Coroutines/FormCoroutines.cpp
+  Coroutines/ScheduleCoroutines.cpp
+  Coroutines/StateMachine.cpp
+  Coroutines/SuspendWaits.cpp
+  Coroutines/Suspension.cpp
   ElideTiles.cpp
   FuseLoops.cpp
   Gemm/DeepenGemm.cpp
@@ -11,7 +17,6 @@ add_tile_library(TileCPU
   StreamWrites.cpp
   Threads/ExpandVotes.cpp
   Threads/LowerThreads.cpp
-  Threads/Meetings.cpp
   Threads/ThreadPreparation.cpp
   Vectorize/LaneCost.cpp
   Vectorize/LanePlan.cpp

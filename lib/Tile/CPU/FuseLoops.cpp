@@ -141,9 +141,14 @@ static ParallelOp keepLeading(ParallelOp loop, size_t depth) {
 
 /// Returns the fused loop, or null.
 static ParallelOp fuseUpwards(ParallelOp second, Level level) {
+  if (ordersMemory(second))
+    return {};
   unsigned distance = 0;
   for (Operation *op = second->getPrevNode(); op && distance < maxDistance;
        op = op->getPrevNode()) {
+    // Another block may write what the loops touch, while this one waits here.
+    if (ordersMemory(op))
+      break;
     auto first = dyn_cast<ParallelOp>(op);
     distance += op->getNumRegions();
     if (!first || getAccesses(first).size() + getAccesses(second).size() >

@@ -7,8 +7,12 @@
 // A block whose assert fails records the assert's number, from 1, and stops.
 // That number is the kernel's status, and the program has the messages.
 //
+// If blocks wait for each other, `add_blocks` ignores its range, and is a
+// worker as Coroutines/BlockScheduler.cpp describes.
+//
 //===----------------------------------------------------------------------===//
 
+#include "Coroutines/BlockScheduler.h"
 #include "Machine.h"
 #include "Tile/CPU/Passes.h"
 #include "Tile/IR/Buffers.h"
@@ -51,6 +55,7 @@ private:
                            IRMapping &mapping);
   SmallVector<OpFoldResult> getGrid(IRMapping &mapping);
   func::FuncOp buildBlocks(ArrayRef<Value> parameters);
+  IRMapping viewScratch(Value scratch, Value start);
   void fenceStreams(func::FuncOp function);
   void recordFailures(Value failure);
   Value launch(func::FuncOp blocks, ValueRange arguments, Value count,
@@ -65,6 +70,10 @@ private:
   SmallVector<std::pair<AllocOp, int64_t>> scratchTiles;
   int64_t scratchBytes = 0;
   SmallVector<AssertOp> asserts = collect<AssertOp>(kernel);
+  /// Present if blocks wait for each other. Each then has `scratchBytes` to
+  /// itself, in one of `slots` places.
+  std::optional<BlockScheduler> scheduler;
+  int64_t slots = 1;
 };
 
 } // namespace
@@ -73,7 +82,9 @@ void Outliner::placeTiles() {
   int64_t stackBytes = 0;
   for (AllocOp alloc : collect<AllocOp>(kernel)) {
     int64_t bytes = getTileBytes(alloc);
-    if (bytes > 0 && bytes <= maxStackTile && stackBytes + bytes <= maxStack) {
+    bool outlastsCall = scheduler && alloc->getParentOp() == kernel;
+    if (!outlastsCall && bytes > 0 && bytes <= maxStackTile &&
+        stackBytes + bytes <= maxStack) {
       stackBytes += bytes;
       allocateOnStack(alloc,
                       std::min<int64_t>(cacheLine, llvm::PowerOf2Ceil(bytes)));
@@ -115,6 +126,13 @@ void Outliner::fenceStreams(func::FuncOp function) {
     FenceOp::create(b);
 }
 
+static Value countBlocks(KernelBuilder &b, ArrayRef<OpFoldResult> grid) {
+  Value count = b.i64(1);
+  for (OpFoldResult extent : grid)
+    count = b.mul(count, b.max(extent, b.number(0)));
+  return count;
+}
+
 static MemRefType getFailureType(KernelBuilder &b) {
   return MemRefType::get({1}, b.getI32Type());
 }
@@ -140,8 +158,10 @@ Value Outliner::launch(func::FuncOp blocks, ValueRange arguments, Value count,
   WriteOp::create(b, b.i32(0), failure, b.i32(0));
   SmallVector<Value> all(arguments);
   all.push_back(failure);
-  Value status =
-      LaunchOp::create(b, blocks.getName(), count, all, scratchBytes, cost);
+  if (scheduler)
+    all.push_back(BlockScheduler::allocateBoard(b));
+  Value status = LaunchOp::create(b, blocks.getName(), count, all,
+                                  scratchBytes * slots, cost);
   return b.either(
       status, ReadOp::create(b, b.getI32Type(), failure, b.i32(0)).getResult());
 }
@@ -156,56 +176,88 @@ void Outliner::checkStatus(Value status) {
   requireSuccess(b, status);
 }
 
-func::FuncOp Outliner::buildBlocks(ArrayRef<Value> parameters) {
-  SmallVector<Type> extra(2, b.getI64Type());
-  size_t firstExtra = parameters.size() + !asserts.empty();
-  if (!asserts.empty())
-    extra.insert(extra.begin(), getFailureType(b));
-  if (scratchBytes != 0)
-    extra.push_back(MemRefType::get({ShapedType::kDynamic}, b.getI8Type()));
-  IRMapping mapping;
-  func::FuncOp function =
-      addFunction("_blocks", parameters, extra, {}, mapping);
-  function.setPrivate();
-  if (!asserts.empty()) {
-    function.setArgAttr(parameters.size(), attr::name,
-                        b.getStringAttr("failure"));
-    function.setArgAttr(parameters.size(), attr::written, b.getUnitAttr());
-  }
-  auto getExtra = [&](unsigned index, StringRef name) -> Value {
-    function.setArgAttr(firstExtra + index, attr::name, b.getStringAttr(name));
-    return function.getArgument(firstExtra + index);
-  };
-
-  if (scratchBytes != 0)
-    function.setArgAttr(function.getNumArguments() - 1, attr::noalias,
-                        b.getUnitAttr());
+/// Puts the large tiles in `scratch`, from the byte `start` on if there is one.
+IRMapping Outliner::viewScratch(Value scratch, Value start) {
+  IRMapping views;
   for (auto [alloc, offset] : scratchTiles) {
     MemRefType type = MemRefType::Builder(alloc.getType()).setMemorySpace({});
-    alloc.getResult().replaceAllUsesWith(memref::ViewOp::create(
-        b, alloc.getLoc(), type, getExtra(2, "scratch"),
-        arith::ConstantIndexOp::create(b, offset), ValueRange()));
+    Value shift =
+        start ? arith::IndexCastOp::create(b, b.getIndexType(),
+                                           b.add(start, b.number(offset)))
+              : arith::ConstantIndexOp::create(b, offset).getResult();
+    Value view = memref::ViewOp::create(b, alloc.getLoc(), type, scratch, shift,
+                                        ValueRange());
+    views.map(alloc.getResult(), view);
+    alloc.getResult().replaceAllUsesWith(view);
     alloc.erase();
   }
+  return views;
+}
 
+func::FuncOp Outliner::buildBlocks(ArrayRef<Value> parameters) {
+  SmallVector<std::pair<StringRef, Type>> extra;
+  bool mayFail = !asserts.empty() || scheduler;
+  if (mayFail)
+    extra.emplace_back("failure", getFailureType(b));
+  if (scheduler)
+    extra.emplace_back("board", BlockScheduler::getBoardType(b));
+  size_t written = extra.size();
+  extra.append({{"first", b.getI64Type()}, {"last", b.getI64Type()}});
+  if (scratchBytes != 0)
+    extra.emplace_back("scratch",
+                       MemRefType::get({ShapedType::kDynamic}, b.getI8Type()));
+  IRMapping mapping;
+  func::FuncOp function =
+      addFunction("_blocks", parameters,
+                  llvm::to_vector(llvm::make_second_range(extra)), {}, mapping);
+  function.setPrivate();
+  llvm::StringMap<Value> arguments;
+  for (auto [index, name] : llvm::enumerate(llvm::make_first_range(extra))) {
+    unsigned position = parameters.size() + index;
+    arguments[name] = function.getArgument(position);
+    function.setArgAttr(position, attr::name, b.getStringAttr(name));
+    if (index < written)
+      function.setArgAttr(position, attr::written, b.getUnitAttr());
+    if (name == "scratch")
+      function.setArgAttr(position, attr::noalias, b.getUnitAttr());
+  }
+
+  if (!scheduler)
+    viewScratch(arguments["scratch"], {});
   SmallVector<OpFoldResult> grid = getGrid(mapping);
-  b.loop(getExtra(0, "first"), getExtra(1, "last"), "block", [&](Value block) {
+  auto runBlock = [&](Value block) {
     for (auto [index, value] : llvm::zip(llvm::reverse(kernel.getCoordinates()),
                                          b.delinearize(block, grid)))
       index.replaceAllUsesWith(
           b.named(b.resize(value, index.getType()), getName(index)));
     moveKernelBody(b, kernel, mapping);
-  });
-  if (!asserts.empty())
-    recordFailures(function.getArgument(parameters.size()));
+  };
+  if (scheduler) {
+    auto viewSlot = [&](Value slot) {
+      return viewScratch(arguments["scratch"],
+                         b.mul(slot, b.i64(scratchBytes)));
+    };
+    scheduler->buildWorker(b,
+                           {arguments["board"], arguments["failure"],
+                            countBlocks(b, grid), slots, viewSlot, runBlock});
+    asserts = collect<AssertOp>(function);
+  } else {
+    b.loop(arguments["first"], arguments["last"], "block", runBlock);
+  }
+  if (mayFail)
+    recordFailures(arguments["failure"]);
   fenceStreams(function);
   func::ReturnOp::create(b);
   return function;
 }
 
 void Outliner::run() {
-  placeTiles();
   int64_t cost = estimateCost(kernel.getBody());
+  if (contains(kernel, llvm::IsaPred<SuspendOp>))
+    scheduler.emplace(kernel);
+  placeTiles();
+  if (scheduler)
+    slots = scheduler->countSlots(scratchBytes);
   bool isUnbounded = mayOutrunEstimate(kernel);
   SmallVector<Value> needed = getCaptures(kernel);
   llvm::append_range(needed, kernel.getDynamicExtents());
@@ -229,9 +281,7 @@ void Outliner::run() {
     func::FuncOp blocks = buildBlocks(parameters);
     blocks->moveBefore(entry);
     b.setInsertionPointToStart(&entry.front());
-    Value count = b.i64(1);
-    for (OpFoldResult extent : getGrid(mapping))
-      count = b.mul(count, b.max(extent, b.number(0)));
+    Value count = countBlocks(b, getGrid(mapping));
     func::ReturnOp::create(
         b, launch(blocks, entry.getArguments(), count,
                   isUnbounded ? -std::max<int64_t>(cost, 1) : cost));
@@ -260,8 +310,12 @@ struct OutlineCPUKernelsPass
       if (contains(program, isForGPU) ||
           failed(beginOutlining(program, llvm::IsaPred<AllocOp>)))
         return signalPassFailure();
-      for (auto [number, kernel] : llvm::enumerate(collect<KernelOp>(program)))
+      for (auto [number, kernel] :
+           llvm::enumerate(collect<KernelOp>(program))) {
+        if (failed(requireResumable(kernel)))
+          return signalPassFailure();
         Outliner(kernel, number, symbols).run();
+      }
     }
   }
 };

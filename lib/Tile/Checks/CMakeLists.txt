@@ -7,6 +7,7 @@ add_tile_library(TileChecks
   CheckOps.cpp
   CheckRaces.cpp
   CheckThreads.cpp
+  CheckWaits.cpp
   UnsetReads.cpp
 
   LINK

@@ -15,6 +15,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Evaluator.h"
+#include "Tile/Analysis/Partitions.h"
 #include "Tile/Checks/Passes.h"
 #include "Tile/IR/Walk.h"
 
@@ -36,11 +37,15 @@ static std::optional<llvm::BitVector> getMissedThreads(Operation *op) {
 
 static LogicalResult checkBlockBarrier(Operation *op) {
   std::optional<llvm::BitVector> absent = getMissedThreads(op);
-  if (!absent || absent->none())
+  Partition awaited = Partition::around(op);
+  int missing =
+      absent ? absent->find_first_in(awaited.first, awaited.getEnd()) : -1;
+  if (missing < 0)
     return success();
   return op->emitError("this barrier waits for all ")
-         << absent->size() << " threads of the block, but thread "
-         << absent->find_first() << " never reaches it";
+         << awaited.size << " threads of the "
+         << (op->getParentOfType<PartitionOp>() ? "partition" : "block")
+         << ", but thread " << missing << " never reaches it";
 }
 
 static LogicalResult checkCountedBarrier(BarrierOp barrier,

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Tile/Analysis/Signals.h"
 #include "Tile/Checks/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
@@ -46,7 +47,13 @@ static void zeroTile(const Access &read, Operation *firstUse) {
       << "or fill it first";
   warning.attachNote(tile.getLoc()) << name << " allocated here";
 
-  KernelBuilder b(tile.getParentBlock()->findAncestorOpInBlock(*firstUse));
+  // The whole block fills, which it cannot in the middle of a handoff.
+  Operation *place = tile.getParentBlock()->findAncestorOpInBlock(*firstUse);
+  Signals signals(place->getParentOfType<KernelOp>());
+  if (const Handoff *handoff = signals.findHandoff(place);
+      handoff && !handoff->contains(tile.getDefiningOp()))
+    place = handoff->first;
+  KernelBuilder b(place);
   FillOp::create(b, tile, b.constant(getValueType(tile.getType()), 0));
 }
 
@@ -87,6 +94,16 @@ static void zeroTensor(const Access &read, KernelOp kernel) {
   });
 }
 
+/// Whether `read` may wait for one of `uses` that writes, wherever that stands.
+static bool isHandedOver(const Access &read, ArrayRef<Access> uses) {
+  Signals signals(read.op->getParentOfType<KernelOp>());
+  const Handoff *handoff = signals.findHandoff(read.op);
+  return handoff && !read.isAtomic() &&
+         llvm::any_of(uses, [&](const Access &use) {
+           return use.writes && !use.reads && handoff->contains(use.op);
+         });
+}
+
 static LogicalResult checkProgram(func::FuncOp program) {
   llvm::MapVector<Value, SmallVector<Access>> usesOf;
   for (KernelOp kernel : collect<KernelOp>(program))
@@ -97,7 +114,7 @@ static LogicalResult checkProgram(func::FuncOp program) {
     if (!isTile && !isFreshTensor(storage, program))
       continue;
     const Access *read = findUnsetRead(uses);
-    if (!read)
+    if (!read || isHandedOver(*read, uses))
       continue;
     if (isTile)
       zeroTile(*read, uses[0].op);

@@ -84,7 +84,7 @@ constexpr Rule rules[] = {
   {"arith", "addf subf mulf negf minnumf maxnumf minimumf maximumf", none,
    F16 | BF16 | Vectors},
   {"arith", "truncf", none, F16 | BF16 | F32 | Vectors},
-  {"arith", "index_cast", none, Integer | Index},
+  {"arith", "index_cast", Integer | Index, Integer | Index},
 
   {"math", "fma sqrt absf", Wide | Vectors, Floats},
   {"math", "absf", none, F16 | BF16 | Vectors},
@@ -199,7 +199,8 @@ static StringRef findFault(Operation *op, bool isGPU) {
                       "must be a shared tile with an offset");
       })
       .Case([&](arith::IndexCastOp cast) {
-        return unless(cast.getIn().getType().isIndex(), "must cast from index");
+        return unless(cast.getIn().getType().isIndex() == isGPU,
+                      isGPU ? "must cast from index" : "must cast to index");
       })
       .Case<ReadOp, WriteOp>([&](auto access) {
         bool isPlain =

@@ -10,6 +10,7 @@
 
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/Analysis/Inputs.h"
+#include "Tile/Analysis/Signals.h"
 #include "Tile/Analysis/Sources.h"
 #include "Tile/Checks/Passes.h"
 #include "Tile/IR/Buffers.h"
@@ -468,9 +469,12 @@ static LogicalResult checkThreads(IndexAnalysis &analysis, KernelOp kernel) {
   if (kernel.getThreadCount() == 1)
     return success();
   SmallVector<Access> accesses = getAccesses(kernel);
+  Signals signals(kernel);
   SmallVector<Access> stores =
-      llvm::filter_to_vector(accesses, [](const Access &access) {
-        return isa<StoreOp>(access.op) &&
+      llvm::filter_to_vector(accesses, [&](const Access &access) {
+        // Threads that take turns do not store at the same time.
+        const Handoff *handoff = signals.findHandoff(access.op);
+        return isa<StoreOp>(access.op) && !(handoff && handoff->isContended) &&
                !access.op->getParentOfType<ParallelOp>() &&
                getScope(access.storage) != Scope::Local;
       });

@@ -54,11 +54,11 @@ LogicalResult tile::requireLayouts(KernelOp kernel) {
            }));
     else if (auto loop = dyn_cast<ParallelOp>(op); loop && getLayout(op))
       isReady = getLayout(op).getValue().getThreadCount() ==
-                partitions.getAround(op).size;
+                Partition::around(op).size;
     else if (auto gemm = dyn_cast<GemmOp>(op))
       isReady = gemm.getSplit() &&
                 getOperandLayout(gemm, GemmOperand::C).getThreadCount() ==
-                    partitions.getAround(op).size;
+                    Partition::around(op).size;
     if (!isReady)
       op->emitOpError("needs --tile-gpu-assign-layouts first");
     return !isReady;

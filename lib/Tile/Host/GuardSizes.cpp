@@ -328,7 +328,7 @@ Value WrapFinder::enterLastTrip(Block *block) {
     return known->second;
   Operation *owner = block->getParentOp();
   Value runs = enterLastTrip(owner->getBlock());
-  if (!runs || isa<scf::WhileOp>(owner) ||
+  if (!runs || isa<scf::WhileOp, PartitionOp>(owner) ||
       (isa<scf::IfOp>(owner) &&
        !hasAll(values.positions, owner->getOperands())))
     return {};

@@ -24,6 +24,7 @@ add_tile_library(TileIR
 
   LINK
   MLIRArithDialect
+  MLIRControlFlowInterfaces
   MLIRFuncDialect
   MLIRIR
   MLIRInferIntRangeInterface

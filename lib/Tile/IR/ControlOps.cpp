@@ -297,7 +297,8 @@ LogicalResult LeaveOp::verify() {
                        crossed->getNumOperands() == 0;
     if (crossed->getNumResults() == 0 &&
         (isWhileBody ||
-         isa<scf::IfOp, scf::ForOp, PipelinedOp, BlockOp>(crossed)))
+         isa<scf::IfOp, scf::ForOp, PipelinedOp, BlockOp, PartitionOp>(
+             crossed)))
       continue;
     InFlightDiagnostic error = emitOpError("cannot leave '")
                                << crossed->getName() << "' early";

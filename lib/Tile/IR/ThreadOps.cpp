@@ -5,6 +5,26 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+LogicalResult PartitionOp::verify() {
+  if ((*this)->getParentOfType<ParallelOp>())
+    return emitOpError("cannot be inside a 'tile.parallel', whose iterations "
+                       "belong to no warp");
+  int64_t first = getFirstAttr().getInt(), end = getEndAttr().getInt();
+  int64_t lowest = 0, limit = 0;
+  auto outer = (*this)->getParentOfType<PartitionOp>();
+  if (outer) {
+    lowest = outer.getFirst();
+    limit = outer.getEnd();
+  } else if (auto kernel = (*this)->getParentOfType<KernelOp>()) {
+    limit = llvm::divideCeilSigned(kernel.getThreadCount(), warpSize);
+  }
+  if (lowest <= first && first < end && end <= limit)
+    return success();
+  return emitOpError("expects at least one of the ")
+         << (outer ? "enclosing partition's" : "block's") << " warps, "
+         << lowest << " to " << limit << ", but got " << first << " to " << end;
+}
+
 LogicalResult tile::verifyBarrier(Operation *op, IntegerAttr id,
                                   IntegerAttr threads) {
   if (id && id.getValue().ugt(15))

@@ -57,6 +57,23 @@ Bounds ParallelOp::getLoopUpperBounds() {
 Bounds ParallelOp::getLoopSteps() { return repeatConstant(*this, 1); }
 
 //===----------------------------------------------------------------------===//
+// Branches
+//===----------------------------------------------------------------------===//
+
+/// A thread runs the body once, or passes over it.
+void PartitionOp::getSuccessorRegions(
+    RegionBranchPoint point, SmallVectorImpl<RegionSuccessor> &successors) {
+  if (point.isParent())
+    successors.emplace_back(&getRegion());
+  successors.emplace_back(getOperation(), getOperation()->getResults());
+}
+
+void PartitionOp::getRegionInvocationBounds(
+    ArrayRef<Attribute>, SmallVectorImpl<InvocationBounds> &bounds) {
+  bounds.emplace_back(0, 1);
+}
+
+//===----------------------------------------------------------------------===//
 // Ranges of integers
 //===----------------------------------------------------------------------===//
 

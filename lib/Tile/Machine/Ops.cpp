@@ -81,6 +81,27 @@ Synchronization UpdateOp::getSynchronization() {
                                             : Synchronization::signal();
 }
 
+LogicalResult CoroutinesOp::verify() {
+  if (getBody()->getNumArguments() != 1 ||
+      !getBody()->getArgument(0).getType().isSignlessInteger(32))
+    return emitOpError("expects one i32 argument, the instance's number");
+  if (!isa<KernelOp>((*this)->getParentOp()))
+    return emitOpError("must stand directly in a 'tile.kernel'");
+  return success();
+}
+
+LogicalResult SuspendOp::verify() {
+  auto tile = getProgress().getDefiningOp<AllocOp>();
+  if (!tile || !isa<KernelOp>(tile->getParentOp()))
+    return emitOpError(
+        "expects a tile that is allocated directly in its kernel");
+  return success();
+}
+
+Synchronization SuspendOp::getSynchronization() {
+  return Synchronization::fence();
+}
+
 Synchronization FenceOp::getSynchronization() {
   return Synchronization::fence();
 }

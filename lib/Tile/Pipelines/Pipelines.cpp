@@ -40,6 +40,7 @@ static void addCleanup(OpPassManager &pm) {
 static void addChecks(OpPassManager &pm) {
   pm.addPass(createInlineCalls());
   pm.addPass(createCheckOps());
+  pm.addPass(createCheckWaits());
   pm.addPass(createLowerReducers());
   pm.addPass(createApplyThreadMaps());
   pm.addPass(createSplitKernels());
@@ -66,6 +67,7 @@ static void addLegalization(OpPassManager &pm) {
   pm.addPass(createExpandCollectives());
   pm.addPass(createSimplifyIndices());
   addCleanup(pm);
+  pm.addPass(createRaisePartitions());
   pm.addPass(createLimitUnrolling());
   // Every later pass relies on what this one says may alias.
   pm.addPass(createMarkParameters());
@@ -90,7 +92,10 @@ static void addCPUMapping(OpPassManager &pm) {
   pm.addPass(createGuardAccesses({/*tiles=*/true}));
   pm.addPass(createSerializePipelines());
   pm.addPass(createInsertBarriers());
+  pm.addPass(createSuspendWaits());
+  pm.addPass(createFormCoroutines());
   pm.addPass(createLowerThreads());
+  pm.addPass(createScheduleCoroutines());
   pm.addPass(createDeepenGemm());
   // Before fusion, which merges the packing of a factor with its copy.
   pm.addPass(createLowerGemm());
@@ -131,7 +136,7 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createLowerRings());
   pm.addPass(createAllocateShared());
   pm.addPass(createInsertBarriers());
-  pm.addPass(createConverge({/*keepPartitions=*/true}));
+  pm.addPass(createConverge());
   pm.addPass(createNameBarriers());
   pm.addPass(createHoistLoads());
   addGuards(pm);

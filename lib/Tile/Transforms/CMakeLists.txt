@@ -18,6 +18,7 @@ add_tile_library(TileTransforms
   MarkNoWrap.cpp
   OwnedLoops.cpp
   PrivatizeFragments.cpp
+  RaisePartitions.cpp
   SerializePipelines.cpp
   SetTarget.cpp
   SimplifyIndices.cpp

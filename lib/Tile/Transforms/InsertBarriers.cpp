@@ -8,9 +8,14 @@
 // On a GPU it runs after shared memory is assigned, since two tiles may have
 // the same bytes. A barrier in a branch waits for the threads that take it.
 //
+// Threads that wait for a signal cannot also come to a barrier of the block. So
+// all that a handoff touches is ordered before it starts. Inside it, the author
+// orders one role against another, and each partition gets its own barriers.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Hazards.h"
+#include "Tile/Analysis/Signals.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
@@ -33,7 +38,7 @@ class BarrierPlacer {
 public:
   BarrierPlacer(KernelOp kernel, ArrayRef<Value> threadIds)
       : kernel(kernel), uniformity(kernel), hazards(uniformity, threadIds),
-        isGPU(TargetAttr::lookup(kernel).isGPU()) {}
+        signals(kernel), isGPU(TargetAttr::lookup(kernel).isGPU()) {}
 
   void run() {
     SmallVector<PendingAccess> pending;
@@ -44,12 +49,17 @@ public:
 private:
   SmallVector<Access> getSharedAccesses(Operation *op) const;
   Operation *findTripBarrier(Operation *op) const;
+  bool needsBarrier(Operation *op, const PendingAccess &earlier,
+                    const Access &later);
+  bool needsBarrier(Operation *op, ArrayRef<PendingAccess> pending,
+                    ArrayRef<Access> accesses);
   void visit(Block *block, SmallVector<PendingAccess> &pending);
   SmallVector<PendingAccess> visitRegions(Operation *op);
 
   KernelOp kernel;
   Uniformity uniformity;
   Hazards hazards;
+  Signals signals;
   bool isGPU;
   struct Visits {
     int count = 0;
@@ -98,11 +108,54 @@ Operation *BarrierPlacer::findTripBarrier(Operation *op) const {
   return barrier == loop.getBody()->end() ? nullptr : &*barrier;
 }
 
+/// Whether a barrier before `op` must order the two accesses. Within a handoff,
+/// this orders them itself if one partition can.
+bool BarrierPlacer::needsBarrier(Operation *op, const PendingAccess &earlier,
+                                 const Access &later) {
+  bool isInHandoff =
+      signals.shareHandoff(earlier.access.op, later.op, earlier.loop);
+  if ((isInHandoff && signals.isAuthorsToOrder(earlier.access.op, later.op)) ||
+      !hazards.isHazard(earlier, later))
+    return false;
+  PartitionOp partition =
+      isInHandoff ? signals.findPartitionOfBoth(earlier.access.op, later.op)
+                  : nullptr;
+  if (!partition || !op->isAncestor(partition)) {
+    report(op, earlier, later);
+    return true;
+  }
+  if (Operation *first = &partition.getBody()->front();
+      !isBlockBarrier(first)) {
+    report(first, earlier, later);
+    KernelBuilder(first).barrier();
+  }
+  return false;
+}
+
+bool BarrierPlacer::needsBarrier(Operation *op, ArrayRef<PendingAccess> pending,
+                                 ArrayRef<Access> accesses) {
+  return llvm::any_of(pending, [&](const PendingAccess &earlier) {
+    return llvm::any_of(accesses, [&](const Access &later) {
+      return needsBarrier(op, earlier, later);
+    });
+  });
+}
+
 void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
   for (Operation &op : *block) {
-    if (isBlockBarrier(&op)) {
+    if (isBlockBarrier(&op) || signals.ordersItsRole(&op)) {
       pending.clear();
       continue;
+    }
+    if (const Handoff *handoff = signals.findHandoff(&op);
+        handoff && handoff->first == &op) {
+      SmallVector<Access> all;
+      for (Operation &inner : handoff->getOps())
+        llvm::append_range(all, getSharedAccesses(&inner));
+      if (needsBarrier(&op, pending, all)) {
+        KernelBuilder(&op).barrier();
+        pending.clear();
+      }
     }
     bool canWaitInside = op.getNumRegions() != 0 && !isa<ParallelOp>(op);
     // The second visit sees the barriers of the first. More would change
@@ -121,14 +174,7 @@ void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
         llvm::append_range(accesses, getSharedAccesses(&inner));
     else
       accesses = getSharedAccesses(&op);
-    bool hasHazard = llvm::any_of(pending, [&](const PendingAccess &earlier) {
-      return llvm::any_of(accesses, [&](const Access &later) {
-        if (!hazards.isHazard(earlier, later))
-          return false;
-        report(&op, earlier, later);
-        return true;
-      });
-    });
+    bool hasHazard = needsBarrier(&op, pending, accesses);
     if (hasHazard)
       KernelBuilder(&op).barrier();
     if (hasHazard || (tripBarrier && getTripCount(cast<scf::ForOp>(op)) > 0))
@@ -137,9 +183,10 @@ void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
     if (canWaitInside)
       llvm::append_range(pending, visited[&op].pending);
     // A barrier in a divergent region orders nothing for the threads that stay
-    // outside, so all of the region's accesses are still pending.
-    if (!canWaitInside ||
-        (isGPU && uniformity.isDivergent(&op.getRegion(0).front())))
+    // outside, so all of the region's accesses are still pending. Only a CPU's
+    // lockstep keeps those threads back, and coroutines are not in lockstep.
+    if (!canWaitInside || ((isGPU || !signals.empty()) &&
+                           uniformity.isDivergent(&op.getRegion(0).front())))
       for (const Access &access : accesses)
         pending.push_back({access});
   }
@@ -161,7 +208,7 @@ SmallVector<PendingAccess> BarrierPlacer::visitRegions(Operation *op) {
       }
   };
   visitAll();
-  if (isa<scf::IfOp>(op))
+  if (isa<scf::IfOp, PartitionOp>(op))
     return pending;
   // A second walk orders the end of one trip before the start of the next. It
   // leaves nothing pending that the first walk did not.

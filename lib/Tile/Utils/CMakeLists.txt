@@ -3,6 +3,7 @@ add_tile_library(TileUtils
   Addressing.cpp
   Atomics.cpp
   Bounds.cpp
+  Convergence.cpp
   Gemms.cpp
   Guards.cpp
   Interior.cpp

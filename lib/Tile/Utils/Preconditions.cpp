@@ -4,6 +4,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -20,7 +21,7 @@ LogicalResult tile::requireShapes(Operation *root) {
 LogicalResult tile::requireIndexed(KernelOp kernel) {
   return failure(contains(kernel, [](Operation *op) {
     if (isa<AccessOpInterface, ElementCopyOpInterface, ViewOp, SliceOp, CopyOp,
-            FillOp, ReduceOp, ScanOp, GemmOp>(op) ||
+            FillOp, ReduceOp, ScanOp, GemmOp, SuspendOp>(op) ||
         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))
       return false;
     op->emitOpError("comes from a later stage than this pass");

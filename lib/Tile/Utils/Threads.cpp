@@ -62,10 +62,42 @@ bool tile::carriesValues(Operation *op) {
           (isa<scf::WhileOp>(op) && op->getNumOperands() != 0));
 }
 
-LogicalResult tile::demoteResults(Operation *op) {
-  if (isa<scf::WhileOp>(op))
-    return op->emitError("this op cannot carry values around a barrier or a "
-                         "collective op; keep them in local tiles");
+static void demoteWhile(scf::WhileOp loop) {
+  KernelBuilder b(loop);
+  auto allocate = [&](Value value) {
+    return b.alloc({}, value.getType(), Scope::Local, "carried");
+  };
+  SmallVector<Value> tested = llvm::map_to_vector(loop.getInits(), allocate);
+  SmallVector<Value> passed = llvm::map_to_vector(loop.getResults(), allocate);
+  auto storeAll = [&](ValueRange values, ValueRange variables) {
+    for (auto [value, variable] : llvm::zip(values, variables))
+      b.store(value, variable);
+  };
+  auto loadAll = [&](ValueRange values, ValueRange variables) {
+    for (auto [value, variable] : llvm::zip(values, variables))
+      value.replaceAllUsesWith(b.load(variable));
+  };
+
+  storeAll(loop.getInits(), tested);
+  auto plain = scf::WhileOp::create(b, TypeRange(), ValueRange());
+  loadAll(loop.getResults(), passed);
+  b.createBlock(&plain.getBefore());
+  loadAll(loop.getBeforeArguments(), tested);
+  b.take(loop.getBeforeBody());
+  storeAll(loop.getConditionOp().getArgs(), passed);
+  scf::ConditionOp::create(b, loop.getConditionOp().getCondition(),
+                           ValueRange());
+  b.createBlock(&plain.getAfter());
+  loadAll(loop.getAfterArguments(), passed);
+  b.take(loop.getAfterBody());
+  storeAll(loop.getYieldOp().getResults(), tested);
+  scf::YieldOp::create(b);
+  loop.erase();
+}
+
+void tile::demoteResults(Operation *op) {
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    return demoteWhile(loop);
   KernelBuilder b(op);
   auto loop = dyn_cast<scf::ForOp>(op);
   for (OpResult result : op->getResults()) {
@@ -101,5 +133,21 @@ LogicalResult tile::demoteResults(Operation *op) {
     }
   }
   op->erase();
-  return success();
+}
+
+void tile::rewriteAsBranch(PartitionOp op, Value thread) {
+  KernelBuilder b(op);
+  if (!thread)
+    thread = buildLinearThreadId(b, op->getParentOfType<KernelOp>());
+  Partition partition = Partition::of(op);
+  Value isInside;
+  if (partition.first > 0)
+    isInside = b.compare(KernelBuilder::Predicate::sge, thread,
+                         b.number(partition.first));
+  if (partition.getEnd() < op->getParentOfType<KernelOp>().getThreadCount())
+    isInside = b.both(isInside, b.less(thread, b.number(partition.getEnd())));
+  if (isInside && op.getRole())
+    b.named(isInside, "is_" + *op.getRole());
+  b.when(isInside, [&] { b.take(op.getBody()); });
+  op.erase();
 }

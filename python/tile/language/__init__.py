@@ -169,6 +169,7 @@ from tile.language.maths import (
     tanh,
     trunc,
 )
+from tile.language.partitions import WarpSpecialize, ws
 from tile.language.program import (
     Kernel,
     StridedTensor,

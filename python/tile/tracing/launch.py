@@ -26,6 +26,8 @@ class Launch:
         self.panel = 0
         # The most that a loop's index could be at any size, by digest, where that needs saying.
         self.ceilings: dict[int, float] = {}
+        # The warps of each partition around the statement being traced, outermost first.
+        self.partitions: list[range] = []
         # What the names of the language keep for the length of a launch.
         self.state: dict[str, Any] = {}
 

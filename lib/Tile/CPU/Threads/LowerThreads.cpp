@@ -10,6 +10,10 @@
 // A value that crosses from one loop to another is computed again if that is
 // cheap, and otherwise kept in an array with one element for each thread.
 //
+// All of the kernel's threads go through its statements together. Those that
+// must not are already split among coroutines, and the kernel's threads are
+// then those of one coroutine.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Threads/ThreadPreparation.h"
@@ -18,6 +22,7 @@
 #include "Tile/CPU/Passes.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
 #include "Tile/Utils/KernelBuilder.h"
 #include "Tile/Utils/Preconditions.h"
 #include "Tile/Utils/Programs.h"
@@ -243,14 +248,7 @@ Value ThreadLowering::provide(Value value, Block *section) {
   b.setInsertionPointToStart(section);
   Value result;
   if (auto id = dyn_cast<ThreadIdOp>(op)) {
-    SmallVector<OpFoldResult> extents;
-    for (int32_t extent : llvm::reverse(kernel.getThreads()))
-      extents.push_back(b.number(extent));
-    result =
-        id.getDim() < extents.size()
-            ? b.delinearize(thread, extents)[extents.size() - 1 - id.getDim()]
-            : b.i32(0);
-    b.named(result, getName(value));
+    result = buildThreadIndex(b, id, thread);
   } else if (isPlainComputation(op) && !isa<FloatType>(value.getType())) {
     IRMapping operands;
     for (Value operand : op->getOperands()) {
@@ -269,7 +267,10 @@ Value ThreadLowering::provide(Value value, Block *section) {
     Value &spill = spills[value];
     if (!spill) {
       KernelBuilder saver(op);
-      saver.setInsertionPointToStart(kernel.getBody());
+      // Each coroutine has its own threads, and so its own array.
+      auto coroutines = op->getParentOfType<CoroutinesOp>();
+      saver.setInsertionPointToStart(coroutines ? coroutines.getBody()
+                                                : kernel.getBody());
       StringRef name = getName(value);
       spill = saver.alloc(threads, value.getType(), Scope::Shared,
                           name.empty() ? "saved" : name);
@@ -345,10 +346,7 @@ struct LowerThreadsPass : tile::impl::LowerThreadsBase<LowerThreadsPass> {
     if (Uniformity(kernel).containsPerThread(kernel)) {
       if (failed(requireExpanded(kernel)) || failed(requireIndexed(kernel)))
         return failure();
-      FailureOr<Value> self = prepareThreads(kernel);
-      if (failed(self))
-        return failure();
-      ThreadLowering(kernel, *self).run();
+      ThreadLowering(kernel, prepareThreads(kernel)).run();
     }
     for (BarrierOp barrier : collect<BarrierOp>(kernel))
       barrier.erase();

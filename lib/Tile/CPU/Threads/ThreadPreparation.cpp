@@ -6,6 +6,7 @@
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
 #include "Tile/Utils/Loops.h"
 #include "Tile/Utils/Programs.h"
 #include "Tile/Utils/Threads.h"
@@ -26,21 +27,57 @@ bool tile::needsLockstep(const Uniformity &uniformity, Operation *op) {
   return hasUniformResult ||
          contains(op,
                   [](Operation *inner) {
-                    return isa<BarrierOp, ShuffleOp>(inner) ||
+                    return getSynchronization(inner).isRendezvous ||
                            inner->hasTrait<Collective>();
                   }) ||
          llvm::any_of(getAccesses(op), writesOnce);
 }
 
+Value tile::buildThreadIndex(KernelBuilder &b, ThreadIdOp id, Value thread) {
+  SmallVector<OpFoldResult> extents;
+  for (int32_t extent :
+       llvm::reverse(id->getParentOfType<KernelOp>().getThreads()))
+    extents.push_back(b.number(extent));
+  if (id.getDim() >= extents.size())
+    return b.i32(0);
+  return b.named(
+      b.delinearize(thread, extents)[extents.size() - 1 - id.getDim()],
+      getName(id));
+}
+
 /// Shares a loop among the threads that reach it, in the order of their ids.
-static void dealAmongPresent(ParallelOp loop) {
+/// Groups that are not in lockstep count themselves in the order of their
+/// turns.
+static void dealAmongPresent(ParallelOp loop, bool isLockstep) {
   KernelBuilder b(loop);
   Value present = b.alloc({}, b.getI32Type(), Scope::Shared, "present");
+  if (!isLockstep)
+    b.barrier();
   b.store(b.i32(0), present);
+  if (!isLockstep)
+    b.barrier();
   // A loop over threads that uses an atomic's result runs serially.
   Value rank = b.named(b.atomic(Combiner::Add, b.i32(1), present), "rank");
   b.barrier();
   dealIterations(loop, rank, OpFoldResult(b.load(present)));
+}
+
+void tile::dealThreadBoundLoops(KernelOp kernel, bool isLockstep) {
+  Partitions partitions(kernel);
+  SmallVector<std::pair<ParallelOp, std::optional<Partition>>> threadBound;
+  for (ParallelOp loop : getOutermostLoops(kernel))
+    if (partitions.getUniformity().containsPerThread(loop) ||
+        (!isLockstep &&
+         (hasRendezvous(loop) || contains(loop, llvm::IsaPred<SuspendOp>))))
+      threadBound.emplace_back(loop, partitions.find(loop->getBlock()));
+  for (auto [nest, partition] : threadBound) {
+    ParallelOp loop = flattenNest(nest);
+    KernelBuilder b(loop);
+    if (partition)
+      dealIterations(loop, buildRank(b, kernel, *partition), partition->size);
+    else
+      dealAmongPresent(loop, isLockstep);
+  }
 }
 
 /// The thread that `self` reads from. One that would fall outside its group of
@@ -82,7 +119,7 @@ static void expandShuffle(ShuffleOp op, Value self, KernelOp kernel) {
   op.erase();
 }
 
-static LogicalResult demoteAllResults(KernelOp kernel) {
+static void demoteAllResults(KernelOp kernel) {
   Uniformity uniformity(kernel);
   SmallVector<Operation *> demoted;
   kernel.walk([&](Operation *op) {
@@ -97,34 +134,20 @@ static LogicalResult demoteAllResults(KernelOp kernel) {
          llvm::any_of(op->getResults(), varies)))
       demoted.push_back(op);
   });
-  return success(llvm::all_of(
-      demoted, [](Operation *op) { return succeeded(demoteResults(op)); }));
+  llvm::for_each(demoted, demoteResults);
 }
 
-FailureOr<Value> tile::prepareThreads(KernelOp kernel) {
+Value tile::prepareThreads(KernelOp kernel) {
   KernelBuilder b(kernel);
   b.setInsertionPointToStart(kernel.getBody());
   Value self = buildLinearThreadId(b, kernel);
-  if (failed(weaveMeetings(kernel)))
-    return failure();
-
-  Uniformity before(kernel);
-  SmallVector<std::pair<ParallelOp, bool>> threadBound;
-  for (ParallelOp loop : getOutermostLoops(kernel))
-    if (before.containsPerThread(loop))
-      threadBound.emplace_back(loop, before.isDivergent(loop->getBlock()));
-  for (auto [nest, isDivergent] : threadBound) {
-    ParallelOp loop = flattenNest(nest);
-    if (isDivergent)
-      dealAmongPresent(loop);
-    else
-      dealIterations(loop, self, kernel.getThreadCount());
-  }
+  dealThreadBoundLoops(kernel, /*isLockstep=*/true);
+  for (PartitionOp partition : collect<PartitionOp>(kernel))
+    rewriteAsBranch(partition, self);
   for (ShuffleOp shuffle : collect<ShuffleOp>(kernel))
     expandShuffle(shuffle, self, kernel);
   expandWarpVotes(kernel, self);
-  if (failed(demoteAllResults(kernel)))
-    return failure();
+  demoteAllResults(kernel);
 
   Uniformity after(kernel);
   SmallVector<scf::ForOp> ragged;

@@ -4,6 +4,7 @@
 #define TILE_LIB_CPU_THREADS_THREADPREPARATION_H
 
 #include "Tile/Analysis/Uniformity.h"
+#include "Tile/Utils/KernelBuilder.h"
 
 namespace mlir::tile {
 
@@ -12,13 +13,17 @@ namespace mlir::tile {
 /// or it has a result that all threads share.
 bool needsLockstep(const Uniformity &uniformity, Operation *op);
 
-/// Merges the branches whose threads wait for each other at named barriers.
-LogicalResult weaveMeetings(KernelOp kernel);
+/// The value of `id` in the thread whose number in the block is `thread`.
+Value buildThreadIndex(KernelBuilder &b, ThreadIdOp id, Value thread);
 
-/// Rewrites what lockstep cannot take as it is. Afterwards there is no shuffle,
-/// and control flow that needs lockstep has no results and no varying bounds.
-/// Returns the thread's linear index.
-FailureOr<Value> prepareThreads(KernelOp kernel);
+/// Gives each thread its own iterations of the parallel loops in which it
+/// matters who runs which. Unless `isLockstep`, that includes loops that wait.
+void dealThreadBoundLoops(KernelOp kernel, bool isLockstep);
+
+/// Rewrites what lockstep cannot take as it is. Afterwards there is no shuffle
+/// or partition, and control flow that needs lockstep has no results and no
+/// varying bounds. Returns the thread's linear index.
+Value prepareThreads(KernelOp kernel);
 
 } // namespace mlir::tile
 

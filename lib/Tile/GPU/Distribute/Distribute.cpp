@@ -256,10 +256,9 @@ void LoopDistributor::run() {
 
 static void distribute(KernelOp kernel) {
   SmallVector<std::pair<Operation *, Partition>> collectives;
-  Partitions partitions(kernel);
   kernel.walk([&](Operation *op) {
     if (op->hasTrait<Collective>())
-      collectives.emplace_back(op, partitions.getAround(op));
+      collectives.emplace_back(op, Partition::around(op));
   });
   for (const Access &access : getAccesses(kernel))
     if (isFragment(access) && access.getElement())
@@ -303,6 +302,8 @@ static void distribute(KernelOp kernel) {
     fragment.replaceAllUsesWith(locals.lookup(fragment.getResult()));
     fragment.erase();
   }
+  for (PartitionOp partition : collect<PartitionOp>(kernel))
+    rewriteAsBranch(partition);
   eraseDeadOps(kernel);
 }
 

@@ -106,7 +106,7 @@ SmallVector<Anchor, 0> tile::findAnchors(KernelOp kernel,
           uniformity.containsPerThread(loop))
         return WalkResult::skip();
     } else if (auto constrained = dyn_cast<LayoutConstraintOpInterface>(op)) {
-      anchor = describeConstraints(constrained, partitions.getAround(op).size);
+      anchor = describeConstraints(constrained, Partition::around(op).size);
     } else if (auto access = dyn_cast<AccessOpInterface>(op);
                access && getScope(access.getBuffer()) == Scope::Fragment) {
       anchor.uses.emplace_back(getAccesses(op)[0], ParallelOp(), analysis);
@@ -118,7 +118,7 @@ SmallVector<Anchor, 0> tile::findAnchors(KernelOp kernel,
     }
     anchor.op = op;
     anchor.position = static_cast<int>(anchors.size());
-    anchor.partition = partitions.getAround(op);
+    anchor.partition = Partition::around(op);
     anchor.frequency = guessFrequency(op);
     for (int64_t extent : anchor.extents)
       anchor.points *= static_cast<double>(extent);

@@ -194,7 +194,7 @@ static LogicalResult assignLayouts(KernelOp kernel) {
   while (true) {
     gatherReductions(kernel, gathered);
     Partitions partitions(kernel);
-    LayoutSolver solver(findAnchors(kernel, partitions), partitions);
+    LayoutSolver solver(findAnchors(kernel, partitions));
     for (const Anchor &anchor : solver.getAnchors())
       if (anchor.isConstrained() && anchor.choices.empty())
         return anchor.op->emitOpError("cannot be divided among ")

@@ -62,7 +62,7 @@ static bool coversFragment(const Anchor &anchor, const FragmentUse &use) {
                        }));
 }
 
-LayoutSolver::LayoutSolver(SmallVector<Anchor, 0> found, Partitions &partitions)
+LayoutSolver::LayoutSolver(SmallVector<Anchor, 0> found)
     : anchors(std::move(found)) {
   auto getPriority = [](const Anchor &anchor) {
     return anchor.isConstrained()
@@ -79,7 +79,7 @@ LayoutSolver::LayoutSolver(SmallVector<Anchor, 0> found, Partitions &partitions)
       fragment.partition =
           fragment.anchors.empty() || fragment.partition == anchor.partition
               ? anchor.partition
-              : partitions.getAround(use.fragment);
+              : Partition::around(use.fragment);
       fragment.anchors.insert(index);
     }
 }

@@ -31,7 +31,7 @@ namespace mlir::tile {
 class LayoutSolver {
 public:
   /// Each anchor with layout constraints must have a choice.
-  LayoutSolver(SmallVector<Anchor, 0> found, Partitions &partitions);
+  explicit LayoutSolver(SmallVector<Anchor, 0> found);
 
   void solve();
 

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Signals.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
@@ -161,6 +162,23 @@ static void split(AllocOp tile) {
   llvm::for_each(sunk, split);
 }
 
+/// Whether the uses of `tile` may happen in another order than the text's,
+/// because threads that signal each other make them.
+static bool passesBetweenRoles(AllocOp tile, const Signals &signals,
+                               const Partitions &partitions) {
+  SmallVector<std::optional<Partition>> users;
+  for (Operation *user : tile->getUsers()) {
+    const Handoff *handoff = signals.findHandoff(user);
+    if (handoff && handoff->isContended)
+      return true;
+    while (auto loop = user->getParentOfType<ParallelOp>())
+      user = loop;
+    users.push_back(partitions.find(user->getBlock()));
+  }
+  return getScope(tile.getType()) == Scope::Shared &&
+         (llvm::is_contained(users, std::nullopt) || !llvm::all_equal(users));
+}
+
 namespace {
 
 struct SplitLiveRangesPass
@@ -175,7 +193,14 @@ struct SplitLiveRangesPass
     for (KernelOp kernel : collect<KernelOp>(getOperation())) {
       if (failed(requireExpanded(kernel, /*allowPipelines=*/true)))
         return signalPassFailure();
-      for (AllocOp tile : collect<AllocOp>(kernel))
+      SmallVector<AllocOp> tiles = collect<AllocOp>(kernel);
+      if (Signals signals(kernel); !signals.empty()) {
+        Partitions partitions(kernel);
+        llvm::erase_if(tiles, [&](AllocOp tile) {
+          return passesBetweenRoles(tile, signals, partitions);
+        });
+      }
+      for (AllocOp tile : tiles)
         if (getScope(tile.getType()) != Scope::Local &&
             llvm::none_of(tile->getUsers(), llvm::IsaPred<ViewOp>))
           split(tile);

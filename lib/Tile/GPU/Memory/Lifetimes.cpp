@@ -3,6 +3,7 @@
 #include "Memory/Lifetimes.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Partitions.h"
+#include "Tile/Analysis/Signals.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -15,10 +16,27 @@ void Lifetimes::number(Operation *op, unsigned &next) {
   spans[op] = {first, next - 1};
 }
 
+/// The last of the partitions that stand in a row from `op` on, forwards or
+/// backwards, and that have no warp in common with it.
+static Operation *findFarthestPeer(Operation *op, bool isForwards) {
+  auto own = dyn_cast<PartitionOp>(op);
+  Operation *farthest = op;
+  while (own && (op = isForwards ? op->getNextNode() : op->getPrevNode())) {
+    auto other = dyn_cast<PartitionOp>(op);
+    if (other &&
+        (other.getEnd() <= own.getFirst() || own.getEnd() <= other.getFirst()))
+      farthest = op;
+    else if (!isa<AllocOp>(op) && !isMemoryEffectFree(op))
+      break;
+  }
+  return farthest;
+}
+
 Lifetimes::Lifetimes(KernelOp kernel) {
   unsigned next = 0;
   number(kernel, next);
   Partitions partitions(kernel);
+  Signals signals(kernel);
   for (const Access &access : getAccesses(kernel)) {
     if (getScope(access.storage) != Scope::Shared)
       continue;
@@ -26,9 +44,15 @@ Lifetimes::Lifetimes(KernelOp kernel) {
     // A loop around a use may come back to it.
     Operation *user = tile->getBlock()->findAncestorOpInBlock(*access.op);
     for (Operation *outer = user; outer != kernel; outer = outer->getParentOp())
-      if (partitions.diverges(outer))
+      if (isa<PartitionOp>(outer) || partitions.diverges(outer))
         user = outer;
-    Span span = getSpan(user);
+    // Partitions side by side could share bytes only by taking turns, and
+    // those that signal each other cannot take turns.
+    Span span{getSpan(findFarthestPeer(user, /*isForwards=*/false)).first,
+              getSpan(findFarthestPeer(user, /*isForwards=*/true)).last};
+    if (const Handoff *handoff = signals.findHandoff(access.op))
+      span = {std::min(span.first, getSpan(handoff->first).first),
+              std::max(span.last, getSpan(handoff->last).last)};
     auto [life, isNew] = lives.try_emplace(tile, span);
     life->second = {std::min(life->second.first, span.first),
                     std::max(life->second.last, span.last)};

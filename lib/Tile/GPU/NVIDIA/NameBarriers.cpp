@@ -1,4 +1,14 @@
 //===- NameBarriers.cpp - Make a partition's barriers wait for it alone ---===//
+//
+// Before:                            After:
+//   tile.partition warps(0 to 3)       tile.partition warps(0 to 3)
+//     tile.barrier                       tile.barrier id(1) threads(96)
+//   tile.partition warps(3 to 4)       tile.partition warps(3 to 4)
+//     tile.barrier                       tile.barrier warp
+//
+// Runs when every barrier is placed, and all of a partition reaches each.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Partitions.h"
 #include "Tile/GPU/Passes.h"
@@ -20,10 +30,9 @@ static LogicalResult nameBarriers(KernelOp kernel) {
   kernel.walk([&](BarrierOp barrier) {
     llvm::erase(free, static_cast<int>(barrier.getId().value_or(0)));
   });
-  Partitions partitions(kernel);
   DenseMap<std::pair<int64_t, int64_t>, int> ids;
   auto name = [&](auto op) {
-    Partition partition = partitions.getAround(op);
+    Partition partition = Partition::around(op);
     if (op.getThreads() || partition.size == kernel.getThreadCount())
       return WalkResult::advance();
     int &id = ids[{partition.first, partition.size}];
@@ -38,7 +47,7 @@ static LogicalResult nameBarriers(KernelOp kernel) {
       free.erase(free.begin());
     }
     op.setId(id);
-    op.setThreads(partition.size);
+    op.setThreads(llvm::alignTo(partition.size, warpSize));
     return WalkResult::advance();
   };
   return failure(kernel
@@ -46,7 +55,7 @@ static LogicalResult nameBarriers(KernelOp kernel) {
                        auto barrier = dyn_cast<BarrierOp>(op);
                        if (barrier && !barrier.getWarp() &&
                            !barrier.getThreads() &&
-                           partitions.getAround(op).size == warpSize &&
+                           Partition::around(op).size <= warpSize &&
                            kernel.getThreadCount() > warpSize)
                          barrier.setWarp(true);
                        if (barrier && !barrier.getWarp())

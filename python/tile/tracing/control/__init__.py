@@ -1,6 +1,6 @@
 """Launches, branches, loops and early exits."""
 
-from tile.tracing.control.branches import Branch, require, when
+from tile.tracing.control.branches import Branch, Partition, require, when
 from tile.tracing.control.choices import Fork, check_arms, if_chosen
 from tile.tracing.control.exits import Exit, leave
 from tile.tracing.control.launches import Kernel
@@ -14,6 +14,7 @@ __all__ = [
     "Kernel",
     "Loop",
     "Parallel",
+    "Partition",
     "Serial",
     "While",
     "check_arms",

@@ -1,4 +1,4 @@
-"""What depends on a condition: `if` and `assert`."""
+"""What depends on a condition: `if`, partitions and `assert`."""
 
 from __future__ import annotations
 
@@ -69,6 +69,28 @@ class Branch:
         self._builder.close(self._arms[-1])
         if self._builder.kernel is None:
             self._builder.launch_conditions.pop()
+
+
+class Partition:
+    """Code for a range of warps, which are the threads in which `is_member` holds."""
+
+    def __init__(self, warps: range, is_member: Expr) -> None:
+        self._builder = current()
+        self._open = self._builder.require_kernel("a partition").partitions
+        self._warps, self._is_member = warps, is_member
+
+    def then(self) -> None:
+        """Starts the body."""
+        self._scope = self._builder.open("if")
+        self._scope.condition = self._is_member
+        self._open.append(self._warps)
+
+    def end(self) -> None:
+        """Ends the statement."""
+        self._open.pop()
+        self._builder.close(self._scope)
+        warps = f"warps({self._warps.start} to {self._warps.stop})"
+        self._builder.emit(f"tile.partition {warps} {{\n{self._scope}}}")
 
 
 @contextmanager

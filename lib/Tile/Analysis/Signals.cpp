@@ -1,0 +1,423 @@
+//===- Signals.cpp - Where a block's threads wait for each other ----------===//
+//
+// 1. Link each wait loop to the later writes of its flag by other threads, and
+//    link the ops that signal in ways that cannot be counted.
+// 2. Cut each block's statements wherever no link crosses, and the barriers on
+//    both sides of the cut can complete among themselves.
+// 3. What is left uncut is a handoff, unless it is one op whose regions can
+// each
+//    be cut on their own.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tile/Analysis/Signals.h"
+#include "Tile/Analysis/Evaluator.h"
+#include "Tile/IR/Walk.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+bool Handoff::contains(Operation *op) const {
+  Operation *peer = first->getBlock()->findAncestorOpInBlock(*op);
+  return peer && !peer->isBeforeInBlock(first) && !last->isBeforeInBlock(peer);
+}
+
+/// The innermost op around both.
+static Operation *findCommonParent(Operation *lhs, Operation *rhs) {
+  Operation *parent = lhs->getParentOp();
+  while (!parent->isProperAncestor(rhs))
+    parent = parent->getParentOp();
+  return parent;
+}
+
+/// The op around `op` that stands directly in `parent`.
+static Operation *findChild(Operation *parent, Operation *op) {
+  while (op->getParentOp() != parent)
+    op = op->getParentOp();
+  return op;
+}
+
+static bool comesFirst(Operation *lhs, Operation *rhs) {
+  Operation *parent = findCommonParent(lhs, rhs);
+  lhs = findChild(parent, lhs);
+  rhs = findChild(parent, rhs);
+  return lhs->getBlock() == rhs->getBlock()
+             ? lhs->isBeforeInBlock(rhs)
+             : lhs->getParentRegion()->getRegionNumber() <
+                   rhs->getParentRegion()->getRegionNumber();
+}
+
+/// Whether a statement between those of `first` and `last` passes `predicate`.
+static bool anyBetween(Operation *first, Operation *last,
+                       function_ref<bool(Operation *)> predicate) {
+  Operation *parent = findCommonParent(first, last);
+  first = findChild(parent, first);
+  last = findChild(parent, last);
+  return first->getBlock() == last->getBlock() &&
+         std::any_of(++first->getIterator(), last->getIterator(),
+                     [&](Operation &op) { return predicate(&op); });
+}
+
+/// Whether some warp has a thread of `lhs`, and a different one of `rhs`.
+static bool meetInWarp(const ThreadSet &lhs, const ThreadSet &rhs) {
+  return llvm::any_of(lhs.set_bits(), [&](unsigned thread) {
+    unsigned first = thread / warpSize * warpSize;
+    unsigned end = std::min<unsigned>(first + warpSize, rhs.size());
+    return rhs.find_first_in(first, thread) >= 0 ||
+           rhs.find_first_in(thread + 1, end) >= 0;
+  });
+}
+
+static ThreadSet subtract(ThreadSet lhs, const ThreadSet &rhs) {
+  return lhs.reset(rhs);
+}
+
+/// Whether it is known only at run time which threads go from the op around
+/// `block` into it.
+bool Signals::isUncertain(Block *block) {
+  Operation *owner = block->getParentOp();
+  if (owner == kernel || !partitions->diverges(owner))
+    return false;
+  return !isa<scf::IfOp>(owner) ||
+         llvm::any_of(sets.get(block).rest, [&](const Test &test) {
+           return partitions->getUniformity().isVarying(test.condition);
+         });
+}
+
+/// The same for the innermost choice of threads around `op`.
+bool Signals::isUncertain(Operation *op) {
+  Block *block = partitions->getUniformity().findDivergence(op);
+  return block && isUncertain(block);
+}
+
+/// A collective op is done by a whole partition, if any of it gets there.
+const ThreadSet &Signals::getActors(Operation *op) {
+  if (!op->hasTrait<Collective>() && !op->getParentOfType<ParallelOp>())
+    return sets.getThreads(op);
+  auto partition = op->getParentOfType<PartitionOp>();
+  return sets.get(partition ? partition.getBody() : kernel.getBody()).threads;
+}
+
+//===----------------------------------------------------------------------===//
+// Links
+//===----------------------------------------------------------------------===//
+
+/// Whether threads that wait together may be let through one by one.
+static bool admitsInTurn(const WaitLoop &wait, const Uniformity &uniformity) {
+  SmallVector<Access> accesses = getAccesses(wait.loop);
+  auto isOwnValue = [&](Value value) {
+    return isDefinedOutside(value, wait.loop) && uniformity.isVarying(value) &&
+           llvm::none_of(accesses, [&](const Access &access) {
+             return access.writes && access.storage == value;
+           });
+  };
+  return llvm::any_of(wait.signals,
+                      [](const std::pair<Access, Access> &signal) {
+                        return !isAtomicLoad(signal.first.op);
+                      }) ||
+         llvm::any_of(wait.slice.ops, [&](Operation *op) {
+           return isa<ThreadIdOp>(op) ||
+                  llvm::any_of(op->getOperands(), isOwnValue);
+         });
+}
+
+void Signals::addLinks(const WaitLoop &wait) {
+  const Uniformity &uniformity = partitions->getUniformity();
+  Operation *loop = wait.loop;
+  const ThreadSet &waiters = getActors(loop);
+  IndexAnalysis analysis;
+  // Beside atomics, a plain store only sets the flag up.
+  bool hasAtomics =
+      llvm::any_of(wait.signals, [](const std::pair<Access, Access> &signal) {
+        return signal.second.isAtomic();
+      });
+  for (const auto &[poll, write] : wait.signals) {
+    Operation *signal = write.op;
+    auto isShared = [&](Value atom) {
+      return !uniformity.isVarying(atom) && isDefinedOutside(atom, loop) &&
+             atom.getParentRegion()->isAncestor(signal->getParentRegion());
+    };
+    if (loop->isAncestor(signal) || write.isAtomic() != hasAtomics ||
+        areDisjoint(analysis, poll, write, isShared))
+      continue;
+
+    const ThreadSet &senders = getActors(signal);
+    ThreadSet others = subtract(senders, waiters);
+    Block *role = uniformity.findDivergence(loop);
+    bool mayBeOthers = waiters.count() > 1 && isUncertain(loop) &&
+                       !role->findAncestorOpInBlock(*signal);
+    // A tensor's flag that the same threads wait for and set is meant for other
+    // blocks.
+    bool isContended =
+        waiters.count() > 1 && waiters.anyCommon(senders) && !mayBeOthers &&
+        (getScope(poll.storage) != Scope::Global || hasOneBlock(kernel)) &&
+        admitsInTurn(wait, uniformity);
+    if (others.none() && !mayBeOthers && !isContended)
+      continue;
+
+    if (!comesFirst(loop, signal)) {
+      Operation *parent = findCommonParent(loop, signal);
+      maySkew |= isa<LoopLikeOpInterface>(parent) ||
+                 parent->getParentOfType<LoopLikeOpInterface>();
+      continue;
+    }
+    // All threads come to what lies between, so the wait is over by then.
+    if (anyBetween(loop, signal, isBlockBarrier))
+      continue;
+    waitsForLane |=
+        meetInWarp(waiters, others) ||
+        ((isContended || mayBeOthers) && meetInWarp(waiters, senders));
+    maySkew = true;
+    if (!anyBetween(loop, signal,
+                    [](Operation *op) { return op->hasTrait<Collective>(); }))
+      links.push_back({loop, signal, isContended});
+  }
+}
+
+/// What `op` shares with the ops that it may meet. Those that are no
+/// `tile.barrier` may all meet each other.
+static int64_t getChannel(Operation *op) {
+  auto barrier = dyn_cast<BarrierOp>(op);
+  return barrier ? static_cast<int64_t>(barrier.getId().value_or(0)) : -1;
+}
+
+void Signals::addLinks(Operation *barrier) {
+  bool isCountable = isa<BarrierOp>(barrier) && !isUncertain(barrier);
+  // Two warps may come to even one such barrier on different trips.
+  maySkew |= !isCountable;
+  for (Operation *other : barriers) {
+    if (getChannel(other) != getChannel(barrier) ||
+        other->getBlock() == barrier->getBlock())
+      continue;
+    const ThreadSet &own = sets.getThreads(barrier);
+    const ThreadSet &theirs = sets.getThreads(other);
+    // Lanes of one warp that come by different paths arrive as one.
+    bool splitsWarp = meetInWarp(subtract(own, theirs), subtract(theirs, own));
+    waitsForLane |= splitsWarp;
+    if (!isCountable || splitsWarp)
+      links.push_back(comesFirst(barrier, other) ? Link{barrier, other, false}
+                                                 : Link{other, barrier, false});
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Counting arrivals
+//===----------------------------------------------------------------------===//
+
+/// How often `thread` comes to `barrier` in the first run of the block `from`.
+std::optional<int64_t> Signals::countArrivals(Operation *barrier,
+                                              unsigned thread, Block *from) {
+  constexpr int64_t mostArrivals = 1 << 30;
+  int64_t count = 1;
+  bool hasTest = false;
+  for (Operation *op = barrier; op->getBlock() != from;
+       op = op->getParentOp()) {
+    Operation *owner = op->getParentOp();
+    if (!isa<scf::IfOp, PartitionOp>(owner)) {
+      // A test inside a loop may change from trip to trip.
+      auto loop = dyn_cast<scf::ForOp>(owner);
+      std::optional<int64_t> trips = loop ? getTripCount(loop) : std::nullopt;
+      if (hasTest || !trips || *trips > mostArrivals ||
+          count * *trips > mostArrivals)
+        return std::nullopt;
+      count *= *trips;
+    }
+    for (auto [condition, holds] : sets.get(op->getBlock()).rest) {
+      Evaluator sample;
+      sample.setThread(thread);
+      std::optional<SymbolicInt> outcome = sample.evaluate(condition);
+      if (!outcome || !outcome->isConstant())
+        return std::nullopt;
+      hasTest = true;
+      if ((outcome->offset != 0) != holds)
+        count = 0;
+    }
+  }
+  return count;
+}
+
+/// False if the barriers under `ops`, which are in `from`, provably need an
+/// arrival from elsewhere.
+bool Signals::canComplete(ArrayRef<Operation *> ops, Block *from) {
+  struct Tally {
+    int64_t needed = 1;
+    bool isExact = true;
+    /// The arrivals of each warp that may come.
+    llvm::SmallDenseMap<unsigned, int64_t> warps;
+  };
+  llvm::SmallDenseMap<int64_t, Tally> tallies;
+  SmallPtrSet<Operation *, 8> statements(llvm::from_range, ops);
+  for (Operation *op : barriers) {
+    auto barrier = dyn_cast<BarrierOp>(op);
+    if (!barrier || !statements.contains(from->findAncestorOpInBlock(*op)))
+      continue;
+    const ThreadSet &threads = sets.getThreads(op);
+    if (threads.none())
+      continue;
+    Tally &tally = tallies[getChannel(op)];
+    int64_t needed = *barrier.getThreads() / warpSize;
+    tally.isExact &= tally.warps.empty() || tally.needed == needed;
+    tally.needed = needed;
+    for (unsigned first = 0; first < threads.size(); first += warpSize) {
+      unsigned end = std::min<unsigned>(first + warpSize, threads.size());
+      int thread = threads.find_first_in(first, end);
+      if (thread < 0)
+        continue;
+      std::optional<int64_t> count = countArrivals(op, thread, from);
+      tally.isExact &= count && !waitsForLane;
+      tally.warps[first] += count.value_or(0);
+    }
+  }
+  return llvm::all_of(llvm::make_second_range(tallies), [](const Tally &tally) {
+    int64_t total = 0, most = 0;
+    for (int64_t count : llvm::make_second_range(tally.warps)) {
+      total += count;
+      most = std::max(most, count);
+    }
+    return tally.warps.size() >= tally.needed &&
+           (!tally.isExact ||
+            (total % tally.needed == 0 && most * tally.needed <= total));
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Handoffs
+//===----------------------------------------------------------------------===//
+
+/// Whether no signal passes from one region or trip of `op` to another.
+bool Signals::isSelfContained(Operation *op) {
+  if (op->getNumRegions() == 0)
+    return canComplete(op, op->getBlock());
+  for (const Link &link : links)
+    if (findCommonParent(link.from, link.to) == op &&
+        findChild(op, link.from)->getBlock() !=
+            findChild(op, link.to)->getBlock())
+      return false;
+  return llvm::all_of(op->getRegions(), [&](Region &region) {
+    return region.empty() ||
+           canComplete(
+               llvm::to_vector(llvm::make_pointer_range(region.front())),
+               &region.front());
+  });
+}
+
+void Signals::findHandoffs(Block *block) {
+  SmallVector<Operation *> ops;
+  for (Operation &op : *block)
+    if (involved.contains(&op))
+      ops.push_back(&op);
+  auto crosses = [&](const Link &link, Operation *before) {
+    Operation *from = block->findAncestorOpInBlock(*link.from);
+    Operation *to = block->findAncestorOpInBlock(*link.to);
+    return from && to && !before->isBeforeInBlock(from) &&
+           before->isBeforeInBlock(to);
+  };
+  for (ArrayRef<Operation *> left = ops; !left.empty();) {
+    size_t length = 1;
+    while (length < left.size() &&
+           (llvm::any_of(
+                links,
+                [&](const Link &link) {
+                  return crosses(link, left[length - 1]);
+                }) ||
+            !canComplete(left.take_front(length), block) ||
+            !canComplete(left.drop_front(length), block)))
+      ++length;
+    Handoff handoff{left.front(), left[length - 1]};
+    left = left.drop_front(length);
+    if (length == 1 && isSelfContained(handoff.first)) {
+      for (Region &region : handoff.first->getRegions())
+        for (Block &inner : region)
+          findHandoffs(&inner);
+      continue;
+    }
+    handoff.isContended = llvm::any_of(links, [&](const Link &link) {
+      return link.isContended && handoff.contains(link.from);
+    });
+    handoffs.push_back(handoff);
+  }
+}
+
+Signals::Signals(KernelOp kernel) : kernel(kernel) {
+  kernel.walk([&](Operation *op) {
+    // An atomic signals only if a loop waits for it.
+    if (getSynchronization(op).peers == Peers::Chosen &&
+        !isa<AccessOpInterface>(op) && isa<SynchronizationOpInterface>(op))
+      barriers.push_back(op);
+  });
+  SmallVector<WaitLoop, 0> waits = findWaitLoops(kernel);
+  if (barriers.empty() && waits.empty())
+    return;
+  partitions.emplace(kernel);
+  for (const WaitLoop &wait : waits)
+    addLinks(wait);
+  for (Operation *barrier : barriers)
+    addLinks(barrier);
+
+  auto involve = [&](Operation *op) {
+    while (op != kernel && involved.insert(op).second)
+      op = op->getParentOp();
+  };
+  llvm::for_each(barriers, involve);
+  for (const Link &link : links) {
+    involve(link.from);
+    involve(link.to);
+  }
+  findHandoffs(kernel.getBody());
+}
+
+//===----------------------------------------------------------------------===//
+// Questions
+//===----------------------------------------------------------------------===//
+
+const Handoff *Signals::findHandoff(Operation *op) const {
+  const Handoff *found = llvm::find_if(
+      handoffs, [&](const Handoff &handoff) { return handoff.contains(op); });
+  return found == handoffs.end() ? nullptr : found;
+}
+
+bool Signals::shareHandoff(Operation *earlier, Operation *later,
+                           Operation *loop) const {
+  const Handoff *handoff = findHandoff(earlier);
+  return handoff && handoff->contains(later) &&
+         (!loop || handoff->contains(loop));
+}
+
+bool Signals::isAuthorsToOrder(Operation *earlier, Operation *later) {
+  auto isCollective = [](Operation *op) {
+    return op->hasTrait<Collective>() || op->getParentOfType<ParallelOp>();
+  };
+  if (!getActors(earlier).anyCommon(getActors(later)) ||
+      (findHandoff(earlier)->isContended && !isCollective(earlier) &&
+       !isCollective(later)))
+    return true;
+  // Roles that data chooses are branches that each signal or wait.
+  auto findRole = [&](Operation *op, Operation *other) {
+    Block *role = nullptr;
+    for (; !op->getBlock()->findAncestorOpInBlock(*other);
+         op = op->getParentOp())
+      if (isa<PartitionOp>(op->getParentOp()) ||
+          partitions->diverges(op->getParentOp()))
+        role = op->getBlock();
+    return role && involved.contains(role->getParentOp()) ? role : nullptr;
+  };
+  Block *first = findRole(earlier, later);
+  Block *second = findRole(later, earlier);
+  return first && second && (isUncertain(first) || isUncertain(second));
+}
+
+PartitionOp Signals::findPartitionOfBoth(Operation *earlier, Operation *later) {
+  auto partition = later->getParentOfType<PartitionOp>();
+  while (partition && getActors(earlier).test(
+                          getThreadSet(kernel, Partition::of(partition))))
+    partition = partition->getParentOfType<PartitionOp>();
+  return partition;
+}
+
+bool Signals::ordersItsRole(Operation *op) {
+  auto barrier = dyn_cast<BarrierOp>(op);
+  if (!barrier || !barrier.getThreads() || !findHandoff(op))
+    return false;
+  Block *role = partitions->getUniformity().findDivergence(op);
+  return role && !isa<PartitionOp>(role->getParentOp());
+}

@@ -1,0 +1,100 @@
+//===- WaitLoops.cpp - Loops that poll a flag -----------------------------===//
+
+#include "Tile/Analysis/WaitLoops.h"
+#include "Tile/IR/Walk.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+ExitSlice::ExitSlice(scf::WhileOp loop) {
+  SmallVector<Access> accesses = getAccesses(loop);
+  auto add = [&](Operation *op) {
+    if (loop->isProperAncestor(op))
+      ops.insert(op);
+  };
+  auto addTerminators = [&](Operation *op) {
+    for (Region &region : op->getRegions())
+      if (!region.empty() && region.front().mightHaveTerminator())
+        add(region.front().getTerminator());
+  };
+  addTerminators(loop);
+  for (size_t next = 0; next < ops.size(); ++next) {
+    Operation *op = ops[next];
+    add(op->getParentOp());
+    for (Value operand : op->getOperands())
+      add(operand.getDefiningOp() ? operand.getDefiningOp()
+                                  : operand.getParentBlock()->getParentOp());
+    addTerminators(op);
+    if (op->getNumRegions() != 0)
+      continue;
+    for (const Access &read : getAccesses(op))
+      if (read.reads && state.insert(read.storage))
+        for (const Access &write : accesses)
+          if (write.writes && write.storage == read.storage)
+            add(write.op);
+  }
+}
+
+bool tile::isAtomicLoad(Operation *op) {
+  auto atomic = dyn_cast<AtomicOp>(op);
+  if (!atomic)
+    return false;
+  APFloat number(0.0);
+  switch (atomic.getCombiner()) {
+  case Combiner::Add:
+  case Combiner::Or:
+  case Combiner::Xor:
+    return matchPattern(atomic.getValue(), m_Zero()) ||
+           matchPattern(atomic.getValue(), m_AnyZeroFloat());
+  case Combiner::Max:
+  case Combiner::Min:
+    return matchPattern(atomic.getValue(), m_ConstantFloat(&number)) &&
+           number.isNaN();
+  default:
+    return false;
+  }
+}
+
+bool tile::hasOneBlock(KernelOp kernel) {
+  return llvm::all_of(kernel.getExtents(), isOneInteger);
+}
+
+/// An addition gives a new value each time, as when a loop draws work from a
+/// queue, so that is no poll.
+static bool isPoll(Operation *op) {
+  auto atomic = dyn_cast<AtomicOp>(op);
+  return atomic && !atomic.use_empty() &&
+         getScope(atomic.getBuffer()) != Scope::Local &&
+         (atomic.getCombiner() != Combiner::Add || isAtomicLoad(op));
+}
+
+SmallVector<WaitLoop, 0> tile::findWaitLoops(KernelOp kernel) {
+  SmallVector<WaitLoop, 0> found;
+  SmallVector<scf::WhileOp> loops = collect<scf::WhileOp>(kernel);
+  llvm::erase_if(loops,
+                 [](scf::WhileOp loop) { return !contains(loop, isPoll); });
+  if (loops.empty())
+    return found;
+  SmallVector<Access> writes = getAccesses(kernel);
+  llvm::erase_if(writes, [](const Access &access) {
+    return !access.writes || isAtomicLoad(access.op);
+  });
+  IndexAnalysis analysis;
+  auto isLaunchConstant = [&](Value atom) {
+    return isDefinedOutside(atom, kernel);
+  };
+  for (scf::WhileOp loop : loops) {
+    WaitLoop wait{loop, ExitSlice(loop), {}};
+    for (Operation *op : llvm::make_filter_range(wait.slice.ops, isPoll)) {
+      Access poll = getAccesses(op).front();
+      for (const Access &write : writes)
+        if (write.storage == poll.storage &&
+            !areDisjoint(analysis, poll, write, isLaunchConstant))
+          wait.signals.emplace_back(poll, write);
+    }
+    if (!wait.signals.empty())
+      found.push_back(std::move(wait));
+  }
+  return found;
+}

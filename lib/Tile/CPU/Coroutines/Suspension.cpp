@@ -1,0 +1,46 @@
+//===- Suspension.cpp - What suspended code and schedulers share ----------===//
+
+#include "Coroutines/Suspension.h"
+#include "Tile/IR/Walk.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+Value tile::getProgressFlag(KernelOp kernel) {
+  SmallVector<SuspendOp> suspensions = collect<SuspendOp>(kernel);
+  if (!suspensions.empty())
+    return suspensions.front().getProgress();
+  KernelBuilder b(kernel);
+  b.setInsertionPointToStart(kernel.getBody());
+  return b.alloc({}, b.getI32Type(), Scope::Shared, "progress");
+}
+
+void tile::noteProgress(KernelBuilder &b, Value flag, Value condition) {
+  b.when(condition, [&] { b.store(b.i32(1), flag); });
+}
+
+LogicalResult tile::requireResumable(Operation *root) {
+  SmallVector<SuspendOp> suspensions = collect<SuspendOp>(root);
+  for (SuspendOp suspend : suspensions) {
+    if (suspend.getProgress() != suspensions.front().getProgress())
+      return suspend.emitOpError("must share its flag with the others");
+    for (Operation *op = suspend->getParentOp(); op != root;
+         op = op->getParentOp())
+      if (!isa<scf::IfOp, scf::ForOp, scf::WhileOp>(op) ||
+          llvm::any_of(op->getResultTypes(), llvm::IsaPred<MemRefType>))
+        return suspend.emitOpError("cannot be resumed inside '")
+               << op->getName() << "'";
+  }
+  return success();
+}
+
+std::string tile::describeDeadlock(Location loc, StringRef reason,
+                                   const Twine &cause) {
+  std::string place;
+  if (auto line = loc->findInstanceOf<FileLineColLoc>())
+    place = (line.getFilename().getValue() + ":" + Twine(line.getLine()) + ": ")
+                .str();
+  return (place + "deadlock: this line waits " +
+          (reason.empty() ? "for other threads" : reason) + ", and " + cause)
+      .str();
+}

@@ -1,0 +1,622 @@
+"""Warps and blocks that wait for each other give the same results on every target."""
+
+import inspect
+
+import numpy as np
+import pytest
+
+import tile
+import tile.language as T
+
+
+def numbers(shape, dtype="int32"):
+    return np.random.default_rng(0).integers(-4, 5, shape).astype(dtype)
+
+
+def assert_same(actual, expected):
+    np.testing.assert_array_equal(actual, expected)
+
+
+# Barriers that count their threads
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_consumer_may_come_first(target):
+    @tile.jit
+    def kernel(X: T.Tensor((32,), T.int32), Y: T.Tensor((32,), T.int32)):
+        with T.Kernel(1, threads=96):
+            passed, t = T.alloc_shared((32,), T.int32), T.get_thread_binding()
+            if t < 32:
+                T.sync_threads(3, 64)
+                Y[t] = passed[31 - t]
+            if t >= 64:
+                passed[t - 64] = X[t - 64] * 2
+                T.sync_threads(3, 64)
+
+    x, y = numbers(32), np.zeros(32, np.int32)
+    kernel(x, y)
+    assert_same(y, 2 * x[::-1])
+
+
+def test_loops_of_different_shapes_around_a_gemm(target):
+    @tile.jit
+    def kernel(A: T.Tensor((6, 32, 32), T.float16), pairs: T.int32):
+        Out = T.empty((32, 32), T.float32)
+        with T.Kernel(1, threads=192):
+            a, total = T.alloc_shared((32, 32), T.float16), T.alloc_fragment((32, 32), T.float32)
+            t = T.get_thread_binding()
+            if t >= 128:
+                step = T.alloc_var(T.int32)
+                while step < 2 * pairs:
+                    T.copy(A[step, :, :], a)
+                    T.sync_threads(1, 192)
+                    T.sync_threads(2, 192)
+                    step += 1
+            if t < 128:
+                T.clear(total)
+                for _ in T.serial(pairs):
+                    for _ in T.serial(2):
+                        T.sync_threads(1, 192)
+                        T.gemm(a, a, total)
+                        T.sync_threads(2, 192)
+                T.copy(total, Out)
+        return Out
+
+    a = numbers((6, 32, 32), "float32")
+    for pairs in (0, 3):
+        assert_same(kernel(a.astype("f2"), pairs), (a @ a)[: 2 * pairs].sum(0))
+
+
+def test_barriers_under_conditions_on_data(target):
+    @tile.jit
+    def kernel(X: T.Tensor((3, 8, 64), T.int32), Wanted: T.Tensor((3, 8), T.int32)):
+        Out = T.empty((3, 64), T.int32)
+        with T.Kernel(3, threads=128) as bx:
+            row, t = T.alloc_shared((64,), T.int32), T.get_thread_binding()
+            if t < 64:
+                for k in T.serial(8):
+                    if Wanted[bx, k] > 0:
+                        T.copy(X[bx, k, :], row)
+                        T.sync_threads(1, 128)
+                        T.sync_threads(2, 128)
+            else:
+                count, total = T.alloc_var(T.int32), T.alloc_var(T.int32)
+                for k in T.serial(8):
+                    count += T.if_then_else(Wanted[bx, k] > 0, 1, 0)
+                for _ in T.serial(count):
+                    T.sync_threads(1, 128)
+                    total = 2 * total + row[127 - t]
+                    T.sync_threads(2, 128)
+                Out[bx, t - 64] = total
+        return Out
+
+    x, wanted = numbers((3, 8, 64)), numbers((3, 8))
+    kept = [rows[picks > 0] for rows, picks in zip(x, wanted, strict=True)]
+    assert_same(kernel(x, wanted), [2 ** np.arange(len(r))[::-1] @ r[:, ::-1] for r in kept])
+
+
+@pytest.mark.parametrize("form", ["prologue", "condition"])
+def test_a_producer_a_trip_ahead_in_a_loop_that_all_threads_run(target, form):
+    @tile.jit
+    def kernel(X: T.Tensor((5, 32), T.int32)):
+        Y = T.empty((5, 32), T.int32)
+        with T.Kernel(1, threads=64):
+            ring, t = T.alloc_shared((2, 32), T.int32), T.get_thread_binding()
+            if form == "prologue" and t < 32:
+                ring[0, t] = X[0, t]
+                T.sync_threads(1, 64)
+            lead = 1 if form == "prologue" else -1
+            for k in T.serial(5 if form == "prologue" else 6):
+                if t >= 32 and k < 5:
+                    T.sync_threads(1, 64)
+                    Y[k, t - 32] = ring[k % 2, 63 - t]
+                if t < 32 and k + lead >= 0 and k + lead < 5:
+                    ring[(k + lead) % 2, t] = X[k + lead, t]
+                    T.sync_threads(1, 64)
+        return Y
+
+    x = numbers((5, 32))
+    assert_same(kernel(x), x[:, ::-1])
+
+
+def test_a_handoff_that_ends_in_each_trip_is_ordered_before_the_next(target):
+    @tile.jit
+    def kernel(X: T.Tensor((4, 32), T.int32)):
+        Y = T.empty((4, 32), T.int32)
+        with T.Kernel(1, threads=64):
+            passed, t = T.alloc_shared((32,), T.int32), T.get_thread_binding()
+            for k in T.serial(4):
+                if t >= 32:
+                    passed[t - 32] = X[k, t - 32]
+                    T.sync_threads(1, 64)
+                if t < 32:
+                    T.sync_threads(1, 64)
+                    Y[k, t] = passed[31 - t]
+        return Y
+
+    x = numbers((4, 32))
+    assert_same(kernel(x), x[:, ::-1])
+
+
+def test_a_role_in_several_statements_still_gets_its_own_barriers(target):
+    @tile.jit
+    def kernel(X: T.Tensor((64,), T.int32)):
+        with T.Kernel(1, threads=96):
+            first, second = T.alloc_shared((64,), T.int32), T.alloc_shared((64,), T.int32)
+            late = T.alloc_shared((32,), T.int32)
+            t = T.get_thread_binding()
+            if t == 64 + t % 32:
+                late[t - 64] = t
+                T.sync_threads(1, 96)
+                X[t - 64] = second[t - 64] + second[t - 32] + late[95 - t]
+            if t < 64:
+                first[t] = X[t]
+            if t >= 64:
+                T.sync_warp()
+            if t // 32 < 2:
+                second[t] = first[63 - t] * 3
+                T.sync_threads(1, 96)
+
+    x = numbers(64)
+    expected = (3 * x[::-1]).reshape(2, 32).sum(0) + np.arange(95, 63, -1)
+    kernel(x)
+    assert_same(x[:32], expected)
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 2, 0), (2, 0, 1)])
+def test_a_relay_through_an_elif_in_any_order(target, order):
+    @tile.jit
+    def kernel(A: T.Tensor((32,), T.int32)):
+        with T.Kernel(1, threads=96):
+            lane, warp = T.get_lane_idx(), T.get_warp_idx()
+            first, second = T.alloc_shared((32,), T.int32), T.alloc_shared((32,), T.int32)
+            T.clear(first)
+            T.clear(second)
+            if warp == order[0]:
+                T.sync_threads(2, 64)
+                T.copy(second, A)
+            elif warp == order[1]:
+                T.sync_threads(1, 64)
+                second[lane] = first[lane ^ 1] * 3
+                second[lane] += second[31 - lane]
+                T.sync_threads(2, 64)
+            else:
+                T.copy(A, first)
+                T.sync_threads(1, 64)
+
+    a = numbers(32)
+    tripled = a[np.arange(32) ^ 1] * 3
+    kernel(a)
+    assert_same(a, tripled + tripled[::-1])
+
+
+@pytest.mark.parametrize("roles", ["alternate", "data"])
+def test_roles_that_are_no_range_of_warps(target, roles):
+    @tile.jit
+    def kernel(Sends: T.Tensor((4,), T.int32), X: T.Tensor((3, 64), T.int32)):
+        Y = T.empty((3, 64), T.int32)
+        with T.Kernel(1, threads=128):
+            passed, warp = T.alloc_shared((64,), T.int32), T.get_warp_idx()
+            rank = warp // 2 * 32 + T.get_lane_idx()
+            T.clear(passed)
+            if (warp % 2 if roles == "alternate" else Sends[warp]) == 0:
+                for k in T.serial(3):
+                    T.sync_threads(1, 128)
+                    Y[k, rank] = passed[63 - rank]
+                    T.sync_threads(2, 128)
+            else:
+                for k in T.serial(3):
+                    passed[rank] = X[k, rank]
+                    T.sync_threads(1, 128)
+                    T.sync_threads(2, 128)
+        return Y
+
+    x = numbers((3, 64))
+    assert_same(kernel(np.int32([1, 0, 0, 1]), x), x[:, ::-1])
+
+
+def test_a_role_may_vote_shuffle_and_end_early(target):
+    @tile.jit
+    def kernel(X: T.Tensor((64,), T.int32), n: T.int32):
+        Y = T.empty((32,), T.int32)
+        with T.Kernel(1, threads=(32, 3)):
+            lane, warp = T.get_thread_binding(0), T.get_thread_binding(1)
+            s = T.alloc_shared((64,), T.int32)
+            T.clear(s)
+            if warp == 0:
+                T.sync_threads(1, 96)
+                Y[lane] = T.warp_reduce_sum(s[lane]) + s[32 + lane]
+                T.thread_return()
+            t = (warp - 1) * 32 + lane
+            for k in T.serial(t % n):
+                s[t] += X[(t + k) % 64]
+                if k == 1:
+                    T.sync_warp()
+            if t < n:
+                for i in T.Parallel(64):
+                    s[i] *= 2
+            T.sync_threads(1, 96)
+        return Y
+
+    x = numbers(64)
+    s = 2 * np.array([x[(t + np.arange(t % 4)) % 64].sum() for t in range(64)])
+    assert_same(kernel(x, 4), s[:32].sum() + s[32:])
+
+
+# Flags
+
+
+@pytest.mark.parametrize("place", ["shared", "tensor"])
+def test_a_ring_whose_warps_spin_on_counters(target, place):
+    @tile.jit
+    def kernel(X: T.Tensor((3, 7, 32), T.int32), Counts: T.Tensor((3, 2), T.int32)):
+        Y = T.empty((3, 7, 32), T.int32)
+        with T.Kernel(3, threads=64) as bx:
+            ring, lane = T.alloc_shared((2, 32), T.int32), T.get_lane_idx()
+            counts = T.alloc_shared((3, 2), T.int32) if place == "shared" else Counts
+            T.clear(ring)
+            if place == "shared":
+                T.clear(counts)
+            if T.get_warp_idx() == 0:
+                for k in T.serial(7):
+                    while T.atomic_load(counts[bx, 0], "acquire") <= k:
+                        pass
+                    Y[bx, k, lane] = ring[k % 2, 31 - lane]
+                    T.sync_warp()
+                    if lane == 0:
+                        T.atomic_store(counts[bx, 1], k + 1, "release")
+            else:
+                for k in T.serial(7):
+                    if lane == 0:
+                        while T.atomic_load(counts[bx, 1], "acquire") < k - 1:
+                            pass
+                    T.sync_warp()
+                    T.copy(X[bx, k, :], ring[k % 2, :])
+                    T.sync_warp()
+                    if lane == 0:
+                        T.atomic_add(counts[bx, 0], 1, memory_order="release")
+        return Y
+
+    x = numbers((3, 7, 32))
+    assert_same(kernel(x, np.zeros((3, 2), np.int32)), x[..., ::-1])
+
+
+@pytest.mark.parametrize("sender", [1, 32, 69])
+def test_one_thread_waits_for_what_a_later_one_computes(target, sender):
+    @tile.jit
+    def kernel(X: T.Tensor((4,), T.int32), Flag: T.Tensor((1,), T.float32)):
+        Y = T.empty((1,), T.int32)
+        with T.Kernel(1, threads=70):
+            result, t = T.alloc_shared((1,), T.int32), T.get_thread_binding()
+            result[0] = 0
+            if t == 0:
+                while True:
+                    if T.atomic_load(Flag[0]) != 0:
+                        break
+                Y[0] = result[0]
+            if t == sender:
+                result[0] = X[0] + 100
+                T.atomic_store(Flag[0], 0.5)
+        return Y
+
+    x = numbers(4)
+    assert_same(kernel(x, np.zeros(1, np.float32)), x[0] + 100)
+
+
+def test_warps_take_turns_from_the_last_to_the_first(target):
+    @tile.jit
+    def kernel(X: T.Tensor((4, 32), T.int32)):
+        Y = T.empty((32,), T.int32)
+        with T.Kernel(1, threads=128):
+            turn, total = T.alloc_shared((1,), T.int32), T.alloc_shared((32,), T.int32)
+            lane, warp = T.get_lane_idx(), T.get_warp_idx()
+            turn[0] = 3
+            T.clear(total)
+            while T.atomic_load(turn[0]) != warp:
+                pass
+            total[lane] = total[lane] * 10 + X[warp, lane]
+            T.sync_warp()
+            if lane == 0:
+                T.atomic_store(turn[0], warp - 1)
+            T.copy(total, Y)
+        return Y
+
+    x = numbers((4, 32))
+    assert_same(kernel(x), 10 ** np.arange(4) @ x)
+
+
+def test_a_lock_lets_threads_in_one_at_a_time(target):
+    @tile.jit
+    def kernel(Log: T.Tensor((8,), T.int32)):
+        with T.Kernel(1, threads=64):
+            lock, used = T.alloc_shared((1,), T.int32), T.alloc_shared((1,), T.int32)
+            t = T.get_thread_binding()
+            lock[0], used[0] = 0, 0
+            if t % 8 == 0:
+                while T.atomic_or(lock[0], 1, memory_order="acquire", return_prev=True) != 0:
+                    pass
+                place = T.alloc_var(T.int32, used[0])
+                Log[place] = t
+                used[0] = place + 1
+                T.atomic_store(lock[0], 0, "release")
+
+    log = np.full(8, -1, np.int32)
+    kernel(log)
+    assert_same(np.sort(log), np.arange(0, 64, 8))
+
+
+def test_a_wait_that_gives_up_is_no_deadlock(target):
+    @tile.jit
+    def kernel(Flag: T.Tensor((2,), T.int32), signals: T.int32):
+        with T.Kernel(1, threads=64):
+            t, tries = T.get_thread_binding(), T.alloc_var(T.int32)
+            if t == 0:
+                while T.atomic_load(Flag[0]) == 0 and tries < 3000:
+                    tries += 1
+                Flag[1] = tries
+            if t == 32 and signals > 0:
+                T.atomic_store(Flag[0], 1)
+
+    for signals in (0, 1):
+        flag = np.zeros(2, np.int32)
+        kernel(flag, signals)
+        assert (flag[1] == 3000) == (signals == 0)
+
+
+def test_a_wait_by_plain_reads_is_refused(refused):
+    @T.prim_func
+    def main(Flag: T.Tensor((1,), T.int32)):
+        with T.Kernel(1, threads=64):
+            if T.get_thread_binding() == 0:
+                while Flag[0] == 0:  # here
+                    pass
+            if T.get_thread_binding() == 32:
+                Flag[0] = 1
+
+    with refused("waits for another thread to change Flag.*T.atomic_load"):
+        tile.compile(main, target="llvm")
+
+
+# T.ws
+
+
+def test_warp_groups_with_roles(target):
+    @tile.jit
+    def kernel(A: T.Tensor((2, 3, 64, 64), T.float16)):
+        Out = T.empty((2, 64, 64), T.float32)
+        with T.Kernel(2, threads=384) as bx:
+            a, total = T.alloc_shared((64, 64), T.float16), T.alloc_fragment((64, 64), T.float32)
+            with T.ws(1, 2):
+                T.clear(total)
+            for k in T.serial(3):
+                with T.ws(0):
+                    T.copy(A[bx, k, :, :], a)
+                    T.sync_threads(1, 384)
+                with T.ws(1, 2):
+                    T.sync_threads(1, 384)
+                    T.gemm(a, a, total)
+            with T.ws(1, 2):
+                T.copy(total, Out[bx, :, :])
+        return Out
+
+    a = numbers((2, 3, 64, 64), "float32")
+    assert_same(kernel(a.astype("f2")), (a @ a).sum(1))
+
+
+def test_which_threads_a_warp_group_has(target):
+    @tile.jit
+    def kernel(Seen: T.Tensor((6, 320), T.int32)):
+        with T.Kernel(1, threads=(64, 5)):
+            t = T.get_thread_binding(1) * 64 + T.get_thread_binding(0)
+            for row, groups in enumerate([(2,), (0, 2), (-1,), (3,)]):
+                with T.ws(*groups):
+                    Seen[row, t] = 1
+            with T.ws(0, 1), T.ws(1, 2):
+                Seen[4, t] = t
+                T.sync_threads()
+                Seen[5, t] = Seen[4, 383 - t]
+
+    seen, t = np.zeros((6, 320), np.int32), np.arange(320)
+    kernel(seen)
+    group = t // 128
+    rows = [group == 2, group != 1, t >= 0, t < 0, t * (group == 1), (383 - t) * (group == 1)]
+    assert_same(seen, rows)
+
+
+def test_a_warp_group_in_a_parallel_loop_is_refused(refused):
+    def main(X: T.Tensor((128,), T.int32)):
+        with T.Kernel(1):
+            for i in T.Parallel(128):
+                with T.ws(0):  # here
+                    X[i] = 0
+
+    with refused("T.ws cannot be inside T.Parallel"):
+        tile.compile(T.prim_func(main))
+
+
+CARRIED = """
+func.func @main(%Out: memref<32xi32>) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c4 = arith.constant 4 : i32
+  %c32 = arith.constant 32 : i32
+  tile.kernel (%bx) in (1) threads(64) {
+    %t = tile.thread_id 0
+    %passed = tile.alloc : memref<32xi32, #tile.scope<shared>>
+    tile.partition warps(1 to 2) role("producer") {
+      %lane = arith.subi %t, %c32 : i32
+      %last:2 = scf.while (%k = %c0, %x = %lane) : (i32, i32) -> (i32, i32) {
+        %more = arith.cmpi slt, %k, %c4 : i32
+        scf.condition(%more) %k, %x : i32, i32
+      } do {
+      ^body(%k: i32, %x: i32):
+        tile.store %x, %passed[%lane] : memref<32xi32, #tile.scope<shared>>
+        tile.barrier id(1) threads(64)
+        tile.barrier id(2) threads(64)
+        %next = arith.addi %k, %c1 : i32
+        %twice = arith.addi %x, %x : i32
+        scf.yield %next, %twice : i32, i32
+      }
+    }
+    tile.partition warps(0 to 1) role("consumer") {
+      %total = scf.for %k = %c0 to %c4 step %c1 iter_args(%sum = %c0) -> i32 : i32 {
+        tile.barrier id(1) threads(64)
+        %x = tile.load %passed[%t] : memref<32xi32, #tile.scope<shared>>
+        tile.barrier id(2) threads(64)
+        %more = arith.addi %sum, %x : i32
+        scf.yield %more : i32
+      }
+      tile.store %total, %Out[%t] : memref<32xi32>
+    }
+  }
+  return
+}
+"""
+
+
+def test_partitions_written_as_ir_carry_values_around_their_barriers(target):
+    out = np.zeros(32, np.int32)
+    tile.compile(CARRIED)(out)
+    assert_same(out, 15 * np.arange(32))
+
+
+# Blocks
+
+
+@T.macro
+def wait_for_all_blocks(Count, goal):
+    T.sync_threads()
+    if T.get_thread_binding() == 0:
+        T.atomic_add(Count[0], 1, memory_order="release")
+        while T.atomic_load(Count[0], "acquire") < goal:
+            pass
+    T.sync_threads()
+
+
+def test_blocks_keep_their_tiles_across_barriers_of_their_own_making(target):
+    n = T.dynamic("n")
+
+    @tile.jit
+    def kernel(X: T.Tensor((n, 300), T.float32), Count: T.Tensor((1,), T.int32)):
+        with T.Kernel(n, threads=64) as bx:
+            row, first = T.alloc_shared((300,), T.float32), T.alloc_var(T.float32, X[bx, 0])
+            for step in T.serial(3):
+                T.copy(X[(bx + 1) % n, :], row)
+                wait_for_all_blocks(Count, (2 * step + 1) * n)
+                for i in T.Parallel(300):
+                    X[bx, i] = row[i] + first
+                wait_for_all_blocks(Count, (2 * step + 2) * n)
+
+    for blocks in (1, 37):
+        x = numbers((blocks, 300), "float32")
+        expected = x.copy()
+        for _ in range(3):
+            expected = np.roll(expected, -1, 0) + x[:, :1]
+        kernel(x, np.zeros(1, np.int32))
+        assert_same(x, expected)
+
+
+@pytest.mark.parametrize("step", [-1, 1])
+def test_each_block_waits_for_its_neighbour(target, step):
+    @tile.jit
+    def kernel(Sums: T.Tensor((50,), T.int32)):
+        with T.Kernel(50, threads=1) as bx:
+            before = T.alloc_var(T.int32)
+            while before == 0 and bx + step >= 0 and bx + step < 50:
+                before = T.atomic_load(Sums[bx + step])
+            T.atomic_store(Sums[bx], before + bx + 1)
+
+    sums = np.zeros(50, np.int32)
+    kernel(sums)
+    assert_same(sums, np.arange(1, 51)[::-step].cumsum()[::-step])
+
+
+def test_warps_wait_for_a_warp_that_waits_for_other_blocks(target):
+    @tile.jit
+    def kernel(X: T.Tensor((5,), T.int32), State: T.Tensor((2,), T.int32)):
+        Y = T.empty((5, 32), T.int32)
+        with T.Kernel(5, threads=64) as bx:
+            total, t = T.alloc_shared((1,), T.int32), T.get_thread_binding()
+            total[0] = 0
+            if t < 32:
+                T.sync_threads(1, 64)
+                Y[bx, t] = total[0] + t
+            else:
+                if t == 32:
+                    T.atomic_add(State[1], X[bx])
+                    T.atomic_add(State[0], 1, memory_order="release")
+                    while T.atomic_load(State[0], "acquire") < 5:
+                        pass
+                    total[0] = T.atomic_load(State[1])
+                T.sync_threads(1, 64)
+        return Y
+
+    x = numbers(5)
+    assert_same(kernel(x, np.zeros(2, np.int32)), [x.sum() + np.arange(32)] * 5)
+
+
+# Deadlocks, which a CPU reports and a GPU does not
+
+
+@pytest.fixture
+def deadlocks(request):
+    """Expects a call to fail at the test's line marked `# here`."""
+    lines, first = inspect.getsourcelines(request.function)
+    number = next(n for n, text in enumerate(lines, first) if "# here" in text)
+    return lambda why: pytest.raises(RuntimeError, match=rf"\.py:{number}: deadlock: .*{why}")
+
+
+def test_a_barrier_that_too_few_threads_reach_is_reported(cpu, deadlocks):
+    @tile.jit
+    def kernel(Out: T.Tensor((1,), T.int32), trips: T.int32):
+        with T.Kernel(1, threads=64):
+            if T.get_thread_binding() < 32:
+                T.sync_threads(1, 64)
+            else:
+                for _ in T.serial(trips):
+                    T.sync_threads(1, 64)  # here
+                Out[0] = trips
+
+    out = np.zeros(1, np.int32)
+    with deadlocks("64 threads at barrier 1"):
+        kernel(out, 2)
+    kernel(out, 1)
+    assert_same(out, 1)
+
+
+def test_a_flag_that_is_never_set_is_reported(cpu, deadlocks):
+    @tile.jit
+    def kernel(Spins: T.Tensor((1,), T.int32), value: T.int32):
+        with T.Kernel(2, threads=96):
+            flag, seen = T.alloc_shared((1,), T.int32), T.alloc_shared((1,), T.int32)
+            t = T.get_thread_binding()
+            flag[0], seen[0] = 0, 0
+            if t < 64:
+                while seen[0] == 0:  # here
+                    T.atomic_add(Spins[0], 1)
+                    if t == 0:
+                        seen[0] = T.atomic_load(flag[0])
+            if t == 64:
+                T.atomic_store(flag[0], value)
+
+    kernel(np.zeros(1, np.int32), 1)
+    with deadlocks("for a change to flag"):
+        kernel(np.zeros(1, np.int32), 0)
+
+
+def test_blocks_that_wait_in_vain_are_reported(cpu, deadlocks):
+    @tile.jit
+    def kernel(Count: T.Tensor((1,), T.int32), blocks: T.int32, goal: T.int32):
+        with T.Kernel(blocks, threads=1) as bx:
+            assert bx != goal - 100, "this block gives up"
+            T.atomic_add(Count[0], 1)
+            while T.atomic_load(Count[0]) < goal:  # here
+                pass
+
+    kernel(np.zeros(1, np.int32), 90, 90)
+    with deadlocks("for a change to Count"):
+        kernel(np.zeros(1, np.int32), 90, 91)
+    with deadlocks("at most 8192 of this kernel's blocks"):
+        kernel(np.zeros(1, np.int32), 1 << 22, (1 << 22) + 100)
+    with pytest.raises(RuntimeError, match="this block gives up"):
+        kernel(np.zeros(1, np.int32), 90, 150)
