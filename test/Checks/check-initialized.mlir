@@ -119,3 +119,112 @@ func.func @partly_set(%x: i32) {
   }
   return
 }
+
+// -----
+
+!s = memref<8x8xf32, #tile.scope<shared>>
+
+// CHECK-LABEL: @gemm_that_always_clears
+// CHECK-NOT: tile.fill
+// CHECK: tile.gemm
+func.func @gemm_that_always_clears(%X: memref<8x8xf32>, %n: i32, %restart: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  tile.kernel (%bx) in (1) threads(64) {
+    %total = tile.alloc : !s
+    scf.for %k = %c0 to %n step %c1 : i32 {
+      %clears = arith.constant true
+      tile.gemm %X, %X, %total clear_accum(%clears) : memref<8x8xf32>, memref<8x8xf32>, !s
+    }
+    tile.copy %total to %X : !s to memref<8x8xf32>
+  }
+  return
+}
+
+// -----
+
+!s = memref<8x8xf32, #tile.scope<shared>>
+
+// CHECK-LABEL: @gemm_that_never_clears
+// CHECK: tile.fill
+// CHECK: tile.gemm
+func.func @gemm_that_never_clears(%X: memref<8x8xf32>, %n: i32, %restart: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  tile.kernel (%bx) in (1) threads(64) {
+    // expected-note @below {{total allocated here}}
+    %total = tile.alloc : !s
+    scf.for %k = %c0 to %n step %c1 : i32 {
+      %clears = arith.constant false
+      // expected-warning @below {{total is read before it is written}}
+      tile.gemm %X, %X, %total clear_accum(%clears) : memref<8x8xf32>, memref<8x8xf32>, !s
+    }
+    tile.copy %total to %X : !s to memref<8x8xf32>
+  }
+  return
+}
+
+// -----
+
+!s = memref<8x8xf32, #tile.scope<shared>>
+
+// CHECK-LABEL: @gemm_that_clears_first
+// CHECK-NOT: tile.fill
+// CHECK: tile.gemm
+func.func @gemm_that_clears_first(%X: memref<8x8xf32>, %n: i32, %restart: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  tile.kernel (%bx) in (1) threads(64) {
+    %total = tile.alloc : !s
+    scf.for %k = %c0 to %n step %c1 : i32 {
+      %clears = arith.cmpi eq, %k, %c0 : i32
+      tile.gemm %X, %X, %total clear_accum(%clears) : memref<8x8xf32>, memref<8x8xf32>, !s
+    }
+    tile.copy %total to %X : !s to memref<8x8xf32>
+  }
+  return
+}
+
+// -----
+
+!s = memref<8x8xf32, #tile.scope<shared>>
+
+// CHECK-LABEL: @gemm_that_clears_too_late
+// CHECK: tile.fill
+// CHECK: tile.gemm
+func.func @gemm_that_clears_too_late(%X: memref<8x8xf32>, %n: i32, %restart: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  tile.kernel (%bx) in (1) threads(64) {
+    // expected-note @below {{total allocated here}}
+    %total = tile.alloc : !s
+    scf.for %k = %c0 to %n step %c1 : i32 {
+      %clears = arith.cmpi eq, %k, %c1 : i32
+      // expected-warning @below {{total is read before it is written}}
+      tile.gemm %X, %X, %total clear_accum(%clears) : memref<8x8xf32>, memref<8x8xf32>, !s
+    }
+    tile.copy %total to %X : !s to memref<8x8xf32>
+  }
+  return
+}
+
+// -----
+
+!s = memref<8x8xf32, #tile.scope<shared>>
+
+// CHECK-LABEL: @gemm_that_may_clear_first
+// CHECK-NOT: tile.fill
+// CHECK: tile.gemm
+func.func @gemm_that_may_clear_first(%X: memref<8x8xf32>, %n: i32, %restart: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  tile.kernel (%bx) in (1) threads(64) {
+    %total = tile.alloc : !s
+    scf.for %k = %c0 to %n step %c1 : i32 {
+      %clears = arith.cmpi eq, %k, %restart : i32
+      tile.gemm %X, %X, %total clear_accum(%clears) : memref<8x8xf32>, memref<8x8xf32>, !s
+    }
+    tile.copy %total to %X : !s to memref<8x8xf32>
+  }
+  return
+}

@@ -10,9 +10,6 @@ namespace mlir::tile {
 /// Emits `body` so that it runs only where `op` zeroes C first.
 void whenClearing(KernelBuilder &b, GemmOp op, function_ref<void()> body);
 
-/// Emits `body` so that it runs only where `op` adds to C's old contents.
-void unlessClearing(KernelBuilder &b, GemmOp op, function_ref<void()> body);
-
 /// Emits the zeroing that `op` asks for, if any, as a parallel loop. C must lie
 /// inside its tile.
 void buildClearLoop(KernelBuilder &b, GemmOp op);

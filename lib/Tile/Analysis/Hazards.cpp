@@ -2,6 +2,7 @@
 
 #include "Tile/Analysis/Hazards.h"
 #include "Tile/Analysis/Reductions.h"
+#include "Tile/IR/OpLayouts.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -27,7 +28,7 @@ static bool areUnorderedAtomics(const Access &lhs, const Access &rhs) {
 /// fragments, and of no other.
 static std::optional<Layout> getOwners(const Access &access) {
   ParallelOp loop = getLoop(access);
-  auto layout = loop ? loop->getAttrOfType<LayoutAttr>(attr::layout) : nullptr;
+  LayoutAttr layout = getLayout(loop);
   if (!layout || !TargetAttr::lookup(loop).isGPU())
     return std::nullopt;
   auto writesFragment = [](const Access &other) {

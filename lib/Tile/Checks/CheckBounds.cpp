@@ -14,6 +14,7 @@
 #include "Tile/Checks/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/OpLayouts.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_CHECKBOUNDS
@@ -202,8 +203,8 @@ static std::optional<Interval> findOverrun(IndexAnalysis &analysis,
 /// on the declared shape.
 static LogicalResult growToItsLoops(Value tile) {
   auto alloc = tile.getDefiningOp<AllocOp>();
-  if (!alloc || getScope(tile) != Scope::Fragment ||
-      alloc->hasAttr(attr::layout) || tile.hasOneUse())
+  if (!alloc || getScope(tile) != Scope::Fragment || getLayout(alloc) ||
+      tile.hasOneUse())
     return failure();
   SmallVector<ArrayRef<int64_t>> extents;
   for (Operation *user : tile.getUsers()) {

@@ -6,6 +6,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/OpLayouts.h"
 #include "Tile/IR/Walk.h"
 
 using namespace mlir;
@@ -96,7 +97,7 @@ static json::Object describeShared(AllocOp tile, const Lifetimes &lifetimes,
 static json::Value describeKernel(KernelOp kernel) {
   json::Array fragments;
   for (AllocOp tile : collect<AllocOp>(kernel))
-    if (auto layout = tile->getAttrOfType<LayoutAttr>(attr::layout);
+    if (LayoutAttr layout = getLayout(tile);
         layout && getScope(tile) == Scope::Fragment)
       fragments.push_back(describeFragment(tile, layout));
 

@@ -119,10 +119,13 @@ void Expander::multiply(GemmOp op) {
 void Expander::expand(GemmOp op) {
   Value c = op.getC();
   bool isSerial = isPerThread || op->getParentOfType<ParallelOp>();
+  bool stagesC = !isInsideTile(c) || !hasContiguousRows(c);
   // C is zeroed before A and B are read, which shows if it shares their
-  // storage.
+  // storage. It is also zeroed before it is copied to a tile, since it may be
+  // unset.
   if (isSerial || mayAlias(getStorage(op.getA()), getStorage(c)) ||
-      mayAlias(getStorage(op.getB()), getStorage(c))) {
+      mayAlias(getStorage(op.getB()), getStorage(c)) ||
+      (stagesC && !op.alwaysClears())) {
     whenClearing(b, op,
                  [&] { fill(c, b.constant(getValueType(c.getType()), 0)); });
     op.getClearAccumMutable().clear();
@@ -133,9 +136,7 @@ void Expander::expand(GemmOp op) {
     if (!isNeeded && isInsideTile(region))
       return region;
     Value tile = allocLike(region, getElementTypeOrSelf(region));
-    if (region == c)
-      unlessClearing(b, op, [&] { copy(region, tile); });
-    else
+    if (region != c || !op.alwaysClears())
       copy(region, tile);
     return tile;
   };
@@ -143,7 +144,7 @@ void Expander::expand(GemmOp op) {
   for (Value operand : {op.getA(), op.getB()})
     if (!staged.contains(operand))
       staged.map(operand, stage(operand, getStorage(operand) == getStorage(c)));
-  Value accumulator = stage(c, !hasContiguousRows(c));
+  Value accumulator = stage(c, stagesC);
   cast<GemmOp>(b.clone(*op, staged)).getCMutable().assign(accumulator);
   if (accumulator != c)
     copy(accumulator, c);

@@ -13,12 +13,6 @@ void tile::whenClearing(KernelBuilder &b, GemmOp op,
     b.when(op.alwaysClears() ? Value() : op.getClearAccum(), body);
 }
 
-void tile::unlessClearing(KernelBuilder &b, GemmOp op,
-                          function_ref<void()> body) {
-  if (!op.alwaysClears())
-    b.when(op.mayClear() ? b.negate(op.getClearAccum()) : Value(), body);
-}
-
 void tile::buildClearLoop(KernelBuilder &b, GemmOp op) {
   whenClearing(b, op, [&] {
     b.parallel(getSizes(op.getC()), [&](ValueRange at) {

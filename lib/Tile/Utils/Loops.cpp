@@ -4,6 +4,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/OpLayouts.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/KernelBuilder.h"
 
@@ -56,8 +57,7 @@ static ParallelOp join(ParallelOp loop, ParallelOp inner) {
 }
 
 ParallelOp tile::flattenNest(ParallelOp loop) {
-  while (ParallelOp inner =
-             loop->hasAttr(attr::layout) ? ParallelOp() : getJoinable(loop))
+  while (ParallelOp inner = getLayout(loop) ? ParallelOp() : getJoinable(loop))
     loop = join(loop, inner);
   for (ParallelOp inner : collect<ParallelOp>(loop))
     if (inner != loop)

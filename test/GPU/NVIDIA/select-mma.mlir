@@ -86,12 +86,13 @@ func.func @cleared_accumulator_is_not_read() {
   return
 }
 
-// CHECK-LABEL: @read_unless_cleared(
-// CHECK: %[[ADDS:.*]] = arith.xori %[[CLEARS:.*]], %
-// CHECK-NEXT: scf.if %[[ADDS]] {
-// CHECK-NEXT: tile.parallel
-// CHECK: tile.gemm {{.*}} clear_accum(%[[CLEARS]])
-func.func @read_unless_cleared(%clears: i1) {
+// CHECK-LABEL: @cleared_before_it_is_copied(
+// CHECK: %[[C:.*]] = tile.alloc : memref<16x8xf32, #shared>
+// CHECK: scf.if %arg0 {
+// CHECK: tile.store %{{.*}}, %[[C]][
+// CHECK: tile.load %[[C]][
+// CHECK: tile.gemm %{{[0-9]+}}, %{{[0-9]+}}, %{{[0-9]+}} mma(
+func.func @cleared_before_it_is_copied(%clears: i1) {
   tile.kernel (%block) in (1) threads(32) {
     %a = tile.alloc : memref<16x16xf16, #shared>
     %b = tile.alloc : memref<16x8xf16, #shared>

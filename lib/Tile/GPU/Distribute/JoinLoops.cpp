@@ -14,6 +14,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Partitions.h"
 #include "Tile/GPU/Passes.h"
+#include "Tile/IR/OpLayouts.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/Loops.h"
 #include "Tile/Utils/Threads.h"
@@ -33,7 +34,7 @@ static scf::ForOp findLanes(ParallelOp loop, const Uniformity &uniformity) {
   auto lanes = loop.getBody()->empty()
                    ? scf::ForOp()
                    : dyn_cast<scf::ForOp>(loop.getBody()->back());
-  if (!lanes || lanes.getNumResults() != 0 || loop->hasAttr(attr::layout) ||
+  if (!lanes || lanes.getNumResults() != 0 || getLayout(loop) ||
       !isZeroInteger(lanes.getLowerBound()) || !isOneInteger(lanes.getStep()) ||
       getTripCount(lanes).value_or(INT64_MAX) > maxLanes ||
       uniformity.containsPerThread(loop) || contains(lanes, [](Operation *op) {
@@ -72,7 +73,7 @@ static void joinLoops(KernelOp kernel) {
 
   SmallVector<ParallelOp> synchronizing;
   for (ParallelOp loop : getOutermostLoops(kernel)) {
-    bool isPinned = loop->hasAttr(attr::layout);
+    bool isPinned = getLayout(loop) != nullptr;
     loop = flattenNest(loop);
     llvm::for_each(collect<PipelinedOp>(loop),
                    [](PipelinedOp inner) { serialize(inner); });

@@ -16,8 +16,8 @@
 
 #include "Distribute/OrderBlocks.h"
 #include "Distribute/Trend.h"
+#include "NVIDIA/LowerMMA.h"
 #include "Tile/Analysis/IndexAnalysis.h"
-#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/KernelBuilder.h"
@@ -136,12 +136,12 @@ void Renumbering::startWithLongest(unsigned dim, Trend trend) {
       replace(other, index);
 }
 
-/// How the trips of the kernel's loops of products change with `index`.
+/// How the trips of the kernel's loops of GEMMs change with `index`.
 static Trend getTrendOfWork(KernelOp kernel, Value index) {
   Trends trends(index);
   Trend work = Trend::Flat;
   for (scf::ForOp loop : collect<scf::ForOp>(kernel))
-    if (contains(loop, llvm::IsaPred<MmaOp>))
+    if (contains(loop, isTensorCoreOp))
       work = work + trends.get(loop.getUpperBound()) +
              -trends.get(loop.getLowerBound());
   return work;

@@ -133,7 +133,7 @@ static void buildMerge(KernelBuilder &b, Combiner combiner, Value parts,
     if (getTripCount(groups) <= warpSize)
       groups->setAttr(attr::unroll, b.getUnitAttr());
   });
-  merge->setAttr(attr::layout, getLayout(dest.getDefiningOp()));
+  setLayout(merge, getLayout(dest.getDefiningOp()));
 }
 
 /// The digits of `layout`, cut so that each either stays on one result of `use`

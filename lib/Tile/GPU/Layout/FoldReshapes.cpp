@@ -11,6 +11,7 @@
 
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
+#include "Tile/IR/OpLayouts.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/KernelBuilder.h"
 #include "Tile/Utils/Recompute.h"
@@ -53,7 +54,7 @@ static bool removeViews(AllocOp fragment) {
       getBufferType(*llvm::min_element(shapes, [](Value lhs, Value rhs) {
         return getBufferType(lhs).getRank() < getBufferType(rhs).getRank();
       }));
-  if (shapes.size() == 1 || fragment->hasAttr(attr::layout) ||
+  if (shapes.size() == 1 || getLayout(fragment) ||
       !llvm::all_of(shapes, [&](Value shape) {
         return shape.getType() == coarse ||
                (getGroups(getBufferType(shape), coarse) &&
@@ -117,7 +118,7 @@ static void collapse(ParallelOp loop) {
       merges.push_back(sum);
     }
   });
-  if (!dim || loop->hasAttr(attr::layout))
+  if (!dim || getLayout(loop))
     return;
   KernelBuilder b(loop);
   SmallVector<OpFoldResult> extents = loop.getExtents();

@@ -27,10 +27,17 @@ Value tile::stage(Operation *anchor, Value region, Type element, Scope scope,
       b.alloc(cast<ShapedType>(region.getType()).getShape(), element, scope,
               describe(getStorage(region), "tile") +
                   (scope == Scope::Shared ? "_shared" : "_staged"));
-  if (auto gemm = dyn_cast<GemmOp>(anchor); gemm && gemm.getC() == region)
-    unlessClearing(b, gemm, [&] { buildCopy(b, region, copy); });
-  else
+  auto gemm = dyn_cast<GemmOp>(anchor);
+  bool isAccumulator = gemm && gemm.getC() == region;
+  if (!isAccumulator || !gemm.alwaysClears()) {
+    // The copy would read an accumulator that nothing has set, unless it is
+    // cleared first.
+    if (isAccumulator) {
+      buildClearLoop(b, gemm);
+      gemm.getClearAccumMutable().clear();
+    }
     buildCopy(b, region, copy);
+  }
   b.setInsertionPointAfter(anchor);
   if (copyBack)
     buildCopy(b, copy, region);

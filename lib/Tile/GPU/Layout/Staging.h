@@ -11,7 +11,8 @@ namespace mlir::tile {
 ParallelOp buildCopy(KernelBuilder &b, Value source, Value dest);
 
 /// Allocates a tile like `region` before `anchor`, and copies `region` into it
-/// unless `anchor` clears it. With `copyBack`, copies it back after `anchor`.
+/// unless `anchor` always clears it. With `copyBack`, copies it back after
+/// `anchor`.
 Value stage(Operation *anchor, Value region, Type element, Scope scope,
             bool copyBack);
 

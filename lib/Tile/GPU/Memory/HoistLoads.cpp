@@ -176,7 +176,7 @@ static ParallelOp cut(ParallelOp loop, ArrayRef<int64_t> bounds,
     }
     b.take(loop.getBody());
   });
-  part->setAttr(attr::layout, getLayout(loop));
+  setLayout(part, getLayout(loop));
   loop.erase();
   return part;
 }
@@ -189,7 +189,7 @@ static void hoist(ArrayRef<Access> loads, ParallelOp loop,
     fragments.push_back(b.alloc(shape, getElementTypeOrSelf(load.region),
                                 Scope::Fragment,
                                 describe(load.storage, "tensor") + "_early"));
-    fragments.back().getDefiningOp()->setAttr(attr::layout, getLayout(loop));
+    setLayout(fragments.back().getDefiningOp(), getLayout(loop));
   }
   ParallelOp early = b.parallel(loop.getExtents(), [&](ValueRange at) {
     for (auto [load, fragment] : llvm::zip(loads, fragments)) {
@@ -203,7 +203,7 @@ static void hoist(ArrayRef<Access> loads, ParallelOp loop,
       b.store(recompute(b, load.op->getResult(0), loop, mapping), fragment, at);
     }
   });
-  early->setAttr(attr::layout, getLayout(loop));
+  setLayout(early, getLayout(loop));
   for (auto [load, fragment] : llvm::zip(loads, fragments)) {
     load.getElement().getBufferMutable().set(fragment);
     load.getElement().getIndicesMutable().assign(loop.getCoordinates());

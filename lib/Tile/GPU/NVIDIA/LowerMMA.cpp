@@ -203,3 +203,5 @@ void tile::emitGemm(KernelBuilder &b, GemmOp op, const IRMapping &locals,
                     Value rank) {
   emitMMASync(b, op, cast<MMASyncAttr>(op.getMmaAttr()), locals, rank);
 }
+
+bool tile::isTensorCoreOp(Operation *op) { return isa<MmaOp>(op); }

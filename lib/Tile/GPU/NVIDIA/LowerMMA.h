@@ -16,6 +16,9 @@ LogicalResult requireKnownInstructions(KernelOp kernel);
 /// number among those that do `op`.
 void emitGemm(KernelBuilder &b, GemmOp op, const IRMapping &locals, Value rank);
 
+/// Whether `op` is one of the tensor-core instructions that `emitGemm` emits.
+bool isTensorCoreOp(Operation *op);
+
 } // namespace mlir::tile
 
 #endif // TILE_LIB_GPU_NVIDIA_LOWERMMA_H
