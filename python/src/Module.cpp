@@ -12,7 +12,7 @@
 #include "Tile/Driver/Compilation.h"
 #include "Tile/Driver/Explain.h"
 #include "Tile/Driver/Process.h"
-#include "Tile/IR/Architectures.h"
+#include "Tile/GPU/NVIDIA/IR/Architectures.h"
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>
@@ -70,11 +70,23 @@ static void loadObject(LoadedObject *self, const nb::bytes &bytes) {
   new (self) LoadedObject(object);
 }
 
-static nb::dict getArchitectures() {
-  nb::dict sharedBytes;
-  for (const mlir::tile::Architecture &known : mlir::tile::architectures)
-    sharedBytes[nb::int_(known.capability)] = known.sharedBytes;
-  return sharedBytes;
+static void bindArchitectures(nb::module_ &module) {
+  using mlir::tile::Architecture;
+  nb::class_<Architecture>(module, "Architecture")
+      .def_ro("capability", &Architecture::capability)
+      .def_ro("warps", &Architecture::warps)
+      .def_ro("blocks", &Architecture::blocks)
+      .def_ro("shared_kib", &Architecture::sharedKiB)
+      .def_prop_ro("shared_limit", &Architecture::getSharedLimit)
+      .def_prop_ro("registers", [](const Architecture &) {
+        return Architecture::registers;
+      });
+  module.def("architectures", [] {
+    nb::dict known;
+    for (const Architecture &each : mlir::tile::architectures)
+      known[nb::int_(each.capability)] = nb::cast(each, nb::rv_policy::copy);
+    return known;
+  });
 }
 
 static void bindCompiler(nb::module_ &module) {
@@ -85,7 +97,7 @@ static void bindCompiler(nb::module_ &module) {
   module.def("explain", explain, "ir"_a, "target"_a, "arch"_a, "cpu"_a,
              "with_passes"_a, WithoutGIL());
   module.def("make_identifier", makeIdentifier, "name"_a);
-  module.def("architectures", getArchitectures);
+  bindArchitectures(module);
 
   using Text = const std::string &;
   nb::class_<Compilation>(module, "Compilation")

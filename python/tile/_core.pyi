@@ -22,8 +22,24 @@ def explain(ir: str, target: str, arch: str, cpu: str, with_passes: bool) -> str
 def make_identifier(name: str) -> str:
     """`name` as an identifier that is free in C, C++ and CUDA."""
 
-def architectures() -> dict[int, int]:
-    """The shared memory of a block, in bytes, for each known capability, such as 89 for sm_89."""
+class Architecture:
+    """A GPU, as Tile/GPU/NVIDIA/IR/Architectures.h describes it."""
+
+    @property
+    def capability(self) -> int: ...
+    @property
+    def warps(self) -> int: ...
+    @property
+    def blocks(self) -> int: ...
+    @property
+    def shared_kib(self) -> int: ...
+    @property
+    def shared_limit(self) -> int: ...
+    @property
+    def registers(self) -> int: ...
+
+def architectures() -> dict[int, Architecture]:
+    """By capability, such as 89 for sm_89, from the oldest, which is the default."""
 
 class Compilation:
     """One program on its way to one target, as Tile/Driver/Compilation.h describes."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from tile import env
+from tile import _core, env
 from tile.errors import TileValueError
 
 _KINDS = ("c", "llvm", "cuda", "nvvm")
@@ -15,7 +15,7 @@ _IGNORED = ("host", "keys", "max_num_threads", "max_threads_per_block", "tag", "
 CPU_DEVICE = 1
 CUDA_DEVICE = 2
 
-DEFAULT_ARCH = "sm_80"
+DEFAULT_ARCH = f"sm_{min(_core.architectures())}"
 
 
 class Target(NamedTuple):

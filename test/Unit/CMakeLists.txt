@@ -33,6 +33,7 @@ add_tile_unittest(DriverTests
 
 add_tile_unittest(GPUTests
   GPU/InstructionTest.cpp
+  GPU/SynchronizationTest.cpp
 
   LINK
   TilePipelines

@@ -1,5 +1,4 @@
-//===- Tile.h - Tile for users of MLIR's C API --------------------*- C -*
-//-===//
+//===- Tile.h - Tile for users of MLIR's C API --------------------*- C -*-===//
 //
 // A function that fails reports why through the context's diagnostic handlers.
 //

@@ -45,6 +45,8 @@ def Tile_Dialect : Dialect {
     Integer arithmetic never traps: division by zero and a negative shift give
     an unspecified value, and a shift by the width or more moves every bit out.
 
+    Any other `tile.*` attribute than these, or one in another place, is an error.
+
     | Attribute | On | Meaning |
     |---|---|---|
     | `tile.program` | function | A program, even if it launches nothing |
@@ -54,7 +56,7 @@ def Tile_Dialect : Dialect {
     | `tile.unsigned` | argument | An unsigned scalar |
     | `tile.packed` | argument | Bytes that each hold two 4-bit elements, for which any dtype of 8 bits will do |
     | `tile.result` | argument | An output that the caller allocates: its position among the results |
-    | `tile.unroll` | `scf.for` | A hint to unroll the loop |
+    | `tile.unroll` | `scf.for` | A hint to unroll the loop, by its value if it has one. No result depends on it. On a GPU, lowering adds it to the loops that index registers. |
     | `tile.any_threads` | `tile.kernel` | The author chose no number of threads, so a result that depends on it is refused |
     | `tile.once` | `tile.atomic` | Version 1's spelling of `by(block)` |
     | `tile.if_uniform` | `tile.atomic` | Version 1's spelling of `by(thread_or_block)`, as `"once"`, and of `by(distinct_threads)`, as `"refused"` |
@@ -68,6 +70,7 @@ def Tile_Dialect : Dialect {
     | `tile.host` | function | Host code; every other function belongs to the kernel source |
     | `tile.packed_entry`, `tile.shapes_entry` | function | The names of a program's packed entry, and of the one that gives its outputs' shapes |
     | `tile.fallback` | function | The name of its twin for misaligned tensors |
+    | `tile.wrapper` | function | The name of the function that [calls it from MLIR](../embedding.md) |
     | `tile.helper` | function | A small function that is always inlined |
     | `tile.workspace` | argument | A tensor that the caller allocates and discards |
     | `tile.size` | argument | A dynamic size or stride, which the packed entry solves |
@@ -83,6 +86,7 @@ def Tile_Dialect : Dialect {
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
 }
 
 class Tile_Op<string mnemonic, list<Trait> traits = []>

@@ -18,6 +18,9 @@ SmallVector<Op> collect(Operation *root) {
 /// Whether `root` or any op inside it satisfies `predicate`.
 bool contains(Operation *root, function_ref<bool(Operation *)> predicate);
 
+/// Whether `op` is a loop that makes its trips in order, and counts them.
+bool isCountedLoop(Operation *op);
+
 } // namespace mlir::tile
 
 #endif // TILE_IR_WALK_H

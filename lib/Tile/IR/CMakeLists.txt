@@ -5,6 +5,7 @@ add_tile_library(TileIR
   CollectiveOps.cpp
   ControlOps.cpp
   Dialect.cpp
+  DiscardableAttributes.cpp
   Layout.cpp
   Limits.cpp
   MMA.cpp

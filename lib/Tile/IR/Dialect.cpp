@@ -72,37 +72,3 @@ Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,
                                             Type type, Location loc) {
   return arith::ConstantOp::materialize(builder, value, type, loc);
 }
-
-static LogicalResult verifyAttribute(Operation *op, NamedAttribute attribute) {
-  StringRef name = attribute.getName();
-  Attribute value = attribute.getValue();
-  auto expect = [&](bool holds, StringRef what) -> LogicalResult {
-    if (holds)
-      return success();
-    return op->emitError() << "'" << name << "' must be " << what;
-  };
-  if (name == attr::name)
-    return expect(isa<StringAttr>(value), "a string");
-  if (name == attr::target)
-    return expect(isa<TargetAttr>(value), "a #tile.target");
-  if (name == attr::layout)
-    return expect(isa<LayoutAttr>(value), "a #tile.layout");
-  if (name == attr::result || name == attr::align) {
-    auto number = dyn_cast<IntegerAttr>(value);
-    return expect(number && number.getType().isSignlessInteger() &&
-                      number.getValue().isIntN(31),
-                  "a non-negative integer");
-  }
-  return success();
-}
-
-LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
-                                                    NamedAttribute attribute) {
-  return verifyAttribute(op, attribute);
-}
-
-LogicalResult TileDialect::verifyRegionArgAttribute(Operation *op, unsigned,
-                                                    unsigned,
-                                                    NamedAttribute attribute) {
-  return verifyAttribute(op, attribute);
-}

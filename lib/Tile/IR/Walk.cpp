@@ -1,6 +1,7 @@
 //===- Walk.cpp - Find the ops under an op --------------------------------===//
 
 #include "Tile/IR/Walk.h"
+#include "Tile/IR/Ops.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -12,4 +13,10 @@ bool tile::contains(Operation *root,
         return predicate(op) ? WalkResult::interrupt() : WalkResult::advance();
       })
       .wasInterrupted();
+}
+
+bool tile::isCountedLoop(Operation *op) {
+  auto loop = dyn_cast<LoopLikeOpInterface>(op);
+  return loop && !isa<IterationSpaceOpInterface>(op) &&
+         loop.getSingleInductionVar();
 }

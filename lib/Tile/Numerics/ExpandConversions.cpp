@@ -12,6 +12,7 @@
 #include "FloatFormats.h"
 #include "Helpers.h"
 #include "PassIncludes.h"
+#include "Tile/GPU/NVIDIA/IR/Architectures.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 
 #include <cmath>
@@ -25,7 +26,8 @@ using namespace mlir;
 using namespace mlir::tile::numerics;
 
 static bool hasFloat8Conversion(Formula x, Type element) {
-  return element.isFloat(8) && x.getTarget().getComputeCapability() >= 89;
+  return element.isFloat(8) &&
+         getArchitecture(x.getTarget()).has(mlir::tile::Architecture::Float8);
 }
 
 static Formula widen(Formula x) {

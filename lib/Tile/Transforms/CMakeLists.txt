@@ -33,6 +33,7 @@ add_tile_library(TileTransforms
   LINK
   TileAnalysis
   TileIR
+  TileNVIDIA
   TileMachine
   TileUtils
   LLVMTargetParser

@@ -11,7 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Tile/IR/Architectures.h"
+#include "Tile/GPU/NVIDIA/IR/Architectures.h"
 #include "Tile/IR/Dialect.h"
 #include "Tile/Transforms/Passes.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -76,7 +76,7 @@ static FailureOr<TargetAttr> resolveGPU(Location loc, TargetKind kind,
   SmallVector<std::string> known;
   for (const Architecture &each : architectures) {
     known.push_back("sm_" + std::to_string(each.capability));
-    if (each.hasSpecificTarget)
+    if (each.has(Architecture::SpecificTarget))
       known.push_back(known.back() + "a");
   }
   if (arch.empty())

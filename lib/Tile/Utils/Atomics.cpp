@@ -1,6 +1,7 @@
 //===- Atomics.cpp - The atomics that a machine has -----------------------===//
 
 #include "Tile/Utils/Atomics.h"
+#include "Tile/GPU/NVIDIA/IR/Architectures.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace mlir;
@@ -25,8 +26,8 @@ bool tile::hasInstruction(UpdateOp op) {
     return true;
   return combiner == Combiner::Add &&
          (type.isF16() || type.isF32() || type.isF64() ||
-          (type.isBF16() &&
-           TargetAttr::lookup(op).getComputeCapability() >= 90));
+          (type.isBF16() && getArchitecture(TargetAttr::lookup(op))
+                                .has(Architecture::WideAtomics)));
 }
 
 bool tile::hasInstruction(CompareSwapOp op) {

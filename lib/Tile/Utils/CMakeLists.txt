@@ -20,6 +20,7 @@ add_tile_library(TileUtils
   LINK
   TileAnalysis
   TileIR
+  TileNVIDIA
   TileMachine
   MLIRControlFlowDialect
   MLIRGPUDialect

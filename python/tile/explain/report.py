@@ -81,10 +81,10 @@ def _add_facts(
         if (usage := usages.get(kernel["symbol"])) is None:
             continue
         facts += [f"{usage.registers} registers", f"{usage.spilled_bytes or 'no'} bytes spilled"]
-        if occupancy := resources.find_occupancy(
+        occupancy = resources.find_occupancy(
             report.target.arch, kernel["threads"], usage.registers, shared
-        ):
-            facts.append(f"{occupancy.percent}% occupancy, limited by {occupancy.limit}")
+        )
+        facts.append(f"{occupancy.percent}% occupancy, limited by {occupancy.limit}")
         if usage.spilled_bytes:
             message = (
                 f"each thread spills {usage.spilled_bytes} bytes beyond its {usage.registers} "

@@ -30,7 +30,7 @@ def choose_arch(gpu: GPU) -> str:
     known = _core.architectures()
     if gpu.capability in known:
         return f"sm_{gpu.capability}"
-    earlier = [(size, number) for number, size in known.items() if number < gpu.capability]
+    earlier = [(each.shared_limit, n) for n, each in known.items() if n < gpu.capability]
     fitting = [pair for pair in earlier if pair[0] <= gpu.shared_memory_per_block_optin]
     if not earlier:
         return ""

@@ -9,7 +9,10 @@ int main() {
     int major, minor, threads, sharedKB;
   };
   for (Machine machine : {Machine{8, 0, 2048, 164}, Machine{8, 6, 1536, 100},
-                          Machine{8, 9, 1536, 100}, Machine{9, 0, 2048, 228}})
+                          Machine{8, 9, 1536, 100}, Machine{9, 0, 2048, 228},
+                          Machine{8, 7, 1536, 164}, Machine{10, 0, 2048, 228},
+                          Machine{10, 3, 2048, 228}, Machine{12, 0, 1536, 100},
+                          Machine{12, 1, 1536, 100}})
     for (int threads : {32, 96, 128, 256})
       for (int registers : {16, 42, 100, 255})
         for (int shared : {0, 5000, 49152, 90000}) {

@@ -259,7 +259,7 @@ double tile::guessFrequency(Operation *op, Operation *scope) {
     if (std::optional<int64_t> trips = loop ? getTripCount(loop) : std::nullopt)
       frequency *=
           static_cast<double>(std::clamp<int64_t>(*trips, 1, maxCountedTrips));
-    else if (loop || isa<scf::WhileOp, PipelinedOp>(op))
+    else if (isa<LoopLikeOpInterface>(op) && !isa<ParallelOp>(op))
       frequency *= typicalTrips;
   }
   return frequency;

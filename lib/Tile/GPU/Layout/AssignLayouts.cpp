@@ -86,7 +86,7 @@ static Operation *getStagingPoint(const Conflict &conflict, Partition owners,
   while (partitions.find(anchor->getBlock()) != owners)
     anchor = anchor->getParentOp();
   while (anchor->getBlock() != fragment->getBlock() &&
-         isa<scf::ForOp, PipelinedOp>(anchor->getParentOp()) &&
+         isCountedLoop(anchor->getParentOp()) &&
          !writes(anchor->getParentOp(), fragment->getResult(0)))
     anchor = anchor->getParentOp();
   return anchor;

@@ -19,6 +19,7 @@
 #include "Preconditions.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Inputs.h"
+#include "Tile/GPU/NVIDIA/IR/Architectures.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/MMA.h"
@@ -34,8 +35,6 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-constexpr int64_t registerFile = 1 << 16;
-constexpr int64_t maxRegisters = 255;
 /// For addresses, and for the operands that are loaded in each step of K.
 constexpr int64_t spareRegisters = 40;
 
@@ -65,8 +64,9 @@ static void hoistOperand(GemmOp op, GemmOperand operand, Operation *loop) {
           countRegisters(access.storage, getFragmentLayout(access.storage));
   }
   if (registers >
-      std::min(maxRegisters,
-               registerFile / op->getParentOfType<KernelOp>().getThreadCount()))
+      std::min(Architecture::threadRegisters,
+               Architecture::registers /
+                   op->getParentOfType<KernelOp>().getThreadCount()))
     return;
 
   KernelBuilder b(loop);
@@ -89,7 +89,7 @@ struct HoistGemmOperandsPass
         return signalPassFailure();
       for (GemmOp op : collect<GemmOp>(kernel))
         if (Operation *loop = op->getParentOp();
-            isa<scf::ForOp, PipelinedOp>(loop) && !signalsOthers(loop))
+            isCountedLoop(loop) && !signalsOthers(loop))
           for (GemmOperand operand : {GemmOperand::A, GemmOperand::B})
             hoistOperand(op, operand, loop);
     }

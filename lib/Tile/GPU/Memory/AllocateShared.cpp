@@ -90,8 +90,9 @@ static LogicalResult refuse(KernelOp kernel, ArrayRef<AllocOp> tiles,
   InFlightDiagnostic error = emitError(kernel.getLoc())
                              << "this kernel needs " << total
                              << " bytes of shared memory, but a block on sm_"
-                             << getArchNumber(target) << " can have "
-                             << getSharedLimit(target);
+                             << getArchitecture(target).capability
+                             << " can have "
+                             << getArchitecture(target).getSharedLimit();
   for (AllocOp tile : tiles)
     error.attachNote(tile.getLoc())
         << describe(tile, "a tile") << " ("
@@ -103,7 +104,7 @@ static LogicalResult refuse(KernelOp kernel, ArrayRef<AllocOp> tiles,
 
 static LogicalResult allocate(KernelOp kernel) {
   Lifetimes lifetimes(kernel);
-  int64_t limit = getSharedLimit(TargetAttr::lookup(kernel));
+  int64_t limit = getArchitecture(TargetAttr::lookup(kernel)).getSharedLimit();
   SmallVector<Place> places = place(lifetimes, /*reusesInLoops=*/false);
   if (getTotal(places) > limit)
     places = place(lifetimes, /*reusesInLoops=*/true);

@@ -49,8 +49,7 @@ constexpr int64_t maxVectorWidth = 4;
 static void stageAccumulator(GemmOp op, Type element) {
   Value c = op.getC();
   Operation *anchor = op;
-  while (!op.mayClear() &&
-         isa<scf::ForOp, PipelinedOp>(anchor->getParentOp())) {
+  while (!op.mayClear() && isCountedLoop(anchor->getParentOp())) {
     Operation *loop = anchor->getParentOp();
     if (!isDefinedOutside(c, loop) || signalsOthers(loop) ||
         llvm::count_if(getAccesses(loop), [&](const Access &access) {

@@ -20,7 +20,8 @@ SmallVector<MMAAttrInterface> tile::getTensorCoreInstructions(GemmOp op) {
   Type a = getMultipliedType(op, GemmOperand::A);
   Type b = getMultipliedType(op, GemmOperand::B);
   SmallVector<MMAAttrInterface> instructions;
-  if (!a.isFloat(8) || getArchNumber(TargetAttr::lookup(op)) >= 89)
+  if (!a.isFloat(8) ||
+      getArchitecture(TargetAttr::lookup(op)).has(Architecture::Float8))
     llvm::append_range(instructions, MMASyncAttr::getAll(a, b));
   return instructions;
 }

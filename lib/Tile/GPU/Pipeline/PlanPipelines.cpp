@@ -51,7 +51,7 @@ static int64_t chooseStages(PipelinedOp loop, ArrayRef<Producer> producers) {
   auto getPadded = [](AllocOp tile) {
     return static_cast<int64_t>(llvm::alignTo(getTileBytes(tile), lineBytes));
   };
-  int64_t limit = getSharedLimit(TargetAttr::lookup(loop));
+  int64_t limit = getArchitecture(TargetAttr::lookup(loop)).getSharedLimit();
   int64_t room = limit;
   for (AllocOp tile : lifetimes.getTiles())
     if (lifetimes.getLife(tile).overlaps(lifetimes.getSpan(loop)))
@@ -61,7 +61,7 @@ static int64_t chooseStages(PipelinedOp loop, ArrayRef<Producer> producers) {
     stageBytes += getPadded(producer.tile);
   if (loop.getStages() == 1) {
     int64_t secondBlock =
-        room > limit / 2 ? (limit + reservedSharedBytes) / 2 : 0;
+        room > limit / 2 ? (limit + Architecture::reservedSharedBytes) / 2 : 0;
     return stageBytes <= room - secondBlock ? 2 : 1;
   }
   int64_t stages = std::clamp<int64_t>(

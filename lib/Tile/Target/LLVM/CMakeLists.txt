@@ -12,6 +12,7 @@ add_tile_library(TileTargetLLVM
 
   LINK
   TileIR
+  TileNVIDIA
   MLIRBuiltinToLLVMIRTranslation
   MLIRGPUToLLVMIRTranslation
   MLIRLLVMToLLVMIRTranslation

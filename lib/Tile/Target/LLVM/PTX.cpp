@@ -1,6 +1,7 @@
 //===- PTX.cpp - Print device code through the NVPTX backend --------------===//
 
 #include "Backend.h"
+#include "Tile/GPU/NVIDIA/IR/Architectures.h"
 #include "Tile/IR/Ops.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Target/LLVM.h"
@@ -29,16 +30,14 @@ static bool multipliesFloat8(Operation *op) {
          (text.contains(".e4m3") || text.contains(".e5m2"));
 }
 
-/// The oldest PTX version that has `arch` and the instructions of `kernels`,
+/// The oldest PTX version that has `target` and the instructions of `kernels`,
 /// because a driver loads no PTX that is newer than itself.
-static StringRef getPTXVersion(StringRef arch, gpu::GPUModuleOp kernels) {
-  return llvm::StringSwitch<StringRef>(arch)
-      .StartsWith("sm_100", "+ptx86")
-      .StartsWith("sm_120", "+ptx87")
-      .StartsWith("sm_1", "+ptx88")
-      .Cases({"sm_80", "sm_86", "sm_87"}, "+ptx80")
-      // 8.1 has conversions of 8-bit floats, and atomics on vectors.
-      .Default(contains(kernels, multipliesFloat8) ? "+ptx84" : "+ptx81");
+static std::string getPTXVersion(TargetAttr target, gpu::GPUModuleOp kernels) {
+  constexpr unsigned firstWithFloat8MMA = 84;
+  unsigned version = getArchitecture(target).ptxVersion;
+  if (version < firstWithFloat8MMA && contains(kernels, multipliesFloat8))
+    version = firstWithFloat8MMA;
+  return "+ptx" + std::to_string(version);
 }
 
 /// Gives each op a debug scope, without which LLVM prints no `.loc`. Helpers
@@ -176,10 +175,9 @@ LogicalResult tile::printPTX(ModuleOp module, raw_ostream &os,
                       : modules[0].clone();
   addLineInfo(*kernels);
 
-  std::unique_ptr<llvm::TargetMachine> machine =
-      createMachine(loc, llvm::Triple("nvptx64-nvidia-cuda"), target.getArch(),
-                    getPTXVersion(target.getArch(), *kernels),
-                    llvm::CodeGenOptLevel::Default);
+  std::unique_ptr<llvm::TargetMachine> machine = createMachine(
+      loc, llvm::Triple("nvptx64-nvidia-cuda"), target.getArch(),
+      getPTXVersion(target, *kernels), llvm::CodeGenOptLevel::Default);
   if (!machine)
     return failure();
   llvm::LLVMContext context;

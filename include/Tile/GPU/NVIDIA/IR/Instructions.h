@@ -3,6 +3,7 @@
 #ifndef TILE_GPU_NVIDIA_IR_INSTRUCTIONS_H
 #define TILE_GPU_NVIDIA_IR_INSTRUCTIONS_H
 
+#include "Tile/GPU/NVIDIA/IR/Architectures.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Ops.h"
 #include "Tile/Machine/Ops.h"
@@ -35,7 +36,7 @@ inline bool isPair(VectorType vector) {
 
 /// The most lanes of `element` that one atomic addition to a tensor takes.
 inline int64_t getAtomicLanes(TargetAttr target, Type element) {
-  if (target.getComputeCapability() < 90)
+  if (!getArchitecture(target).has(Architecture::WideAtomics))
     return element.isF16() ? 2 : 1;
   return element.isFloat(16) || element.isF32() ? 16 / getElementBytes(element)
                                                 : 1;

@@ -1,4 +1,5 @@
 add_tile_library(TileNVIDIA
+  Architectures.cpp
   Instructions.cpp
   MMASync.cpp
   Ops.cpp
