@@ -18,20 +18,21 @@ func.func @padding_and_hints(%X: memref<8xui8>, %fill: i8) {
 // CHECK-LABEL: @ring
 // CHECK: %[[RING:.*]] = tile_machine.ring %[[S:.*]] : memref<2x8xf32, #shared>
 // CHECK-NEXT: %[[FREE:.*]] = tile_machine.ring_acquire %[[RING]]
-// CHECK-NEXT: tile_machine.copy_element %arg0[%arg1 : i64] to %[[S]][%[[FREE]], %{{.*}}] if(%arg2) in_bounds async :
+// CHECK-NEXT: tile_machine.copy_element %arg0[%arg1 : i64] to %[[S]][%[[FREE]], %{{.*}}] if(%arg2) else(%arg3) in_bounds async :
 // CHECK-NEXT: tile_machine.copy_element %arg0[%arg1 : i64] to %[[S]][%[[FREE]], %{{.*}}] :
 // CHECK-NEXT: tile_machine.ring_commit %[[RING]]
 // CHECK-NEXT: tile_machine.ring_wait %[[RING]]
 // CHECK-NEXT: tile_machine.ring_release %[[RING]]
-func.func @ring(%X: memref<8xf32>, %at: i64, %inside: i1) {
+func.func @ring(%X: memref<8xf32>, %at: i64, %inside: i1, %fill: f32) {
   %true = arith.constant true
   tile.kernel (%b) in (2) threads(32) {
     %s = tile.alloc : !stages
     %ring = tile_machine.ring %s : !stages
     %free = tile_machine.ring_acquire %ring
-    tile_machine.copy_element %X[%at : i64] to %s[%free, %b] if(%inside) in_bounds async
+    tile_machine.copy_element %X[%at : i64] to %s[%free, %b] if(%inside) else(%fill) in_bounds async
         : memref<8xf32> to !stages
-    tile_machine.copy_element %X[%at : i64] to %s[%free, %b] if(%true) : memref<8xf32> to !stages
+    tile_machine.copy_element %X[%at : i64] to %s[%free, %b] if(%true) else(%fill)
+        : memref<8xf32> to !stages
     tile_machine.ring_commit %ring
     %stage = tile_machine.ring_wait %ring
     tile_machine.ring_release %ring
@@ -77,6 +78,18 @@ func.func @too_few_indices(%X: memref<8xf32>) {
     %s = tile.alloc : memref<8xf32, #tile.scope<shared>>
     // expected-error @below {{expects one index for each dimension}}
     tile_machine.copy_element %X[] to %s[%b] : memref<8xf32> to memref<8xf32, #tile.scope<shared>>
+  }
+  return
+}
+
+// -----
+
+func.func @padding_alone(%X: memref<8xf32>, %fill: f32) {
+  tile.kernel (%b) in (1) threads(32) {
+    %s = tile.alloc : memref<8xf32, #tile.scope<shared>>
+    // expected-error @below {{expects an 'if' for its 'else'}}
+    tile_machine.copy_element %X[%b] to %s[%b] else(%fill)
+        : memref<8xf32> to memref<8xf32, #tile.scope<shared>>
   }
   return
 }

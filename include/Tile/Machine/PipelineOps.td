@@ -1,13 +1,15 @@
 //===- PipelineOps.td - Copies that run ahead --------------*- tablegen -*-===//
 
 def Tile_CopyElementOp : Machine_Op<"copy_element", [AttrSizedOperandSegments,
-    Tile_ElementCopyOpInterface, Tile_Synchronizes, Tile_InKernel]> {
+    Tile_ElementCopyOpInterface, Tile_Synchronizes, Tile_InKernel,
+    OptionalTypesMatchWith<"padding has the element type of dest", "dest",
+                           "padding", "::mlir::tile::getValueType($_self)">]> {
   let summary = "Copy one element of a tensor straight to a shared tile";
   let description = [{
     The element passes through no register, so the copy can be asynchronous. Where
-    `if` is false it reads nothing and writes zero. The source follows the bounds
-    rule of `tile.load`, and `in_bounds` promises that it needs no check where it
-    is read.
+    `if` is false it reads nothing, and writes the value of `else` or zero. The
+    source follows the bounds rule of `tile.load`, and `in_bounds` promises that it
+    needs no check where it is read.
 
     With `async`, the element may arrive as late as the op that completes it, such
     as a `tile_nvidia.async_wait`.
@@ -21,11 +23,13 @@ def Tile_CopyElementOp : Machine_Op<"copy_element", [AttrSizedOperandSegments,
                        Variadic<Tile_Integer>:$sourceIndices,
                        Arg<Tile_Buffer, "", [MemWrite]>:$dest,
                        Variadic<Tile_Integer>:$destIndices,
-                       Optional<I1>:$inside, UnitAttr:$inBounds, UnitAttr:$async);
+                       Optional<I1>:$inside, Optional<Tile_Scalar>:$padding,
+                       UnitAttr:$inBounds, UnitAttr:$async);
   let assemblyFormat = [{
     $source `[` custom<Integers>($sourceIndices, type($sourceIndices)) `]` `to`
     $dest `[` custom<Integers>($destIndices, type($destIndices)) `]`
-    (`if` `(` $inside^ `)`)? oilist(`in_bounds` $inBounds | `async` $async)
+    (`if` `(` $inside^ `)`)? (`else` `(` $padding^ `)`)?
+    oilist(`in_bounds` $inBounds | `async` $async)
     attr-dict `:` type($source) `to` type($dest)
   }];
   let hasVerifier = 1;

@@ -18,6 +18,8 @@ LogicalResult CopyElementOp::verify() {
   if (source.getShape().size() != getSourceIndices().size() ||
       dest.getShape().size() != getDestIndices().size())
     return emitOpError("expects one index for each dimension");
+  if (getPadding() && !getInside())
+    return emitOpError("expects an 'if' for its 'else'");
   return success();
 }
 
@@ -25,6 +27,7 @@ LogicalResult CopyElementOp::fold(FoldAdaptor adaptor,
                                   SmallVectorImpl<OpFoldResult> &) {
   if (!adaptor.getInside() || !matchPattern(adaptor.getInside(), m_One()))
     return failure();
+  getPaddingMutable().clear();
   getInsideMutable().clear();
   return success();
 }

@@ -63,11 +63,17 @@ static void guardSource(IndexAnalysis &analysis, CopyElementOp copy) {
   report(analysis, copy, copy.getSource(), copy.getSourceIndices(),
          copy.getInside());
   KernelBuilder b(copy);
-  if (Value isInside =
-          buildIsInsideBuffer(b, analysis, copy.getSource(),
-                              copy.getSourceIndices(), copy.getInside()))
-    copy.getInsideMutable().assign(isInside);
+  Value given = copy.getInside();
+  Value isInside = buildIsInsideBuffer(b, analysis, copy.getSource(),
+                                       copy.getSourceIndices(), given);
   copy.setInBounds(true);
+  if (isInside == given)
+    return;
+  copy.getInsideMutable().assign(isInside);
+  // A read outside the tensor gives zero, and not the padding.
+  if (Value padding = copy.getPadding())
+    copy.getPaddingMutable().assign(
+        b.select(given, b.constant(padding.getType(), 0), padding));
 }
 
 namespace {

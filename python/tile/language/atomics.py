@@ -6,15 +6,14 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from tile.language.collectives import copy_elements, needs_loops, points
+from tile.language.collectives import copy_elements, points
 from tile.language.naming import named
 from tile.tracing import control
 from tile.tracing.buffers import Buffer, Element, Region, Variable, as_region, consecutive
-from tile.tracing.builder import current
 from tile.tracing.diagnostics import refusal
 from tile.tracing.edges import indices_exist, reads_exist
 from tile.tracing.expr import Expr
-from tile.tracing.windows import common_windows, pair
+from tile.tracing.windows import emit_copy, pair
 
 _ORDERS: dict[str | None, str] = {
     None: "",
@@ -47,11 +46,10 @@ def _update_region(combiner: str, dst: object, value: object, order: str) -> Non
     source, dest = pair(value, dst, f"T.atomic_{combiner}")
     # A copy reads zeros outside its source, which only a sum ignores.
     has_zeros = combiner in ("max", "min") and source.buffer.space == "global"
-    if order or has_zeros or needs_loops(source, dest):
+    if order or has_zeros or source.buffer.encoding or dest.buffer.encoding:
         copy_elements(source, dest, write)
         return
-    a, b = common_windows(source, dest)
-    current().emit(f"tile.copy {a.ssa} to {b.ssa} atomic({combiner}) : {a.type} to {b.type}")
+    emit_copy(source, dest, [f"atomic({combiner})"])
 
 
 def _is_whole(dst: object) -> bool:

@@ -41,13 +41,13 @@ class Padded(_Annotated):
 
     def __init__(self, buffer: Buffer, value: object) -> None:
         super().__init__(buffer)
-        self._value = cast(value, buffer.dtype)
+        self.value = cast(value, buffer.dtype)
 
     def locate(self, indices: Sequence[Expr]) -> Element:
         return Element(self._buffer, indices, wraps=False)
 
     def load(self, indices: Sequence[Expr]) -> Expr:
-        return select(is_inside(indices, self._buffer.shape), self.locate(indices), self._value)
+        return select(is_inside(indices, self._buffer.shape), self.locate(indices), self.value)
 
 
 class Permuted(_Annotated):

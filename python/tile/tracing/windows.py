@@ -11,6 +11,7 @@ from tile.tracing.buffers import Buffer, Element, Region, as_region
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr
 from tile.tracing.diagnostics import refusal
+from tile.tracing.encodings import Padded
 from tile.tracing.expr import Expr
 from tile.tracing.shapes import Size, dynamic_sizes, is_one
 from tile.tracing.subscripts import resolve
@@ -72,6 +73,22 @@ def common_windows(a: Region, b: Region) -> tuple[Window, Window]:
     if a.long_dims or not (a.shape and b.shape):
         return window(a, a.long_dims), window(b, b.long_dims)
     return window(a, [len(a.shape) - 1]), window(b, [len(b.shape) - 1])
+
+
+def unpadded(region: Region) -> Region:
+    """The same elements, without their tensor's safe value."""
+    if not isinstance(region.buffer.encoding, Padded):
+        return region
+    return Region(region.buffer.unencoded(), region.starts, region.shape)
+
+
+def emit_copy(source: Region, dest: Region, clauses: Sequence[str] = ()) -> None:
+    """Writes a `tile.copy` between paired regions. The source's safe value is its padding."""
+    builder = current()
+    a, b = common_windows(unpadded(source), unpadded(dest))
+    if isinstance(encoding := source.buffer.encoding, Padded):
+        clauses = [f"padding({builder.evaluate(encoding.value).ssa})", *clauses]
+    builder.emit(" ".join(["tile.copy", a.ssa, "to", b.ssa, *clauses, ":", a.type, "to", b.type]))
 
 
 def pair(source: object, dest: object, what: str) -> tuple[Region, Region]:

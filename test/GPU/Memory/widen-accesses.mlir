@@ -62,6 +62,26 @@ func.func @asynchronous(%X: !tensor, %Y: !tensor, %row: i32, %n: i32, %inside: i
   return
 }
 
+// CHECK-LABEL: @padded
+// CHECK: scf.if %arg4
+// CHECK: tile_nvidia.async_copy %arg0{{.*}} bytes(16) :
+// CHECK-NEXT: } else {
+// CHECK: %[[FILL:.*]] = vector.broadcast %arg5 : f16 to vector<8xf16>
+// CHECK: tile_machine.write %[[FILL]]
+func.func @padded(%X: !tensor, %Y: !tensor, %row: i32, %n: i32, %inside: i1, %fill: f16) {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %eight = arith.constant 8 : i32
+  tile.kernel (%b) in (1) threads(32) {
+    %s = tile.alloc : !tile
+    scf.for %lane = %zero to %eight step %one : i32 {
+      tile_machine.copy_element %X[%row, %lane] to %s[%row, %lane] if(%inside) else(%fill) in_bounds async
+          : !tensor to !tile
+    }
+  }
+  return
+}
+
 // CHECK-LABEL: @synchronous
 // CHECK: %[[X:.*]] = tile_machine.read %arg0{{.*}} -> vector<8xf16>
 // CHECK-NEXT: tile_machine.write %[[X]], {{.*}} #shared

@@ -40,10 +40,9 @@ func.func @short_slice(%X: !tensor, %n: i32) {
 }
 
 // CHECK-LABEL: @padding
-// CHECK: scf.if
-// CHECK-NEXT: tile_machine.copy_element {{.*}}] in_bounds :
-// CHECK-NEXT: } else {
-// CHECK-NEXT: tile.store %arg2
+// CHECK: arith.cmpi slt, %{{.*}}, %c100
+// CHECK-NEXT: %[[INSIDE:.*]] = arith.andi
+// CHECK-NEXT: tile_machine.copy_element {{.*}} if(%[[INSIDE]]) else(%arg2) in_bounds :
 func.func @padding(%X: !tensor, %n: i32, %fill: f32) {
   %zero = arith.constant 0 : i32
   tile.kernel (%b) in (1) threads(32) {

@@ -52,12 +52,8 @@ func.func @gather_or_zero(%X: !tensor, %Y: !tensor, %n: i32, %Rows: memref<100xi
 }
 
 // CHECK-LABEL: @gather_or_negative_zero
-// CHECK: scf.if %{{[0-9]+}} {
-// CHECK-NEXT: %[[ROW:.*]] = tile.load %arg3
-// CHECK-NEXT: tile_machine.copy_element %arg0[%[[ROW]], %{{.*}}] to %{{.*}}] :
-// CHECK-NEXT: } else {
-// CHECK-NEXT: %[[OTHER:.*]] = arith.constant -0.0
-// CHECK-NEXT: tile.store %[[OTHER]]
+// CHECK: %[[OTHER:.*]] = arith.constant -0.0
+// CHECK: tile_machine.copy_element {{.*}} if(%{{.*}}) else(%[[OTHER]]) :
 func.func @gather_or_negative_zero(%X: !tensor, %Y: !tensor, %n: i32, %Rows: memref<100xi32>) {
   %zero = arith.constant 0 : i32
   tile.kernel (%b) in (1) threads(32) {

@@ -149,8 +149,9 @@ static LogicalResult confineByteAtomics(KernelOp kernel) {
   for (const Access &access : findExposed(kernel))
     if (auto copy = dyn_cast<CopyElementOp>(access.op))
       copies.insert(copy);
+  DenseSet<Location> reported;
   for (CopyElementOp copy : copies) {
-    if (copy.getAsync())
+    if (copy.getAsync() && reported.insert(copy.getLoc()).second)
       reportSynchronous(copy.getLoc(), copy.getDest(),
                         "atomics update the bytes that it copies");
     expandToLoadAndStore(copy);

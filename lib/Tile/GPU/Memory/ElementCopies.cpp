@@ -14,22 +14,16 @@ bool tile::isZeroBits(Value value) {
   return isZeroInteger(value) || matchPattern(value, m_PosZeroFloat());
 }
 
-scf::IfOp tile::getZeroGuard(Value value) {
-  auto branch = value.getDefiningOp<scf::IfOp>();
-  return branch && branch.getNumResults() == 1 &&
-                 wouldOpBeTriviallyDead(branch) &&
-                 isZeroBits(branch.elseYield().getOperand(0))
-             ? branch
-             : scf::IfOp();
-}
-
 void tile::expandToLoadAndStore(CopyElementOp copy) {
   KernelBuilder b(copy);
   auto load = LoadOp::create(b, copy.getSource(), copy.getSourceIndices(),
                              copy.getInBounds());
   b.store(load, copy.getDest(), copy.getDestIndices());
-  if (Value inside = copy.getInside())
-    guard(load, inside);
+  if (Value inside = copy.getInside()) {
+    scf::IfOp branch = guard(load, inside);
+    if (Value padding = copy.getPadding())
+      branch.elseYield().setOperand(0, padding);
+  }
   copy.erase();
 }
 

@@ -4,15 +4,11 @@
 #define TILE_LIB_GPU_MEMORY_ELEMENTCOPIES_H
 
 #include "Tile/Machine/Ops.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile {
 
 /// Whether `value` is a constant with no bit set.
 bool isZeroBits(Value value);
-
-/// The branch that gives `value` in its first arm and zero in the other.
-scf::IfOp getZeroGuard(Value value);
 
 /// Replaces `copy` with a load and a store. That completes it at once, which is
 /// right for an asynchronous copy too, but slower: the caller says so.

@@ -56,9 +56,11 @@ bool VectorLoop::failsFirstAtEnd(Condition edge, unsigned loop) const {
   return grows == (isLess == edge.second);
 }
 
-bool VectorLoop::isUniform(Value value) const {
+bool VectorLoop::isInvariant(Value value) const {
   return llvm::all_of(
-      lanes, [&](const Lanes &along) { return along.isUniform(value); });
+             lanes,
+             [&](const Lanes &along) { return along.isUniform(value); }) &&
+         canRepeat(value, getRoot(), getCounters());
 }
 
 /// Whether a comparison that holds at the nest's corners holds between them.
@@ -86,7 +88,7 @@ bool VectorLoop::isEdge(Value condition) {
 
 bool VectorLoop::addCondition(ContiguousAccess &wide, Value condition,
                               bool holds) {
-  if (isUniform(condition) && canRepeat(condition, getRoot(), getCounters())) {
+  if (isInvariant(condition)) {
     wide.conditions.emplace_back(condition, holds);
     return true;
   }

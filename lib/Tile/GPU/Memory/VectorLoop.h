@@ -50,11 +50,13 @@ public:
   /// start.
   bool failsFirstAtEnd(Condition edge, unsigned loop) const;
 
+  /// Whether `value` is the same in all iterations, and can be had before them.
+  bool isInvariant(Value value) const;
+
   /// Reads that may move before the nest, and writes that may move after it.
   SmallVector<ContiguousAccess, 0> findContiguousAccesses();
 
 private:
-  bool isUniform(Value value) const;
   bool isEdge(Value condition);
   bool addCondition(ContiguousAccess &wide, Value condition, bool holds);
   bool findConditions(ContiguousAccess &wide);

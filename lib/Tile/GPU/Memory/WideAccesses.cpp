@@ -21,6 +21,16 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+/// The branch that gives `value` in its first arm and zero in the other.
+static scf::IfOp getZeroGuard(Value value) {
+  auto branch = value.getDefiningOp<scf::IfOp>();
+  return branch && branch.getNumResults() == 1 &&
+                 wouldOpBeTriviallyDead(branch) &&
+                 isZeroBits(branch.elseYield().getOperand(0))
+             ? branch
+             : scf::IfOp();
+}
+
 namespace {
 
 class Widener {
@@ -42,6 +52,10 @@ private:
   Value read(const ContiguousAccess &wide, int64_t vectorWidth, Value offset,
              Value condition);
   void write(Value vector, Value buffer, Value offset);
+  /// Moves one row of `load` to `store`, or zeros where `inside` fails.
+  void moveRow(const ContiguousAccess &load, const ContiguousAccess &store,
+               Value inside, IRMapping &row);
+  void padRow(const ContiguousAccess &store, Value padding, IRMapping &row);
   void forward(const ContiguousAccess &load, const ContiguousAccess &store);
   void stage(const ContiguousAccess &wide);
 
@@ -140,8 +154,9 @@ void Widener::write(Value vector, Value buffer, Value offset) {
                   /*streaming=*/false);
 }
 
-void Widener::forward(const ContiguousAccess &load,
-                      const ContiguousAccess &store) {
+void Widener::moveRow(const ContiguousAccess &load,
+                      const ContiguousAccess &store, Value inside,
+                      IRMapping &row) {
   int64_t vectorWidth = std::min(load.vectorWidth, store.vectorWidth);
   int64_t bytes = vectorWidth * getElementBytes(store.access.region.getType());
   Value source = load.access.storage;
@@ -151,6 +166,38 @@ void Widener::forward(const ContiguousAccess &load,
   bool isAsync = copy && copy.getAsync() && bytes >= bankBytes &&
                  getElementBytes(dest.getType()) * vectorWidth == bytes &&
                  getElementBytes(source.getType()) * vectorWidth == bytes;
+  for (int64_t element = 0; element < nest.getTrips(store.loop);
+       element += vectorWidth) {
+    Value from = buildStart(load, element, inside, row);
+    Value to = buildStart(store, element, {}, row);
+    if (isAsync)
+      AsyncCopyOp::create(b, source, from, dest, b.resize(to, b.getI32Type()),
+                          bytes, inside);
+    else
+      write(read(load, vectorWidth, from, inside), dest, to);
+  }
+  requireAligned(load, vectorWidth);
+  requireAligned(store, vectorWidth);
+}
+
+void Widener::padRow(const ContiguousAccess &store, Value padding,
+                     IRMapping &row) {
+  IRMapping mapping = row;
+  Value counter = nest.getCounters()[store.loop];
+  mapping.map(counter, b.constant(counter.getType(), 0));
+  Value element = recompute(b, padding, nest.getRoot(), mapping);
+  element = b.convert(element, element.getType(),
+                      getVectorType(store, store.vectorWidth).getElementType());
+  Value vector = b.splat(element, store.vectorWidth);
+  for (int64_t start = 0; start < nest.getTrips(store.loop);
+       start += store.vectorWidth)
+    write(vector, store.access.storage, buildStart(store, start, {}, row));
+}
+
+void Widener::forward(const ContiguousAccess &load,
+                      const ContiguousAccess &store) {
+  auto copy = dyn_cast<CopyElementOp>(store.access.op);
+  Value padding = copy ? copy.getPadding() : Value();
   b.setLoc(withoutName(store.access.op->getLoc()));
   b.setInsertionPoint(nest.getRoot());
   forEachRow(store, [&](IRMapping &row, Value) {
@@ -158,20 +205,18 @@ void Widener::forward(const ContiguousAccess &load,
       Value inside = load.conditions == store.conditions
                          ? Value()
                          : buildCondition(load, row);
-      for (int64_t element = 0; element < nest.getTrips(store.loop);
-           element += vectorWidth) {
-        Value from = buildStart(load, element, inside, row);
-        Value to = buildStart(store, element, {}, row);
-        if (isAsync)
-          AsyncCopyOp::create(b, source, from, dest,
-                              b.resize(to, b.getI32Type()), bytes, inside);
-        else
-          write(read(load, vectorWidth, from, inside), dest, to);
+      if (!inside || !padding) {
+        moveRow(load, store, inside, row);
+        return;
       }
+      OpBuilder::InsertionGuard guard(b);
+      auto branch = scf::IfOp::create(b, inside, /*withElseRegion=*/true);
+      b.setInsertionPointToStart(branch.thenBlock());
+      moveRow(load, store, {}, row);
+      b.setInsertionPointToStart(branch.elseBlock());
+      padRow(store, padding, row);
     });
   });
-  requireAligned(load, vectorWidth);
-  requireAligned(store, vectorWidth);
 }
 
 /// Takes an access to registers out of the branches that only guarded it.
@@ -264,8 +309,13 @@ static bool canForward(const VectorLoop &nest, const ContiguousAccess *load,
 
 bool tile::canCopyVectors(const VectorLoop &nest, CopyElementOp copy,
                           ArrayRef<ContiguousAccess> contiguous) {
-  return canForward(nest, find(contiguous, copy, /*writes=*/false),
-                    find(contiguous, copy, /*writes=*/true));
+  const ContiguousAccess *load = find(contiguous, copy, /*writes=*/false);
+  if (!canForward(nest, load, find(contiguous, copy, /*writes=*/true)))
+    return false;
+  // The padding may depend on an edge. The question is then asked again, of the
+  // version of the nest in which that edge is constant.
+  return !copy.getPadding() || !load->edges.empty() ||
+         nest.isInvariant(copy.getPadding());
 }
 
 /// The op that gives `write`, and nothing else, its value: a copy gives its

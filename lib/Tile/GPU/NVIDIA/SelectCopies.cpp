@@ -71,16 +71,13 @@ static void copyElement(KernelBuilder &b, CopyOp copy, ValueRange at) {
                      ? buildIsInsideBuffer(b, analysis, tensor, from, isInSlice)
                      : isInSlice;
   if (isRead == isInSlice) {
-    CopyElementOp::create(b, tensor, from, tile, to, isInSlice);
+    CopyElementOp::create(b, tensor, from, tile, to, isInSlice, Value());
     return;
   }
-  auto branch = scf::IfOp::create(b, isRead, /*withElseRegion=*/true);
-  b.setInsertionPointToStart(branch.thenBlock());
-  CopyElementOp::create(b, tensor, from, tile, to, Value(), /*inBounds=*/true);
-  b.setInsertionPointToStart(branch.elseBlock());
   if (isInSlice)
     padding = b.select(isInSlice, padding, b.constant(padding.getType(), 0));
-  b.store(padding, tile, to);
+  CopyElementOp::create(b, tensor, from, tile, to, isRead, padding,
+                        /*inBounds=*/true);
 }
 
 namespace {

@@ -10,8 +10,8 @@
 //
 // A gather or a convolution's window is no box, so `tile.copy` cannot say it.
 // Such a loop gets the form that selection gives a `tile.copy`, and later
-// passes cannot tell the two apart. Where the other arm of a branch is not
-// zero, the store moves into both arms.
+// passes cannot tell the two apart. Whatever the store writes instead of an
+// element becomes the copy's `else`.
 //
 // Runs after layouts are assigned, which may move a fragment to shared memory.
 //
@@ -43,20 +43,13 @@ public:
   StoreRaiser(StoreOp store, ParallelOp loop)
       : store(store), loop(loop), b(store) {}
 
-  void run() {
-    if (!mayBeElement(store.getValue()))
-      return;
-    raise(store.getValue());
-    store.erase();
-  }
+  void run();
 
 private:
   LoadOp getElement(Value value) const;
   scf::IfOp getChoice(Value value) const;
-  bool isElementOrZero(Value value) const;
   bool mayBeElement(Value value) const;
-  void raise(Value value);
-  void copy(Value value);
+  Value repeat(Block *arm, Value isTaken);
 
   StoreOp store;
   ParallelOp loop;
@@ -84,13 +77,6 @@ scf::IfOp StoreRaiser::getChoice(Value value) const {
              : scf::IfOp();
 }
 
-bool StoreRaiser::isElementOrZero(Value value) const {
-  scf::IfOp choice = getChoice(value);
-  return choice ? getZeroGuard(value) &&
-                      isElementOrZero(choice.thenYield().getOperand(0))
-                : static_cast<bool>(getElement(value));
-}
-
 bool StoreRaiser::mayBeElement(Value value) const {
   scf::IfOp choice = getChoice(value);
   return choice ? mayBeElement(choice.thenYield().getOperand(0)) ||
@@ -98,19 +84,41 @@ bool StoreRaiser::mayBeElement(Value value) const {
                 : static_cast<bool>(getElement(value));
 }
 
-/// Makes the zero guards around an element the condition of its copy. What they
-/// hold is repeated outside them, and reads memory only under that condition.
-void StoreRaiser::copy(Value value) {
+/// Repeats `arm` outside its branch, reading memory only where `isTaken` holds.
+/// Returns what the original yields.
+Value StoreRaiser::repeat(Block *arm, Value isTaken) {
+  for (Operation &op : arm->without_terminator()) {
+    Operation *repeated = b.clone(op, mapping);
+    if (!isMemoryEffectFree(&op) && op.getNumResults() != 0 &&
+        !isa<AllocOp>(op))
+      mapping.map(op.getResults(), guard(repeated, isTaken).getResults());
+  }
+  return arm->getTerminator()->getOperand(0);
+}
+
+void StoreRaiser::run() {
+  Value value = store.getValue();
+  if (!mayBeElement(value))
+    return;
   Value inside;
-  while (scf::IfOp branch = getChoice(value)) {
-    inside = b.both(inside, mapping.lookupOrDefault(branch.getCondition()));
-    for (Operation &op : branch.thenBlock()->without_terminator()) {
-      Operation *repeated = b.clone(op, mapping);
-      if (!isMemoryEffectFree(&op) && op.getNumResults() != 0 &&
-          !isa<AllocOp>(op))
-        mapping.map(op.getResults(), guard(repeated, inside).getResults());
+  Value padding;
+  while (scf::IfOp choice = getChoice(value)) {
+    Block *arm = choice.thenBlock();
+    Block *other = choice.elseBlock();
+    Value isTaken = mapping.lookupOrDefault(choice.getCondition());
+    if (!mayBeElement(choice.thenYield().getOperand(0))) {
+      std::swap(arm, other);
+      isTaken = b.negate(isTaken);
     }
-    value = branch.thenYield().getOperand(0);
+    Value otherwise = mapping.lookupOrDefault(
+        repeat(other, b.both(inside, b.negate(isTaken))));
+    // The outermost branch that is not taken decides the padding.
+    if (!padding)
+      padding = otherwise;
+    else if (!isZeroBits(padding) || !isZeroBits(otherwise))
+      padding = b.select(inside, otherwise, padding);
+    inside = b.both(inside, isTaken);
+    value = repeat(arm, inside);
   }
   LoadOp load = getElement(value);
   SmallVector<Value> from =
@@ -119,31 +127,9 @@ void StoreRaiser::copy(Value value) {
       });
   CopyElementOp::create(b, mapping.lookupOrDefault(load.getBuffer()), from,
                         store.getBuffer(), store.getIndices(), inside,
+                        padding && !isZeroBits(padding) ? padding : Value(),
                         load.getInBounds());
-}
-
-void StoreRaiser::raise(Value value) {
-  if (isElementOrZero(value)) {
-    copy(value);
-    return;
-  }
-  if (!mayBeElement(value)) {
-    b.store(mapping.lookupOrDefault(value), store.getBuffer(),
-            store.getIndices());
-    return;
-  }
-  scf::IfOp choice = getChoice(value);
-  auto branch = scf::IfOp::create(
-      b, mapping.lookupOrDefault(choice.getCondition()), true);
-  for (auto [from, to] :
-       llvm::zip(choice->getRegions(), branch->getRegions())) {
-    IRMapping outer = mapping;
-    b.setInsertionPointToStart(&to.front());
-    for (Operation &op : from.front().without_terminator())
-      b.clone(op, mapping);
-    raise(from.front().getTerminator()->getOperand(0));
-    mapping = outer;
-  }
+  store.erase();
 }
 
 /// Whether `loop` only fills a shared tile. Its reads may then be repeated at

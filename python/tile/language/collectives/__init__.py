@@ -4,14 +4,11 @@ from tile.language.collectives.copies import (
     async_copy,
     clear,
     copy,
-    copy_elements,
-    detach,
     fill,
-    needs_loops,
-    points,
     ptx_commit_group,
     ptx_wait_group,
 )
+from tile.language.collectives.elements import copy_elements, detach, points
 from tile.language.collectives.gemms import GemmWarpPolicy, gemm
 from tile.language.collectives.reductions import (
     cummax,
@@ -38,7 +35,6 @@ __all__ = [
     "detach",
     "fill",
     "gemm",
-    "needs_loops",
     "points",
     "ptx_commit_group",
     "ptx_wait_group",
