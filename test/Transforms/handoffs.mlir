@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --tile-set-target=target=nvvm --tile-insert-barriers | FileCheck %s
+// RUN: tile-opt %s --tile-set-target=target=nvvm --tile-insert-barriers --verify-diagnostics | FileCheck %s
 
 !tile = memref<64xi32, #tile.scope<shared>>
 
@@ -81,6 +81,26 @@ func.func @trips(%Y: memref<64xi32>, %n: i32) {
         %x = tile.load %s[%c0] : !tile
         tile.store %x, %Y[%t] : memref<64xi32>
       }
+    }
+  }
+  return
+}
+
+func.func @all_threads_between_the_signals(%Y: memref<64xi32>) {
+  %c0 = arith.constant 0 : i32
+  tile.kernel (%b) in (1) threads(64) {
+    %s = tile.alloc : !tile
+    %t = tile.thread_id 0
+    tile.partition warps(0 to 1) {
+      // expected-note @below {{it must follow this one}}
+      tile.store %t, %s[%t] : !tile
+      tile.barrier id(1) threads(64)
+    }
+    // expected-warning @below {{needs a barrier for all threads, which those that are waiting for a signal cannot reach}}
+    %x = tile.load %s[%c0] : !tile
+    tile.partition warps(1 to 2) {
+      tile.barrier id(1) threads(64)
+      tile.store %x, %Y[%t] : memref<64xi32>
     }
   }
   return

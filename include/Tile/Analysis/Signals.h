@@ -55,6 +55,9 @@ public:
   /// The innermost partition around `later` that has all of `earlier`'s
   /// threads.
   PartitionOp findPartitionOfBoth(Operation *earlier, Operation *later);
+  /// Whether threads that come to an earlier barrier of `op`'s handoff wait
+  /// there until others have passed `op`.
+  bool isWaitedOver(Operation *op);
   /// Whether `op` is a barrier in a handoff, in a role that is no partition.
   /// The compiler has no barrier for just those threads, so this one must
   /// serve.

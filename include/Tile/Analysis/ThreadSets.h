@@ -30,8 +30,7 @@ struct Test {
 
 /// Takes the threads that cannot pass `test` out of `threads`, and adds the
 /// parts of it that need more than the thread's index to `rest`.
-void applyTest(KernelOp kernel, Test test, ThreadSet &threads,
-               SmallVectorImpl<Test> &rest);
+void applyTest(Test test, ThreadSet &threads, SmallVectorImpl<Test> &rest);
 
 /// Remembers its answers, so it must not outlive a change to control flow.
 class ThreadSets {

@@ -32,8 +32,8 @@ SmallVector<WaitLoop, 0> findWaitLoops(KernelOp kernel);
 /// Whether `op` is an atomic that leaves its element as it is.
 bool isAtomicLoad(Operation *op);
 
-/// Whether the grid is known to be a single block.
-bool hasOneBlock(KernelOp kernel);
+/// Whether `poll` can see `write` only from its own block.
+bool staysInBlock(KernelOp kernel, const Access &poll, const Access &write);
 
 } // namespace mlir::tile
 

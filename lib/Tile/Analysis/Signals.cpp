@@ -146,12 +146,11 @@ void Signals::addLinks(const WaitLoop &wait) {
     Block *role = uniformity.findDivergence(loop);
     bool mayBeOthers = waiters.count() > 1 && isUncertain(loop) &&
                        !role->findAncestorOpInBlock(*signal);
-    // A tensor's flag that the same threads wait for and set is meant for other
-    // blocks.
-    bool isContended =
-        waiters.count() > 1 && waiters.anyCommon(senders) && !mayBeOthers &&
-        (getScope(poll.storage) != Scope::Global || hasOneBlock(kernel)) &&
-        admitsInTurn(wait, uniformity);
+    // A flag that the same threads wait for and set is meant for other blocks,
+    // if they can see it.
+    bool isContended = waiters.count() > 1 && waiters.anyCommon(senders) &&
+                       !mayBeOthers && staysInBlock(kernel, poll, write) &&
+                       admitsInTurn(wait, uniformity);
     if (others.none() && !mayBeOthers && !isContended)
       continue;
 
@@ -412,6 +411,16 @@ PartitionOp Signals::findPartitionOfBoth(Operation *earlier, Operation *later) {
                           getThreadSet(kernel, Partition::of(partition))))
     partition = partition->getParentOfType<PartitionOp>();
   return partition;
+}
+
+bool Signals::isWaitedOver(Operation *op) {
+  const Handoff *handoff = findHandoff(op);
+  if (!handoff || op->getBlock() != handoff->first->getBlock())
+    return false;
+  auto before =
+      llvm::make_range(handoff->first->getIterator(), op->getIterator());
+  return !canComplete(llvm::to_vector(llvm::make_pointer_range(before)),
+                      op->getBlock());
 }
 
 bool Signals::ordersItsRole(Operation *op) {

@@ -23,10 +23,13 @@ Partition tile::getHull(const ThreadSet &threads) {
 }
 
 /// Those of `threads` that pass `test`, if their indices alone decide that.
-static std::optional<ThreadSet> findPassing(KernelOp kernel, Test test,
+static std::optional<ThreadSet> findPassing(Test test,
                                             const ThreadSet &threads) {
   // The evaluator would put a counter on its first trip.
-  if (!isInvariant(test.condition, kernel->getParentOp()))
+  if (!walkInputs(test.condition, [](Value input) {
+        Operation *op = input.getDefiningOp();
+        return WalkResult(success(op && isMemoryEffectFree(op)));
+      }))
     return std::nullopt;
   ThreadSet passing(threads.size());
   for (unsigned thread : threads.set_bits()) {
@@ -40,7 +43,7 @@ static std::optional<ThreadSet> findPassing(KernelOp kernel, Test test,
   return passing;
 }
 
-void tile::applyTest(KernelOp kernel, Test test, ThreadSet &threads,
+void tile::applyTest(Test test, ThreadSet &threads,
                      SmallVectorImpl<Test> &rest) {
   SmallVector<Test> open{test};
   DenseSet<std::pair<Value, unsigned>> seen;
@@ -49,7 +52,7 @@ void tile::applyTest(KernelOp kernel, Test test, ThreadSet &threads,
     if (!seen.insert({condition, holds}).second)
       continue;
     Operation *op = condition.getDefiningOp();
-    if (auto passing = findPassing(kernel, {condition, holds}, threads))
+    if (auto passing = findPassing({condition, holds}, threads))
       threads = *passing;
     else if (holds ? isa_and_present<arith::AndIOp>(op)
                    : isa_and_present<arith::OrIOp>(op))
@@ -75,7 +78,7 @@ const ThreadSets::Entry &ThreadSets::get(Block *block) {
     if (auto partition = dyn_cast<PartitionOp>(owner))
       entry->threads &= getThreadSet(kernel, Partition::of(partition));
     else if (auto branch = dyn_cast<scf::IfOp>(owner))
-      applyTest(kernel, {branch.getCondition(), block == branch.thenBlock()},
+      applyTest({branch.getCondition(), block == branch.thenBlock()},
                 entry->threads, entry->rest);
   }
   return *(entries[block] = std::move(entry));

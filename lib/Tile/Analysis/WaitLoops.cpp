@@ -56,17 +56,22 @@ bool tile::isAtomicLoad(Operation *op) {
   }
 }
 
-bool tile::hasOneBlock(KernelOp kernel) {
-  return llvm::all_of(kernel.getExtents(), isOneInteger);
+bool tile::staysInBlock(KernelOp kernel, const Access &poll,
+                        const Access &write) {
+  IndexAnalysis analysis;
+  return getScope(poll.storage) != Scope::Global ||
+         llvm::all_of(kernel.getExtents(), isOneInteger) ||
+         staysInIteration(analysis, poll, write, kernel);
 }
 
-/// An addition gives a new value each time, as when a loop draws work from a
+/// Counting up gives a new value each time, as when a loop draws work from a
 /// queue, so that is no poll.
 static bool isPoll(Operation *op) {
   auto atomic = dyn_cast<AtomicOp>(op);
   return atomic && !atomic.use_empty() &&
          getScope(atomic.getBuffer()) != Scope::Local &&
-         (atomic.getCombiner() != Combiner::Add || isAtomicLoad(op));
+         (atomic.getCombiner() != Combiner::Add ||
+          getConstantIntValue(atomic.getValue()).value_or(0) <= 0);
 }
 
 SmallVector<WaitLoop, 0> tile::findWaitLoops(KernelOp kernel) {

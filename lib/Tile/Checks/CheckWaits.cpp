@@ -24,7 +24,7 @@ using namespace mlir::tile;
 /// Whether each trip of `loop` decides as the last one did, unless another
 /// thread writes memory meanwhile.
 static bool repeatsItself(scf::WhileOp loop, const ExitSlice &slice) {
-  if (loop.getNumOperands() != 0 || ordersMemory(loop) ||
+  if (loop.getNumOperands() != 0 || signalsOthers(loop) ||
       contains(loop, llvm::IsaPred<LeaveOp>))
     return false;
   auto isFromOutside = [&](Value input) {
@@ -45,13 +45,18 @@ static LogicalResult checkWaits(KernelOp kernel) {
     ExitSlice slice(loop);
     if (!repeatsItself(loop, slice))
       continue;
+    SmallVector<Access> reads = getAccesses(loop);
+    llvm::erase_if(reads, [&](const Access &access) {
+      return !slice.ops.contains(access.op) ||
+             getScope(access.storage) == Scope::Local;
+    });
     bool isLater = false;
     for (const Access &access : getAccesses(kernel)) {
       isLater |= loop->isAncestor(access.op);
-      Scope scope = getScope(access.storage);
-      if (!access.writes || scope == Scope::Local ||
-          !slice.state.contains(access.storage) ||
-          !(isLater || (scope == Scope::Global && !hasOneBlock(kernel))))
+      if (!access.writes || llvm::none_of(reads, [&](const Access &read) {
+            return read.storage == access.storage &&
+                   (isLater || !staysInBlock(kernel, read, access));
+          }))
         continue;
       InFlightDiagnostic error =
           emitError(loop.getLoc())

@@ -18,6 +18,7 @@
 #include "OwnedLoops.h"
 #include "ThreadTable.h"
 #include "Tile/Analysis/Inputs.h"
+#include "Tile/Analysis/ThreadSets.h"
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
@@ -168,7 +169,7 @@ LogicalResult MapPropagation::addOwnedLoop(const LoopNest &nest,
       return emitError(next->getLoc(), "nothing may follow an inner parallel "
                                        "loop that obeys a layout");
 
-  llvm::BitVector entering = getEnteringThreads(nest.front());
+  ThreadSet entering = ThreadSets().getThreads(nest.front());
   int64_t first = std::max(entering.find_first(), 0);
   if (entering.any() && coversShape(nest, map, indices))
     for (int64_t element : llvm::seq(table->getElementCount()))

@@ -88,6 +88,16 @@ static void report(Operation *op, const PendingAccess &earlier,
                    (sharesBytes ? "; they may be the same memory" : ""));
 }
 
+static void warnOfDeadlock(const Access &earlier, const Access &later) {
+  InFlightDiagnostic warning =
+      emitWarning(later.op->getLoc())
+      << "this use of " << describe(later.storage, "a tile")
+      << " needs a barrier for all threads, which those that are waiting for a "
+         "signal cannot reach; move it into a branch of one role, or past the "
+         "signal";
+  warning.attachNote(earlier.op->getLoc()) << "it must follow this one";
+}
+
 /// The accesses under `op` that another thread could notice.
 SmallVector<Access> BarrierPlacer::getSharedAccesses(Operation *op) const {
   SmallVector<Access> accesses = getAccesses(op);
@@ -122,6 +132,8 @@ bool BarrierPlacer::needsBarrier(Operation *op, const PendingAccess &earlier,
                   : nullptr;
   if (!partition || !op->isAncestor(partition)) {
     report(op, earlier, later);
+    if (isInHandoff && signals.isWaitedOver(op))
+      warnOfDeadlock(earlier.access, later);
     return true;
   }
   if (Operation *first = &partition.getBody()->front();

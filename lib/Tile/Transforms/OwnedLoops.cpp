@@ -2,7 +2,6 @@
 
 #include "OwnedLoops.h"
 #include "Tile/Analysis/Accesses.h"
-#include "Tile/Analysis/Evaluator.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/Loops.h"
 #include "Tile/Utils/Programs.h"
@@ -81,38 +80,6 @@ static Value buildAtStart(KernelBuilder &b, Value value, ParallelOp loop,
     return WalkResult::advance();
   });
   return recompute(b, value, loop, mapping);
-}
-
-/// Whether `condition` cannot be `outcome`, whatever its unknown parts are.
-static bool isNever(Evaluator &thread, Value condition, bool outcome) {
-  Operation *op = condition.getDefiningOp();
-  if (isa_and_present<arith::AndIOp, arith::OrIOp>(op) &&
-      isa<arith::AndIOp>(op) == outcome)
-    return isNever(thread, op->getOperand(0), outcome) ||
-           isNever(thread, op->getOperand(1), outcome);
-  std::optional<SymbolicInt> value = thread.evaluate(condition);
-  return value && value->isConstant() && (value->offset != 0) != outcome;
-}
-
-llvm::BitVector tile::getEnteringThreads(Operation *op) {
-  llvm::BitVector entering(op->getParentOfType<KernelOp>().getThreadCount());
-  // The answer must hold in every block and on every trip.
-  Evaluator anyTrip;
-  IndexAnalysis analysis;
-  for (const Trips &trips : getTripsAround(analysis, op))
-    anyTrip.set(trips.counter, {hash_value(trips.counter) | 1, 0});
-  for (unsigned number : llvm::seq(entering.size())) {
-    Evaluator thread = anyTrip;
-    thread.setThread(number);
-    bool enters = thread.reaches(op) != SymbolicInt();
-    for (Operation *at = op; enters && !isa<KernelOp>(at);
-         at = at->getParentOp())
-      if (auto branch = dyn_cast<scf::IfOp>(at->getParentOp()))
-        enters = !isNever(thread, branch.getCondition(),
-                          at->getBlock() == branch.thenBlock());
-    entering[number] = enters;
-  }
-  return entering;
 }
 
 static Value buildOwner(KernelBuilder &b, const OwnedLoop &loop,

@@ -4,7 +4,6 @@
 #define TILE_LIB_TRANSFORMS_OWNEDLOOPS_H
 
 #include "Tile/IR/Ops.h"
-#include "llvm/ADT/BitVector.h"
 
 namespace mlir::tile {
 
@@ -20,9 +19,6 @@ SmallVector<Value> getCoordinates(const LoopNest &nest);
 /// Whether `indices` depend on every coordinate of `nest`, and can be computed
 /// before an iteration starts, with the loops inside on their first trips.
 bool canChooseOwner(ValueRange indices, const LoopNest &nest);
-
-/// The threads that the conditions around `op` may let in.
-llvm::BitVector getEnteringThreads(Operation *op);
 
 /// Each iteration of `nest` belongs to the thread `firstThread + map(indices)`.
 struct OwnedLoop {

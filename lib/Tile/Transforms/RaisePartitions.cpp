@@ -116,7 +116,7 @@ void Raiser::choosePartition(Arm &arm, Partition around, bool isInHandoff) {
   ThreadSet threads = getThreadSet(kernel, around);
   SmallVector<Test> rest;
   for (Test test : arm.tests)
-    applyTest(kernel, test, threads, rest);
+    applyTest(test, threads, rest);
   if (threads.none())
     return;
   Partition hull = getHull(threads);

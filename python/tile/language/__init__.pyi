@@ -59,6 +59,7 @@ from tile.language.maths import isnan as isnan
 from tile.language.maths import pow as pow
 from tile.language.maths import round as round
 from tile.language.maths import sigmoid as sigmoid
+from tile.language.partitions import WarpSpecialize as WarpSpecialize
 from tile.language.program import Kernel as Kernel
 from tile.language.program import StridedTensorAnnotation, TensorAnnotation
 from tile.language.program import alloc_global as alloc_global
@@ -466,3 +467,5 @@ def warp_reduce_min(value: Any) -> Expr:
 
 def warp_reduce_sum(value: Any) -> Expr:
     """The sum of `value` over the lanes of the warp that get here, given to each."""
+
+ws = WarpSpecialize

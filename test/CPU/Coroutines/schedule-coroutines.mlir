@@ -100,3 +100,20 @@ func.func @two_flags() {
   }
   return
 }
+
+// -----
+
+!flag = memref<i32, #tile.scope<shared>>
+
+func.func @value_that_no_tile_holds() {
+  tile.kernel (%b) in (1) threads(32) {
+    %progress = tile.alloc : !flag
+    tile_machine.coroutines 2 {
+    ^body(%group: i32):
+      // expected-error @below {{gives a value that cannot be kept across a suspension}}
+      %array = memref.alloca() : memref<4xf32>
+      tile_machine.suspend %progress : !flag
+    }
+  }
+  return
+}

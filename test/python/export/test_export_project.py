@@ -142,3 +142,21 @@ def test_bad_commands_write_nothing(user, tmp_path, arguments, message):
     folder = tmp_path / "out"
     assert message in user.export(*arguments, "-o", folder, user.examples / "add.py", status=1)
     assert not folder.exists()
+
+
+def test_blocks_that_wait_for_each_other_need_no_threads(user, tmp_path):
+    @T.prim_func
+    def gather(Count: T.Tensor((2,), T.int32)):
+        with T.Kernel(40, threads=1):
+            T.atomic_add(Count[0], 1)
+            while T.atomic_load(Count[0]) < 40:
+                pass
+            T.atomic_add(Count[1], 2)
+
+    write_project(gather, tmp_path)
+    call = ctypes.CDLL(str(user.build(tmp_path) / "libgather_call.so")).gather_call
+    count = np.int32([0, 0])
+    assert call(ctypes.c_void_p(count.ctypes.data)) == 0
+    assert count.tolist() == [40, 80]
+    count[0] = -1
+    assert call(ctypes.c_void_p(count.ctypes.data)) != 0

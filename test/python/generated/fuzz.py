@@ -26,6 +26,7 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import NamedTuple
 
+import added_waits
 import ml_dtypes  # noqa: F401 (it teaches NumPy the name bfloat16)
 import numpy as np
 import plain_python
@@ -59,6 +60,7 @@ PYTHON_MIXTURE = ["python", "python", "doubtful"]
 def generate(seed, kinds=MIXTURE):
     program = KINDS[kinds[seed % len(kinds)]](seed)
     program.is_dynamic = program.chance(0.25)
+    program.waits = None
     return program
 
 
@@ -77,6 +79,10 @@ def kernel_text(program):
     parameters = [
         declare(name, *tensors[name]) for name in tensors if name not in program.allocated
     ]
+    body = [line for line in program.lines if line.strip() != "yield"]
+    if program.waits is not None:
+        add = added_waits.KINDS[program.waits % len(added_waits.KINDS)]
+        body = add(body, int(np.prod(program.threads)))
     lines = [
         "import tile.language as T",
         *program.definitions,
@@ -85,7 +91,7 @@ def kernel_text(program):
         *(f"    {name} = T.empty{tensors[name]}" for name in program.allocated),
         *(f"    {name} = T.alloc_global{type}" for name, type in program.workspace.items()),
         f"    with T.Kernel({program.blocks}, threads={program.threads}) as bx:",
-        *(" " * 8 + line for line in program.lines if line.strip() != "yield"),
+        *(" " * 8 + line for line in body),
         *[f"    return {', '.join(program.allocated)}"] * bool(program.allocated),
     ]
     return "\n".join(lines)

@@ -23,3 +23,10 @@ def test_generated_python(seed, monkeypatch):
     # Tracing is the same for every target, so most go to the quickest.
     targets = ["llvm", "llvm", "nvvm"] * 5 + ["c", "cuda"]
     fuzz.check(fuzz.generate(seed, fuzz.PYTHON_MIXTURE), [targets[seed % len(targets)]])
+
+
+@pytest.mark.parametrize("seed", range(52))
+def test_generated_program_as_coroutines(seed):
+    program = fuzz.generate(seed)
+    program.waits = seed
+    fuzz.check(program, ["llvm"])

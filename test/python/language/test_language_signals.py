@@ -1,6 +1,9 @@
 """Warps and blocks that wait for each other give the same results on every target."""
 
 import inspect
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -215,6 +218,53 @@ def test_roles_that_are_no_range_of_warps(target, roles):
     assert_same(kernel(np.int32([1, 0, 0, 1]), x), x[:, ::-1])
 
 
+def test_the_halves_of_a_warp_meet_from_different_branches(cpu):
+    @tile.jit
+    def kernel(X: T.Tensor((64,), T.int32)):
+        with T.Kernel(1, threads=64):
+            s, t = T.alloc_shared((64,), T.int32), T.get_thread_binding()
+            if t < 48:
+                s[t] = X[t]
+                T.sync_threads(1, 64)
+                X[t] = s[63 - t]
+            else:
+                s[t] = -X[t]
+                T.sync_threads(1, 64)
+                X[t] = s[63 - t] + 100
+
+    x, t = numbers(64), np.arange(64)
+    expected = np.where(t < 48, x, -x)[::-1] + 100 * (t >= 48)
+    kernel(x)
+    assert_same(x, expected)
+
+
+def test_roles_reduce_pipeline_and_count_among_themselves(target):
+    @tile.jit
+    def kernel(X: T.Tensor((2, 4, 16, 64), T.float32)):
+        Y = T.empty((2, 16), T.float32)
+        with T.Kernel(1, threads=256):
+            sums = T.alloc_shared((16,), T.float32)
+            for step in T.serial(2):
+                with T.ws(0):
+                    T.sync_threads(1, 256)
+                    positive = T.syncthreads_count(sums[T.get_thread_binding() % 16] > 0)
+                    for i in T.Parallel(16):
+                        Y[step, i] = sums[i] + positive
+                with T.ws(1):
+                    x, part = T.alloc_shared((16, 64), "float32"), T.alloc_fragment(16, "float32")
+                    T.clear(part)
+                    for k in T.Pipelined(4, num_stages=2):
+                        T.copy(X[step, k, :, :], x)
+                        T.reduce_sum(x, part, clear=False)
+                    T.copy(part, sums)
+                    T.sync_threads(1, 256)
+        return Y
+
+    x = numbers((2, 4, 16, 64), "float32")
+    sums = x.sum((1, 3))
+    assert_same(kernel(x), sums + 8 * (sums > 0).sum(1, keepdims=True))
+
+
 def test_a_role_may_vote_shuffle_and_end_early(target):
     @tile.jit
     def kernel(X: T.Tensor((64,), T.int32), n: T.int32):
@@ -303,26 +353,28 @@ def test_one_thread_waits_for_what_a_later_one_computes(target, sender):
     assert_same(kernel(x, np.zeros(1, np.float32)), x[0] + 100)
 
 
-def test_warps_take_turns_from_the_last_to_the_first(target):
+@pytest.mark.parametrize("place", ["shared", "tensor"])
+def test_warps_take_turns_from_the_last_to_the_first(target, place):
     @tile.jit
-    def kernel(X: T.Tensor((4, 32), T.int32)):
-        Y = T.empty((32,), T.int32)
-        with T.Kernel(1, threads=128):
-            turn, total = T.alloc_shared((1,), T.int32), T.alloc_shared((32,), T.int32)
+    def kernel(X: T.Tensor((4, 32), T.int32), Turns: T.Tensor((2,), T.int32)):
+        Y = T.empty((2, 32), T.int32)
+        with T.Kernel(2, threads=128) as bx:
+            turns = T.alloc_shared((2,), T.int32) if place == "shared" else Turns
+            total = T.alloc_shared((32,), T.int32)
             lane, warp = T.get_lane_idx(), T.get_warp_idx()
-            turn[0] = 3
+            turns[bx] = 3
             T.clear(total)
-            while T.atomic_load(turn[0]) != warp:
+            while T.atomic_load(turns[bx]) != warp:
                 pass
             total[lane] = total[lane] * 10 + X[warp, lane]
             T.sync_warp()
             if lane == 0:
-                T.atomic_store(turn[0], warp - 1)
-            T.copy(total, Y)
+                T.atomic_store(turns[bx], warp - 1)
+            T.copy(total, Y[bx, :])
         return Y
 
     x = numbers((4, 32))
-    assert_same(kernel(x), 10 ** np.arange(4) @ x)
+    assert_same(kernel(x, np.zeros(2, np.int32)), [10 ** np.arange(4) @ x] * 2)
 
 
 def test_a_lock_lets_threads_in_one_at_a_time(target):
@@ -531,6 +583,28 @@ def test_each_block_waits_for_its_neighbour(target, step):
     assert_same(sums, np.arange(1, 51)[::-step].cumsum()[::-step])
 
 
+def test_blocks_wait_in_a_parallel_loop_and_vote_on_going_on(target):
+    @tile.jit
+    def kernel(Ready: T.Tensor((9,), T.int32), Y: T.Tensor((2, 9), T.int32)):
+        with T.Kernel(9, threads=32) as bx:
+            t, seen = T.get_thread_binding(), T.alloc_shared((9,), T.int32)
+            if t == 0:
+                T.atomic_store(Ready[bx], bx + 1)
+            for i in T.Parallel(9):
+                while T.atomic_load(Ready[i]) == 0:
+                    pass
+                seen[i] = T.atomic_load(Ready[i])
+            Y[0, bx] = seen[8 - bx]
+            if t == 0:
+                T.atomic_add(Y[1, 0], 1)
+            while T.syncthreads_or(T.atomic_load(Y[1, 0]) < 9):
+                pass
+
+    y = np.zeros((2, 9), np.int32)
+    kernel(np.zeros(9, np.int32), y)
+    assert_same(y, [np.arange(9, 0, -1), [9] + [0] * 8])
+
+
 def test_warps_wait_for_a_warp_that_waits_for_other_blocks(target):
     @tile.jit
     def kernel(X: T.Tensor((5,), T.int32), State: T.Tensor((2,), T.int32)):
@@ -553,6 +627,13 @@ def test_warps_wait_for_a_warp_that_waits_for_other_blocks(target):
 
     x = numbers(5)
     assert_same(kernel(x, np.zeros(2, np.int32)), [x.sum() + np.arange(32)] * 5)
+
+
+@pytest.mark.parametrize("cores", [1, 5])
+def test_blocks_wait_for_each_other_on_any_number_of_cores(cores):
+    tests = "llvm and (their_tiles or neighbour or in_vain)"
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", tests]
+    subprocess.run(command, env=os.environ | {"TILE_NUM_THREADS": str(cores)}, check=True)
 
 
 # Deadlocks, which a CPU reports and a GPU does not

@@ -188,17 +188,18 @@ void Scheduler::run() {
 
 /// Reports an op that keeps a coroutine from being cut.
 static bool cannotCut(Operation *op) {
-  bool usesOwnTile = !isa<AccessOpInterface, ViewOp>(op) &&
-                     llvm::any_of(op->getOperands(), [](Value operand) {
-                       return isa<MemRefType>(operand.getType()) &&
-                              getStorage(operand)
-                                  .getParentRegion()
-                                  ->getParentOfType<CoroutinesOp>();
-                     });
-  bool hasOddResult = llvm::any_of(op->getResultTypes(), [](Type type) {
-    return !isScalarType(type) && !isa<MemRefType, SliceType>(type);
-  });
-  if (!usesOwnTile && !hasOddResult && !isa<ThreadIdOp, BarrierOp>(op))
+  auto isGroupsTile = [](Value operand) {
+    auto tile = isa<MemRefType, SliceType>(operand.getType())
+                    ? getStorage(operand).getDefiningOp<AllocOp>()
+                    : nullptr;
+    return tile && tile->getParentOfType<CoroutinesOp>() &&
+           !tile->getParentOfType<ParallelOp>();
+  };
+  bool isUnindexed = !isa<AccessOpInterface, ViewOp>(op) &&
+                     llvm::any_of(op->getOperands(), isGroupsTile);
+  bool hasVector =
+      llvm::any_of(op->getResultTypes(), llvm::IsaPred<VectorType>);
+  if (!isUnindexed && !hasVector && !isa<ThreadIdOp, BarrierOp>(op))
     return false;
   op->emitOpError("cannot be in a coroutine that is ready to schedule");
   return true;

@@ -124,13 +124,13 @@ static void suspendWaits(KernelOp kernel) {
         }))
       noteProgress(b, progress, b.negate(loop.getConditionOp().getCondition()));
 
-    bool pollsTensor =
-        llvm::any_of(wait.signals, [](const std::pair<Access, Access> &signal) {
-          return getScope(signal.first.storage) == Scope::Global;
+    bool isForBlocks = llvm::any_of(
+        wait.signals, [&](const std::pair<Access, Access> &signal) {
+          return !staysInBlock(kernel, signal.first, signal.second);
         });
     b.setInsertionPoint(loop.getYieldOp());
     SuspendOp::create(
-        b, progress, pollsTensor && !hasOneBlock(kernel),
+        b, progress, isForBlocks,
         b.getStringAttr(
             "for a change to " +
             describe(wait.signals.front().first.storage, "a flag")));

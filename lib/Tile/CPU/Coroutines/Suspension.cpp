@@ -1,6 +1,7 @@
 //===- Suspension.cpp - What suspended code and schedulers share ----------===//
 
 #include "Coroutines/Suspension.h"
+#include "Tile/Analysis/Inputs.h"
 #include "Tile/IR/Walk.h"
 
 using namespace mlir;
@@ -19,6 +20,18 @@ void tile::noteProgress(KernelBuilder &b, Value flag, Value condition) {
   b.when(condition, [&] { b.store(b.i32(1), flag); });
 }
 
+/// Reports an op whose result can neither be stored nor computed again.
+static bool cannotBeSaved(Operation *op) {
+  if (isa<AllocOp>(op) || isPlainComputation(op) ||
+      llvm::all_of(op->getResultTypes(), [](Type type) {
+        auto vector = dyn_cast<VectorType>(type);
+        return isScalarType(vector ? vector.getElementType() : type);
+      }))
+    return false;
+  op->emitOpError("gives a value that cannot be kept across a suspension");
+  return true;
+}
+
 LogicalResult tile::requireResumable(Operation *root) {
   SmallVector<SuspendOp> suspensions = collect<SuspendOp>(root);
   for (SuspendOp suspend : suspensions) {
@@ -26,12 +39,11 @@ LogicalResult tile::requireResumable(Operation *root) {
       return suspend.emitOpError("must share its flag with the others");
     for (Operation *op = suspend->getParentOp(); op != root;
          op = op->getParentOp())
-      if (!isa<scf::IfOp, scf::ForOp, scf::WhileOp>(op) ||
-          llvm::any_of(op->getResultTypes(), llvm::IsaPred<MemRefType>))
+      if (!isa<scf::IfOp, scf::ForOp, scf::WhileOp>(op))
         return suspend.emitOpError("cannot be resumed inside '")
                << op->getName() << "'";
   }
-  return success();
+  return failure(!suspensions.empty() && contains(root, cannotBeSaved));
 }
 
 std::string tile::describeDeadlock(Location loc, StringRef reason,
