@@ -12,9 +12,11 @@ def pattern_of_line(line, names):
     """`names` has the values that earlier lines bound, and gains those that this one binds."""
     parts = []
     for token in re.split(r"(\.\.\.|%\w+|\s+)", line):
-        if token.startswith("%") and len(token) > 1:
+        if re.fullmatch(r"%c\d+", token):
+            parts.append(rf"{token}_\w+")
+        elif token.startswith("%") and len(token) > 1:
             group = f"value_{token[1:]}"
-            parts.append(f"(?P={group})" if token in names else f"(?P<{group}>%[\\w#]+)")
+            parts.append(f"(?P={group})" if token in names else f"(?P<{group}>%[\\w#-]+)")
             parts.append(r"(?!\w)")
             names.add(token)
         else:
@@ -24,7 +26,8 @@ def pattern_of_line(line, names):
 
 def first_mismatch(excerpt, output):
     """The first line of `excerpt` that `output` lacks at that place, or None."""
-    lines = "".join(f"{line}\n" for line in output.splitlines() if line.strip())
+    kept = (line for line in output.splitlines() if line.strip() and "arith.constant" not in line)
+    lines = "".join(f"{line.expandtabs()}\n" for line in kept)
     pattern, names = "", set()
     for line in filter(None, map(str.strip, excerpt.splitlines())):
         pattern += r"(?:.*\n)*?" if line == "..." else pattern_of_line(line, names)

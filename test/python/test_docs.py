@@ -57,6 +57,7 @@ def reader(tmp_path, monkeypatch):
         "docs/autotuning.md",
         "docs/debugging.md",
         "docs/extending.md",
+        "docs/gemm.md",
         "docs/language.md",
         "docs/mlir.md",
         "docs/python.md",
@@ -81,10 +82,12 @@ def test_examples_in_the_page_on_torch(reader):
         ("%x = load %A\n...\nstore %A, ...", "store %A, ..."),
         ("barrier\n...\n%x = load %A", "%x = load %A"),
         ("%x = load", "%x = load"),
+        ("store %x, %c2", None),
+        ("store %x, %c3", "store %x, %c3"),
     ],
 )
 def test_an_excerpt_is_held_to_the_order_and_the_values(excerpt, mismatch):
-    output = "%10 = load %1\n  barrier\n  store %10, %2\n"
+    output = "%10 = load %1\n  barrier\n  store %10, %c2_i32\n"
     assert first_mismatch(excerpt, output) == mismatch
 
 
