@@ -4,8 +4,8 @@ import re
 
 NUMBERS = [0, 1, -1, 2, 3, 5, 31, 33, 100, 1024, 65537, 2**31 - 1, 2**32, 2**62]
 FAMILIES = [
-    r"i1 i8 i16 i32 i64 ui8 ui32 si32 i4 i128 index",
-    r"f16 bf16 f32 f64 f8E4M3FN f8E5M2 tf32 f80",
+    r"i1 i8 i16 i32 i64 ui8 ui32 si32 i4 ui4 i128 index",
+    r"f16 bf16 f32 f64 f8E4M3FN f8E5M2 f4E2M1FN tf32 f80",
     r"shared fragment local",
     r"c cuda llvm nvvm",
     r"sm_80 sm_90 sm_1",
