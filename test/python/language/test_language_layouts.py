@@ -214,3 +214,31 @@ def test_a_layout_that_does_not_fit_its_tensor_is_refused(refused):
         def padded(A: T.Tensor((12,), "float32")):
             with T.Kernel(1):
                 T.annotate_layout({A: T.Layout((12,), lambda i: [i // 8, i % 8])})  # here
+
+
+def test_a_safe_value_stands_in_outside_a_tensor_of_four_bits(target):
+    @tile.jit
+    def window(Q: T.Tensor((4,), T.int4)):
+        B = T.empty((8,), T.int32)
+        with T.Kernel(1, threads=32):
+            T.annotate_safe_value({Q: -3})
+            part = T.alloc_shared((8,), T.int4)
+            T.copy(Q[1], part)
+            T.copy(part, B)
+        return B
+
+    assert window(np.uint8([0x21, 0xF3])).tolist() == [2, 3, -1, *[-3] * 5]
+
+
+def test_a_layout_counts_from_the_first_thread_of_its_warp_group(target):
+    layout = T.Fragment((128,), forward_thread_fn=lambda i: i ^ 5)
+
+    @tile.jit
+    def owners():
+        Out = T.empty((128,), T.int32)
+        with T.Kernel(1, threads=256), T.ws(1):
+            for i in T.Parallel(128, loop_layout=layout):
+                Out[i] = T.get_thread_binding()
+        return Out
+
+    np.testing.assert_array_equal(owners(), 128 + (np.arange(128) ^ 5))
