@@ -24,6 +24,22 @@ gpu.module @kernels {
     gpu.return
   }
 
+  // CHECK-LABEL: gpu.func @one_pair
+  // CHECK-NOT: scf.for
+  // CHECK: tile_machine.read %{{.*}}[%c0_i32 : i32] aligned : memref<2xf16> -> vector<2xf16>
+  gpu.func @one_pair() kernel {
+    %c0 = arith.constant 0 : i32
+    %c1 = arith.constant 1 : i32
+    %c2 = arith.constant 2 : i32
+    %y = memref.alloca() {alignment = 16} : memref<2xf16>
+    scf.for %i = %c0 to %c2 step %c1 : i32 {
+      %old = tile_machine.read %y[%i : i32] : memref<2xf16> -> f16
+      %new = arith.addf %old, %old : f16
+      tile_machine.write %new, %y[%i : i32] : f16, memref<2xf16>
+    } {tile.unroll}
+    gpu.return
+  }
+
   // CHECK-LABEL: gpu.func @left_alone
   // CHECK-NOT: vector
   // CHECK: gpu.return

@@ -4,14 +4,14 @@
 // RUN: tile-opt %s --tile-lower="target=llvm" | tile-translate --tile-to-llvmir \
 // RUN:   | llc -mtriple=aarch64-linux-gnu | FileCheck %s --check-prefix=ARM
 
-// What a mapping prints is all that its exit needs.
+// What a mapping prints is all that its back end needs.
 // RUN: tile-opt %s --tile-map | tile-opt --tile-convert-to-emitc | tile-translate --tile-to-c -o /dev/null
 // RUN: tile-opt %s --tile-map="target=nvvm arch=sm_90" | tile-opt --tile-convert-to-llvm --tile-convert-to-nvvm \
 // RUN:   | tile-translate --tile-to-ptx | FileCheck %s --check-prefix=PTX
 
 // C: int32_t add_kernel(const half* A, const half* B, half* C) {
-// C-NEXT: for (int32_t [[I:.*]] = 0; [[I]] < 8; ++[[I]]) {
-// C: half8
+// C-NEXT: for (int32_t [[I:.*]] = 0; [[I]] < 64; [[I]] += 8) {
+// C: add_half8(a, b)
 
 // CUDA: extern "C" __global__ void __launch_bounds__(64{{.*}}) add_kernel(
 // CUDA: threadIdx.x

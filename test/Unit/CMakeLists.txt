@@ -51,6 +51,7 @@ add_tile_unittest(RuntimeTests
   )
 
 add_tile_unittest(TargetLLVMTests
+  Target/DownstreamTest.cpp
   Target/HostTest.cpp
   Target/JITTest.cpp
   Target/KernelTest.cpp

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from manual import Reader, first_mismatch
 
+import tile
 import tile.language as T
 
 ROOT = Path(__file__).parents[2]
@@ -96,6 +97,12 @@ def test_the_demo_example(capsys):
     assert "All 64 sums equal NumPy's" in capsys.readouterr().out
 
 
+def test_the_demo_example_is_one_plain_statement_in_c():
+    add = runpy.run_path(str(ROOT / "examples/add.py"))["add"]
+    source = tile.lower(add.get_tir(), target="c cpu=generic").kernel_source
+    assert "store_half8(&C[i], add_half8(load_half8(&A[i]), load_half8(&B[i])));" in source
+
+
 def test_the_stub_for_editors_is_current():
     subprocess.run([sys.executable, ROOT / "scripts/stub.py", "--check"], check=True)
 
@@ -104,3 +111,20 @@ def test_the_paths_in_the_guide_to_extending_exist():
     text = (ROOT / "docs/extending.md").read_text()
     paths = re.findall(r"`((?:include|lib|python|test)/\S+)`", text)
     assert paths and not [path for path in paths if not (ROOT / path).exists()]
+
+
+def test_the_table_of_mapped_ops_is_the_one_that_is_checked():
+    command = [ROOT / "build/bin/tile-opt", "--tile-check-mapped=print-rules", "-o", "/dev/null"]
+    table = subprocess.run(command, input="", text=True, check=True, capture_output=True).stdout
+    page = (ROOT / "docs/mapped-ir.md").read_text()
+    assert table and f"\n\n{table}\n" in page, f"docs/mapped-ir.md needs this table:\n{table}"
+
+
+def test_the_guide_shows_code_that_is_compiled():
+    guide = (ROOT / "docs/extending.md").read_text()
+    for start, path in [
+        ("struct PopcountSource", "test/Unit/Target/DownstreamTest.cpp"),
+        ('return Instruction("cp_async_wait"', "lib/Tile/GPU/NVIDIA/IR/Instructions.cpp"),
+    ]:
+        excerpt = guide[guide.index(start) :].split("```")[0]
+        assert "".join(excerpt.split()) in "".join((ROOT / path).read_text().split())

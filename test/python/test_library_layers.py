@@ -31,6 +31,8 @@ LIBRARY_OF_FOLDER = {"Conversion": "TileTo(EmitC|LLVM)", NVIDIA: "TileNVIDIA"}
 LIBRARY_OF_HEADER = {
     "Tile/Target/LLVM.h": "TileTargetLLVM",
     "Tile/Target/Source.h": "TileTargetSource",
+    "Tile/Target/SourceOpInterface.cpp.inc": "TileTargetSource",
+    "Tile/Target/SourceOpInterface.h": "TileTargetSource",
     "Tile/Target/SourceSyntax.h": "TileTargetSource",
 }
 

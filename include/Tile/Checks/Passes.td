@@ -165,6 +165,8 @@ def CheckMapped : Pass<"tile-check-mapped", "::mlir::ModuleOp"> {
 
     Runs after every other pass of `--tile-map`.
   }];
+  let options = [Option<"printsRules", "print-rules", "bool", "false",
+                        "Print the closed set, as a table in Markdown">];
   let dependentDialects = ["::mlir::tile::NVIDIADialect",
                            "::mlir::tile::TileDialect"];
 }

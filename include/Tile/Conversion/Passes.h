@@ -1,4 +1,4 @@
-//===- Passes.h - The exits to emitc, llvm and nvvm -------------*- C++ -*-===//
+//===- Passes.h - The emitc, llvm and nvvm back ends ------------*- C++ -*-===//
 
 #ifndef TILE_CONVERSION_PASSES_H
 #define TILE_CONVERSION_PASSES_H

@@ -91,7 +91,8 @@ def WidenFloats : NumericsPass<"tile-widen-floats"> {
     ```
     Each op that the target lacks for a 16-bit or 8-bit float widens its operands
     and rounds its result back. The users of an op that cannot round, such as
-    `math.absf`, take its wide result.
+    `math.absf`, take its wide result. On a CPU those ops go in a helper, such as
+    `@add_half`, unless later passes could do less for them where they stand.
 
     Runs after `--tile-form-fma`, which would otherwise fuse the widened ops.
   }];

@@ -26,16 +26,17 @@ struct LowerOptions : PassPipelineOptions<LowerOptions> {
 };
 
 /// Checks tile IR, legalises it and maps it to the target's machine. What is
-/// left is the closed set of ops that both of the machine's exits accept.
+/// left is the closed set of ops that both of the machine's back ends accept.
 void buildMappingPipeline(OpPassManager &pm, const LowerOptions &options);
 
 /// The end of each mapping: rewrites arithmetic into the closed set.
 void buildNumericsPipeline(OpPassManager &pm);
 
 /// Converts a mapped module for the given target.
-void buildExitPipeline(OpPassManager &pm, TargetKind kind);
+void buildBackEndPipeline(OpPassManager &pm, TargetKind kind);
 
-/// `--tile-lower`: the mapping, then the exit, on a module's programs alone.
+/// `--tile-lower`: the mapping, then the back end, on a module's programs
+/// alone.
 std::unique_ptr<Pass> createLowerPass(const LowerOptions &options);
 void buildLowerPipeline(OpPassManager &pm, const LowerOptions &options);
 

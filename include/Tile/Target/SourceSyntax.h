@@ -1,4 +1,4 @@
-//===- SourceSyntax.h - Shared by the exit and its printer ------*- C++ -*-===//
+//===- SourceSyntax.h - Shared by emitc and its printer ---------*- C++ -*-===//
 
 #ifndef TILE_TARGET_SOURCESYNTAX_H
 #define TILE_TARGET_SOURCESYNTAX_H
@@ -13,8 +13,8 @@ namespace mlir::tile::syntax {
 namespace attr {
 /// On the module: it has been converted.
 inline constexpr StringLiteral converted = "c.converted";
-/// On a top-level `verbatim`: the identifier that it defines. It is printed
-/// only if something uses that; one without this attribute is always printed.
+/// On a top-level `verbatim`: the identifiers that it defines, between spaces.
+/// It is printed only if one is used; without this attribute, it always is.
 inline constexpr StringLiteral defines = "c.defines";
 /// On a top-level `verbatim` that defines a function: its declaration.
 inline constexpr StringLiteral prototype = "c.prototype";

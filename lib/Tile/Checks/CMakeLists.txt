@@ -15,5 +15,6 @@ add_tile_library(TileChecks
   TileIR
   TileMachine
   TileNVIDIA
+  TileTargetSource
   TileUtils
   )

@@ -1,9 +1,10 @@
 //===- CheckMapped.cpp - Enforce the closed set that a lowering leaves ----===//
 //
-// `rules` is the table of docs/mapped-ir.md. An op passes if some rule that
-// names it holds for its machine and for every type that it touches. Host code
-// counts as CPU code, whatever the target. An op that no rule names passes in
-// device code if it has a PTX instruction that the target has.
+// An op passes if some rule that names it holds for its machine and for every
+// type that it touches. Host code counts as CPU code, whatever the target. An
+// op also passes if it describes its own instruction or its own source.
+//
+// The option `print-rules` prints the table that docs/mapped-ir.md shows.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,6 +12,7 @@
 #include "Tile/GPU/NVIDIA/IR/Instructions.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/Machine/Ops.h"
+#include "Tile/Target/SourceOpInterface.h"
 #include "Tile/Utils/Atomics.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -227,6 +229,43 @@ static StringRef findFault(Operation *op, bool isGPU) {
 
 /// The rule for every op with a `PTXOpInterface` that has none of its own.
 constexpr Rule instructionRule{"", "", none, GPUValues};
+/// The rule for every op with a `SourceOpInterface`, in place of its own.
+constexpr Rule sourceRule{"", "", CPUValues, GPUValues};
+
+static bool hasOwnSource(Operation *op, TargetAttr target, bool isGPU) {
+  auto foreign = dyn_cast<SourceOpInterface>(op);
+  return foreign && op->getNumRegions() == 0 && foreign.hasSource(isGPU) &&
+         llvm::is_contained({TargetKind::C, TargetKind::CUDA},
+                            target.getKind());
+}
+
+static std::string spellTypes(unsigned types) {
+  // Each set comes before those that it holds.
+  static constexpr std::pair<Types, StringLiteral> names[] = {
+      {Scalars, "numbers"}, {Integer, "integers"}, {Floats, "floats"},
+      {F16, "`f16`"},       {BF16, "`bf16`"},      {F32, "`f32`"},
+      {F64, "`f64`"},       {Vectors, "vectors"},  {Index, "`index`"},
+      {Buffer, "buffers"},  {Handle, "handles"}};
+  SmallVector<StringRef> words;
+  for (auto [set, name] : names) {
+    if ((types & set) == set) {
+      words.push_back(name);
+      types &= ~set;
+    }
+  }
+  return words.empty() ? "no" : llvm::join(words, ", ");
+}
+
+static void printRules(raw_ostream &os) {
+  os << "| Ops | On a CPU | On a GPU |\n|---|---|---|\n";
+  for (const Rule &rule : rules) {
+    os << "| `" << rule.dialect << "." << rule.ops << "` | "
+       << spellTypes(rule.onCPU);
+    if (!rule.feature.empty())
+      os << "; needs `" << rule.feature << "`";
+    os << " | " << spellTypes(rule.onGPU) << " |\n";
+  }
+}
 
 static LogicalResult checkInstruction(PTXOpInterface op, TargetAttr target) {
   std::optional<ptx::Instruction> instruction = op.getInstruction();
@@ -258,7 +297,9 @@ public:
     StringRef missingFeature;
     SmallVector<const Rule *, 2> own =
         rulesByName.lookup(op->getName().getStringRef());
-    if (own.empty() && isa<PTXOpInterface>(op))
+    if (hasOwnSource(op, target, isGPU))
+      own = {&sourceRule};
+    else if (own.empty() && isa<PTXOpInterface>(op))
       own.push_back(&instructionRule);
     for (const Rule *rule : own) {
       unsigned allowed = isGPU ? rule->onGPU : rule->onCPU;
@@ -271,7 +312,9 @@ public:
       else if (!isGPU && !rule->feature.empty() &&
                !target.hasFeature(rule->feature))
         missingFeature = rule->feature;
-      else if (StringRef fault = findFault(op, isGPU); !fault.empty())
+      else if (StringRef fault =
+                   rule == &sourceRule ? "" : findFault(op, isGPU);
+               !fault.empty())
         return op->emitOpError(fault);
       else if (rule == &instructionRule)
         return checkInstruction(cast<PTXOpInterface>(op), target);
@@ -294,7 +337,11 @@ private:
 };
 
 struct CheckMappedPass : tile::impl::CheckMappedBase<CheckMappedPass> {
+  using Base::Base;
+
   void runOnOperation() override {
+    if (printsRules)
+      printRules(llvm::outs());
     Checker checker(TargetAttr::lookup(getOperation()));
     for (Operation &top : getOperation().getOps())
       top.walk<WalkOrder::PreOrder>([&](Operation *op) {

@@ -54,7 +54,7 @@ struct Compilation::State {
                      TargetAttr::get(session.getContext(), kind,
                                      target.getArch(), target.getFeatures()));
     runPasses(copy, stringifyTargetKind(kind),
-              [&](PassManager &pm) { buildExitPipeline(pm, kind); });
+              [&](PassManager &pm) { buildBackEndPipeline(pm, kind); });
     converted = std::move(copy);
     return *converted;
   }

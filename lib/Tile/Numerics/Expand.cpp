@@ -3,10 +3,12 @@
 #include "Expand.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tile::numerics {
 
@@ -102,6 +104,46 @@ Attribute getUniformConstant(Value value) {
   if (auto splat = dyn_cast<SplatElementsAttr>(constant))
     return splat.getSplatValue<Attribute>();
   return isa<IntegerAttr, FloatAttr>(constant) ? constant : Attribute();
+}
+
+/// A value in `assumed` is taken to be a number, which proves by induction that
+/// a running maximum is.
+static bool isNeverNaN(Value value, DenseSet<Value> assumed) {
+  constexpr unsigned maxDepth = 12;
+  if (!assumed.insert(value).second)
+    return true;
+  if (assumed.size() > maxDepth)
+    return false;
+  if (auto number = dyn_cast_if_present<FloatAttr>(getUniformConstant(value)))
+    return !number.getValue().isNaN();
+
+  auto holds = [&](Value other) { return isNeverNaN(other, assumed); };
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp());
+    return loop && holds(loop.getTiedLoopInit(argument)->get()) &&
+           holds(loop.getTiedLoopYieldedValue(argument)->get());
+  }
+  return TypeSwitch<Operation *, bool>(value.getDefiningOp())
+      .Case([&](scf::ForOp loop) {
+        return holds(loop.getTiedLoopRegionIterArg(cast<OpResult>(value)));
+      })
+      .Case<arith::MaxNumFOp, arith::MinNumFOp>(
+          [&](auto op) { return llvm::any_of(op->getOperands(), holds); })
+      .Case<arith::NegFOp, math::AbsFOp, arith::ExtFOp, arith::TruncFOp,
+            vector::BroadcastOp, vector::ExtractOp>(
+          [&](auto op) { return holds(op->getOperand(0)); })
+      .Case<arith::SelectOp, vector::ShuffleOp>([&](auto op) {
+        return llvm::all_of(op->getOperands().take_back(2), holds);
+      })
+      .Case<arith::SIToFPOp, arith::UIToFPOp>([](auto) { return true; })
+      .Default(false);
+}
+
+bool isNeverNaN(Value value) { return isNeverNaN(value, {}); }
+
+bool allowsFastMath(Operation *op) {
+  return op &&
+         (op->hasAttr(attr::fastMath) || allowsFastMath(op->getParentOp()));
 }
 
 } // namespace mlir::tile::numerics

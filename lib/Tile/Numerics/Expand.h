@@ -20,6 +20,12 @@ void expandOps(ModuleOp module,
 /// The constant in every lane of `value`, or null.
 Attribute getUniformConstant(Value value);
 
+/// Whether `value` is provably a number.
+bool isNeverNaN(Value value);
+
+/// Whether `op` is inside something that is marked `tile.fast_math`.
+bool allowsFastMath(Operation *op);
+
 } // namespace mlir::tile::numerics
 
 #endif // TILE_NUMERICS_EXPAND_H

@@ -29,39 +29,6 @@ namespace numerics = tile::numerics;
 // Maximum and minimum
 //===----------------------------------------------------------------------===//
 
-/// Whether `value` is provably a number. A value in `assumed` is taken to be
-/// one, which proves by induction that a running maximum is.
-static bool isNeverNaN(Value value, DenseSet<Value> assumed = {}) {
-  constexpr unsigned maxDepth = 12;
-  if (!assumed.insert(value).second)
-    return true;
-  if (assumed.size() > maxDepth)
-    return false;
-  if (auto number = dyn_cast_if_present<FloatAttr>(getUniformConstant(value)))
-    return !number.getValue().isNaN();
-
-  auto holds = [&](Value other) { return isNeverNaN(other, assumed); };
-  if (auto argument = dyn_cast<BlockArgument>(value)) {
-    auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp());
-    return loop && holds(loop.getTiedLoopInit(argument)->get()) &&
-           holds(loop.getTiedLoopYieldedValue(argument)->get());
-  }
-  return TypeSwitch<Operation *, bool>(value.getDefiningOp())
-      .Case([&](scf::ForOp loop) {
-        return holds(loop.getTiedLoopRegionIterArg(cast<OpResult>(value)));
-      })
-      .Case<arith::MaxNumFOp, arith::MinNumFOp>(
-          [&](auto op) { return llvm::any_of(op->getOperands(), holds); })
-      .Case<arith::NegFOp, math::AbsFOp, arith::ExtFOp, arith::TruncFOp,
-            vector::BroadcastOp, vector::ExtractOp>(
-          [&](auto op) { return holds(op->getOperand(0)); })
-      .Case<arith::SelectOp, vector::ShuffleOp>([&](auto op) {
-        return llvm::all_of(op->getOperands().take_back(2), holds);
-      })
-      .Case<arith::SIToFPOp, arith::UIToFPOp>([](auto) { return true; })
-      .Default(false);
-}
-
 /// maxnumf or minnumf. `clamp` gives its first side if either is NaN.
 static Formula ignoreNaN(StringRef name, Formula (*clamp)(Formula, Operand),
                          Formula x, Formula y) {
@@ -101,11 +68,6 @@ static Expansion expandToLibm(Operation *op, ArrayRef<Formula> operands) {
   return callHelper(
       name + "_" + spell(operands[0].getType()), operands,
       [&](ArrayRef<Formula> formulas) { return callLibm(name, formulas); });
-}
-
-static bool allowsFastMath(Operation *op) {
-  return op && (op->hasAttr(tile::attr::fastMath) ||
-                allowsFastMath(op->getParentOp()));
 }
 
 static Expansion expandFloat32(Operation *op, ArrayRef<Formula> operands) {

@@ -200,6 +200,22 @@ void Packer::run() {
   eraseDeadOps(loop);
 }
 
+/// Replaces a loop that has one trip left by its body, with the counter folded.
+static void removeIfSingleTrip(scf::ForOp loop) {
+  IRRewriter rewriter(loop);
+  SmallVector<Operation *> ops = llvm::to_vector(
+      llvm::make_pointer_range(loop.getBody()->without_terminator()));
+  if (failed(loop.promoteIfSingleIteration(rewriter)))
+    return;
+  for (Operation *op : ops) {
+    SmallVector<Value> folded;
+    rewriter.setInsertionPoint(op);
+    if (isa<arith::AddIOp, arith::MulIOp>(op) &&
+        succeeded(rewriter.tryFold(op, folded)) && !folded.empty())
+      rewriter.replaceOp(op, folded);
+  }
+}
+
 static bool gainsFromPairs(scf::ForOp loop) {
   std::optional<int64_t> limit = getConstantIntValue(loop.getUpperBound());
   return loop->hasAttr(attr::unroll) && loop.getNumResults() == 0 &&
@@ -217,8 +233,10 @@ struct PackPairsPass : tile::impl::PackPairsBase<PackPairsPass> {
   void runOnOperation() override {
     for (auto kernels : getOperation().getOps<gpu::GPUModuleOp>())
       for (scf::ForOp loop : collect<scf::ForOp>(kernels))
-        if (gainsFromPairs(loop) && canInterleave(loop))
+        if (gainsFromPairs(loop) && canInterleave(loop)) {
           Packer(loop).run();
+          removeIfSingleTrip(loop);
+        }
   }
 };
 

@@ -1,7 +1,9 @@
 //===- WidenFloats.cpp - Compute on narrow floats in f32 ------------------===//
 //
 // Before:  %sum = arith.addf %a, %b : f16
-// After:   the same on f32, between arith.extf and arith.truncf.
+// After:   the same on f32, between arith.extf and arith.truncf. On a CPU
+//          those three go in a helper, such as @add_half8, unless the op's
+//          neighbours or operands let it do less.
 //
 // f32 has more than twice the precision of any narrow float, so rounding a sum,
 // product, quotient or root through it is the same as rounding once.
@@ -9,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Expand.h"
+#include "Helpers.h"
 #include "PassIncludes.h"
 #include "Tile/Utils/Accumulators.h"
 
@@ -39,6 +42,28 @@ static bool neverRounds(Operation *op) {
              math::CeilOp, math::TruncOp, math::RoundOp, math::RoundEvenOp>(op);
 }
 
+/// Whether `user` takes its narrow operands in f32.
+static bool widensOperands(Operation *user) {
+  return user->hasTrait<OpTrait::Elementwise>() &&
+         !isa<arith::BitcastOp, arith::SelectOp>(user);
+}
+
+/// Whether `value` is a bfloat16 that is rounded only to be widened again,
+/// which `--tile-expand-conversions` does without packing it.
+static bool staysUnpacked(Value value) {
+  Operation *op = value.getDefiningOp();
+  return op && widensOperands(op) && getElementTypeOrSelf(value).isBF16() &&
+         llvm::all_of(value.getUsers(), widensOperands);
+}
+
+/// As in `add_half8`.
+static std::string getHelperName(Operation *op) {
+  StringRef stem = op->getName().stripDialect();
+  if (!isa<math::ErfOp>(op))
+    stem.consume_back("f");
+  return (stem + "_" + spell(op->getResult(0).getType())).str();
+}
+
 namespace {
 
 class Widener {
@@ -49,6 +74,7 @@ private:
   Expansion getKnownWide(Formula x);
   Formula widen(Formula x);
   Formula computeWide(Operation *op, ArrayRef<Formula> operands);
+  bool standsAlone(Operation *op) const;
 
   /// The f32 behind each narrow value that was not rounded from it.
   DenseMap<Value, Value> exact;
@@ -85,11 +111,33 @@ Formula Widener::computeWide(Operation *op, ArrayRef<Formula> operands) {
     arguments.push_back(operand.isFloat() ? castSigned(widen(operand), wide)
                                           : operand);
   Operation *clone = where.builder.clone(*op);
+  clone->setLoc(where.loc);
   clone->setOperands(arguments);
   Formula result(where, clone->getResult(0));
   if (result.isFloat())
     clone->getResult(0).setType(result.withElement(wide));
   return result;
+}
+
+/// Whether `op` becomes the same instructions inside a helper, where later
+/// passes see neither where its operands come from nor where its result goes.
+bool Widener::standsAlone(Operation *op) const {
+  Value result = op->getResult(0);
+  auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
+  if ((flags && flags.getFastMathFlagsAttr() &&
+       flags.getFastMathFlagsAttr().getValue() != arith::FastMathFlags::none) ||
+      (isa<math::MathDialect>(op->getDialect()) && allowsFastMath(op)))
+    return false;
+  if (staysUnpacked(result) ||
+      (neverRounds(op) && llvm::any_of(result.getUsers(), [](Operation *user) {
+         return user->hasTrait<OpTrait::Elementwise>();
+       })))
+    return false;
+  return llvm::all_of(op->getOperands(), [&](Value operand) {
+    return operand.getType() == result.getType() && !exact.contains(operand) &&
+           !staysUnpacked(operand) && !getUniformConstant(operand) &&
+           !(isMinOrMax(op) && isNeverNaN(operand));
+  });
 }
 
 Expansion Widener::operator()(Operation *op, ArrayRef<Formula> operands) {
@@ -115,6 +163,12 @@ Expansion Widener::operator()(Operation *op, ArrayRef<Formula> operands) {
     return castSigned(widen(x), element);
   if (x.getTarget().isGPU() && x.getWidth() == 16 && hasHalfInstruction(op))
     return {};
+  // A GPU rounds pairs at once, so `--tile-pack-pairs` must see each rounding.
+  if (!x.getTarget().isGPU() && standsAlone(op))
+    return callHelper(getHelperName(op), operands,
+                      [&](ArrayRef<Formula> parameters) {
+                        return castSigned(computeWide(op, parameters), element);
+                      });
 
   Formula wide = computeWide(op, operands);
   if (!wide.isFloat())

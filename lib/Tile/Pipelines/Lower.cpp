@@ -139,7 +139,7 @@ public:
 
   void getDependentDialects(DialectRegistry &registry) const override {
     buildMapping().getDependentDialects(registry);
-    buildExit().getDependentDialects(registry);
+    buildBackEnd().getDependentDialects(registry);
     registry.insert<LLVM::LLVMDialect>();
   }
 
@@ -160,28 +160,28 @@ private:
     return pm;
   }
 
-  OpPassManager buildExit() const {
+  OpPassManager buildBackEnd() const {
     OpPassManager pm(ModuleOp::getOperationName());
     // The mapping's first pass reports an unknown target.
     if (std::optional<TargetKind> kind = symbolizeTargetKind(target))
-      buildExitPipeline(pm, *kind);
+      buildBackEndPipeline(pm, *kind);
     return pm;
   }
 
   LogicalResult lower(ModuleOp module) {
     OpPassManager mapping = buildMapping();
-    OpPassManager exit = buildExit();
+    OpPassManager backEnd = buildBackEnd();
     SmallVector<func::FuncOp> programs = getPrograms(module);
     SetVector<Operation *> functions = withCallees(programs);
     if (functions.size() == module.getBody()->getOperations().size())
       return failure(failed(runPipeline(mapping, module)) ||
-                     failed(runPipeline(exit, module)));
+                     failed(runPipeline(backEnd, module)));
 
     ModuleOp inner = isolate(module, programs, functions.getArrayRef());
     if (failed(runPipeline(mapping, inner)))
       return failure();
     if (failed(buildWrappers(module, inner)) ||
-        failed(runPipeline(exit, inner)))
+        failed(runPipeline(backEnd, inner)))
       return failure();
     return TargetAttr::lookup(inner).getKind() == TargetKind::LLVM
                ? rejoin(module, inner)

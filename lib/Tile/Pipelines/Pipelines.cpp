@@ -169,10 +169,14 @@ void tile::buildMappingPipeline(OpPassManager &pm,
   pm.addPass(createCheckMapped());
 }
 
-void tile::buildExitPipeline(OpPassManager &pm, TargetKind kind) {
+void tile::buildBackEndPipeline(OpPassManager &pm, TargetKind kind) {
   switch (kind) {
   case TargetKind::C:
+    pm.addPass(createConvertToEmitC());
+    break;
+
   case TargetKind::CUDA:
+    pm.addPass(createMergeThreadIndices());
     pm.addPass(createConvertToEmitC());
     break;
 

@@ -66,7 +66,7 @@ void tile::registerPasses() {
   registerTileConversionPasses();
   registerTileAnalysisPasses();
   static const PassPipelineRegistration<LowerOptions> map(
-      "tile-map", "The part of --tile-lower that comes before the exit",
+      "tile-map", "The part of --tile-lower that comes before the back end",
       buildMappingPipeline);
   static const PassPipelineRegistration<> numerics(
       "tile-lower-numerics", "Spell out the arithmetic that the target lacks",

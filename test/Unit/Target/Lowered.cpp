@@ -35,9 +35,9 @@ Lowered::Lowered(StringRef source, StringRef target, bool needsNumerics) {
     buildNumericsPipeline(mapping);
   mapping.addPass(createCheckMapped());
   require(succeeded(mapping.run(*module)), diagnostics);
-  PassManager exit(&context);
-  buildExitPipeline(exit, TargetAttr::lookup(*module).getKind());
-  require(succeeded(exit.run(*module)), diagnostics);
+  PassManager backEnd(&context);
+  buildBackEndPipeline(backEnd, TargetAttr::lookup(*module).getKind());
+  require(succeeded(backEnd.run(*module)), diagnostics);
 }
 
 std::unique_ptr<JIT>

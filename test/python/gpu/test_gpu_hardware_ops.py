@@ -1,4 +1,4 @@
-"""Both exits turn the hardware ops of hand-written mapped IR into code that computes the same."""
+"""Both back ends turn the hardware ops of hand-written mapped IR into code that agrees."""
 
 import re
 import subprocess
@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 TOOLS = Path(__file__).parents[3] / "build" / "bin"
-EXITS = {
+BACK_ENDS = {
     "cuda": (["--tile-convert-to-emitc"], "--tile-to-cuda"),
     "nvvm": (["--tile-convert-to-llvm", "--tile-convert-to-nvvm"], "--tile-to-ptx"),
 }
@@ -34,7 +34,7 @@ def run_tool(name, *flags, text):
     return subprocess.run(command, input=text, text=True, check=True, stdout=subprocess.PIPE).stdout
 
 
-@pytest.fixture(params=EXITS)
+@pytest.fixture(params=BACK_ENDS)
 def run(request, gpu):
     """Runs `body` in one block, with `%t` for the thread, `%c4` for 4, and `!X` for a type."""
 
@@ -52,7 +52,7 @@ def run(request, gpu):
                 {body}
                 gpu.return
             }} }} }}"""
-        passes, printer = EXITS[request.param]
+        passes, printer = BACK_ENDS[request.param]
         target = f"--tile-set-target=target={request.param} arch={arch}"
         flags = [
             target,

@@ -141,6 +141,10 @@ Value Emitter::emitInteger(Operation *op, Operator kind,
     return emitLogic(op);
   if (isSigned)
     result = *isSigned ? result.asSigned() : result.asUnsigned();
+  // Signed arithmetic says that nothing wraps, and its users need no casts.
+  else if (!result.isVector() && result.bits >= 32 &&
+           kind <= Operator::Multiply && !mayWrap(op))
+    result = result.asSigned();
   if (p.isWide(result))
     return binary(kind, get(x, result), get(y, result));
 
@@ -161,7 +165,7 @@ Value Emitter::emitInteger(Operation *op, Operator kind,
   Value lhs = get(x, type);
   // One unsigned operand makes the other so, and a shift's count has no say.
   bool convertsItself = !type.isVector() && !isLiteral(lhs) &&
-                        (isShift(kind) || (mayWrap(op) && !isSigned));
+                        (isShift(kind) || (type.isUnsigned() && !isSigned));
   Value rhs = get(y, type);
   if (auto last = rhs.getDefiningOp<emitc::CastOp>();
       convertsItself && last && rhs != converted.lookup(y))

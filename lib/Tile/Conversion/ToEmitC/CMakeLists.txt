@@ -8,6 +8,7 @@ add_tile_library(TileToEmitC
   DeadCode.cpp
   Device.cpp
   File.cpp
+  ForeignOps.cpp
   Hardware.cpp
   Host.cpp
   HostHelpers.cpp
@@ -16,6 +17,7 @@ add_tile_library(TileToEmitC
   MathHelpers.cpp
   Memory.cpp
   MemoryHelpers.cpp
+  MergeThreadIndices.cpp
   Packed.cpp
   Prelude.cpp
   Reports.cpp

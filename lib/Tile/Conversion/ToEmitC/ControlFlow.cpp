@@ -37,7 +37,7 @@ LogicalResult Emitter::emitBlock(Block &block) {
       if (!getPassedType(p, type))
         return op.emitError() << "source cannot hold a value of " << type;
     b.setLoc(op.getLoc());
-    if (failed(emit(&op)))
+    if (!absorbed.contains(&op) && failed(emit(&op)))
       return failure();
   }
   b.setLoc(block.getTerminator()->getLoc());
@@ -56,6 +56,8 @@ LogicalResult Emitter::emit(Operation *op) {
     call(callee, Type(), operands, Effect::Writes);
     return success();
   };
+  if (std::optional<LogicalResult> result = emitForeign(op))
+    return *result;
   if (auto hardware = dyn_cast<PTXOpInterface>(op); hardware && p.isDevice())
     if (std::optional<ptx::Instruction> instruction = hardware.getInstruction())
       return emitInstruction(op, *instruction);
@@ -197,23 +199,61 @@ static std::string getUnrollPragma(scf::ForOp op, bool isDevice) {
              trips ? std::max<uint64_t>(trips->getLimitedValue(64), 1) : 4);
 }
 
+namespace {
+
+/// A loop that counts `i = step * 8` itself, in place of `step`.
+struct ScaledLoop {
+  arith::MulIOp counter;
+  int64_t first, limit, step;
+};
+
+} // namespace
+
+static std::optional<ScaledLoop> findScaledLoop(scf::ForOp op) {
+  Value trip = op.getInductionVar();
+  auto counter = dyn_cast_if_present<arith::MulIOp>(
+      trip.hasOneUse() ? *trip.user_begin() : nullptr);
+  if (!counter || getName(counter).empty() || op.getUnsignedCmp() ||
+      !trip.getType().isInteger(32))
+    return std::nullopt;
+  std::optional<int64_t> scale = getConstantIntValue(counter.getRhs());
+  std::optional<int64_t> first = getConstantIntValue(op.getLowerBound());
+  std::optional<int64_t> limit = getConstantIntValue(op.getUpperBound());
+  std::optional<int64_t> step = getConstantIntValue(op.getStep());
+  // The last step goes past the limit, and must not overflow either.
+  if (!scale || !first || !limit || !step || *scale <= 0 || *first < 0 ||
+      *limit < *first || *step <= 0 ||
+      !llvm::isInt<32>((*limit + *step) * *scale))
+    return std::nullopt;
+  return ScaledLoop{counter, *first * *scale, *limit * *scale, *step * *scale};
+}
+
 LogicalResult Emitter::emitFor(scf::ForOp op) {
-  CType type = getUsualType(op.getInductionVar());
+  Value counter = op.getInductionVar();
+  CType type = getUsualType(counter);
   if (op.getUnsignedCmp())
     type = type.asUnsigned();
-  Value first = get(op.getLowerBound(), type);
-  Value limit = get(op.getUpperBound(), type);
-  Value step = get(op.getStep(), type);
+  SmallVector<Value, 3> bounds;
+  if (std::optional<ScaledLoop> scaled = findScaledLoop(op);
+      scaled && !variables.lookup(scaled->counter)) {
+    counter = scaled->counter;
+    absorbed.insert(scaled->counter);
+    for (int64_t bound : {scaled->first, scaled->limit, scaled->step})
+      bounds.push_back(emitInteger(bound, type));
+  } else {
+    for (Value bound : op->getOperands().take_front(3))
+      bounds.push_back(get(bound, type));
+  }
   assignAll(op.getResults(), op.getInitArgs());
 
-  auto loop = emitc::ForOp::create(b, first, limit, step);
-  if (StringRef name = getName(op.getInductionVar()); !name.empty())
+  auto loop = emitc::ForOp::create(b, bounds[0], bounds[1], bounds[2]);
+  if (StringRef name = getName(counter); !name.empty())
     loop->setAttr(attr::name, b.getStringAttr(name));
   if (op->hasAttr(attr::unroll))
     loop->setAttr(syntax::attr::pragma,
                   b.getStringAttr(getUnrollPragma(op, p.isDevice())));
   keepScalarIfAtRisk(p, op, loop);
-  converted[op.getInductionVar()] = loop.getInductionVar();
+  converted[counter] = loop.getInductionVar();
 
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(loop.getBody());

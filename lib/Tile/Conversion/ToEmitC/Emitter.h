@@ -122,6 +122,11 @@ private:
   void appendAddress(const ptx::Address &address,
                      SmallVectorImpl<Value> &arguments);
 
+  // ForeignOps.cpp
+  class Facade;
+  /// Returns nothing for an op that does not translate itself.
+  std::optional<LogicalResult> emitForeign(Operation *op);
+
   // Packed.cpp
   Value emitPacked(Operation *op);
 
@@ -149,6 +154,8 @@ private:
   Value emitCompareSwap(CompareSwapOp op);
   Pointee getPointee(Value buffer);
   CType getAccessType(Value buffer, Value value);
+  /// The variable that holds all of `buffer`, or null.
+  Value getVariable(Value buffer);
   Value getPointer(Value buffer);
   Value getElement(Value buffer, Value offset, CType type);
   Value getAddress(Value buffer, Value offset, CType type);
@@ -176,6 +183,8 @@ private:
   DenseMap<Value, Value> converted;
   /// The scalar behind each vector of equal lanes.
   DenseMap<Value, Value> splats;
+  /// Ops that a loop's header has computed.
+  DenseSet<Operation *> absorbed;
 };
 
 } // namespace mlir::tile::source

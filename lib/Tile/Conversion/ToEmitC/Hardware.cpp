@@ -48,7 +48,8 @@ void Emitter::appendAddress(const ptx::Address &address,
     terms = ptx::getTerms<arith::AddIOp>(address.offset);
 
   Value bytes = emitInteger(0, integer);
-  if (address.addsLastTerms && terms.size() > 2) {
+  if (address.addsLastTerms && terms.size() > 2 &&
+      address.offset.getType().isInteger(32)) {
     Value last = get(terms.pop_back_val(), integer);
     bytes =
         binary(Operator::Multiply,

@@ -177,8 +177,7 @@ std::string helper::round(Prelude &p, CType type, Rounding rounding) {
 }
 
 /// What `tile_machine.dot` means, in vector C. `$0` is the sum's type, and `$1`
-/// and
-/// `$2` are the signed and unsigned types of the lanes.
+/// and `$2` are the signed and unsigned types of the lanes.
 static StringRef getPortableDot(DotKind kind) {
   switch (kind) {
   case DotKind::Int16Pairs:

@@ -1,7 +1,7 @@
 //===- Memory.cpp - Buffers, reads and writes -----------------------------===//
 //
-// A buffer is a pointer, an array, or a plain variable if it holds one element
-// whose address is never needed.
+// A buffer is a pointer, an array, or a plain variable if it holds one scalar
+// or one vector whose address is never needed.
 //
 //===----------------------------------------------------------------------===//
 
@@ -30,12 +30,33 @@ static bool canBeVariable(memref::AllocaOp op, CType element, Prelude &p) {
          });
 }
 
+/// The vector that every access to `op` takes, if that is all of it.
+static Type getWholeVector(memref::AllocaOp op) {
+  auto whole =
+      VectorType::get(std::max<int64_t>(op.getType().getNumElements(), 1),
+                      getValueType(op.getType()));
+  auto takesAll = [&](auto access, Value value) {
+    return value.getType() == whole && !access.getMask() &&
+           !isa<VectorType>(access.getOffset().getType()) &&
+           matchPattern(access.getOffset(), m_Zero());
+  };
+  bool holds = llvm::all_of(op->getUsers(), [&](Operation *user) {
+    if (auto read = dyn_cast<ReadOp>(user))
+      return takesAll(read, read);
+    auto write = dyn_cast<WriteOp>(user);
+    return write && takesAll(write, write.getValue());
+  });
+  return holds ? whole : Type();
+}
+
 Value Emitter::emitAlloca(memref::AllocaOp op) {
   if (!op.getType().hasStaticShape())
     return {};
   CType element = getElementType(p, op.getType());
   if (canBeVariable(op, element, p))
     return createVariable(emitc::LValueType::get(p.getType(element)), "");
+  if (Type vector = getWholeVector(op); vector && p.getUsualType(vector))
+    return createVariable(emitc::LValueType::get(getPassedType(p, vector)), "");
 
   int64_t size = std::max<int64_t>(op.getType().getNumElements(), 1);
   Value array =
@@ -54,6 +75,12 @@ Value Emitter::emitView(memref::ViewOp op) {
   return cast(getAddress(op.getSource(), op.getByteShift(),
                          getPointee(op.getSource()).type),
               emitc::PointerType::get(p.getType(pointee)));
+}
+
+Value Emitter::getVariable(Value buffer) {
+  Value emitted = converted.lookup(buffer);
+  return emitted && isa<emitc::LValueType>(emitted.getType()) ? emitted
+                                                              : Value();
 }
 
 Value Emitter::getPointer(Value buffer) {
@@ -86,9 +113,9 @@ CType Emitter::getAccessType(Value buffer, Value value) {
 
 /// The lvalue `buffer[offset]`, counting in elements of `type`.
 Value Emitter::getElement(Value buffer, Value offset, CType type) {
+  if (Value variable = getVariable(buffer))
+    return variable;
   Value base = get(buffer);
-  if (isa<emitc::LValueType>(base.getType()))
-    return base;
   if (Pointee stored = getPointee(buffer); stored.type != type)
     base = cast(getPointer(buffer),
                 emitc::PointerType::get(p.getType(
@@ -132,6 +159,8 @@ Value Emitter::emitRead(ReadOp op) {
     return implicitCast(load(getElement(buffer, offset, element)),
                         p.getType(element));
 
+  if (Value variable = getVariable(buffer))
+    return load(variable);
   CType type = getUsualType(op);
   if (!p.isDevice())
     type.kind = element.kind;
@@ -161,7 +190,7 @@ LogicalResult Emitter::emitWrite(WriteOp op) {
                             getPassed(value, getHeldElement(lvalue.getType())));
     return success();
   };
-  if (!isa<VectorType>(value.getType()))
+  if (!isa<VectorType>(value.getType()) || getVariable(buffer))
     return assign(getElement(buffer, offset, element));
 
   CType type = getHeldType(value);

@@ -80,11 +80,15 @@ Type Prelude::createType(CType type) {
   };
   if (type.isVector() && device && type.isFloat() && type.lanes == 2)
     return emitc::OpaqueType::get(context, "float2");
-  if (type.isVector() && device && type.isNarrowFloat())
+  if (device && type.kind == Kind::Half) {
+    include("<cuda_fp16.h>", type.name());
+    return emitc::OpaqueType::get(context, type.name());
+  }
+  if (device && type.kind == Kind::BFloat)
     return named([&] {
-      return type.kind == Kind::Half
-                 ? "#include <cuda_fp16.h>"
-                 : "#include <cuda_bf16.h>\ntypedef __nv_bfloat162 $N;";
+      std::string own = type.isVector() ? "__nv_bfloat162" : "__nv_bfloat16";
+      include("<cuda_bf16.h>", own);
+      return "typedef " + own + " $N;";
     });
   if (type.isVector() && device)
     return named([&] {
@@ -117,15 +121,11 @@ Type Prelude::createType(CType type) {
       return Float32Type::get(context);
     return Float64Type::get(context);
   case Kind::Half:
-    return named([&] {
-      return device ? "#include <cuda_fp16.h>"
-                    : "typedef uint16_t $N; // The bits of a float16.";
-    });
+    return named(
+        [] { return "typedef uint16_t $N; // The bits of a float16."; });
   case Kind::BFloat:
-    return named([&] {
-      return device ? "#include <cuda_bf16.h>\ntypedef __nv_bfloat16 $N;"
-                    : "typedef uint16_t $N; // The upper half of a float.";
-    });
+    return named(
+        [] { return "typedef uint16_t $N; // The upper half of a float."; });
   }
   llvm_unreachable("unknown kind");
 }
@@ -187,6 +187,15 @@ std::string Prelude::define(const Twine &name,
   StringRef(definition).split(parts, "$N");
   definitions.emplace_back(given, llvm::join(parts, given));
   return given;
+}
+
+void Prelude::include(StringRef header, StringRef name) {
+  auto *known = llvm::find_if(
+      headers, [&](const auto &entry) { return entry.first == header; });
+  if (known == headers.end())
+    known = &headers.emplace_back(header.str(), std::set<std::string>());
+  known->second.insert(name.str());
+  symbols.insert(name);
 }
 
 std::string Prelude::getInlineSpecifier() {
@@ -278,13 +287,15 @@ void Prelude::enclose(Block &file, Location loc) const {
   builder.setInsertionPointToStart(&file);
   emitc::VerbatimOp::create(builder, loc, getOpening());
 
+  for (const auto &[header, names] : headers)
+    emitc::VerbatimOp::create(builder, loc, "#include " + header)
+        ->setAttr(syntax::attr::defines,
+                  builder.getStringAttr(llvm::join(names, " ")));
+
   // Types read best together. They use no function, so they can go first.
-  auto isType = [](StringRef text) {
-    return text.starts_with("typedef") || text.starts_with("#include");
-  };
   for (bool wantTypes : {true, false}) {
     for (const auto &[name, text] : definitions) {
-      if (isType(text) != wantTypes)
+      if (StringRef(text).starts_with("typedef") != wantTypes)
         continue;
       auto op = emitc::VerbatimOp::create(builder, loc, text);
       op->setAttr(syntax::attr::defines, builder.getStringAttr(name));

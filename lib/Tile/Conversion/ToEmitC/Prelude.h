@@ -9,6 +9,8 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
 
+#include <set>
+
 namespace mlir::tile::source {
 
 /// What a pointer points to.
@@ -70,6 +72,8 @@ public:
   /// text gets a name of its own. `prefix` precedes the definition.
   std::string defineVariant(StringRef name, StringRef prefix, StringRef result,
                             StringRef parameters, StringRef body);
+  /// Includes `header` in a file that uses `name`.
+  void include(StringRef header, StringRef name);
   /// The macro that marks a function as always inlined.
   std::string getInlineSpecifier();
 
@@ -91,6 +95,8 @@ private:
   llvm::StringSet<> symbols;
   /// From the name asked for to the name given.
   llvm::StringMap<std::string> defined;
+  /// The names that each header defines, in order of first use.
+  SmallVector<std::pair<std::string, std::set<std::string>>> headers;
   /// From a name and a text to the name given.
   llvm::StringMap<std::string> variants;
   SmallVector<std::pair<std::string, std::string>> definitions;

@@ -193,17 +193,21 @@ Value InstructionBuilder::buildAssembly() {
         arguments.push_back(part);
       }
 
+  // One instruction reads before it writes, so what it updates and names twice
+  // may come in other registers than it leaves in. That spares copies.
+  bool isSingle = llvm::count(instruction.text, ';') <= 1;
   SmallVector<unsigned> mentions(lowered.size());
   std::string text = instruction.format([&](const ptx::Operand &operand) {
     if (const auto *immediate = operand.get<ptx::Immediate>())
       return Names{std::to_string(immediate->value)};
     size_t i = &operand - instruction.operands.begin();
-    return ++mentions[i] == 1 && !outputs[i].empty() ? outputs[i] : inputs[i];
+    bool isSource = ++mentions[i] > 1 && isSingle && !inputs[i].empty();
+    return isSource || outputs[i].empty() ? inputs[i] : outputs[i];
   });
-  // What is updated where it stands must come in the registers that it leaves
+  // Anything else that is updated must come in the registers that it leaves
   // in. Such an input's constraint is the number of its output.
   for (size_t i = 0; i < lowered.size(); ++i)
-    if (mentions[i] < 2)
+    if (mentions[i] < 2 || !isSingle)
       for (auto [input, output] : llvm::zip(inputs[i], outputs[i]))
         constraints[std::stoul(input.substr(1))] = output.substr(1);
 

@@ -2,6 +2,7 @@ add_tile_library(TileTargetSource
   Expressions.cpp
   Nesting.cpp
   Source.cpp
+  SourceOpInterface.cpp
   Statements.cpp
   Syntax.cpp
   Writer.cpp

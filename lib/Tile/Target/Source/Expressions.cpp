@@ -148,6 +148,8 @@ Expression FunctionPrinter::buildExpression(Operation *op) {
 }
 
 Expression FunctionPrinter::getExpression(Value value) {
+  if (emitc::IfOp choice = choices.lookup(value))
+    return buildChoice(choice);
   Operation *op = value.getDefiningOp();
   return nested.contains(op) ? buildExpression(op) : Expression{names[value]};
 }

@@ -75,6 +75,9 @@ private:
   SmallVector<Operation *> getStatements(Region &region) const;
   emitc::AssignOp getSoleAssignment(Region &region) const;
   Value getAssignedVariable(Operation *op) const;
+  /// `condition ? a : b`, for an `if` that has a `getAssignedVariable`.
+  Expression buildChoice(emitc::IfOp op);
+  void findChoices();
   void printBlock(ArrayRef<Operation *> statements);
   void printStatement(Operation *op);
   void printVariable(emitc::VariableOp op);
@@ -92,6 +95,8 @@ private:
   bool lineDirectives;
 
   DenseSet<Operation *> nested;
+  /// Variables that print as the `if` that sets them, inside their one user.
+  DenseMap<Value, emitc::IfOp> choices;
   DenseMap<Value, std::string> names;
   /// The names in scope, as a set and in order of declaration.
   llvm::StringSet<> visible;

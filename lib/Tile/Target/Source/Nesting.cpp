@@ -7,6 +7,7 @@
 
 using namespace mlir;
 using namespace mlir::tile;
+using syntax::mayWrite;
 
 /// An operand of about this many characters reads better on a line of its own.
 constexpr size_t widestOperand = 72;
@@ -20,7 +21,7 @@ static bool isCall(Operation *op) {
   return isa<emitc::CallOp, emitc::CallOpaqueOp>(op);
 }
 
-static bool mayWrite(Operation *op) {
+bool syntax::mayWrite(Operation *op) {
   return isCall(op) && !op->hasAttr(syntax::attr::pure) &&
          !op->hasAttr(syntax::attr::reads);
 }
@@ -38,6 +39,20 @@ static bool runsNoMoreOften(Operation *user, Operation *op) {
       return false;
   }
   return true;
+}
+
+/// Whether `op` is integer arithmetic that any compiler hoists out of a loop.
+static bool isCheap(Operation *op) {
+  return isa<emitc::LiteralOp>(op) ||
+         (isa<emitc::AddOp, emitc::SubOp, emitc::MulOp>(op) &&
+          op->getResult(0).getType().isInteger());
+}
+
+/// Whether `op` evaluates each of its operands, and touches no memory itself.
+static bool isStrict(Operation *op) {
+  return (isCall(op) && op->hasAttr(syntax::attr::pure)) ||
+         isa<emitc::AddOp, emitc::SubOp, emitc::MulOp, emitc::BitwiseAndOp,
+             emitc::BitwiseOrOp, emitc::BitwiseXorOp, emitc::CastOp>(op);
 }
 
 /// Roughly the characters that `op` prints, without its operands.
@@ -60,6 +75,10 @@ struct Expression {
   unsigned position = 0;
   size_t width = 0;
   SmallVector<Value, 2> reads;
+  /// Whether all of its ops are `isCheap`.
+  bool isCheap = false;
+  /// Whether it has a call with effects.
+  bool writes = false;
 };
 
 class Nester {
@@ -71,6 +90,7 @@ public:
 private:
   void visitRegions(Operation *op);
   bool canNest(Operation *op, Operation *user);
+  bool canNestEffects(Operation *op, Operation *user);
 
   DenseMap<Operation *, Expression> expressions;
   /// The position of the latest write to each place.
@@ -80,17 +100,44 @@ private:
 
 } // namespace
 
+/// Whether the effects in `op` can happen inside `user`, as a shuffle's do in
+/// `x = fmaxf(x, __shfl_xor_sync(mask, x, 1))`. C evaluates operands in any
+/// order, so no other operand, and no op in between, may touch memory.
+bool Nester::canNestEffects(Operation *op, Operation *user) {
+  auto isPointer = llvm::IsaPred<emitc::PointerType>;
+  if (op->getBlock() != user->getBlock() ||
+      !(isStrict(user) || isa<emitc::AssignOp>(user)) ||
+      llvm::any_of(op->getOperandTypes(), isPointer))
+    return false;
+  auto touchesMemory = [&](Operation *other) {
+    const Expression &expression = expressions[other];
+    return expression.writes || llvm::is_contained(expression.reads, Value());
+  };
+  for (Operation *other = op->getNextNode(); other != user;
+       other = other->getNextNode())
+    if (other->getNumResults() == 0 || other->getNumRegions() != 0 ||
+        touchesMemory(other))
+      return false;
+  return llvm::none_of(user->getOperands(), [&](Value operand) {
+    Operation *other = operand.getDefiningOp();
+    return other && other != op && mustNest(other) && touchesMemory(other);
+  });
+}
+
 bool Nester::canNest(Operation *op, Operation *user) {
   if (mustNest(op))
     return true;
-  if (!op->hasOneUse() || op->getNumResults() != 1 ||
-      !runsNoMoreOften(user, op) || op->hasAttr(attr::name) ||
+  if (!op->hasOneUse() || op->getNumResults() != 1 || op->hasAttr(attr::name) ||
       isa<emitc::VariableOp>(op))
     return false;
-  if (mayWrite(op))
-    return op->getNextNode() == user && isa<emitc::ReturnOp>(user);
+  if (mayWrite(op) && op->getNextNode() == user && isa<emitc::ReturnOp>(user))
+    return true;
+  if (expressions[op].writes && !canNestEffects(op, user))
+    return false;
 
   const Expression &expression = expressions[op];
+  if (!expression.isCheap && !runsNoMoreOften(user, op))
+    return false;
   // GCC drops a pragma from a loop whose condition has branches.
   if (user->hasAttr(syntax::attr::pragma) && !isa<emitc::LoadOp>(op))
     return false;
@@ -98,7 +145,7 @@ bool Nester::canNest(Operation *op, Operation *user) {
   if (expression.width > (isWrapper ? 2 : 1) * widestOperand)
     return false;
   return llvm::all_of(expression.reads, [&](Value place) {
-    return lastWrite.lookup(place) < expression.position;
+    return lastWrite.lookup(place) <= expression.position;
   });
 }
 
@@ -114,7 +161,8 @@ void Nester::visit(Operation *op) {
   if (isLoop)
     visitRegions(op);
 
-  Expression expression{++position, estimateWidth(op), {}};
+  Expression expression{
+      ++position, estimateWidth(op), {}, isCheap(op), mayWrite(op)};
   for (Value operand : op->getOperands()) {
     Operation *definition = operand.getDefiningOp();
     if (!definition || !canNest(definition, op)) {
@@ -124,6 +172,8 @@ void Nester::visit(Operation *op) {
     nested.insert(definition);
     expression.width += expressions[definition].width;
     llvm::append_range(expression.reads, expressions[definition].reads);
+    expression.isCheap &= expressions[definition].isCheap;
+    expression.writes |= expressions[definition].writes;
   }
   if (auto load = dyn_cast<emitc::LoadOp>(op))
     expression.reads.push_back(getPlace(load.getOperand()));

@@ -14,6 +14,9 @@ namespace mlir::tile::syntax {
 /// that it reads is written before that use.
 DenseSet<Operation *> findNestedOps(Operation *function);
 
+/// Whether `op` is a call that may have effects.
+bool mayWrite(Operation *op);
+
 } // namespace mlir::tile::syntax
 
 #endif // TILE_TARGET_SOURCE_NESTING_H

@@ -122,8 +122,8 @@ FailureOr<SmallVector<Operation *>> FilePrinter::selectOps() {
         continue;
       require(function);
     } else if (auto text = dyn_cast<emitc::VerbatimOp>(op)) {
-      if (StringRef name = getDefinedName(&op);
-          !name.empty() && !isNeeded(name))
+      if (StringRef names = getDefinedName(&op);
+          !names.empty() && llvm::none_of(llvm::split(names, ' '), isNeeded))
         continue;
       collectWords(text.getValue(), needed);
     } else if (isa<emitc::FileOp>(op)) {

@@ -1,9 +1,9 @@
-//===- Statements.cpp - Print emitc functions and statements, and name their
-// values ===//
+//===- Statements.cpp - Print functions and statements, and name values ---===//
 
 #include "FunctionPrinter.h"
 #include "Nesting.h"
 #include "Tile/IR/Dialect.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Target/SourceSyntax.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -106,6 +106,7 @@ void FunctionPrinter::printPrototype() {
 
 LogicalResult FunctionPrinter::printDefinition() {
   nested = findNestedOps(function);
+  findChoices();
   function.walk([&](Operation *op) { authored.insert(getAuthorsName(op)); });
   printLine(function, buildSignature() + " {");
   printBlock(getStatements(function.getBody()));
@@ -194,6 +195,44 @@ Value FunctionPrinter::getAssignedVariable(Operation *op) const {
   return first == other ? first : Value();
 }
 
+Expression FunctionPrinter::buildChoice(emitc::IfOp op) {
+  auto valueIn = [&](Region &region) {
+    return getExpression(getSoleAssignment(region).getValue());
+  };
+  return makeConditional(getExpression(op.getCondition()),
+                         valueIn(op.getThenRegion()),
+                         valueIn(op.getElseRegion()));
+}
+
+/// `t = c ? a : b; x[i] = t;` prints as `x[i] = c ? a : b;`, if `t` has no name
+/// and no other use. No statement lies between the two, so nothing is
+/// reordered.
+void FunctionPrinter::findChoices() {
+  function.walk([&](Region *region) {
+    SmallVector<Operation *> statements = getStatements(*region);
+    if (statements.empty())
+      return;
+    for (auto [op, next] :
+         llvm::zip(statements, llvm::drop_begin(statements))) {
+      auto store = dyn_cast<emitc::AssignOp>(next);
+      Value variable = isa<emitc::IfOp>(op) ? getAssignedVariable(op) : Value();
+      // Two assignments and one load.
+      if (!store || !variable || !variable.hasNUses(3) ||
+          contains(op, mayWrite) ||
+          !getAuthorsName(variable.getDefiningOp()).empty())
+        continue;
+      auto load = store.getValue().getDefiningOp<emitc::LoadOp>();
+      if (load && nested.contains(load) && load.getOperand() == variable &&
+          !store.getVar().getDefiningOp<emitc::VariableOp>())
+        choices[variable] = cast<emitc::IfOp>(op);
+    }
+  });
+  for (auto [variable, branch] : choices) {
+    nested.insert(variable.getDefiningOp());
+    nested.insert(branch);
+  }
+}
+
 /// A variable is declared by its first assignment where that can be.
 void FunctionPrinter::printVariable(emitc::VariableOp op) {
   Operation *first = nullptr;
@@ -274,15 +313,8 @@ void FunctionPrinter::printFor(emitc::ForOp op) {
 }
 
 void FunctionPrinter::printIf(emitc::IfOp op) {
-  if (Value variable = getAssignedVariable(op)) {
-    auto valueIn = [&](Region &region) {
-      return getExpression(getSoleAssignment(region).getValue());
-    };
-    return printAssignment(op, variable,
-                           makeConditional(getExpression(op.getCondition()),
-                                           valueIn(op.getThenRegion()),
-                                           valueIn(op.getElseRegion())));
-  }
+  if (Value variable = getAssignedVariable(op))
+    return printAssignment(op, variable, buildChoice(op));
 
   for (StringRef opening = "if (";; opening = "} else if (") {
     Expression condition = getExpression(op.getCondition());

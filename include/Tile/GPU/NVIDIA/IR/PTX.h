@@ -66,8 +66,8 @@ struct Address {
 enum class Access : uint8_t { Read, Write, Update };
 
 /// 32-bit words of a local tile, as a list in braces. They are `f32` registers
-/// if `isFloat`. An updated operand that the text names twice is written where
-/// it stands first, and read where it stands second.
+/// if `isFloat`. A single instruction that names an updated operand twice
+/// writes it where it stands first, and reads it where it stands second.
 struct Registers {
   /// Lies `row * pitch + column` words after the offset.
   struct Word {
