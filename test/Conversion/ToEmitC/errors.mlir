@@ -45,3 +45,10 @@ func.func @jumps() {
 ^end:
   return
 }
+
+// -----
+
+// expected-error @below {{source cannot hold a value of 'i4'}}
+func.func @four_bits(%x: i4) {
+  return
+}

@@ -40,3 +40,11 @@ func.func @no_instruction(%X: memref<4xf32>, %x: f32, %i: i32) {
 
 // expected-error @below {{the name 'TileFail' is reserved}}
 func.func private @TileFail()
+
+// -----
+
+func.func @four_bits(%x: i8) -> i4 {
+  // expected-error @below {{is not mapped: it gives a value of 4 bits}}
+  %y = arith.trunci %x : i8 to i4
+  return %y : i4
+}

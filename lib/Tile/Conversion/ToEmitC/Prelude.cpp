@@ -34,7 +34,7 @@ Prelude::Prelude(TargetAttr target, bool isDevice, llvm::StringSet<> symbols)
 static std::optional<CType> getScalarType(Type type) {
   if (type.isIndex())
     return CType::integer(64);
-  if (!isScalarType(type))
+  if (!isScalarType(type) || isSubByte(type))
     return std::nullopt;
   unsigned bits = type.getIntOrFloatBitWidth();
   if (bits == 1)

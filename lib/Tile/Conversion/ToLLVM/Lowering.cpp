@@ -98,6 +98,8 @@ static LogicalResult requireMapped(Operation *op,
     auto vector = dyn_cast<VectorType>(type);
     if ((vector ? vector.getElementType() : type).isFloat(8))
       return op->emitOpError("needs --tile-erase-float8 first");
+    if (!isa<MemRefType>(type) && isSubByte(type))
+      return op->emitOpError("is not mapped: it gives a value of 4 bits");
     if (vector && vector.getNumElements() > maxLanes)
       return op->emitOpError("can have at most ") << maxLanes << " lanes";
   }
