@@ -193,6 +193,57 @@ def PrintInPlace : Print_Pass<"tile-print-in-place"> {
   }];
 }
 
+def PrintReductions : Print_Pass<"tile-print-reductions"> {
+  let summary = "Print which contributions a parallel loop may keep as partial results";
+  let description = [{
+    ```mlir
+    tile.parallel (%i) in (64) {
+      tile.accumulate add %i, %Total[] : memref<i32> loc("sum")
+    ```
+    prints
+    ```text
+    tile.accumulate sum is a reduction over its loop
+    ```
+    Needs `--canonicalize`, if contributions are written as `tile.atomic`.
+  }];
+}
+
+def PrintPartitions : Print_Pass<"tile-print-partitions"> {
+  let summary = "Print which threads run each region";
+  let description = [{
+    ```mlir
+    tile.partition warps(1 to 3) {
+      scf.if %thread_is_below_40 {
+      } loc("early")
+    } loc("role")
+    ```
+    prints
+    ```text
+    region 0 of tile.partition role: threads 32 to 95 together
+    region 0 of scf.if early: at most 8 threads, from 32 to 39
+    ```
+    Needs `--tile-raise-partitions`, if partitions are written as conditions.
+  }];
+}
+
+def PrintWaitLoops : Print_Pass<"tile-print-wait-loops"> {
+  let summary = "Print the writes that each polling loop may wait for";
+  let description = [{
+    ```mlir
+    scf.while : () -> () {
+      %seen = tile.atomic or %c0, %Flag[] order(acquire) : memref<i32>
+      // Another trip if %seen is zero.
+    }
+    %set = tile.atomic exchange %c1, %Flag[] order(release) : memref<i32>
+    ```
+    prints
+    ```text
+    tile.atomic seen waits for tile.atomic set, in any block
+    ```
+    Needs `--tile-lower-early-exits`.
+  }];
+}
+
 def PrintSignals : Print_Pass<"tile-print-signals"> {
   let summary = "Print where a block's threads wait for each other";
   let description = [{

@@ -17,7 +17,16 @@ def SuspendWaits : Tile_Pass<"tile-cpu-suspend-waits"> {
       scf.yield
     }
     ```
-    gets a `tile_machine.suspend` before its `scf.yield`. The loop notes progress
+    becomes
+    ```mlir
+    scf.while : () -> () {
+      // As before.
+    } do {
+      tile_machine.suspend
+      scf.yield
+    }
+    ```
+    The loop notes progress
     when it ends, and when it changes anything on which a wait's end depends. A
     loop on a tensor's element that the kernel never writes stays as it is, since
     only the host can end it.

@@ -35,8 +35,12 @@ def CheckWaits : Tile_Pass<"tile-check-waits"> {
       scf.yield
     }
     ```
-    is an error if the kernel writes `Flag` later, or in another block. A
-    compiler may read the flag once, or drop the loop, so this pass runs before
+    is refused if the kernel writes `Flag` later, or in another block:
+    ```text
+    error: this loop waits for another thread to change Flag, but a plain read may
+    never see that
+    ```
+    A compiler may read the flag once, or drop the loop, so this pass runs before
     any canonicalization.
   }];
 }

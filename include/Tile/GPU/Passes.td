@@ -1,4 +1,4 @@
-//===- Passes.td - The GPU mapping -------------------------*- tablegen -*-===//
+//===- Passes.td - The GPU lowering ------------------------*- tablegen -*-===//
 
 #ifndef TILE_GPU_PASSES_TD
 #define TILE_GPU_PASSES_TD
@@ -366,8 +366,19 @@ def PlanPipelines : GPU_Pass<"tile-gpu-plan-pipelines"> {
 def LowerRings : GPU_Pass<"tile-gpu-lower-rings"> {
   let summary = "Run each ring on groups of cp.async";
   let description = [{
-    The loop that `--tile-gpu-plan-pipelines` leaves, with three stages, becomes
+    Runs after `--tile-gpu-plan-pipelines`. With three stages,
 
+    ```mlir
+    scf.for %k = %zero to %n step %one {
+      %free = tile_machine.ring_acquire %ring
+      // Copy trip %k to %a[%free].
+      tile_machine.ring_commit %ring
+      %stage = tile_machine.ring_wait %ring
+      // Use %a[%stage].
+      tile_machine.ring_release %ring
+    }
+    ```
+    becomes
     ```mlir
     scf.for %s = %zero to %two step %one {
       // If there is a trip %s, copy it to %a[%s], with `async`.
@@ -495,9 +506,23 @@ def LowerWarpVotes : GPU_Pass<"tile-gpu-lower-warp-votes"> {
 def ConfineByteAtomics : GPU_Pass<"tile-gpu-confine-byte-atomics"> {
   let summary = "Keep atomics on bytes from disturbing their neighbours";
   let description = [{
+    ```mlir
+    %old = tile.atomic add %x, %X[%i] in_bounds : memref<3xi8>
+    ```
+    becomes
+    ```mlir
+    %old = scf.if %word_is_inside_X {
+      tile.atomic add %x, %X[%i] in_bounds : memref<3xi8>
+    } else {
+      // Take tile_machine.lock_word, read and write the byte, and release it.
+    }
+    ```
     A GPU updates the whole word around a byte. So a kernel's other accesses to
     the bytes of that buffer become atomics too, and the bytes of a word that is
     partly outside its tensor are updated under `tile_machine.lock_word` instead.
+
+    Runs after `--tile-guard-accesses` and `--tile-gpu-distribute`, and before
+    `--tile-gpu-widen-accesses` can merge the neighbouring accesses.
   }];
 }
 

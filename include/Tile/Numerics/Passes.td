@@ -31,7 +31,7 @@ def ExpandAtomics : NumericsPass<"tile-expand-atomics"> {
 
     On a GPU, the update of a byte becomes one of the aligned word around it, and
     an update with an order becomes a relaxed one between fences. It runs after
-    the mapping, and before the passes that spell out the helpers' arithmetic.
+    the CPU or GPU lowering, and before the passes that spell out the helpers' arithmetic.
   }];
 }
 
@@ -52,7 +52,7 @@ def ExpandShuffles : NumericsPass<"tile-expand-shuffles"> {
     %y = arith.trunci %moved : i32 to i8
     ```
 
-    It runs after the mapping, which adds shuffles of its own.
+    It runs after the GPU lowering, which adds shuffles of its own.
   }];
 }
 

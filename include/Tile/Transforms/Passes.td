@@ -224,8 +224,22 @@ def LowerSubByteTypes : Tile_Pass<"tile-lower-sub-byte-types"> {
 def LimitUnrolling : Tile_Pass<"tile-limit-unrolling"> {
   let summary = "Drop the unrolling hints that would make the code too long";
   let description = [{
+    ```mlir
+    scf.for %i = 0 to 4096 {
+      scf.for %j = 0 to 64 { work } {tile.unroll}
+    } {tile.unroll}
+    ```
+    becomes
+    ```mlir
+    scf.for %i = 0 to 4096 {
+      scf.for %j = 0 to 64 { work } {tile.unroll}
+    }
+    ```
     Inner loops keep theirs first, up to about 4,000 ops on a CPU and 32,000 on
     a GPU.
+
+    Runs after `--tile-set-target` and `--tile-expand-collectives`, so that it
+    counts the ops that will be repeated.
   }];
 }
 
@@ -245,15 +259,31 @@ def ExpandCollectives : Tile_Pass<"tile-expand-collectives"> {
     A reduction becomes `tile.accumulate` on its destination, or on a tile of `f32` if it sums
     narrow floats. A `tile.gemm` stays, with its operands staged in tiles, unless it
     is one thread's own.
+
+    Runs after `--tile-resolve-signature`, which gives dynamic tensors their sizes.
   }];
 }
 
 def InsertBarriers : Tile_Pass<"tile-insert-barriers"> {
   let summary = "Order a block's accesses to shared and global memory";
   let description = [{
+    ```mlir
+    tile.store %x, %ring[%thread]
+    %y = tile.load %ring[%next]
+    ```
+    becomes
+    ```mlir
+    tile.store %x, %ring[%thread]
+    tile.barrier
+    %y = tile.load %ring[%next]
+    ```
     Puts a barrier between two accesses of which one writes, unless they provably
     touch different elements or belong to one thread. That includes accesses in
     different trips of a loop.
+
+    Runs after `--tile-mark-parameters`, which says what may alias. On a GPU it also
+    runs after `--tile-gpu-allocate-shared`, since two tiles may have the same
+    bytes.
   }];
 }
 

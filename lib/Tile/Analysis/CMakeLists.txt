@@ -11,6 +11,7 @@ add_tile_library(TileAnalysis
   Partitions.cpp
   Print/PrintAccesses.cpp
   Print/PrintSignals.cpp
+  Print/PrintThreads.cpp
   Print/PrintValues.cpp
   Progression.cpp
   Ranges.cpp

@@ -1,4 +1,13 @@
 //===- ExpandCollectives.cpp - Write tile ops as loops --------------------===//
+//
+// Before:
+//   tile.fill %a, %zero : memref<32x64xf32>
+// After:
+//   tile.parallel (%i, %j) in (32, 64) { tile.store %zero, %a[%i, %j] }
+//
+// Runs after --tile-resolve-signature, which gives dynamic tensors their sizes.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Expander.h"
 #include "Tile/Analysis/Accesses.h"

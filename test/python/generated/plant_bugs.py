@@ -52,8 +52,8 @@ BUGS = [
         "barrier placement forgets a loop's previous trip",
         "nvvm",
         "Transforms/InsertBarriers.cpp",
-        "if (isa<scf::IfOp>(op))\n    return pending;",
-        "if (isa<scf::IfOp, scf::ForOp>(op))\n    return pending;",
+        "if (isa<scf::IfOp, PartitionOp>(op))\n    return pending;",
+        "if (isa<scf::IfOp, PartitionOp, scf::ForOp>(op))\n    return pending;",
     ),
     Bug(
         "a tensor that threads share is `restrict`",

@@ -9,6 +9,7 @@
 #include "Tile/Analysis/Hazards.h"
 #include "Tile/Analysis/InPlace.h"
 #include "Tile/Analysis/Passes.h"
+#include "Tile/Analysis/Reductions.h"
 #include "Tile/Analysis/Sources.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -17,6 +18,7 @@ namespace mlir::tile {
 #define GEN_PASS_DEF_PRINTEXCLUSIVE
 #define GEN_PASS_DEF_PRINTHAZARDS
 #define GEN_PASS_DEF_PRINTINPLACE
+#define GEN_PASS_DEF_PRINTREDUCTIONS
 #define GEN_PASS_DEF_PRINTSOURCES
 #include "Tile/Analysis/Passes.h.inc"
 } // namespace mlir::tile
@@ -130,6 +132,14 @@ static void printInPlace(func::FuncOp program, raw_ostream &os) {
   }
 }
 
+static void printReductions(KernelOp kernel, raw_ostream &os) {
+  for (AccumulateOp op : collect<AccumulateOp>(kernel))
+    if (auto loop = op->getParentOfType<ParallelOp>())
+      os << getLabel(op.getOperation()) << " is "
+         << (isReductionOver(op, loop) ? "a" : "no")
+         << " reduction over its loop\n";
+}
+
 static void printSources(KernelOp kernel, raw_ostream &os) {
   SmallVector<Access> accesses = getAccesses(kernel);
   Evaluator evaluator;
@@ -165,6 +175,13 @@ struct PrintInPlacePass : tile::impl::PrintInPlaceBase<PrintInPlacePass> {
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (contains(function, llvm::IsaPred<KernelOp>))
         printInPlace(function, llvm::errs());
+  }
+};
+
+struct PrintReductionsPass
+    : tile::impl::PrintReductionsBase<PrintReductionsPass> {
+  void runOnOperation() override {
+    printKernels(getOperation(), printReductions);
   }
 };
 

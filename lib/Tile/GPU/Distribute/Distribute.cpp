@@ -37,7 +37,7 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// A loop that touches no fragment stays rolled beyond either.
-constexpr int64_t maxUnrolledChunks = 16;
+constexpr int64_t maxUnrolledVectors = 16;
 constexpr int64_t maxUnrolledOps = 16384;
 /// So many elements spill to memory whether or not their loop is unrolled.
 constexpr int64_t maxUnrolledIterations = 512;
@@ -51,11 +51,11 @@ struct Walk {
 
   Value coordinate;
   OpFoldResult extent;
-  /// How many consecutive iterations make a chunk.
+  /// How many consecutive iterations make a vector.
   int64_t width = 1;
-  /// How many chunks the thread has. Dynamic if the extent has no bound.
-  int64_t chunks = 1;
-  /// Where the chunk, and then the iteration, is in the thread's local tiles.
+  /// How many vectors the thread has. Dynamic if the extent has no bound.
+  int64_t vectors = 1;
+  /// Where the vector, and then the iteration, is in the thread's local tiles.
   Value local;
   /// The coordinate, apart from the thread's own offset.
   Value offset;
@@ -69,9 +69,9 @@ public:
   void run();
 
 private:
-  void openChunks(Walk &walk, int dim, bool isUnrolled);
+  void openVectors(Walk &walk, int dim, bool isUnrolled);
   void openLanes(Walk &walk);
-  void mask(const Walk &walk, int dim, bool isInsideChunk);
+  void mask(const Walk &walk, int dim, bool isInsideVector);
   void enter(Value condition);
   void redirect(AccessOpInterface access);
 
@@ -109,7 +109,7 @@ LoopDistributor::LoopDistributor(ParallelOp loop, const IRMapping &locals,
     }
   }
   for (auto [dim, walk] : llvm::enumerate(walks))
-    walk.chunks =
+    walk.vectors =
         ShapedType::isDynamic(bounds[dim])
             ? bounds[dim]
             : layout.getLocalExtent(static_cast<int>(dim), bounds[dim]) /
@@ -122,28 +122,28 @@ void LoopDistributor::enter(Value condition) {
         scf::IfOp::create(b, condition, false).thenBlock());
 }
 
-void LoopDistributor::openChunks(Walk &walk, int dim, bool isUnrolled) {
+void LoopDistributor::openVectors(Walk &walk, int dim, bool isUnrolled) {
   Type type = walk.coordinate.getType();
   int64_t span = layout.getSpan(dim);
   int64_t perSpan = span / layout.getThreadsAlong(dim);
-  Value chunk = b.constant(type, 0);
-  if (walk.chunks != 1) {
-    OpFoldResult count = b.number(walk.chunks);
-    if (ShapedType::isDynamic(walk.chunks))
+  Value vector = b.constant(type, 0);
+  if (walk.vectors != 1) {
+    OpFoldResult count = b.number(walk.vectors);
+    if (ShapedType::isDynamic(walk.vectors))
       count = b.mul(b.ceilDiv(walk.extent, b.number(span)),
                     b.number(perSpan / walk.width));
-    scf::ForOp chunks = b.loop(
-        chunk, count, describe(walk.coordinate, "i") + "_step", [](Value) {});
+    scf::ForOp vectors = b.loop(
+        vector, count, describe(walk.coordinate, "i") + "_step", [](Value) {});
     if (isUnrolled)
-      chunks->setAttr(attr::unroll, b.getUnitAttr());
-    b.setInsertionPointToStart(chunks.getBody());
-    chunk = chunks.getInductionVar();
+      vectors->setAttr(attr::unroll, b.getUnitAttr());
+    b.setInsertionPointToStart(vectors.getBody());
+    vector = vectors.getInductionVar();
   }
-  walk.local = b.mul(chunk, b.number(walk.width));
-  // In units of chunks, the usual layout needs no division.
+  walk.local = b.mul(vector, b.number(walk.width));
+  // In units of vectors, the usual layout needs no division.
   std::optional<Layout> coarse = layout.divide(dim, walk.width);
   walk.offset =
-      b.mul(buildLocalOffset(b, *coarse, dim, chunk), b.number(walk.width));
+      b.mul(buildLocalOffset(b, *coarse, dim, vector), b.number(walk.width));
 }
 
 void LoopDistributor::openLanes(Walk &walk) {
@@ -159,16 +159,16 @@ void LoopDistributor::openLanes(Walk &walk) {
   walk.offset = b.add(walk.offset, lanes.getInductionVar());
 }
 
-/// Skips padding: a chunk at a time, where the extent is whole chunks.
-void LoopDistributor::mask(const Walk &walk, int dim, bool isInsideChunk) {
+/// Skips padding: a vector at a time, where the extent is whole vectors.
+void LoopDistributor::mask(const Walk &walk, int dim, bool isInsideVector) {
   std::optional<int64_t> extent = getConstantIntValue(walk.extent);
-  bool isWholeChunks =
+  bool isWholeVectors =
       getTrailingZeros(b.materialize(walk.extent)) >= llvm::Log2_64(walk.width);
-  if (isWholeChunks == isInsideChunk ||
+  if (isWholeVectors == isInsideVector ||
       (extent && *extent % layout.getSpan(dim) == 0))
     return;
   // Near the largest extent, the coordinate of padding could wrap.
-  if (ShapedType::isDynamic(walk.chunks) || walk.chunks > INT16_MAX)
+  if (ShapedType::isDynamic(walk.vectors) || walk.vectors > INT16_MAX)
     enter(b.less(walk.threadOffset, b.sub(walk.extent, walk.offset)));
   else
     enter(b.less(b.add(walk.threadOffset, walk.offset), walk.extent));
@@ -214,31 +214,32 @@ void LoopDistributor::run() {
     if (auto update = dyn_cast<AccumulateOp>(access.op))
       reduceAcrossLanes(loop, update, locals.lookup(access.storage), rank);
   }
-  double chunks = 1;
+  double vectors = 1;
   double lanes = 1;
   for (auto [dim, walk] : llvm::enumerate(walks)) {
     walk.threadOffset =
         b.named(buildThreadOffset(b, layout, static_cast<int>(dim), rank),
                 "first_" + describe(walk.coordinate, "i"));
     lanes *= static_cast<double>(walk.width);
-    chunks *= ShapedType::isDynamic(walk.chunks)
-                  ? INFINITY
-                  : static_cast<double>(walk.chunks);
+    vectors *= ShapedType::isDynamic(walk.vectors)
+                   ? INFINITY
+                   : static_cast<double>(walk.vectors);
   }
   Value isOriginal = buildIsOriginal(b, layout, rank);
   if (!writesFragments)
     enter(isOriginal);
   auto ops = static_cast<double>(collect<Operation *>(loop).size());
-  bool isUnrolled = holdsFragments ? chunks * lanes <= maxUnrolledIterations
-                                   : chunks <= maxUnrolledChunks &&
-                                         chunks * lanes * ops <= maxUnrolledOps;
+  bool isUnrolled = holdsFragments
+                        ? vectors * lanes <= maxUnrolledIterations
+                        : vectors <= maxUnrolledVectors &&
+                              vectors * lanes * ops <= maxUnrolledOps;
   for (auto [dim, walk] : llvm::enumerate(walks)) {
-    openChunks(walk, static_cast<int>(dim), isUnrolled);
-    mask(walk, static_cast<int>(dim), /*isInsideChunk=*/false);
+    openVectors(walk, static_cast<int>(dim), isUnrolled);
+    mask(walk, static_cast<int>(dim), /*isInsideVector=*/false);
   }
   llvm::for_each(walks, [&](Walk &walk) { openLanes(walk); });
   for (auto [dim, walk] : llvm::enumerate(walks))
-    mask(walk, static_cast<int>(dim), /*isInsideChunk=*/true);
+    mask(walk, static_cast<int>(dim), /*isInsideVector=*/true);
 
   for (const Access &access : accesses)
     if (isFragment(access))

@@ -1,8 +1,9 @@
-//===- SplitLiveRanges.cpp - Give each life of a tile its own tile --------===//
+//===- SplitLiveRanges.cpp - Give each live range its own tile ------------===//
 //
-// A tile that is wholly overwritten starts a new life, which may take another
-// layout or other bytes. Each allocation also sinks as far as its life allows,
-// so one inside a loop means that no trip sees another's contents.
+// A tile that is wholly overwritten starts a new live range, which may take
+// another layout or other bytes. Each allocation also sinks as far as its live
+// range allows, so one inside a loop means that no trip sees another's
+// contents.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,9 +28,9 @@ namespace {
 enum class Effect : uint8_t { Ignores, Needs, Replaces };
 
 /// The ops that hold the uses of a tile, by block and in order.
-class Life {
+class LiveRange {
 public:
-  explicit Life(AllocOp tile);
+  explicit LiveRange(AllocOp tile);
 
   ArrayRef<Operation *> getUsers(Block *block) const {
     auto found = users.find(block);
@@ -49,7 +50,7 @@ private:
 
 } // namespace
 
-Life::Life(AllocOp tile) : tile(tile) {
+LiveRange::LiveRange(AllocOp tile) : tile(tile) {
   DenseSet<Operation *> seen;
   for (Operation *op : tile->getUsers())
     for (; op != tile->getParentOp() && seen.insert(op).second;
@@ -62,7 +63,7 @@ Life::Life(AllocOp tile) : tile(tile) {
 }
 
 /// Whether every path through `block` first uses the tile to store.
-bool Life::storesAlways(Block *block) const {
+bool LiveRange::storesAlways(Block *block) const {
   if (getUsers(block).empty())
     return false;
   Operation *first = getUsers(block).front();
@@ -71,7 +72,7 @@ bool Life::storesAlways(Block *block) const {
   return isa<StoreOp, ElementCopyOpInterface>(first);
 }
 
-bool Life::overwrites(ParallelOp loop) const {
+bool LiveRange::overwrites(ParallelOp loop) const {
   std::optional<OperandRange> indices;
   for (const Access &access : getAccesses(loop)) {
     if (access.storage != tile->getResult(0))
@@ -99,14 +100,14 @@ bool Life::overwrites(ParallelOp loop) const {
   return storesAlways(loop.getBody());
 }
 
-Effect Life::getEffect(Block *block) const {
+Effect LiveRange::getEffect(Block *block) const {
   for (Operation *op : getUsers(block))
     if (Effect effect = getEffect(op); effect != Effect::Ignores)
       return effect;
   return Effect::Ignores;
 }
 
-Effect Life::getEffect(Operation *op) const {
+Effect LiveRange::getEffect(Operation *op) const {
   if (auto loop = dyn_cast<ParallelOp>(op))
     return overwrites(loop) ? Effect::Replaces : Effect::Needs;
   if (auto gemm = dyn_cast<GemmOp>(op);
@@ -122,30 +123,32 @@ Effect Life::getEffect(Operation *op) const {
   return needs ? Effect::Needs : Effect::Ignores;
 }
 
-/// The one block of `op` that holds all of a life, if the life can start there.
-static Block *getInnerHome(const Life &life, Operation *op) {
+/// The one block of `op` that holds all of a live range, if it can start there.
+static Block *getInnerHome(const LiveRange &range, Operation *op) {
   SmallVector<Block *> blocks;
   for (Region &region : op->getRegions())
-    if (!region.empty() && !life.getUsers(&region.front()).empty())
+    if (!region.empty() && !range.getUsers(&region.front()).empty())
       blocks.push_back(&region.front());
   if (blocks.size() != 1 || isa<ParallelOp>(op) ||
-      life.getEffect(op) == Effect::Needs)
+      range.getEffect(op) == Effect::Needs)
     return nullptr;
   return blocks[0];
 }
 
 static void split(AllocOp tile) {
-  Life life(tile);
-  ArrayRef<Operation *> users = life.getUsers(tile->getBlock());
+  LiveRange range(tile);
+  ArrayRef<Operation *> users = range.getUsers(tile->getBlock());
   SmallVector<AllocOp> sunk;
   DenseMap<Operation *, AllocOp> tiles;
   bool isNeeded = false;
   for (size_t end = users.size(), start = end; start-- > 0;) {
-    if (Effect effect = life.getEffect(users[start]); effect != Effect::Ignores)
+    if (Effect effect = range.getEffect(users[start]);
+        effect != Effect::Ignores)
       isNeeded = effect == Effect::Needs;
     if (isNeeded && start != 0)
       continue;
-    Block *home = end - start == 1 ? getInnerHome(life, users[start]) : nullptr;
+    Block *home =
+        end - start == 1 ? getInnerHome(range, users[start]) : nullptr;
     OpBuilder b = home ? OpBuilder::atBlockBegin(home) : OpBuilder(tile);
     if (!home && (start != 0 || !isa<KernelOp>(tile->getParentOp())))
       b.setInsertionPoint(users[start]);
