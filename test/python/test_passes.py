@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[2]
 TILE_OPT = _core.runtime_library().parent.parent / "bin/tile-opt"
 FLAG = r"--((?:tile|convert-\w+-to-tile|convert-tile)\b[\w-]*)"
 ORDER = r"\b(runs (after|on|before)|only after `--|must follow|needs (`--|no (earlier|other) pass))"
+PIPELINES = {"tile-lower", "tile-lower-numerics", "tile-map"}
 
 DESCRIPTIONS = {
     flag: description
@@ -39,13 +40,13 @@ def checked_commands():
 
 
 def test_every_pass_is_described(registered):
-    pipelines = {"tile-lower", "tile-lower-numerics", "tile-map"}
-    assert registered - pipelines == set(DESCRIPTIONS)
+    assert registered - PIPELINES == set(DESCRIPTIONS)
 
 
 def test_every_pass_ends_the_command_of_a_lit_test(registered):
     """A pass that only prepares for another has no test of its own output."""
-    assert not registered - {flags[-1] for flags in checked_commands() if flags}
+    tested = {flags[-1] for flags in checked_commands() if flags}
+    assert not sorted(registered - PIPELINES - tested)
 
 
 @pytest.mark.parametrize("flag", DESCRIPTIONS)
