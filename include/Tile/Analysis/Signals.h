@@ -34,6 +34,9 @@ struct Handoff {
   }
 };
 
+/// The order in the text of two ops, neither of which is inside the other.
+bool comesFirst(Operation *lhs, Operation *rhs);
+
 class Signals {
 public:
   explicit Signals(KernelOp kernel);
@@ -55,6 +58,11 @@ public:
   /// The innermost partition around `later` that has all of `earlier`'s
   /// threads.
   PartitionOp findPartitionOfBoth(Operation *earlier, Operation *later);
+  /// For two accesses of one handoff: whether one polls or sets a flag on
+  /// behalf of its partition's other threads, which make the other access. A
+  /// barrier before `place` then passes the signal on.
+  bool speaksForPartition(Operation *earlier, Operation *later,
+                          Operation *place);
   /// Whether threads that come to an earlier barrier of `op`'s handoff wait
   /// there until others have passed `op`.
   bool isWaitedOver(Operation *op);
@@ -88,6 +96,8 @@ private:
   ThreadSets sets;
   /// The barriers that count their threads.
   SmallVector<Operation *> barriers;
+  /// The reads and the writes of flags that pass between the block's threads.
+  DenseSet<Operation *> polls, releases;
   SmallVector<Link> links;
   /// The barriers and the ends of links, and each op around one.
   DenseSet<Operation *> involved;

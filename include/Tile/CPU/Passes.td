@@ -29,7 +29,8 @@ def SuspendWaits : Tile_Pass<"tile-cpu-suspend-waits"> {
     The loop notes progress
     when it ends, and when it changes anything on which a wait's end depends. A
     loop on a tensor's element that the kernel never writes stays as it is, since
-    only the host can end it.
+    only the host can end it. In a block that stays in lockstep, a `tile.barrier`
+    before the loop lets the other threads send their signals first.
 
     Runs after `--tile-insert-barriers`: its notes need no barriers.
   }];

@@ -15,8 +15,8 @@ namespace mlir::tile {
 /// Every dynamic size of a buffer that `root` accesses must have a value.
 LogicalResult requireShapes(Operation *root);
 
-/// No access may be flattened to an offset yet.
-LogicalResult requireIndexed(KernelOp kernel);
+/// No access may be flattened to an offset yet. Only a CPU's kernels suspend.
+LogicalResult requireIndexed(KernelOp kernel, bool allowSuspensions = false);
 
 } // namespace mlir::tile
 

@@ -37,7 +37,7 @@ static Operation *findChild(Operation *parent, Operation *op) {
   return op;
 }
 
-static bool comesFirst(Operation *lhs, Operation *rhs) {
+bool tile::comesFirst(Operation *lhs, Operation *rhs) {
   Operation *parent = findCommonParent(lhs, rhs);
   lhs = findChild(parent, lhs);
   rhs = findChild(parent, rhs);
@@ -154,6 +154,8 @@ void Signals::addLinks(const WaitLoop &wait) {
     if (others.none() && !mayBeOthers && !isContended)
       continue;
 
+    polls.insert(poll.op);
+    releases.insert(signal);
     if (!comesFirst(loop, signal)) {
       Operation *parent = findCommonParent(loop, signal);
       maySkew |= isa<LoopLikeOpInterface>(parent) ||
@@ -411,6 +413,36 @@ PartitionOp Signals::findPartitionOfBoth(Operation *earlier, Operation *later) {
                           getThreadSet(kernel, Partition::of(partition))))
     partition = partition->getParentOfType<PartitionOp>();
   return partition;
+}
+
+bool Signals::speaksForPartition(Operation *earlier, Operation *later,
+                                 Operation *place) {
+  bool acquires = polls.contains(earlier) && !isa<CombineOpInterface>(later);
+  bool publishes =
+      releases.contains(later) && !isa<CombineOpInterface>(earlier);
+  if ((!acquires && !publishes) || waitsForLane)
+    return false;
+  // The barrier must stand where all of one role come, and no other role.
+  auto role = place->getParentOfType<PartitionOp>();
+  auto isInRole = [&](Operation *op) {
+    return partitions->getUniformity().findDivergence(op) == role.getBody();
+  };
+  if (!role || !role->isAncestor(earlier) || !isInRole(place) ||
+      llvm::any_of(links,
+                   [&](const Link &link) {
+                     return role->isAncestor(link.from) &&
+                            role->isAncestor(link.to);
+                   }) ||
+      llvm::any_of(barriers, [&](Operation *barrier) {
+        return role->isAncestor(barrier) && !isInRole(barrier);
+      }))
+    return false;
+  const ThreadSet &before = getActors(earlier);
+  const ThreadSet &after = getActors(later);
+  if (before.count() == 1 && before == after)
+    return false;
+  return publishes || after.test(before) ||
+         isUncertain(earlier->getParentOfType<scf::WhileOp>().getOperation());
 }
 
 bool Signals::isWaitedOver(Operation *op) {

@@ -15,7 +15,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Evaluator.h"
-#include "Tile/Analysis/Partitions.h"
+#include "Tile/Analysis/ThreadSets.h"
 #include "Tile/Checks/Passes.h"
 #include "Tile/IR/Walk.h"
 
@@ -53,7 +53,10 @@ static LogicalResult checkCountedBarrier(BarrierOp barrier,
   std::optional<llvm::BitVector> absent = getMissedThreads(barrier);
   if (!absent)
     return success();
-  unsigned present = absent->size() - absent->count();
+  // Warps may come to it on different trips of a loop.
+  unsigned present = barrier->getParentOfType<LoopLikeOpInterface>()
+                         ? ThreadSets().getThreads(barrier).count()
+                         : absent->size() - absent->count();
   // A named barrier may be joined from several places.
   auto sharesId = [&](BarrierOp other) {
     return other != barrier && other.getId() == barrier.getId();

@@ -124,6 +124,11 @@ bool BarrierPlacer::needsBarrier(Operation *op, const PendingAccess &earlier,
                                  const Access &later) {
   bool isInHandoff =
       signals.shareHandoff(earlier.access.op, later.op, earlier.loop);
+  if (isInHandoff &&
+      signals.speaksForPartition(earlier.access.op, later.op, op)) {
+    report(op, earlier, later);
+    return true;
+  }
   if ((isInHandoff && signals.isAuthorsToOrder(earlier.access.op, later.op)) ||
       !hazards.isHazard(earlier, later))
     return false;

@@ -18,10 +18,11 @@ LogicalResult tile::requireShapes(Operation *root) {
   return success();
 }
 
-LogicalResult tile::requireIndexed(KernelOp kernel) {
-  return failure(contains(kernel, [](Operation *op) {
+LogicalResult tile::requireIndexed(KernelOp kernel, bool allowSuspensions) {
+  return failure(contains(kernel, [&](Operation *op) {
     if (isa<AccessOpInterface, ElementCopyOpInterface, ViewOp, SliceOp, CopyOp,
-            FillOp, ReduceOp, ScanOp, GemmOp, SuspendOp>(op) ||
+            FillOp, ReduceOp, ScanOp, GemmOp>(op) ||
+        (allowSuspensions && isa<SuspendOp>(op)) ||
         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))
       return false;
     op->emitOpError("comes from a later stage than this pass");

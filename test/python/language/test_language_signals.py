@@ -218,6 +218,24 @@ def test_roles_that_are_no_range_of_warps(target, roles):
     assert_same(kernel(np.int32([1, 0, 0, 1]), x), x[:, ::-1])
 
 
+def test_warps_meet_at_one_barrier_on_different_trips(target):
+    @tile.jit
+    def kernel(X: T.Tensor((32,), T.int32), Y: T.Tensor((32,), T.int32)):
+        with T.Kernel(1, threads=64):
+            passed, lane, warp = T.alloc_shared((32,), T.int32), T.get_lane_idx(), T.get_warp_idx()
+            for trip in T.serial(2):
+                if warp == 1 and trip == 1:
+                    passed[lane] = X[lane]
+                if warp == trip:
+                    T.sync_threads(1, 64)
+                if warp == 0 and trip == 0:
+                    Y[lane] = passed[31 - lane]
+
+    x, y = numbers(32), np.zeros(32, np.int32)
+    kernel(x, y)
+    assert_same(y, x[::-1])
+
+
 def test_the_halves_of_a_warp_meet_from_different_branches(cpu):
     @tile.jit
     def kernel(X: T.Tensor((64,), T.int32)):
@@ -375,6 +393,68 @@ def test_warps_take_turns_from_the_last_to_the_first(target, place):
 
     x = numbers((4, 32))
     assert_same(kernel(x, np.zeros(2, np.int32)), [10 ** np.arange(4) @ x] * 2)
+
+
+@pytest.mark.parametrize("size", [32, 64])
+def test_one_thread_of_each_role_handles_the_flag(target, size):
+    @tile.jit
+    def kernel(X: T.Tensor((size,), T.int32), Y: T.Tensor((size,), T.int32)):
+        with T.Kernel(1, threads=2 * size):
+            passed, flag = T.alloc_shared((size,), T.int32), T.alloc_shared((1,), T.int32)
+            t = T.get_thread_binding()
+            flag[0] = 0
+            if t < size:
+                if t == size - 1:
+                    while T.atomic_load(flag[0]) == 0:
+                        pass
+                Y[t] = passed[size - 1 - t]
+            else:
+                passed[t - size] = X[t - size]
+                if t == size:
+                    T.atomic_store(flag[0], 1)
+
+    x, y = numbers(size), np.zeros(size, np.int32)
+    kernel(x, y)
+    assert_same(y, x[::-1])
+
+
+@pytest.mark.parametrize("place", ["before", "inside", "last trip"])
+def test_all_threads_of_all_blocks_count_themselves_in(target, place):
+    @tile.jit
+    def kernel(Count: T.Tensor((1,), T.int32)):
+        with T.Kernel(3, 2, threads=40):
+            is_counted = T.alloc_var(T.int32)
+            for trip in T.serial(2):
+                if place == "before":
+                    T.atomic_add(Count[0], 1)
+                is_counted = 0
+                goal = 240 * (trip if place == "last trip" else trip + 1)
+                while (place == "inside" and is_counted == 0) or T.atomic_load(Count[0]) < goal:
+                    if place == "inside" and is_counted == 0:
+                        T.atomic_add(Count[0], 1)
+                        is_counted = 1
+                if place == "last trip":
+                    T.atomic_add(Count[0], 1)
+
+    count = np.zeros(1, np.int32)
+    kernel(count)
+    assert_same(count, 480)
+
+
+def test_a_thread_waits_for_an_earlier_statement_of_a_later_thread(target):
+    @tile.jit
+    def kernel(Flag: T.Tensor((2,), T.int32)):
+        with T.Kernel(1, threads=64):
+            if T.get_thread_binding() == 40:
+                T.atomic_store(Flag[0], 1)
+            if T.get_thread_binding() == 0:
+                while T.atomic_load(Flag[0]) == 0:
+                    pass
+                Flag[1] = 1
+
+    flag = np.zeros(2, np.int32)
+    kernel(flag)
+    assert_same(flag, 1)
 
 
 def test_a_lock_lets_threads_in_one_at_a_time(target):

@@ -314,7 +314,8 @@ static LogicalResult formCoroutines(KernelOp kernel) {
   Signals signals(kernel);
   if (signals.empty())
     return success();
-  if (failed(requireExpanded(kernel)) || failed(requireIndexed(kernel)) ||
+  if (failed(requireExpanded(kernel)) ||
+      failed(requireIndexed(kernel, /*allowSuspensions=*/true)) ||
       contains(kernel, cannotLower))
     return failure();
 

@@ -19,7 +19,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Coroutines/Suspension.h"
-#include "Tile/Analysis/WaitLoops.h"
+#include "Tile/Analysis/Signals.h"
 #include "Tile/CPU/Passes.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
@@ -76,6 +76,32 @@ static void watchVariable(scf::WhileOp loop, Value variable, Value progress) {
   b.store(current, previous);
 }
 
+/// Between two barriers, a CPU runs one thread after another. So a barrier must
+/// let the other threads send the signals that come before a wait, or inside
+/// it. A lock needs none, and its holder then runs on until it lets go.
+static void awaitOtherThreads(const WaitLoop &wait) {
+  scf::WhileOp loop = wait.loop;
+  if (loop->getParentOfType<ParallelOp>())
+    return;
+  ThreadSets sets;
+  bool isBefore = false, isInside = false;
+  for (const auto &[poll, write] : wait.signals) {
+    ThreadSet threads = sets.getThreads(loop);
+    threads |= sets.getThreads(write.op);
+    if (threads.count() <= 1 || write.op == poll.op)
+      continue;
+    Operation *outermost = loop;
+    while (auto outer = outermost->getParentOfType<LoopLikeOpInterface>())
+      outermost = outer;
+    isInside |= loop->isAncestor(write.op);
+    isBefore |= outermost->isAncestor(write.op) || comesFirst(write.op, loop);
+  }
+  if (isBefore)
+    KernelBuilder(loop).barrier();
+  if (isInside)
+    KernelBuilder(loop.getYieldOp()).barrier();
+}
+
 static void suspendWaits(KernelOp kernel) {
   for (WaitLoop &wait : findWaitLoops(kernel))
     if (carriesValues(wait.loop))
@@ -83,6 +109,9 @@ static void suspendWaits(KernelOp kernel) {
   SmallVector<WaitLoop, 0> waits = findWaitLoops(kernel);
   if (waits.empty())
     return;
+  // Coroutines take each trip of a wait in lockstep anyway.
+  if (Signals(kernel).empty())
+    llvm::for_each(waits, awaitOtherThreads);
   Value progress = getProgressFlag(kernel);
 
   DenseSet<Value> watched;

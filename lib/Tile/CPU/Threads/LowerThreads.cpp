@@ -19,6 +19,7 @@
 #include "Threads/ThreadPreparation.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Inputs.h"
+#include "Tile/Analysis/Signals.h"
 #include "Tile/CPU/Passes.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
@@ -344,8 +345,12 @@ namespace {
 struct LowerThreadsPass : tile::impl::LowerThreadsBase<LowerThreadsPass> {
   static LogicalResult lowerKernel(KernelOp kernel) {
     if (Uniformity(kernel).containsPerThread(kernel)) {
-      if (failed(requireExpanded(kernel)) || failed(requireIndexed(kernel)))
+      if (failed(requireExpanded(kernel)) ||
+          failed(requireIndexed(kernel, /*allowSuspensions=*/true)))
         return failure();
+      if (!contains(kernel, llvm::IsaPred<CoroutinesOp>) &&
+          !Signals(kernel).empty())
+        return kernel.emitOpError("needs --tile-cpu-form-coroutines first");
       ThreadLowering(kernel, prepareThreads(kernel)).run();
     }
     for (BarrierOp barrier : collect<BarrierOp>(kernel))
