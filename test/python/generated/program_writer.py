@@ -102,13 +102,13 @@ class BlockWriter(Writer):
 
     def some_threads(self):
         """The meaning is the same whichever threads do it, and some always do."""
-        first, last = outer = self.team
+        first, last = outer = self.partition
         step = self.pick(32, 32, 1)
         low = self.random.randrange(first, last, step)
-        self.team = (low, min(last, low + step * self.pick(1, 2, 3)))
-        with self.block(f"if among{self.team}"):
+        self.partition = (low, min(last, low + step * self.pick(1, 2, 3)))
+        with self.block(f"if among{self.partition}"):
             self.statements(self.pick(1, 2))
-        self.team = outer
+        self.partition = outer
 
     def leave_if(self, test):
         with self.block(f"if {test}"):

@@ -27,7 +27,7 @@ class TensorProgram(BlockWriter):
         super().__init__(seed)
         self.length = length = self.pick(3, 13, 32, 37, 64, 64, 64, 100, 128, 128, 256, 520)
         self.threads = self.pick(length, length, length, 32, 64, 96, 128, 128, 20, 37)
-        self.team = (0, self.threads)
+        self.partition = (0, self.threads)
         self.trips = []
         tensor_dtypes, tile_dtypes = self.pick(*FAMILIES)
         self.dtypes = {name: self.pick(*tensor_dtypes) for name in "APQW"}

@@ -22,7 +22,7 @@ class TileProgram(BlockWriter):
             rows, columns = self.pick(16, 16, 32, 48), self.pick(8, 16, 24, 32, 64)
         self.rows, self.columns = rows, columns
         self.threads = self.pick(32, 64, 96, 128, 128, 128, 192, 256, 1024, 20, 37)
-        self.team = (0, self.threads)
+        self.partition = (0, self.threads)
         self.counters = ["bx", "n"]
         self.tiles = dict.fromkeys(("x", "y", "z", "wide"), (rows, columns))
         self.tiles |= {"row": (rows,), "column": (columns,), "square": (rows, rows)}
