@@ -15,6 +15,13 @@
 // RUN: not tile-translate %t/flat.mlir --tile-to-ptx 2>&1 | FileCheck %s --check-prefix=PTX
 // PTX: this module is not lowered
 
+// RUN: not tile-opt %t/mapped.mlir --tile-cpu-strip-mine 2>&1 | FileCheck %s --check-prefix=MAP
+// RUN: not tile-opt %t/mapped.mlir --tile-cpu-vectorize 2>&1 | FileCheck %s --check-prefix=MAP
+// RUN: not tile-opt %t/mapped.mlir --tile-gpu-join-loops 2>&1 | FileCheck %s --check-prefix=MAP
+// RUN: not tile-opt %t/mapped.mlir --tile-gpu-converge 2>&1 | FileCheck %s --check-prefix=MAP
+// RUN: not tile-opt %t/mapped.mlir --tile-gpu-distribute 2>&1 | FileCheck %s --check-prefix=MAP
+// MAP: 'tile.thread_map' op must be lowered before this pass
+
 // RUN: not tile-opt %t/call.mlir --tile-cpu-outline-kernels 2>&1 | FileCheck %s --check-prefix=CALL
 // RUN: not tile-opt %t/call.mlir --tile-gpu-outline-kernels 2>&1 | FileCheck %s --check-prefix=CALL
 // CALL: outlined after --tile-inline-calls
@@ -117,4 +124,18 @@ gpu.module @kernels {
     tile.pipelined %i = %n to %n stages(2) : index {}
     gpu.return
   }
+}
+
+//--- mapped.mlir
+func.func @mapped(%X: memref<4xi32>) {
+  tile.kernel (%bx) in (1) threads(4) {
+    tile.parallel (%i) in (4) {
+      tile.thread_map over [4] {
+      ^bb0(%at: i32):
+        tile.owner %at
+      }
+      tile.store %i, %X[%i] : memref<4xi32>
+    }
+  }
+  return
 }

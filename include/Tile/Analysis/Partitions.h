@@ -1,5 +1,4 @@
 //===- Partitions.h - The threads that run a block together -----*- C++ -*-===//
-//-*-===//
 
 #ifndef TILE_ANALYSIS_PARTITIONS_H
 #define TILE_ANALYSIS_PARTITIONS_H

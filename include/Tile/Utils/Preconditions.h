@@ -15,6 +15,12 @@ namespace mlir::tile {
 /// Every dynamic size of a buffer that `root` accesses must have a value.
 LogicalResult requireShapes(Operation *root);
 
+/// No author's layout or reducer may be left: they go along with the checks.
+LogicalResult requireChecked(Operation *root);
+
+/// Nor may an op that the passes before each target's own expand.
+LogicalResult requireExpanded(KernelOp kernel, bool allowPipelines = false);
+
 /// No access may be flattened to an offset yet. Only a CPU's kernels suspend.
 LogicalResult requireIndexed(KernelOp kernel, bool allowSuspensions = false);
 

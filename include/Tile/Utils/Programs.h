@@ -11,10 +11,6 @@ namespace mlir::tile {
 /// The functions of `module` that launch kernels or are marked as programs.
 SmallVector<func::FuncOp> getPrograms(ModuleOp module);
 
-/// Fails, with a diagnostic, if `kernel` holds an op that the passes before the
-/// mappings remove.
-LogicalResult requireExpanded(KernelOp kernel, bool allowPipelines = false);
-
 /// This thread's number in its block.
 Value buildLinearThreadId(KernelBuilder &b, KernelOp kernel);
 

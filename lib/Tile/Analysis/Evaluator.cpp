@@ -162,7 +162,7 @@ std::optional<SymbolicInt> Evaluator::apply(Operation *op) {
   };
   if (isa<arith::AddIOp, arith::SubIOp>(op) &&
       llvm::all_of(operands, isSmall) &&
-      op->getResultTypes()[0].getIntOrFloatBitWidth() >= 32) {
+      ConstantIntRanges::getStorageBitwidth(op->getResultTypes()[0]) >= 32) {
     auto [lhs, rhs] = std::pair(operands[0], operands[1]);
     if (isa<arith::AddIOp>(op))
       return SymbolicInt{lhs.symbol + rhs.symbol, lhs.offset + rhs.offset};
@@ -256,9 +256,9 @@ std::optional<llvm::BitVector> tile::getAbsentThreads(Operation *op) {
   llvm::BitVector absent(op->getParentOfType<KernelOp>().getThreadCount());
   std::optional<SymbolicInt> common;
   for (unsigned thread = 0; thread < absent.size(); ++thread) {
-    Evaluator sample;
-    sample.setThread(thread);
-    std::optional<SymbolicInt> reached = sample.reaches(op);
+    Evaluator evaluator;
+    evaluator.setThread(thread);
+    std::optional<SymbolicInt> reached = evaluator.reaches(op);
     if (!reached)
       return std::nullopt;
     if (*reached == SymbolicInt())

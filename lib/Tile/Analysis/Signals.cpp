@@ -224,9 +224,9 @@ std::optional<int64_t> Signals::countArrivals(Operation *barrier,
       count *= *trips;
     }
     for (auto [condition, holds] : sets.get(op->getBlock()).rest) {
-      Evaluator sample;
-      sample.setThread(thread);
-      std::optional<SymbolicInt> outcome = sample.evaluate(condition);
+      Evaluator evaluator;
+      evaluator.setThread(thread);
+      std::optional<SymbolicInt> outcome = evaluator.evaluate(condition);
       if (!outcome || !outcome->isConstant())
         return std::nullopt;
       hasTest = true;

@@ -9,7 +9,8 @@ using namespace mlir::tile;
 constexpr size_t maxInputs = 64;
 constexpr size_t maxWrites = 16;
 
-bool tile::findLoads(Evaluator &sample, Value value, SmallVector<LoadOp> &loads,
+bool tile::findLoads(Evaluator &evaluator, Value value,
+                     SmallVector<LoadOp> &loads,
                      function_ref<bool(Operation *)> follows) {
   SetVector<Value> values;
   values.insert(value);
@@ -20,7 +21,8 @@ bool tile::findLoads(Evaluator &sample, Value value, SmallVector<LoadOp> &loads,
     if (auto load = dyn_cast_if_present<LoadOp>(op)) {
       loads.push_back(load);
     } else if (isa_and_present<arith::SelectOp, scf::IfOp>(op)) {
-      std::optional<SymbolicInt> condition = sample.evaluate(op->getOperand(0));
+      std::optional<SymbolicInt> condition =
+          evaluator.evaluate(op->getOperand(0));
       if (!condition || !condition->isConstant())
         continue;
       unsigned arm = condition->offset ? 0 : 1;
@@ -45,14 +47,14 @@ static bool keepsDifferences(Operation *op) {
 }
 
 /// The ops, with their operands, that read what `write` goes on to write.
-static SmallVector<std::pair<Operation *, Value>> getReads(Evaluator &sample,
+static SmallVector<std::pair<Operation *, Value>> getReads(Evaluator &evaluator,
                                                            Operation *write) {
   SmallVector<std::pair<Operation *, Value>> reads;
   for (Value operand : write->getOperands()) {
     if (isa<ShapedType>(operand.getType()))
       continue;
     SmallVector<LoadOp> loads;
-    findLoads(sample, operand, loads, keepsDifferences);
+    findLoads(evaluator, operand, loads, keepsDifferences);
     for (LoadOp load : loads)
       reads.emplace_back(load, load.getBuffer());
     // The scalars after the first are indices.
@@ -76,25 +78,26 @@ const Access *tile::findLastWrite(ArrayRef<Access> accesses, Operation *reader,
   return nullptr;
 }
 
-SmallVector<Source> tile::findSources(Evaluator &sample, Operation *write,
+SmallVector<Source> tile::findSources(Evaluator &evaluator, Operation *write,
                                       ArrayRef<Access> accesses) {
   SmallVector<Source> sources;
   SetVector<Operation *> writes;
   writes.insert(write);
   for (size_t next = 0; next < std::min(writes.size(), maxWrites); ++next)
-    for (auto [reader, region] : getReads(sample, writes[next])) {
-      std::optional<uint64_t> element = sample.locate(reader, region);
+    for (auto [reader, region] : getReads(evaluator, writes[next])) {
+      std::optional<uint64_t> element = evaluator.locate(reader, region);
       if (!element ||
-          llvm::any_of(getOrigin(reader, region).second,
-                       [&](Value index) { return sample.isAmbiguous(index); }))
+          llvm::any_of(getOrigin(reader, region).second, [&](Value index) {
+            return evaluator.isAmbiguous(index);
+          }))
         continue;
       if (getScope(region) == Scope::Global) {
         sources.push_back({reader, region, *element});
         continue;
       }
       const Access *last = findLastWrite(accesses, reader, getStorage(region));
-      if (last && sample.locate(last->op, last->region) == element &&
-          sample.reaches(last->op).value_or(SymbolicInt()) != SymbolicInt())
+      if (last && evaluator.locate(last->op, last->region) == element &&
+          evaluator.reaches(last->op).value_or(SymbolicInt()) != SymbolicInt())
         writes.insert(last->op);
     }
   return sources;

@@ -33,9 +33,9 @@ static std::optional<ThreadSet> findPassing(Test test,
     return std::nullopt;
   ThreadSet passing(threads.size());
   for (unsigned thread : threads.set_bits()) {
-    Evaluator sample;
-    sample.setThread(thread);
-    std::optional<SymbolicInt> outcome = sample.evaluate(test.condition);
+    Evaluator evaluator;
+    evaluator.setThread(thread);
+    std::optional<SymbolicInt> outcome = evaluator.evaluate(test.condition);
     if (!outcome || !outcome->isConstant())
       return std::nullopt;
     passing[thread] = (outcome->offset != 0) == test.holds;

@@ -105,11 +105,11 @@ private:
 } // namespace
 
 Evaluator OverrunFinder::getSample(const Point &point) {
-  Evaluator sample;
-  sample.setThread(point.back());
+  Evaluator evaluator;
+  evaluator.setThread(point.back());
   for (auto [loop, trip] : llvm::zip(loops, point))
-    sample.setTrip(loop.counter, trip);
-  return sample;
+    evaluator.setTrip(loop.counter, trip);
+  return evaluator;
 }
 
 std::optional<int64_t> OverrunFinder::getIndex(const Point &point) {

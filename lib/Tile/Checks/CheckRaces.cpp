@@ -113,7 +113,7 @@ private:
   LogicalResult follow(const Point &point);
   void followWrite(Iteration &iteration, const Access &write, Samples &samples,
                    bool isFirstTrip);
-  void followValue(Iteration &iteration, Evaluator &sample, uint64_t element,
+  void followValue(Iteration &iteration, Evaluator &evaluator, uint64_t element,
                    Value stored, Touch &touch);
   LogicalResult record(uint64_t element, const Touch &touch, bool isStore);
   LogicalResult report(const Touch &first, const Touch &second, StringRef verb,
@@ -262,15 +262,15 @@ RaceFinder::Samples RaceFinder::getSamples(const Point &point) {
 }
 
 /// Completes `touch`, which puts `stored` in `element`, and notes its reads.
-void RaceFinder::followValue(Iteration &iteration, Evaluator &sample,
+void RaceFinder::followValue(Iteration &iteration, Evaluator &evaluator,
                              uint64_t element, Value stored, Touch &touch) {
   Touch read = touch;
-  touch.value = sample.evaluate(stored);
-  bool isExact = touch.value && !sample.isAmbiguous(stored);
+  touch.value = evaluator.evaluate(stored);
+  bool isExact = touch.value && !evaluator.isAmbiguous(stored);
   SmallVector<LoadOp> loads;
-  touch.isFree = findLoads(sample, stored, loads) && isExact;
+  touch.isFree = findLoads(evaluator, stored, loads) && isExact;
   for (LoadOp load : loads) {
-    std::optional<uint64_t> source = sample.locate(load);
+    std::optional<uint64_t> source = evaluator.locate(load);
     bool isOwn = source && iteration.stores.contains(*source);
     touch.isFree &= !isOwn && getScope(load.getBuffer()) == Scope::Global;
     if (!source || isDefinedOutside(load, loop))
@@ -282,15 +282,15 @@ void RaceFinder::followValue(Iteration &iteration, Evaluator &sample,
       touch.isExtreme = !isOwn && isExact && isExtreme(stored);
     }
     read.op = load;
-    read.value = sample.evaluate(load);
+    read.value = evaluator.evaluate(load);
     iteration.reads.emplace_back(*source, read);
   }
 }
 
 void RaceFinder::followWrite(Iteration &iteration, const Access &write,
                              Samples &samples, bool isFirstTrip) {
-  Evaluator &sample = samples.any;
-  std::optional<uint64_t> element = sample.locate(write.op, write.region);
+  Evaluator &evaluator = samples.any;
+  std::optional<uint64_t> element = evaluator.locate(write.op, write.region);
   if (!element)
     return;
   const auto *earlier = iteration.stores.find(*element);
@@ -299,7 +299,7 @@ void RaceFinder::followWrite(Iteration &iteration, const Access &write,
   auto findReach = [&](Evaluator &in) {
     return in.reaches(write.op).value_or(SymbolicInt());
   };
-  SymbolicInt reached = findReach(sample);
+  SymbolicInt reached = findReach(evaluator);
   SymbolicInt ifLarge =
       reached == SymbolicInt{0, 1} ? reached : findReach(samples.large);
   if (reached == SymbolicInt() && ifLarge == SymbolicInt())
@@ -307,11 +307,11 @@ void RaceFinder::followWrite(Iteration &iteration, const Access &write,
 
   Touch touch{iteration.point, write.op, write.region, reached, ifLarge};
   if (auto store = dyn_cast<StoreOp>(write.op))
-    followValue(iteration, sample, *element, store.getValue(), touch);
+    followValue(iteration, evaluator, *element, store.getValue(), touch);
   else if (auto fill = dyn_cast<FillOp>(write.op))
-    followValue(iteration, sample, *element, fill.getValue(), touch);
+    followValue(iteration, evaluator, *element, fill.getValue(), touch);
   if (party == Party::Blocks && isFirstTrip)
-    for (const Source &source : findSources(sample, write.op, accesses)) {
+    for (const Source &source : findSources(evaluator, write.op, accesses)) {
       if (iteration.stores.contains(source.element))
         continue;
       touch.sources.push_back(source);
@@ -431,7 +431,7 @@ static bool followsIterations(StoreOp store) {
 }
 
 /// Refuses `for i in Parallel(n): v += X[i]` followed by `Total[0] = v`. A
-/// sample cannot follow it, since it does not know which thread has which
+/// evaluator cannot follow it, since it does not know which thread has which
 /// share.
 static LogicalResult checkShares(StoreOp store, ArrayRef<Access> accesses) {
   Operation *source = getLastOperation(store.getValue());
@@ -444,8 +444,8 @@ static LogicalResult checkShares(StoreOp store, ArrayRef<Access> accesses) {
   if (!share || !followsIterations(share))
     return success();
   std::array<Evaluator, 2> threads;
-  for (auto [thread, sample] : llvm::enumerate(threads))
-    sample.setThread(static_cast<int64_t>(thread));
+  for (auto [thread, evaluator] : llvm::enumerate(threads))
+    evaluator.setThread(static_cast<int64_t>(thread));
   auto reach = [&](Evaluator &in) {
     return in.reaches(store).value_or(SymbolicInt());
   };

@@ -254,7 +254,7 @@ bool WitnessFinder::maySet(const Store &store, const Element &element,
 /// Whether a copy has no place for the element at `offset` along `dim` of its
 /// source, or may have none.
 static bool mayDrop(CopyOp copy, unsigned dim, int64_t offset,
-                    Evaluator &sample) {
+                    Evaluator &evaluator) {
   Value dest = copy.getDest();
   int64_t extent = cast<ShapedType>(dest.getType()).getDimSize(dim);
   if (ShapedType::isDynamic(extent) || offset >= extent)
@@ -263,7 +263,8 @@ static bool mayDrop(CopyOp copy, unsigned dim, int64_t offset,
   if (!slice)
     return false;
   int64_t along = slice.getDims()[dim];
-  std::optional<SymbolicInt> start = sample.evaluate(slice.getOrigin()[along]);
+  std::optional<SymbolicInt> start =
+      evaluator.evaluate(slice.getOrigin()[along]);
   int64_t size =
       cast<ShapedType>(slice.getSource().getType()).getDimSize(along);
   return !start || !start->isConstant() || start->offset < -offset ||
@@ -272,12 +273,13 @@ static bool mayDrop(CopyOp copy, unsigned dim, int64_t offset,
 
 /// The first element that `read` uses, and its neighbour and the last along
 /// each dimension.
-static SmallVector<Element> getElements(const Access &read, Evaluator &sample) {
+static SmallVector<Element> getElements(const Access &read,
+                                        Evaluator &evaluator) {
   auto [buffer, origin] = getOrigin(read.op, read.region);
   ArrayRef<int64_t> shape = cast<MemRefType>(buffer.getType()).getShape();
   Element first(shape.size(), 0);
   for (auto [dim, index] : llvm::enumerate(origin)) {
-    std::optional<SymbolicInt> term = sample.evaluate(index);
+    std::optional<SymbolicInt> term = evaluator.evaluate(index);
     first[dim] =
         term && term->isConstant() ? std::optional(term->offset) : std::nullopt;
   }
@@ -297,13 +299,13 @@ static SmallVector<Element> getElements(const Access &read, Evaluator &sample) {
   auto slice = read.region.getDefiningOp<SliceOp>();
   for (auto [dim, extent] :
        llvm::enumerate(cast<ShapedType>(read.region.getType()).getShape())) {
-    if (copy && mayDrop(copy, dim, 0, sample))
+    if (copy && mayDrop(copy, dim, 0, evaluator))
       return {};
     size_t along = slice ? slice.getDims()[dim] : dim;
     if (extent < 2 || !first[along])
       continue;
     for (int64_t offset : {int64_t(1), extent - 1})
-      if (!copy || !mayDrop(copy, dim, offset, sample)) {
+      if (!copy || !mayDrop(copy, dim, offset, evaluator)) {
         Element other = first;
         other[along] = *first[along] + offset;
         add(other);
@@ -314,29 +316,29 @@ static SmallVector<Element> getElements(const Access &read, Evaluator &sample) {
 
 bool WitnessFinder::isWitness(const Access &read, ArrayRef<Trips> loops,
                               const Point &point) {
-  Evaluator sample;
-  sample.setThread(point.back());
+  Evaluator evaluator;
+  evaluator.setThread(point.back());
   Operation *repeated = nullptr;
   for (auto [loop, trip] : llvm::zip(loops, point)) {
-    sample.setTrip(loop.counter, trip);
+    evaluator.setTrip(loop.counter, trip);
     Operation *owner =
         cast<BlockArgument>(loop.counter).getOwner()->getParentOp();
     if (trip != 0 && !repeated && tile && !owner->isAncestor(tile))
       repeated = owner;
   }
   if (Value clear = getRunTimeClear(read);
-      clear && sample.evaluate(clear) != SymbolicInt())
+      clear && evaluator.evaluate(clear) != SymbolicInt())
     return false;
   Value buffer = getOrigin(read.op, read.region).first;
   auto isUnset = [&](const Element &element) {
     return llvm::none_of(stores, [&](const Store &store) {
       return --steps < 0 ||
              (mayPrecede(*store.access, read, repeated) &&
-              (store.buffer != buffer || maySet(store, element, sample)));
+              (store.buffer != buffer || maySet(store, element, evaluator)));
     });
   };
-  return llvm::any_of(getElements(read, sample), isUnset) &&
-         sample.reaches(read.op) != SymbolicInt();
+  return llvm::any_of(getElements(read, evaluator), isUnset) &&
+         evaluator.reaches(read.op) != SymbolicInt();
 }
 
 bool WitnessFinder::hasWitness(const Access &read) {

@@ -7,6 +7,7 @@
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/MMA.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Utils/Preconditions.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -35,7 +36,8 @@ LogicalResult tile::requireSelected(KernelOp kernel) {
 
 LogicalResult tile::requireLayouts(KernelOp kernel) {
   Partitions partitions(kernel);
-  if (failed(partitions.requireForCollectives()) ||
+  if (failed(requireChecked(kernel)) ||
+      failed(partitions.requireForCollectives()) ||
       failed(requireSelected(kernel)))
     return failure();
   return failure(contains(kernel, [&](Operation *op) {

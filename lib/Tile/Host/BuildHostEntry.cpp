@@ -176,10 +176,16 @@ static void eraseChecks(func::FuncOp program) {
 }
 
 static LogicalResult buildEntries(SymbolTable &symbols, func::FuncOp program) {
-  if (!program->hasAttr(attr::host) ||
+  if (!program->hasAttr(attr::host) || program.getNumResults() != 1 ||
+      !program.getResultTypes()[0].isSignlessInteger(32) ||
       !program->getAttrOfType<StringAttr>(attr::program))
     return program.emitError("a program's kernels must be outlined before its "
                              "host entry is built");
+  for (Value parameter : program.getArguments())
+    if (isa<MemRefType>(parameter.getType()) &&
+        (llvm::is_contained(getSizes(parameter), OpFoldResult()) ||
+         llvm::is_contained(getDeclaredStrides(parameter), OpFoldResult())))
+      return program.emitOpError("needs --tile-resolve-signature first");
   std::string stem = program.getName().str();
   symbols.remove(program);
   program.setName(stem + "_run");

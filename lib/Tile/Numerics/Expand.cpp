@@ -1,6 +1,7 @@
 //===- Expand.cpp - Replaces ops with formulas ----------------------------===//
 
 #include "Expand.h"
+#include "Tile/IR/Ops.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -31,6 +32,7 @@ static bool isArithmetic(Operation *op) {
   return op->hasTrait<OpTrait::Elementwise>() && op->getNumResults() == 1 &&
          llvm::all_of(op->getOperandTypes(), isNumbers) &&
          isNumbers(op->getResultTypes()[0]) &&
+         !isa<ThreadMapOp>(op->getParentOp()) &&
          isa_and_present<TileDialect, func::FuncDialect, gpu::GPUDialect,
                          scf::SCFDialect>(op->getParentOp()->getDialect());
 }

@@ -254,7 +254,10 @@ void ScalarLowering::lowerArithmetic(Operation *op) {
   SmallVector<Value> operands(op->getOperands());
   for (auto [operand, use] : llvm::zip(operands, op->getOpOperands()))
     if (subByteUses.contains(&use))
-      operand = getByte(b, operand, getReading(use, b.getI4Type()));
+      operand =
+          getByte(b, operand,
+                  isa<arith::CmpFOp>(op) ? b.getType<Float4E2M1FNType>()
+                                         : getReading(use, b.getI4Type()));
   Operation *wide = b.clone(*op);
   wide->setOperands(operands);
   if (isSubByte(op->getResult(0).getType()))
@@ -332,7 +335,9 @@ LogicalResult ScalarLowering::lower(Operation *op) {
     return forwardToTiles(op);
   else if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<ShapedType>) ||
            llvm::any_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>))
-    return op->emitOpError("cannot take or give a buffer of 4-bit elements");
+    return op->emitError("'")
+           << op->getName()
+           << "' cannot take or give a buffer of 4-bit elements";
   else if (auto constant = dyn_cast<arith::ConstantOp>(op))
     lowerConstant(constant);
   else if (isa<arith::SelectOp, ShuffleOp, scf::IfOp, scf::WhileOp,
@@ -343,11 +348,12 @@ LogicalResult ScalarLowering::lower(Operation *op) {
                arith::TruncIOp, arith::SIToFPOp, arith::UIToFPOp,
                arith::FPToSIOp, arith::FPToUIOp, SaturateOp>(op))
     lowerCast(op);
-  else if (isIntegerArithmetic(op))
+  else if (isIntegerArithmetic(op) || isa<arith::CmpFOp>(op))
     lowerArithmetic(op);
   else
-    return op->emitOpError("does not support 4-bit types; convert to a wider "
-                           "type first");
+    return op->emitError("'")
+           << op->getName()
+           << "' does not support 4-bit types; convert to a wider type first";
   return success();
 }
 

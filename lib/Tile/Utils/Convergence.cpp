@@ -14,6 +14,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/Analysis/Partitions.h"
+#include "Tile/IR/OpLayouts.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Machine/Ops.h"
 #include "Tile/Utils/Guards.h"
@@ -177,8 +178,7 @@ void Converger::visit(Block *block, Value active) {
     if (needsAllThreads(op)) {
       auto loop = dyn_cast<ParallelOp>(op);
       auto vote = dyn_cast<BarrierVoteOp>(op);
-      if (active && loop && perThread.contains(loop) &&
-          !loop->hasAttr(attr::layout))
+      if (active && loop && perThread.contains(loop) && !getLayout(loop))
         runAsLeader(loop, active);
       if (active && vote)
         vote.getConditionMutable().assign(

@@ -40,6 +40,8 @@ Value KernelBuilder::resize(OpFoldResult mixed, Type element) {
     return constant(element, *getConstantIntValue(mixed));
   auto value = cast<Value>(mixed);
   Type type = withElement(value.getType(), element);
+  if (getElementTypeOrSelf(value).isIndex() != element.isIndex())
+    return createOrFold<arith::IndexCastOp>(type, value);
   if (getWidth(type) > getWidth(value.getType()))
     return createOrFold<arith::ExtSIOp>(type, value);
   if (getWidth(type) < getWidth(value.getType()))

@@ -18,6 +18,33 @@ LogicalResult tile::requireShapes(Operation *root) {
   return success();
 }
 
+LogicalResult tile::requireChecked(Operation *root) {
+  return failure(contains(root, [](Operation *op) {
+    if (!isa<ThreadMapOp, ReducerOp, ReducerInitOp, ReducerUpdateOp,
+             ReducerFinalizeOp>(op))
+      return false;
+    op->emitOpError("must be lowered before this pass");
+    return true;
+  }));
+}
+
+LogicalResult tile::requireExpanded(KernelOp kernel, bool allowPipelines) {
+  if (failed(requireChecked(kernel)))
+    return failure();
+  return failure(contains(kernel, [&](Operation *op) {
+    if ((allowPipelines || !isa<PipelinedOp>(op)) &&
+        !isa<CallOpInterface, GridBarrierOp, BlockOp, CopyOp, FillOp, ReduceOp,
+             ScanOp>(op) &&
+        !(isa<GemmOp>(op) &&
+          llvm::any_of(cast<GemmOp>(op).getMatrices(), [](Value matrix) {
+            return getScope(matrix) == Scope::Local;
+          })))
+      return false;
+    op->emitOpError("must be lowered before this pass");
+    return true;
+  }));
+}
+
 LogicalResult tile::requireIndexed(KernelOp kernel, bool allowSuspensions) {
   return failure(contains(kernel, [&](Operation *op) {
     if (isa<AccessOpInterface, ElementCopyOpInterface, ViewOp, SliceOp, CopyOp,

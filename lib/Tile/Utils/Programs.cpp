@@ -1,7 +1,6 @@
 //===- Programs.cpp - Programs and their kernels --------------------------===//
 
 #include "Tile/Utils/Programs.h"
-#include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
 
 using namespace mlir;
@@ -15,20 +14,6 @@ SmallVector<func::FuncOp> tile::getPrograms(ModuleOp module) {
          contains(function, llvm::IsaPred<KernelOp, EmptyOp>)))
       programs.push_back(function);
   return programs;
-}
-
-LogicalResult tile::requireExpanded(KernelOp kernel, bool allowPipelines) {
-  return failure(contains(kernel, [&](Operation *op) {
-    if ((allowPipelines || !isa<PipelinedOp>(op)) &&
-        !isa<BlockOp, CopyOp, FillOp, ReduceOp, ScanOp>(op) &&
-        !(isa<GemmOp>(op) &&
-          llvm::any_of(cast<GemmOp>(op).getMatrices(), [](Value matrix) {
-            return getScope(matrix) == Scope::Local;
-          })))
-      return false;
-    op->emitOpError("must be lowered before this pass");
-    return true;
-  }));
 }
 
 Value tile::buildLinearThreadId(KernelBuilder &b, KernelOp kernel) {

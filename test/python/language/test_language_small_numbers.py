@@ -201,6 +201,20 @@ def test_ir_computes_with_four_bits(target):
     np.testing.assert_array_equal(kernel(pack(a), pack(b)), pack(np.int8(expected)))
 
 
+def test_ir_copies_four_bit_floats_to_bools(target):
+    ir = """
+    func.func @nonzero(%Q: memref<16xf4E2M1FN>, %Y: memref<16xi1>) {
+      tile.kernel (%bx) in (1) threads(32) {
+        tile.copy %Q to %Y : memref<16xf4E2M1FN> to memref<16xi1>
+      }
+      return
+    }"""
+    codes = np.arange(16, dtype=np.uint8)
+    found = np.zeros(16, bool)
+    tile.compile(ir, target=target)(codes[::2] | codes[1::2] << 4, found)
+    np.testing.assert_array_equal(found, codes % 8 != 0)
+
+
 def test_random_bits_are_those_of_philox(target):
     @tile.jit
     def draw(seed: T.uint64, sequence: T.uint64, offset: T.uint64):

@@ -26,7 +26,6 @@
 #include "Tile/Utils/Guards.h"
 #include "Tile/Utils/Loops.h"
 #include "Tile/Utils/Preconditions.h"
-#include "Tile/Utils/Programs.h"
 #include "Tile/Utils/Threads.h"
 
 #include <map>

@@ -26,7 +26,6 @@
 #include "Tile/Machine/Ops.h"
 #include "Tile/Utils/KernelBuilder.h"
 #include "Tile/Utils/Preconditions.h"
-#include "Tile/Utils/Programs.h"
 #include "Tile/Utils/Recompute.h"
 
 namespace mlir::tile {
@@ -189,7 +188,7 @@ void ThreadLowering::lower(Block *block, Value mask) {
       break;
     b.setInsertionPointAfter(op);
     bool isPerThread = !isa<ViewOp>(op) && uniformity.containsPerThread(op);
-    bool isLockstep = needsLockstep(uniformity, op);
+    bool isLockstep = isa<CoroutinesOp>(op) || needsLockstep(uniformity, op);
     SmallVector<Access> accesses = getAccesses(op);
     if (isPerThread && !isLockstep) {
       open.push_back(op);

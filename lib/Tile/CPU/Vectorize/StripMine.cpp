@@ -22,6 +22,7 @@
 #include "Tile/Utils/Guards.h"
 #include "Tile/Utils/Interior.h"
 #include "Tile/Utils/Loops.h"
+#include "Tile/Utils/Preconditions.h"
 #include "Tile/Utils/Recompute.h"
 #include "Vectorize/LaneCost.h"
 #include "Vectorize/LanePlan.h"
@@ -194,6 +195,9 @@ namespace {
 
 struct StripMinePass : tile::impl::StripMineBase<StripMinePass> {
   void runOnOperation() override {
+    if (failed(requireChecked(getOperation())) ||
+        failed(requireShapes(getOperation())))
+      return signalPassFailure();
     llvm::for_each(collect<KernelOp>(getOperation()), parallelizeSerialLoops);
     SmallVector<std::pair<ParallelOp, bool>> loops;
     getOperation().walk([&](ParallelOp loop) {

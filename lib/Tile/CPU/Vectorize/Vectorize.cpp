@@ -24,6 +24,7 @@
 #include "Tile/Utils/Guards.h"
 #include "Tile/Utils/KernelBuilder.h"
 #include "Tile/Utils/Loops.h"
+#include "Tile/Utils/Preconditions.h"
 #include "Vectorize/LaneCost.h"
 #include "Vectorize/LaneWindows.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -393,6 +394,8 @@ namespace {
 
 struct VectorizePass : tile::impl::VectorizeBase<VectorizePass> {
   void runOnOperation() override {
+    if (failed(requireChecked(getOperation())))
+      return signalPassFailure();
     for (ParallelOp loop : collect<ParallelOp>(getOperation())) {
       ArrayRef<int64_t> extents = loop.getStaticExtents();
       if (extents.size() != 1 || extents[0] < 2 || extents[0] > 64 ||

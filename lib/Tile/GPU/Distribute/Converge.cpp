@@ -13,6 +13,7 @@
 
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Utils/Preconditions.h"
 #include "Tile/Utils/Threads.h"
 
 namespace mlir::tile {
@@ -32,6 +33,8 @@ struct ConvergePass : tile::impl::ConvergeBase<ConvergePass> {
         kernel.emitOpError("needs --tile-lower-early-exits first");
         return signalPassFailure();
       }
+      if (failed(requireChecked(kernel)))
+        return signalPassFailure();
       converge(kernel);
     }
   }

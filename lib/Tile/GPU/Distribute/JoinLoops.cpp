@@ -17,6 +17,7 @@
 #include "Tile/IR/OpLayouts.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/Loops.h"
+#include "Tile/Utils/Preconditions.h"
 #include "Tile/Utils/Threads.h"
 
 namespace mlir::tile {
@@ -97,6 +98,8 @@ namespace {
 
 struct JoinLoopsPass : tile::impl::JoinLoopsBase<JoinLoopsPass> {
   void runOnOperation() override {
+    if (failed(requireChecked(getOperation())))
+      return signalPassFailure();
     llvm::for_each(collect<KernelOp>(getOperation()), joinLoops);
   }
 };

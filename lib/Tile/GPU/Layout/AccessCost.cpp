@@ -94,6 +94,10 @@ AccessPattern::AccessPattern(const Access &access, ParallelOp loop)
       isGlobal(getScope(access.storage) == Scope::Global),
       isAtomic(access.isAtomic() && !addsWholeVectors(access)),
       swizzle(guessOperandSwizzle(storage)) {
+  if (!access.isToOneElement()) {
+    steps.resize(loop.getCoordinates().size());
+    return;
+  }
   SmallVector<int64_t> strides =
       cast<MemRefType>(access.region.getType()).getStridesAndOffset().first;
   for (Value coordinate : loop.getCoordinates()) {

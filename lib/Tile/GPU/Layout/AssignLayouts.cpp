@@ -27,7 +27,6 @@
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/Preconditions.h"
-#include "Tile/Utils/Programs.h"
 #include "Tile/Utils/Recompute.h"
 #include "Tile/Utils/Remarks.h"
 #include "llvm/ADT/MapVector.h"

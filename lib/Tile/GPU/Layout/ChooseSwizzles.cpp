@@ -1,5 +1,4 @@
-//===- ChooseSwizzles.cpp - Keep shared accesses out of each other's banks
-//-===//
+//===- ChooseSwizzles.cpp - Choose swizzles against bank conflicts --------===//
 //
 // Every swizzle that a tile's width allows is tried on the addresses that the
 // first warp has in each access, and the one with the fewest turns wins.

@@ -20,6 +20,7 @@
 #include "Preconditions.h"
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/GPU/Passes.h"
+#include "Tile/IR/Limits.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/Loops.h"
@@ -89,7 +90,8 @@ static void detach(StoreOp store, ParallelOp loop) {
       break;
     coalesced = *wider;
   }
-  if (coalesced == layout)
+  if (coalesced == layout ||
+      type.getNumElements() > limits::tileBytes / getElementBytes(type))
     return;
   KernelBuilder b(store);
   auto allocate = [&](StringRef suffix, const Layout &held) {

@@ -12,7 +12,7 @@
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
-#include "Tile/Utils/Programs.h"
+#include "Tile/Utils/Preconditions.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_SPLITLIVERANGES
