@@ -158,3 +158,23 @@ func.func @loop_that_starts_with_a_barrier(%X: memref<128xi32>, %n: i32) {
   }
   return
 }
+
+// A barrier before the wait does not show one thread's copy to another.
+// CHECK-LABEL: @asynchronous_copy
+// CHECK: tile.barrier
+// CHECK-NEXT: tile_nvidia.async_wait
+// CHECK-NEXT: tile.barrier
+// CHECK-NEXT: tile.load
+func.func @asynchronous_copy(%X: memref<64xi32>, %Y: memref<64xi32>) {
+  tile.kernel (%b) in (1) threads(64) {
+    %t = tile.thread_id 0
+    %s = tile.alloc : memref<64xi32, #shared>
+    tile_machine.copy_element %X[%t] to %s[%t] async : memref<64xi32> to memref<64xi32, #shared>
+    tile_nvidia.async_commit
+    tile.barrier
+    tile_nvidia.async_wait 0
+    %x = tile.load %s[%b] : memref<64xi32, #shared>
+    tile.store %x, %Y[%t] : memref<64xi32>
+  }
+  return
+}

@@ -9,14 +9,36 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+/// The accesses under `root` that will become atomics on half a byte.
+static SmallVector<Access> getHalfStores(Operation *root,
+                                         const SubByteStorage &storage,
+                                         const StorePairs &pairs) {
+  DenseSet<Operation *> paired;
+  for (auto [low, high] : pairs)
+    paired.insert_range(std::array<Operation *, 2>{low, high});
+  return llvm::filter_to_vector(getAccesses(root), [&](const Access &access) {
+    return isa<StoreOp>(access.op) && storage.isPacked(access.region) &&
+           !paired.contains(access.op);
+  });
+}
+
+/// Whether the first access to `tile` always happens, and sets all of it.
+static bool startsSet(AllocOp tile) {
+  SmallVector<Access> accesses = getAccesses(tile->getParentOp());
+  const Access &first = *llvm::find_if(
+      accesses, [&](const Access &access) { return access.storage == tile; });
+  return isa<CopyOp, FillOp>(first.op) && first.writes &&
+         isa<MemRefType>(first.region.getType()) &&
+         first.op->getBlock() == tile->getBlock();
+}
+
 void tile::zeroBeforeHalfStores(func::FuncOp program,
                                 const SubByteStorage &storage,
                                 const StorePairs &pairs) {
   DenseSet<Value> seen;
-  for (const Access &access : getAccesses(program)) {
-    auto tile = access.storage.getDefiningOp<AllocOp>();
-    if (!tile || !seen.insert(tile).second || !isa<StoreOp>(access.op) ||
-        !storage.isPacked(access.region) || pairs.contains(access.op))
+  for (const Access &store : getHalfStores(program, storage, pairs)) {
+    auto tile = store.storage.getDefiningOp<AllocOp>();
+    if (!tile || !seen.insert(tile).second || startsSet(tile))
       continue;
     KernelBuilder b(tile);
     b.setInsertionPointAfter(tile);
@@ -48,13 +70,13 @@ static void storeOnlyIfChanged(StoreOp store) {
                          getBits(store.getValue())));
 }
 
-void tile::orderHalfStores(KernelOp kernel, const SubByteStorage &storage) {
-  SmallVector<Access> stores =
-      llvm::filter_to_vector(getAccesses(kernel), [&](const Access &access) {
-        return isa<StoreOp>(access.op) && storage.isPacked(access.region) &&
-               getScope(access.storage) != Scope::Local &&
-               !access.op->getParentOfType<ParallelOp>();
-      });
+void tile::orderHalfStores(KernelOp kernel, const SubByteStorage &storage,
+                           const StorePairs &pairs) {
+  SmallVector<Access> stores = getHalfStores(kernel, storage, pairs);
+  llvm::erase_if(stores, [](const Access &store) {
+    return getScope(store.storage) == Scope::Local ||
+           store.op->getParentOfType<ParallelOp>();
+  });
   if (stores.empty() || kernel.getThreadCount() == 1)
     return;
   SmallVector<Value> threadIds = gatherThreadIds(kernel);

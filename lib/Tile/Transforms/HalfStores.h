@@ -12,16 +12,18 @@
 
 namespace mlir::tile {
 
-/// Zeroes each tile whose first access stores half a byte, since the atomics
-/// read the other half.
+/// Zeroes each tile in which half a byte may be stored before the byte is set,
+/// since the atomics read the other half.
 void zeroBeforeHalfStores(func::FuncOp program, const SubByteStorage &storage,
                           const StorePairs &pairs);
 
 /// No barrier is put between two atomics in per-thread code, but one is put
 /// between an atomic and a load. So a store there that may overwrite what
 /// another thread has stored first loads the element, and happens only if that
-/// differs from the new value.
-void orderHalfStores(KernelOp kernel, const SubByteStorage &storage);
+/// differs from the new value. Each of `pairs` becomes one plain store, which
+/// barriers do order, and must stay whole.
+void orderHalfStores(KernelOp kernel, const SubByteStorage &storage,
+                     const StorePairs &pairs);
 
 } // namespace mlir::tile
 

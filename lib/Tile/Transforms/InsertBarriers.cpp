@@ -8,6 +8,9 @@
 // On a GPU it runs after shared memory is assigned, since two tiles may have
 // the same bytes. A barrier in a branch waits for the threads that take it.
 //
+// An asynchronous access may happen as late as any wait for such accesses, so
+// it is pending again after each, whatever barriers it has passed.
+//
 // Threads that wait for a signal cannot also come to a barrier of the block. So
 // all that a handoff touches is ordered before it starts. Inside it, the author
 // orders one role against another, and each partition gets its own barriers.
@@ -41,6 +44,9 @@ public:
         signals(kernel), isGPU(TargetAttr::lookup(kernel).isGPU()) {}
 
   void run() {
+    for (const Access &access : getSharedAccesses(kernel))
+      if (getSynchronization(access.op).asynchrony == Asynchrony::Starts)
+        asynchronous.push_back({access, kernel});
     SmallVector<PendingAccess> pending;
     if (isGPU || uniformity.containsPerThread(kernel))
       visit(kernel.getBody(), pending);
@@ -61,6 +67,8 @@ private:
   Hazards hazards;
   Signals signals;
   bool isGPU;
+  /// A wait does not say which trip of which loop started them.
+  SmallVector<PendingAccess> asynchronous;
   struct Visits {
     int count = 0;
     /// What the regions left pending at the last one.
@@ -206,6 +214,8 @@ void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
                            uniformity.isDivergent(&op.getRegion(0).front())))
       for (const Access &access : accesses)
         pending.push_back({access});
+    if (getSynchronization(&op).asynchrony == Asynchrony::Completes)
+      llvm::append_range(pending, asynchronous);
   }
 }
 

@@ -393,7 +393,7 @@ static LogicalResult lowerSubByteTypes(func::FuncOp program) {
     return failure();
   zeroBeforeHalfStores(program, storage, pairs);
   for (KernelOp kernel : collect<KernelOp>(program))
-    orderHalfStores(kernel, storage);
+    orderHalfStores(kernel, storage, pairs);
   // The fills that zero tiles may be of packed ones too.
   if (failed(expandSubByteCopies(program, storage, pairs)) ||
       failed(ScalarLowering(storage, std::move(pairs)).run(program)))

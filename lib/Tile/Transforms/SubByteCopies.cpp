@@ -4,6 +4,7 @@
 #include "Expander.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/Preconditions.h"
+#include "Tile/Utils/Remarks.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -74,6 +75,11 @@ LogicalResult tile::expandSubByteCopies(Operation *root,
       continue;
     if (failed(requireShapes(op)))
       return failure();
+    if (auto copy = dyn_cast<CopyOp>(op);
+        copy && copy.getAsync() && TargetAttr::lookup(op).isGPU())
+      reportMissed(op->getLoc(), "pipeline",
+                   "this copy is synchronous: it moves elements of 4 bits; "
+                   "copy a view of their bytes");
     Operation *previous = op->getPrevNode();
     Expander expander(op);
     llvm::TypeSwitch<Operation *>(op).Case<CopyOp, FillOp>(

@@ -36,3 +36,24 @@ func.func @neighbours(%Y: memref<32xi8>, %x: i8) {
   }
   return
 }
+
+// Only the load that no barrier separates from the atomic goes byte by byte.
+// CHECK-LABEL: @wider_view(
+// CHECK: tile.store {{.*}}xf16
+// CHECK-NEXT: tile.barrier
+// CHECK-NEXT: tile.atomic add
+// CHECK-COUNT-2: tile.atomic or {{.*}} : memref<16x2xi8
+// CHECK: arith.bitcast {{.*}} : i16 to f16
+func.func @wider_view(%Y: memref<16xf16>, %x: i8, %h: f16) {
+  tile.kernel (%b) in (1) threads(16) {
+    %t = tile.thread_id 0
+    %s = tile.alloc : memref<32xi8, #shared>
+    %halves = tile.view %s : memref<32xi8, #shared> to memref<16xf16, #shared>
+    tile.store %h, %halves[%t] : memref<16xf16, #shared>
+    tile.barrier
+    %old = tile.atomic add %x, %s[%t] : memref<32xi8, #shared>
+    %y = tile.load %halves[%t] : memref<16xf16, #shared>
+    tile.store %y, %Y[%t] in_bounds : memref<16xf16>
+  }
+  return
+}

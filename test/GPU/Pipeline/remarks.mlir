@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --tile-map="target=cuda" --remarks-filter=tile -o %t 2>&1 \
+// RUN: tile-opt %s --split-input-file --tile-map="target=cuda" --remarks-filter=tile -o %t 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not="each thread waits" --implicit-check-not="is synchronous"
 
 // No copy loses its asynchrony without a remark.
@@ -35,6 +35,38 @@ func.func @copies(%X: !tensor, %Y: !tensor, %n: i32, %byte: i8) {
       tile.copy %row to %s : !tile.slice<32xi8> to !narrow
       %last = tile.load %s[%n] : !narrow
       tile.store %last, %Y[%k, %zero] : !tensor
+    }
+  }
+  return
+}
+
+// -----
+
+!codes = memref<512xi4, #tile.scope<shared>>
+
+func.func @four_bits(%X: memref<512xi4>, %Y: memref<512xi8>) {
+  tile.kernel (%b) in (1) threads(32) {
+    %s = tile.alloc : !codes
+    // CHECK: :[[#@LINE+1]]:{{.*}}this copy is synchronous: it moves elements of 4 bits
+    tile.copy %X to %s async : memref<512xi4> to !codes
+    tile.copy %s to %Y : !codes to memref<512xi8>
+  }
+  return
+}
+
+// -----
+
+!large = memref<16384xf32, #tile.scope<shared>>
+
+func.func @one_stage(%X: memref<16384xf32>, %Y: memref<16384xf32>, %n: i32) {
+  %zero = arith.constant 0 : i32
+  tile.kernel (%b) in (1) threads(256) {
+    %s = tile.alloc : !large
+    // CHECK: :[[#@LINE+1]]:{{.*}}this loop copies nothing ahead: it has one stage
+    tile.pipelined %k = %zero to %n stages(1) : i32 {
+      %window = tile.slice %X[%k] dims [0] : memref<16384xf32> to !tile.slice<16384xf32>
+      tile.copy %window to %s async : !tile.slice<16384xf32> to !large
+      tile.copy %s to %Y : !large to memref<16384xf32>
     }
   }
   return

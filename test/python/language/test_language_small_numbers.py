@@ -114,6 +114,41 @@ def test_of_two_threads_stores_to_four_bits_the_later_counts(target, dtype):
     np.testing.assert_array_equal(q, pack(np.int8([1, 0, 0, 3]).astype(getattr(ml_dtypes, dtype))))
 
 
+@pytest.mark.parametrize("dtype", ["int4", "float4_e2m1fn"])
+def test_threads_copy_their_own_rows_of_four_bits_over_each_others(target, dtype):
+    @tile.jit
+    def rotate(X: T.Tensor((64, 6), dtype), Y: T.Tensor((64, 6), dtype)):
+        with T.Kernel(1, threads=64):
+            tx = T.get_thread_binding()
+            row = T.alloc_local((6,), dtype)
+            T.copy(X[tx, :], row)
+            Y[63 - tx, 3] = 1
+            for trip in T.serial(3):
+                T.copy(row, Y[(tx + 20 * trip) % 64, :])
+            Y[tx, 0] = 0
+
+    x = rng.integers(0, 256, (64, 3), np.uint8)
+    rotate(x, y := np.zeros_like(x))
+    np.testing.assert_array_equal(y, np.roll(x, 40, 0) & [0xF0, 0xFF, 0xFF])
+
+
+def test_a_packed_tile_is_set_partly_by_bytes_and_partly_by_halves(target):
+    @tile.jit
+    def assemble(X: T.Tensor((8, 16), T.int4)):
+        Y = T.empty((8, 8), T.uint8)
+        with T.Kernel(1, threads=32):
+            raw = T.alloc_shared((8, 8), T.uint8)
+            codes = T.view(raw, (8, 16), T.int4)
+            T.copy(X[0:4, :], codes[0:4, :])
+            for i, j in T.Parallel(4, 16):
+                codes[4 + i, j] = X[4 + i, j]
+            T.copy(raw, Y)
+        return Y
+
+    x = rng.integers(0, 256, (8, 8), np.uint8)
+    np.testing.assert_array_equal(assemble(x), x)
+
+
 def test_a_sum_in_four_bits_is_refused(refused):
     @T.prim_func
     def total(X: T.Tensor((2, 8), T.int32)):

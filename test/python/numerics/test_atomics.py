@@ -1,10 +1,12 @@
 """Every combiner at every type, most of which no machine has an instruction for."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from elementwise import TYPES, assert_same
 
 import tile
+import tile.language as T
 
 UNSIGNED = {f"ui{bits}": np.dtype(f"uint{bits}") for bits in (8, 16, 32, 64)}
 COMBINERS = {"add": np.add, "min": np.fmin, "max": np.fmax, "exchange": lambda old, x: x}
@@ -53,3 +55,33 @@ def test_neighbours_are_updated_at_once(target, names, monkeypatch):
     tile.compile(program, target=target)(*arrays)
     for parameter, actual, wanted in zip(parameters, arrays, expected, strict=True):
         assert_same(parameter, actual.ravel(), wanted.ravel())
+
+
+@pytest.mark.parametrize("target", ["llvm", "nvvm", "cuda"])
+@pytest.mark.parametrize("in_tile", [True, False])
+@pytest.mark.parametrize("dtype", ["int16", "float16", "float8_e5m2"])
+def test_elements_of_a_view_share_words_with_atomics_on_bytes(target, dtype, in_tile, monkeypatch):
+    monkeypatch.setenv("TILE_SIMULATE", "1")
+    size = T.dtype(dtype).bytes
+
+    @T.prim_func
+    def interleave(X: T.Tensor((63 * size,), "uint8"), Old: T.Tensor((32,), dtype)):
+        with T.Kernel(1, threads=64):
+            raw = T.alloc_shared((63 * size,), "uint8") if in_tile else X
+            T.copy(X, raw)
+            elements = T.view(raw, (63,), dtype)
+            for i in T.Parallel(63):
+                if i % 2 == 0:
+                    Old[i // 2] = elements[i]
+                    elements[i] = -3
+                else:
+                    T.atomic_add(raw[i * size], 5)
+            T.copy(raw, X)
+
+    x = np.arange(63 * size, dtype=np.uint8)
+    expected, old = x.copy(), np.zeros(32, getattr(ml_dtypes, dtype, dtype))
+    expected_old = x.view(old.dtype)[::2].copy()
+    expected.view(old.dtype)[::2] = -3
+    expected[size :: 2 * size] += 5
+    tile.compile(interleave, target=target)(x, old)
+    assert (x.tobytes(), old.tobytes()) == (expected.tobytes(), expected_old.tobytes())

@@ -4,7 +4,9 @@
 // word around it. That touches the three bytes beside it, and so
 //
 //  - the kernel's plain accesses to the same buffer become atomics too, or they
-//    would race with updates of their neighbours;
+//    would race with updates of their neighbours. So does each byte of a view's
+//    other elements of under 4 bytes, unless barriers keep them apart from
+//    those updates. A wider element shares its words with no other;
 //  - a word that is partly outside its tensor is never used. Its bytes are read
 //    and written plainly, under a lock.
 //
@@ -30,12 +32,20 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static bool isOnByte(const Access &access) {
+static int64_t getBytes(const Access &access) {
+  return getElementBytes(access.region.getType());
+}
+
+/// Whether other threads may use the rest of the word that `access` touches.
+static bool isToPartOfWord(const Access &access) {
   Scope scope = getScope(access.storage);
-  Type element = getElementTypeOrSelf(access.region);
-  return access.isToOneElement() &&
-         (element.isInteger(8) || element.isInteger(1)) &&
+  return access.isToOneElement() && getBytes(access) < wordBytes &&
          (scope == Scope::Global || scope == Scope::Shared);
+}
+
+static bool isOnByte(const Access &access) {
+  Type element = getElementTypeOrSelf(access.region);
+  return element.isInteger(8) || element.isInteger(1);
 }
 
 static AtomicOp makeAtomic(AccessOpInterface access) {
@@ -125,23 +135,79 @@ static void keepInsideTensor(AtomicOp atomic) {
   scf::YieldOp::create(b, buildLockedUpdate(b, atomic));
 }
 
-/// The accesses to bytes that an atomic on a byte may touch.
+/// Whether a barrier stands between two ops. Accesses through different views
+/// are then ordered across the trips of loops too, since barrier placement
+/// never proves them disjoint.
+static bool haveBarrierBetween(Operation *lhs, Operation *rhs) {
+  while (!lhs->getBlock()->findAncestorOpInBlock(*rhs))
+    lhs = lhs->getParentOp();
+  rhs = lhs->getBlock()->findAncestorOpInBlock(*rhs);
+  if (rhs->isBeforeInBlock(lhs))
+    std::swap(lhs, rhs);
+  return std::any_of(lhs->getIterator(), rhs->getIterator(),
+                     [](Operation &op) { return isBlockBarrier(&op); });
+}
+
+/// Whether `update`, an atomic on a byte, may touch what `access` does.
+static bool exposes(const Access &update, const Access &access) {
+  bool isTensor = getScope(update.storage) == Scope::Global;
+  // Tiles that share bytes are apart in time.
+  if (isTensor ? !mayAlias(update.storage, access.storage)
+               : update.storage != access.storage)
+    return false;
+  // No barrier orders the blocks that share a tensor.
+  return isOnByte(access) ||
+         (!access.isAtomic() &&
+          (isTensor || !haveBarrierBetween(update.op, access.op)));
+}
+
+/// The accesses to part of a word that an atomic on a byte may touch.
 static SmallVector<Access> findExposed(KernelOp kernel) {
   SmallVector<Access> accesses =
-      llvm::filter_to_vector(getAccesses(kernel), isOnByte);
-  SetVector<Value> updated;
-  for (const Access &access : accesses)
-    if (access.isAtomic())
-      updated.insert(access.storage);
+      llvm::filter_to_vector(getAccesses(kernel), isToPartOfWord);
+  SmallVector<Access> updates =
+      llvm::filter_to_vector(accesses, [](const Access &access) {
+        return access.isAtomic() && isOnByte(access);
+      });
   llvm::erase_if(accesses, [&](const Access &access) {
-    return llvm::none_of(updated, [&](Value storage) {
-      // Tiles that share bytes are apart in time.
-      return getScope(storage) == Scope::Global
-                 ? mayAlias(storage, access.storage)
-                 : storage == access.storage;
-    });
+    return llvm::none_of(
+        updates, [&](const Access &update) { return exposes(update, access); });
   });
   return accesses;
+}
+
+/// Makes a load or a store of another type one of each of its bytes.
+static void splitIntoBytes(AccessOpInterface access) {
+  KernelBuilder b(access);
+  auto type = cast<MemRefType>(access.getBuffer().getType());
+  int64_t count = getElementBytes(type);
+  auto [shape, sizes] = decomposeMixedValues(getSizes(access.getBuffer()));
+  shape.push_back(count);
+  Type byte = b.getI8Type();
+  Value bytes =
+      ViewOp::create(b, type.clone(shape, byte), access.getBuffer(), sizes);
+
+  Type whole = b.getIntegerType(8 * count);
+  auto store = dyn_cast<StoreOp>(*access);
+  Value bits = store ? b.createOrFold<arith::BitcastOp>(whole, store.getValue())
+                     : b.constant(whole, 0);
+  for (int64_t position : llvm::seq(count)) {
+    SmallVector<Value> at(access.getIndices());
+    at.push_back(b.i32(position));
+    Value shift = b.constant(whole, 8 * position);
+    if (store) {
+      StoreOp::create(b, b.resize(b.binary<arith::ShRUIOp>(bits, shift), byte),
+                      bytes, at, access.getInBounds());
+      continue;
+    }
+    Value part = b.createOrFold<arith::ExtUIOp>(
+        whole, LoadOp::create(b, bytes, at, access.getInBounds()));
+    bits = b.either(bits, b.binary<arith::ShLIOp>(part, shift));
+  }
+  if (!store)
+    access->getResult(0).replaceAllUsesWith(
+        b.createOrFold<arith::BitcastOp>(getValueType(type), bits));
+  access.erase();
 }
 
 static LogicalResult confineByteAtomics(KernelOp kernel) {
@@ -155,6 +221,14 @@ static LogicalResult confineByteAtomics(KernelOp kernel) {
       reportSynchronous(copy.getLoc(), copy.getDest(),
                         "atomics update the bytes that it copies");
     expandToLoadAndStore(copy);
+  }
+
+  for (const Access &access : findExposed(kernel)) {
+    if (isOnByte(access))
+      continue;
+    if (failed(requireSizes(access.getElement())))
+      return failure();
+    splitIntoBytes(access.getElement());
   }
 
   for (const Access &access : findExposed(kernel)) {

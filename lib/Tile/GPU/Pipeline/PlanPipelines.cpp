@@ -62,7 +62,12 @@ static int64_t chooseStages(PipelinedOp loop, ArrayRef<Producer> producers) {
   if (loop.getStages() == 1) {
     int64_t secondBlock =
         room > limit / 2 ? (limit + Architecture::reservedSharedBytes) / 2 : 0;
-    return stageBytes <= room - secondBlock ? 2 : 1;
+    if (stageBytes <= room - secondBlock)
+      return 2;
+    reportMissed(loop.getLoc(), "pipeline",
+                 "this loop copies nothing ahead: it has one stage, and a "
+                 "second would take too much shared memory");
+    return 1;
   }
   int64_t stages = std::clamp<int64_t>(
       1 + room / std::max<int64_t>(stageBytes, 1), 1, loop.getStages());
