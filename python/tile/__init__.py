@@ -1,10 +1,10 @@
 """Tile: a compiler for kernels written as operations on tiles."""
 
 import importlib
+import os
 from typing import Any
 
 from tile.cache import clear_cache, disable_cache, enable_cache, is_cache_enabled
-from tile.compat import expose_shims as _expose_shims
 from tile.compiler import JITKernel, compile, lower, par_compile
 from tile.errors import TileError, TileWarning
 from tile.jit import jit
@@ -44,7 +44,8 @@ _DEFERRED = {
     "Layout": "layout",
 }
 
-_expose_shims()
+# A TileLang file also works with the package's name replaced, as in `import tile.carver`.
+__path__.append(os.path.join(__path__[0], "compat"))
 
 
 def set_log_level(level: int | str) -> None:
@@ -58,6 +59,7 @@ def __getattr__(name: str) -> Any:
     """Imports a submodule, such as `tile.testing`, when it or a part of it is first named."""
     if name in _DEFERRED:
         return getattr(importlib.import_module(f"{__name__}.{_DEFERRED[name]}"), name)
-    if module := _find_submodule(__name__, name):
+    compat = importlib.import_module(f"{__name__}.compat").__name__
+    if module := _find_submodule(compat, name) or _find_submodule(__name__, name):
         return module
     raise _refuse_name(__name__, name, [*__all__, *_DEFERRED])

@@ -51,7 +51,8 @@ static SmallVector<std::pair<Operation *, Value>> getReads(Evaluator &evaluator,
                                                            Operation *write) {
   SmallVector<std::pair<Operation *, Value>> reads;
   for (Value operand : write->getOperands()) {
-    if (isa<ShapedType>(operand.getType()))
+    // A copy's padding and a GEMM's flag are not what it mostly writes.
+    if (isa<ShapedType>(operand.getType()) || isa<CopyOp, GemmOp>(write))
       continue;
     SmallVector<LoadOp> loads;
     findLoads(evaluator, operand, loads, keepsDifferences);

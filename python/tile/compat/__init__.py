@@ -1,7 +1,7 @@
 """Lets files written for TileLang import Tile under TileLang's names.
 
-The modules in this package exist only because TileLang has them. `tilelang.carver` and
-`tile.carver` are both `tile.compat.carver`, so a file also works with the package's name replaced.
+The modules in this package exist only because TileLang has them. `tilelang.carver` is
+`tile.compat.carver`. They define no types and hold no state, since `tile.carver` loads them again.
 """
 
 import importlib
@@ -48,12 +48,6 @@ _LACKING = (
 
 class UnsupportedModule(TileError, ModuleNotFoundError):
     """Also a `ModuleNotFoundError`, for files that try one release's module and then another's."""
-
-
-def expose_shims() -> None:
-    """Makes `import tile.carver`, and the like, give the modules of this package."""
-    for shim in _SHIMS:
-        _Alias.add(f"tile.{shim}", shim)
 
 
 def install() -> None:

@@ -16,6 +16,9 @@ TILE = re.compile(r"^(.* = (?:\(\w+\*\))?)(?:scratch|&scratch\[(\d+)\]);", re.M)
 
 def separate_tiles(source):
     def rewrite(function):
+        # Blocks that wait for each other have their tiles at run-time offsets.
+        if re.search(r"&scratch\[\D", function[0]):
+            return function[0]
         launch = re.search(rf"tile_launch\({function[1]}_task,[^;]*\s(\d+),\s+-?\d+\);", source)
         starts = [int(offset or 0) for _, offset in TILE.findall(function[0])]
 
