@@ -227,7 +227,7 @@ print(y.is_cuda, torch.equal(y, 2 * x), torch.equal(x.grad, 2 * x))
     assert result.stdout == "True True True\n", result.stderr
 
 
-def test_a_shim_is_one_module_under_each_of_its_names(tmp_path):
+def test_a_shim_has_each_of_its_names(tmp_path):
     (tmp_path / "script.py").write_text("""
 import importlib
 import tile
@@ -237,7 +237,10 @@ names = "carver.arch.driver contrib.nvcc engine.param testing tileop.base tvm.ti
 first = {name: importlib.import_module(f"tile.{name}") for name in names.split()}
 tile.compat.install()
 for name, module in first.items():
-    assert module.__name__ == f"tile.compat.{name}"
-    assert importlib.import_module(f"tilelang.{name}") is module
+    shim = importlib.import_module(f"tile.compat.{name}")
+    assert importlib.import_module(f"tilelang.{name}") is shim and module.__file__ == shim.__file__
+    # It is loaded twice, so a type of its own would be two types.
+    types = [(key, value) for key, value in vars(shim).items() if isinstance(value, type)]
+    assert all(getattr(module, key) is value for key, value in types)
 """)
     subprocess.run([sys.executable, tmp_path / "script.py"], check=True)
