@@ -178,3 +178,23 @@ func.func @asynchronous_copy(%X: memref<64xi32>, %Y: memref<64xi32>) {
   }
   return
 }
+
+// CHECK-LABEL: @loop_of_a_partition
+// CHECK: scf.for
+// CHECK-NEXT: tile.barrier
+func.func @loop_of_a_partition(%X: memref<128xi32>, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  tile.kernel (%b) in (1) threads(128) {
+    tile.partition warps(0 to 2) {
+      tile.store %b, %X[%b] : memref<128xi32>
+      scf.for %k = %c0 to %n step %c1 : i32 {
+        tile.barrier
+        tile.parallel (%i) in (128) {
+          tile.store %k, %X[%i] : memref<128xi32>
+        } {tile.layout = #lanes}
+      }
+    }
+  }
+  return
+}

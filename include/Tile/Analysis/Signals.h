@@ -70,6 +70,9 @@ public:
   /// The compiler has no barrier for just those threads, so this one must
   /// serve.
   bool ordersItsRole(Operation *op);
+  /// A wait between `role` and threads that are outside it, but in the same
+  /// partition. Null if none can be shown.
+  Operation *findWaitForNeighbours(Block *role);
 
 private:
   /// Two ops that must be in one handoff, in the order of the text.
@@ -77,6 +80,8 @@ private:
     Operation *from;
     Operation *to;
     bool isContended;
+    /// Whether `from` waits for a flag that no other trip or block can set.
+    bool isCertain = false;
   };
 
   void addLinks(const WaitLoop &wait);
@@ -88,6 +93,7 @@ private:
                                        Block *from);
   bool canComplete(ArrayRef<Operation *> ops, Block *from);
   bool isSelfContained(Operation *op);
+  bool actsAsOne(PartitionOp role);
   void findHandoffs(Block *block);
 
   KernelOp kernel;

@@ -32,6 +32,10 @@ SmallVector<WaitLoop, 0> findWaitLoops(KernelOp kernel);
 /// Whether `op` is an atomic that leaves its element as it is.
 bool isAtomicLoad(Operation *op);
 
+/// The atomic that takes back what `poll` has added before its loop tries
+/// again, as at a semaphore, or null.
+Operation *findUndo(Operation *poll);
+
 /// Whether `poll` can see `write` only from its own block.
 bool staysInBlock(KernelOp kernel, const Access &poll, const Access &write);
 

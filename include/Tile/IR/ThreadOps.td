@@ -34,7 +34,7 @@ def Tile_PartitionOp : Tile_Op<"partition", [Tile_InKernel, Tile_PerThread,
 
     ```mlir
     tile.partition warps(0 to 4) role("producer") {
-      tile.copy %rows, %stage : memref<16x64xf16> to memref<16x64xf16, #tile.scope<shared>>
+      tile.copy %rows to %stage : memref<16x64xf16> to memref<16x64xf16, #tile.scope<shared>>
       tile.barrier id(1) threads(256)
     }
     tile.partition warps(4 to 8) role("consumer") {

@@ -29,8 +29,9 @@ void demoteResults(Operation *op);
 void rewriteAsBranch(PartitionOp op, Value thread = {});
 
 /// Brings all of a partition's threads to each barrier and collective op that
-/// any of them reaches. Early exits must be lowered.
-void converge(KernelOp kernel);
+/// any of them reaches. Early exits must be lowered. Fails, with a diagnostic,
+/// if some of them cannot come, because they must answer a signal first.
+LogicalResult converge(KernelOp kernel);
 
 } // namespace mlir::tile
 

@@ -21,6 +21,7 @@ add_tile_library(TileAnalysis
   ThreadSets.cpp
   Uniformity.cpp
   WaitLoops.cpp
+  WarpUniformity.cpp
 
   LINK
   TileIR

@@ -5,8 +5,7 @@
 // 2. Cut each block's statements wherever no link crosses, and the barriers on
 //    both sides of the cut can complete among themselves.
 // 3. What is left uncut is a handoff, unless it is one op whose regions can
-// each
-//    be cut on their own.
+//    each be cut on their own.
 //
 //===----------------------------------------------------------------------===//
 
@@ -121,6 +120,38 @@ static bool admitsInTurn(const WaitLoop &wait, const Uniformity &uniformity) {
          });
 }
 
+/// Whether `poll` takes what it waits for. Nothing else changes a flag only to
+/// read it, except a minimum or a maximum that stands in for a load.
+static bool takesLock(Operation *poll) {
+  Combiner combiner = cast<AtomicOp>(poll).getCombiner();
+  return !isAtomicLoad(poll) && combiner != Combiner::Min &&
+         combiner != Combiner::Max;
+}
+
+/// Whether the statements from that of `first` to that of `last` are per-thread
+/// code that shares nothing but tensors.
+static bool usesOnlyTensors(Operation *first, Operation *last) {
+  auto usesTiles = [](Operation *op) {
+    return contains(op, [](Operation *inner) {
+      return inner->hasTrait<Collective>() || isBlockBarrier(inner) ||
+             (inner->getNumRegions() == 0 &&
+              llvm::any_of(getAccesses(inner), [](const Access &access) {
+                return getScope(access.storage) != Scope::Global &&
+                       getScope(access.storage) != Scope::Local;
+              }));
+    });
+  };
+  Operation *parent = findCommonParent(first, last);
+  return !usesTiles(findChild(parent, first)) &&
+         !usesTiles(findChild(parent, last)) &&
+         !anyBetween(first, last, usesTiles);
+}
+
+static bool isInLoop(Operation *op) {
+  return isa<LoopLikeOpInterface>(op) ||
+         op->getParentOfType<LoopLikeOpInterface>();
+}
+
 void Signals::addLinks(const WaitLoop &wait) {
   const Uniformity &uniformity = partitions->getUniformity();
   Operation *loop = wait.loop;
@@ -137,29 +168,46 @@ void Signals::addLinks(const WaitLoop &wait) {
       return !uniformity.isVarying(atom) && isDefinedOutside(atom, loop) &&
              atom.getParentRegion()->isAncestor(signal->getParentRegion());
     };
-    if (loop->isAncestor(signal) || write.isAtomic() != hasAtomics ||
-        areDisjoint(analysis, poll, write, isShared))
+    if (loop->isAncestor(signal) || write.isAtomic() != hasAtomics)
       continue;
-
     const ThreadSet &senders = getActors(signal);
     ThreadSet others = subtract(senders, waiters);
+    bool repeats = isInLoop(findCommonParent(loop, signal));
+    if (areDisjoint(analysis, poll, write, isShared)) {
+      // Only another trip, or another block, can answer.
+      maySkew |= repeats && others.any() && staysInBlock(kernel, poll, write);
+      continue;
+    }
+
     Block *role = uniformity.findDivergence(loop);
     bool mayBeOthers = waiters.count() > 1 && isUncertain(loop) &&
                        !role->findAncestorOpInBlock(*signal);
     // A flag that the same threads wait for and set is meant for other blocks,
-    // if they can see it.
-    bool isContended = waiters.count() > 1 && waiters.anyCommon(senders) &&
-                       !mayBeOthers && staysInBlock(kernel, poll, write) &&
-                       admitsInTurn(wait, uniformity);
-    if (others.none() && !mayBeOthers && !isContended)
+    // if they can see it. But a lock is not, nor are the flags of threads that
+    // hand each other elements of tensors, as in a triangular solve.
+    bool takesTurns = waiters.count() > 1 && waiters.anyCommon(senders) &&
+                      admitsInTurn(wait, uniformity);
+    bool passesTensors = comesFirst(loop, signal) &&
+                         !(mayBeOthers && isUncertain(signal)) &&
+                         usesOnlyTensors(loop, signal);
+    bool isContended =
+        takesTurns &&
+        (passesTensors || (!mayBeOthers && (staysInBlock(kernel, poll, write) ||
+                                            takesLock(poll.op))));
+    if (others.none() && !mayBeOthers && !isContended) {
+      // Even so, one of the block's own threads may be the one to answer.
+      if (takesTurns && comesFirst(loop, signal) &&
+          !anyBetween(loop, signal, isBlockBarrier)) {
+        maySkew = true;
+        waitsForLane |= meetInWarp(waiters, senders);
+      }
       continue;
+    }
 
     polls.insert(poll.op);
     releases.insert(signal);
     if (!comesFirst(loop, signal)) {
-      Operation *parent = findCommonParent(loop, signal);
-      maySkew |= isa<LoopLikeOpInterface>(parent) ||
-                 parent->getParentOfType<LoopLikeOpInterface>();
+      maySkew |= repeats;
       continue;
     }
     // All threads come to what lies between, so the wait is over by then.
@@ -169,9 +217,19 @@ void Signals::addLinks(const WaitLoop &wait) {
         meetInWarp(waiters, others) ||
         ((isContended || mayBeOthers) && meetInWarp(waiters, senders));
     maySkew = true;
-    if (!anyBetween(loop, signal,
-                    [](Operation *op) { return op->hasTrait<Collective>(); }))
-      links.push_back({loop, signal, isContended});
+    // The same is likely of a collective op, unless nothing else can answer.
+    bool isOnlyAnswer =
+        !repeats && getScope(poll.storage) != Scope::Global &&
+        llvm::none_of(llvm::make_second_range(wait.signals),
+                      [&](const Access &other) {
+                        return other.isAtomic() && other.op != signal;
+                      });
+    if (isOnlyAnswer || !anyBetween(loop, signal, [](Operation *op) {
+          return op->hasTrait<Collective>();
+        }))
+      links.push_back(
+          {loop, signal, isContended,
+           !isContended && !repeats && staysInBlock(kernel, poll, write)});
   }
 }
 
@@ -384,15 +442,27 @@ bool Signals::shareHandoff(Operation *earlier, Operation *later,
          (!loop || handoff->contains(loop));
 }
 
+/// Whether the threads of `role` signal only those outside it, so that a
+/// barrier for all of them is safe anywhere.
+bool Signals::actsAsOne(PartitionOp role) {
+  return !waitsForLane && llvm::none_of(links, [&](const Link &link) {
+    return role->isAncestor(link.from) && role->isAncestor(link.to);
+  }) && llvm::none_of(barriers, [&](Operation *barrier) {
+    return role->isAncestor(barrier) &&
+           partitions->getUniformity().findDivergence(barrier) !=
+               role.getBody();
+  });
+}
+
 bool Signals::isAuthorsToOrder(Operation *earlier, Operation *later) {
   auto isCollective = [](Operation *op) {
     return op->hasTrait<Collective>() || op->getParentOfType<ParallelOp>();
   };
-  if (!getActors(earlier).anyCommon(getActors(later)) ||
-      (findHandoff(earlier)->isContended && !isCollective(earlier) &&
-       !isCollective(later)))
+  if (findHandoff(earlier)->isContended && !isCollective(earlier) &&
+      !isCollective(later))
     return true;
-  // Roles that data chooses are branches that each signal or wait.
+  // Roles within a role, and those that data chooses, are branches that each
+  // signal or wait.
   auto findRole = [&](Operation *op, Operation *other) {
     Block *role = nullptr;
     for (; !op->getBlock()->findAncestorOpInBlock(*other);
@@ -404,7 +474,12 @@ bool Signals::isAuthorsToOrder(Operation *earlier, Operation *later) {
   };
   Block *first = findRole(earlier, later);
   Block *second = findRole(later, earlier);
-  return first && second && (isUncertain(first) || isUncertain(second));
+  if (getActors(earlier).anyCommon(getActors(later)))
+    return first && second && (isUncertain(first) || isUncertain(second));
+  auto role = later->getParentOfType<PartitionOp>();
+  while (role && !role->isAncestor(earlier))
+    role = role->getParentOfType<PartitionOp>();
+  return (first && second) || !role || !actsAsOne(role);
 }
 
 PartitionOp Signals::findPartitionOfBoth(Operation *earlier, Operation *later) {
@@ -420,22 +495,12 @@ bool Signals::speaksForPartition(Operation *earlier, Operation *later,
   bool acquires = polls.contains(earlier) && !isa<CombineOpInterface>(later);
   bool publishes =
       releases.contains(later) && !isa<CombineOpInterface>(earlier);
-  if ((!acquires && !publishes) || waitsForLane)
+  if (!acquires && !publishes)
     return false;
   // The barrier must stand where all of one role come, and no other role.
   auto role = place->getParentOfType<PartitionOp>();
-  auto isInRole = [&](Operation *op) {
-    return partitions->getUniformity().findDivergence(op) == role.getBody();
-  };
-  if (!role || !role->isAncestor(earlier) || !isInRole(place) ||
-      llvm::any_of(links,
-                   [&](const Link &link) {
-                     return role->isAncestor(link.from) &&
-                            role->isAncestor(link.to);
-                   }) ||
-      llvm::any_of(barriers, [&](Operation *barrier) {
-        return role->isAncestor(barrier) && !isInRole(barrier);
-      }))
+  if (!role || !role->isAncestor(earlier) || !actsAsOne(role) ||
+      partitions->getUniformity().findDivergence(place) != role.getBody())
     return false;
   const ThreadSet &before = getActors(earlier);
   const ThreadSet &after = getActors(later);
@@ -457,8 +522,61 @@ bool Signals::isWaitedOver(Operation *op) {
 
 bool Signals::ordersItsRole(Operation *op) {
   auto barrier = dyn_cast<BarrierOp>(op);
-  if (!barrier || !barrier.getThreads() || !findHandoff(op))
+  if (!barrier || !findHandoff(op))
     return false;
-  Block *role = partitions->getUniformity().findDivergence(op);
-  return role && !isa<PartitionOp>(role->getParentOp());
+  const Uniformity &uniformity = partitions->getUniformity();
+  // A warp's barrier serves only where a better one would deadlock.
+  for (Block *role = uniformity.findDivergence(op);
+       role && !isa<PartitionOp>(role->getParentOp());
+       role = uniformity.findDivergence(role->getParentOp()))
+    if (barrier.getThreads() ||
+        (barrier.getWarp() && findWaitForNeighbours(role)))
+      return true;
+  return false;
+}
+
+/// The threads of the warps that `threads` has a lane of.
+static int64_t countWholeWarps(const ThreadSet &threads) {
+  llvm::SmallDenseSet<unsigned> warps;
+  for (unsigned thread : threads.set_bits())
+    warps.insert(thread / warpSize);
+  return static_cast<int64_t>(warps.size()) * warpSize;
+}
+
+Operation *Signals::findWaitForNeighbours(Block *role) {
+  Operation *owner = role->getParentOp();
+  const Handoff *handoff = findHandoff(owner);
+  if (!handoff)
+    return nullptr;
+  const ThreadSet &own = sets.get(role).threads;
+  ThreadSet around = getThreadSet(kernel, Partition::around(owner));
+  auto isInside = [&](Operation *op) {
+    return role->findAncestorOpInBlock(*op) != nullptr;
+  };
+  auto isNeighbours = [&](Operation *op) {
+    return !isInside(op) && handoff->contains(op) &&
+           subtract(sets.getThreads(op), own).anyCommon(around);
+  };
+  auto isInOtherArm = [&](Operation *op) {
+    return isa<scf::IfOp>(owner) && owner->isAncestor(op) && !isInside(op);
+  };
+  for (Operation *op : llvm::make_filter_range(barriers, isInside)) {
+    auto barrier = dyn_cast<BarrierOp>(op);
+    int64_t needed = barrier ? *barrier.getThreads() : 0;
+    // Two arms cannot each have more than half of the threads.
+    for (Operation *other : barriers)
+      if (getChannel(other) == getChannel(op) &&
+          ((isNeighbours(other) && needed > countWholeWarps(own)) ||
+           (isInOtherArm(other) && isUncertain(role) &&
+            2 * needed > countWholeWarps(sets.getThreads(owner)))))
+        return op;
+  }
+  auto leadsOut = [&](Operation *inner, Operation *outer) {
+    return isInside(inner) && (isNeighbours(outer) || isInOtherArm(outer));
+  };
+  for (const Link &link : links)
+    if (link.isCertain &&
+        (leadsOut(link.from, link.to) || leadsOut(link.to, link.from)))
+      return link.from;
+  return nullptr;
 }

@@ -64,14 +64,36 @@ bool tile::staysInBlock(KernelOp kernel, const Access &poll,
          staysInIteration(analysis, poll, write, kernel);
 }
 
+static std::optional<int64_t> getIncrement(Operation *op) {
+  auto update = dyn_cast<CombineOpInterface>(op);
+  return update && update.getCombiner() == Combiner::Add
+             ? getConstantIntValue(update.getValue())
+             : std::nullopt;
+}
+
+Operation *tile::findUndo(Operation *poll) {
+  auto loop = poll->getParentOfType<scf::WhileOp>();
+  std::optional<int64_t> step = getIncrement(poll);
+  if (!loop || step.value_or(0) == 0)
+    return nullptr;
+  auto taken = cast<AccessOpInterface>(poll);
+  for (AccessOpInterface other : collect<AccessOpInterface>(loop))
+    if (getIncrement(other) == -*step &&
+        other.getBuffer() == taken.getBuffer() &&
+        llvm::equal(other.getIndices(), taken.getIndices()))
+      return other;
+  return nullptr;
+}
+
 /// Counting up gives a new value each time, as when a loop draws work from a
-/// queue, so that is no poll.
+/// queue, so that is no poll unless it is taken back.
 static bool isPoll(Operation *op) {
   auto atomic = dyn_cast<AtomicOp>(op);
   return atomic && !atomic.use_empty() &&
          getScope(atomic.getBuffer()) != Scope::Local &&
          (atomic.getCombiner() != Combiner::Add ||
-          getConstantIntValue(atomic.getValue()).value_or(0) <= 0);
+          getConstantIntValue(atomic.getValue()).value_or(0) <= 0 ||
+          findUndo(op));
 }
 
 SmallVector<WaitLoop, 0> tile::findWaitLoops(KernelOp kernel) {

@@ -464,6 +464,42 @@ static LogicalResult checkShares(StoreOp store, ArrayRef<Access> accesses) {
   return error;
 }
 
+/// Refuses a fragment that two roles, side by side, each set whole and then
+/// read. Each takes it for registers of its own, but it is one tile.
+static LogicalResult checkRoles(ArrayRef<Access> accesses,
+                                const Signals &signals) {
+  ThreadSets sets;
+  auto startsOwnUse = [&](const Access &write) {
+    const Handoff *handoff = signals.findHandoff(write.op);
+    if (!handoff || write.reads || !write.op->hasTrait<Collective>() ||
+        write.region != write.storage ||
+        getScope(write.storage) != Scope::Fragment)
+      return false;
+    SmallVector<Access> own =
+        llvm::filter_to_vector(accesses, [&](const Access &use) {
+          return use.storage == write.storage && handoff->contains(use.op) &&
+                 sets.getThreads(use.op).anyCommon(sets.getThreads(write.op));
+        });
+    return !own.empty() && own.front().op == write.op &&
+           llvm::any_of(own, [](const Access &use) { return use.reads; });
+  };
+  SmallVector<Access> starts = llvm::filter_to_vector(accesses, startsOwnUse);
+  for (auto [place, later] : llvm::enumerate(starts))
+    for (const Access &earlier : ArrayRef(starts).take_front(place)) {
+      if (earlier.storage != later.storage ||
+          !signals.shareHandoff(earlier.op, later.op, /*loop=*/nullptr))
+        continue;
+      InFlightDiagnostic error =
+          emitError(later.op->getLoc())
+          << "data race: two roles both overwrite "
+          << describe(later.storage, "a fragment")
+          << ", which is one tile for the block; give each role its own";
+      error.attachNote(earlier.op->getLoc()) << "the other role does so here";
+      return error;
+    }
+  return success();
+}
+
 /// Barriers order the statements of a block, so each store is taken alone.
 static LogicalResult checkThreads(IndexAnalysis &analysis, KernelOp kernel) {
   if (kernel.getThreadCount() == 1)
@@ -482,7 +518,7 @@ static LogicalResult checkThreads(IndexAnalysis &analysis, KernelOp kernel) {
     if (failed(RaceFinder(analysis, kernel, Party::Threads, {}, store).run()) ||
         failed(checkShares(cast<StoreOp>(store.op), accesses)))
       return failure();
-  return success();
+  return checkRoles(accesses, signals);
 }
 
 namespace {

@@ -11,7 +11,6 @@ add_tile_library(TileGPU
   Distribute/OutlineKernels.cpp
   Distribute/Reductions.cpp
   Distribute/Trend.cpp
-  Distribute/WarpUniformity.cpp
   Layout/AccessCost.cpp
   Layout/Anchors.cpp
   Layout/AssignLayouts.cpp

@@ -18,7 +18,7 @@
 #include "OwnedLoops.h"
 #include "ThreadTable.h"
 #include "Tile/Analysis/Inputs.h"
-#include "Tile/Analysis/ThreadSets.h"
+#include "Tile/Analysis/Signals.h"
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
@@ -50,6 +50,7 @@ private:
   LogicalResult visitLoop(ParallelOp loop);
   void shareMap(ParallelOp loop, ArrayRef<AccessOpInterface> uses);
   bool observesThreads(ParallelOp loop);
+  Operation *findRunTimeChoice(ParallelOp loop, const ThreadSet &owners);
   LogicalResult addOwnedLoop(const LoopNest &nest, ThreadMapOp map,
                              ValueRange indices);
   template <typename Op>
@@ -134,6 +135,35 @@ bool MapPropagation::observesThreads(ParallelOp loop) {
          });
 }
 
+/// An op that may keep some of `owners` from `loop` while other threads reach
+/// it, in a way that thread sets do not show. Null if there is none.
+Operation *MapPropagation::findRunTimeChoice(ParallelOp loop,
+                                             const ThreadSet &owners) {
+  ThreadSets sets;
+  Partitions partitions(kernel);
+  for (Block *block = loop->getBlock(); block != kernel.getBody();
+       block = block->getParentOp()->getBlock())
+    if (Operation *owner = block->getParentOp();
+        partitions.diverges(owner) &&
+        (!isa<scf::IfOp>(owner) ||
+         llvm::any_of(sets.get(block).rest, [&](const Test &test) {
+           return uniformity.isVarying(test.condition);
+         })))
+      return owner;
+  for (LeaveOp exit : collect<LeaveOp>(kernel)) {
+    Block *left = exit.getLabel().getParentBlock();
+    auto repeat = exit->getParentOfType<LoopLikeOpInterface>();
+    Block *choice = uniformity.findDivergence(exit, left);
+    if (!loop->isAncestor(exit) && left->findAncestorOpInBlock(*loop) &&
+        choice && !choice->findAncestorOpInBlock(*loop) &&
+        sets.getThreads(exit).anyCommon(owners) &&
+        (comesFirst(exit, loop) || (repeat && repeat->isAncestor(loop) &&
+                                    left->findAncestorOpInBlock(*repeat))))
+      return exit;
+  }
+  return nullptr;
+}
+
 /// Whether `op` takes a value from other threads, which must run it together.
 static bool exchangesValues(Operation *op) {
   return op->getNumResults() != 0 && getSynchronization(op).isRendezvous;
@@ -178,6 +208,16 @@ LogicalResult MapPropagation::addOwnedLoop(const LoopNest &nest,
         return emitError(loop.getLoc())
                << "the layout gives an iteration to thread " << thread
                << ", which does not reach this loop";
+  ThreadSet owners(entering.size());
+  owners.set(first, std::min<int64_t>(first + table->getThreadCount(),
+                                      entering.size()));
+  if (Operation *choice = findRunTimeChoice(nest.front(), owners)) {
+    InFlightDiagnostic error =
+        emitError(loop.getLoc(), "the layout gives each iteration to one "
+                                 "thread, which may not reach this loop");
+    error.attachNote(choice->getLoc()) << "this keeps some threads out";
+    return error;
+  }
   owned.push_back({nest, map, indices, first, table->getThreadCount()});
   return success();
 }

@@ -40,7 +40,7 @@ namespace {
 class BarrierPlacer {
 public:
   BarrierPlacer(KernelOp kernel, ArrayRef<Value> threadIds)
-      : kernel(kernel), uniformity(kernel), hazards(uniformity, threadIds),
+      : kernel(kernel), partitions(kernel), hazards(uniformity, threadIds),
         signals(kernel), isGPU(TargetAttr::lookup(kernel).isGPU()) {}
 
   void run() {
@@ -63,7 +63,8 @@ private:
   SmallVector<PendingAccess> visitRegions(Operation *op);
 
   KernelOp kernel;
-  Uniformity uniformity;
+  Partitions partitions;
+  const Uniformity &uniformity = partitions.getUniformity();
   Hazards hazards;
   Signals signals;
   bool isGPU;
@@ -119,7 +120,7 @@ SmallVector<Access> BarrierPlacer::getSharedAccesses(Operation *op) const {
 /// The first barrier that every trip passes, if `op` is a loop with one.
 Operation *BarrierPlacer::findTripBarrier(Operation *op) const {
   auto loop = dyn_cast<scf::ForOp>(op);
-  if (!loop || uniformity.isDivergent(loop.getBody()))
+  if (!loop || !partitions.find(loop.getBody()))
     return nullptr;
   auto barrier = llvm::find_if(
       *loop.getBody(), [](Operation &inner) { return isBlockBarrier(&inner); });

@@ -72,7 +72,9 @@ Raiser::Raiser(KernelOp kernel) : kernel(kernel), partitions(kernel) {
 }
 
 /// With `flattens`, an arm that only branches again, as an `elif` does, gives
-/// its own arms instead. What their tests need moves to before `root`.
+/// its own arms instead. What their tests need moves to before `root`. But a
+/// partition that signals nowhere stays whole, so that its branches are
+/// ordered.
 void Raiser::gatherArms(scf::IfOp branch, ArrayRef<Test> path, bool flattens,
                         Operation *root, SmallVector<Arm> &arms) {
   auto isBranch = [&](Operation &op) {
@@ -85,7 +87,14 @@ void Raiser::gatherArms(scf::IfOp branch, ArrayRef<Test> path, bool flattens,
     auto ops = region.front().without_terminator();
     SmallVector<Test> tests(path);
     tests.push_back({branch.getCondition(), region.getRegionNumber() == 0});
-    if (!flattens || !llvm::all_of(ops, [&](Operation &op) {
+    auto staysWhole = [&] {
+      Arm arm{&region.front(), tests, std::nullopt};
+      choosePartition(arm, Partition::around(root), /*isInHandoff=*/true);
+      return arm.isWhole && llvm::count_if(ops, isBranch) > 1 &&
+             llvm::none_of(ops,
+                           [](Operation &op) { return signalsOthers(&op); });
+    };
+    if (!flattens || staysWhole() || !llvm::all_of(ops, [&](Operation &op) {
           return isBranch(op) || isPure(&op);
         })) {
       arms.push_back({&region.front(), tests, std::nullopt});

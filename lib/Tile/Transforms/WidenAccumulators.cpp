@@ -12,7 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Accesses.h"
-#include "Tile/Analysis/Uniformity.h"
+#include "Tile/Analysis/Signals.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
@@ -64,57 +64,125 @@ static void redirect(AccessOpInterface op, Value wide) {
   op.erase();
 }
 
-/// Sends `run` to a tile of f32, which lives around it in `block`.
-static void sumInFloat32(AllocOp tile, ArrayRef<Access> run, Block &block) {
-  KernelBuilder b(block.findAncestorOpInBlock(*run.front().op));
+namespace {
+
+/// Consecutive ops of one block, and their accesses to one tile.
+struct Run {
+  Operation *first = nullptr;
+  Operation *last = nullptr;
+  SmallVector<Access> accesses;
+
+  Run() = default;
+  Run(AllocOp tile, Operation *first, Operation *last)
+      : first(first), last(last) {
+    for (Operation &op :
+         llvm::make_range(first->getIterator(), ++last->getIterator()))
+      for (const Access &access : getAccesses(&op))
+        if (access.storage == tile)
+          accesses.push_back(access);
+  }
+
+  bool contributes() const { return llvm::any_of(accesses, isContribution); }
+  bool canWiden() const {
+    return contributes() && llvm::all_of(accesses, canRedirect);
+  }
+  /// Whether `block` has all of the accesses, or else all of the writes.
+  bool isInside(Block &block, bool onlyWrites = false) const {
+    return llvm::all_of(accesses, [&](const Access &use) {
+      return (onlyWrites && !use.writes) ||
+             block.findAncestorOpInBlock(*use.op);
+    });
+  }
+};
+
+class Widener {
+public:
+  explicit Widener(KernelOp kernel) : uniformity(kernel), signals(kernel) {}
+
+  /// Finds the runs of ops in `block` that contribute to `tile`.
+  void visit(AllocOp tile, Block &block);
+
+private:
+  bool holdsAllWriters(Block &block, AllocOp tile);
+  bool showsToOtherRoles(Operation *op, AllocOp tile);
+
+  Uniformity uniformity;
+  Signals signals;
+};
+
+} // namespace
+
+/// Sends `run` to a tile of f32, which lives around it.
+static void sumInFloat32(AllocOp tile, const Run &run) {
+  KernelBuilder b(run.first);
   Value wide = b.alloc(tile.getType().getShape(), b.getF32Type(),
                        Scope::Fragment, describe(tile, "sum") + "_wide");
   wide.getDefiningOp<AllocOp>().setLayoutAttr(tile.getLayoutAttr());
   CopyOp::create(b, tile, wide, CombinerAttr());
-  b.setInsertionPointAfter(block.findAncestorOpInBlock(*run.back().op));
+  b.setInsertionPointAfter(run.last);
   CopyOp::create(b, wide, tile, CombinerAttr());
-  for (const Access &access : run)
+  for (const Access &access : run.accesses)
     redirect(access.getElement(), wide);
 }
 
-static SmallVector<Access> getAccessesTo(AllocOp tile, Operation *root) {
-  SmallVector<Access> accesses = getAccesses(root);
-  llvm::erase_if(accesses,
-                 [&](const Access &use) { return use.storage != tile; });
-  return accesses;
-}
-
-/// Whether no thread can be using `tile` elsewhere while some are in `block`.
-static bool holdsAllThreads(Block &block, AllocOp tile,
-                            const Uniformity &uniformity) {
+/// Whether no thread can be using `tile` elsewhere while some are in `block`,
+/// except to read it when they signal.
+bool Widener::holdsAllWriters(Block &block, AllocOp tile) {
+  if (const Handoff *handoff = signals.findHandoff(block.getParentOp());
+      handoff && !uniformity.findDivergence(handoff->first, tile->getBlock()) &&
+      Run(tile, handoff->first, handoff->last)
+          .isInside(block, /*onlyWrites=*/true))
+    return true;
   return !uniformity.findDivergence(&block.front(), tile->getBlock()) ||
-         llvm::all_of(getAccessesTo(tile, tile->getParentOp()),
-                      [&](const Access &use) {
-                        return block.findAncestorOpInBlock(*use.op);
-                      });
+         Run(tile, tile->getParentOp(), tile->getParentOp()).isInside(block);
 }
 
-/// Finds the runs of ops in `block` that contribute to `tile`.
-static void widenRuns(AllocOp tile, Block &block,
-                      const Uniformity &uniformity) {
-  SmallVector<Access> run;
+/// Whether another role may read `tile` during `op`, so that no run may span
+/// it.
+bool Widener::showsToOtherRoles(Operation *op, AllocOp tile) {
+  const Handoff *handoff = signals.findHandoff(op);
+  if (!handoff)
+    return false;
+  Run all(tile, handoff->first, handoff->last);
+  if (op->getBlock() == handoff->first->getBlock())
+    return !all.accesses.empty() && !isa<ParallelOp>(op);
+  return signalsOthers(op) && !all.isInside(*op->getBlock());
+}
+
+void Widener::visit(AllocOp tile, Block &block) {
+  Run run;
   auto endRun = [&] {
-    if (!run.empty())
-      sumInFloat32(tile, run, block);
-    run.clear();
+    if (run.first)
+      sumInFloat32(tile, run);
+    run = Run();
   };
-  for (Operation &op : block) {
-    SmallVector<Access> accesses = getAccessesTo(tile, &op);
-    bool contributes = llvm::any_of(accesses, isContribution);
-    if (contributes && llvm::all_of(accesses, canRedirect))
-      llvm::append_range(run, accesses);
-    else if (!accesses.empty())
+  auto extendRun = [&](const Run &next) {
+    run.first = run.first ? run.first : next.first;
+    run.last = next.last;
+    llvm::append_range(run.accesses, next.accesses);
+  };
+  for (Operation *op = &block.front(); op; op = op->getNextNode()) {
+    // A copy for all threads can stand around a handoff, but not inside it.
+    if (const Handoff *handoff = signals.findHandoff(op);
+        handoff && handoff->first == op)
+      if (Run all(tile, op, handoff->last); all.canWiden()) {
+        extendRun(all);
+        op = all.last;
+        continue;
+      }
+    Run own(tile, op, op);
+    bool isShown = showsToOtherRoles(op, tile);
+    if (own.canWiden() && !isShown) {
+      extendRun(own);
+      continue;
+    }
+    if (!own.accesses.empty() || isShown)
       endRun();
-    if (contributes && run.empty() && !isa<ParallelOp>(op))
-      for (Region &region : op.getRegions())
+    if (own.contributes() && !isa<ParallelOp>(op))
+      for (Region &region : op->getRegions())
         for (Block &inner : region)
-          if (!inner.empty() && holdsAllThreads(inner, tile, uniformity))
-            widenRuns(tile, inner, uniformity);
+          if (!inner.empty() && holdsAllWriters(inner, tile))
+            visit(tile, inner);
   }
   endRun();
 }
@@ -130,9 +198,9 @@ static void widenAccumulators(KernelOp kernel) {
   });
   if (narrow.empty())
     return;
-  Uniformity uniformity(kernel);
+  Widener widener(kernel);
   for (AllocOp tile : narrow)
-    widenRuns(tile, *tile->getBlock(), uniformity);
+    widener.visit(tile, *tile->getBlock());
 }
 
 namespace {

@@ -13,7 +13,8 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Inputs.h"
-#include "Tile/Analysis/Partitions.h"
+#include "Tile/Analysis/Signals.h"
+#include "Tile/Analysis/WarpUniformity.h"
 #include "Tile/IR/OpLayouts.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Machine/Ops.h"
@@ -25,21 +26,30 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Whether a whole partition must come to `op`. A barrier that counts its
-/// threads is the author's to get right, and a shuffle has a mask.
-static bool needsAllThreads(Operation *op) {
-  Synchronization sync = getSynchronization(op);
-  return op->hasTrait<Collective>() ||
-         (sync.isRendezvous &&
-          (sync.peers == Peers::Block ||
-           (sync.peers == Peers::Warp && sync.ordersMemory)));
-}
-
 namespace {
+
+/// Whether a whole partition must come to an op. A barrier that counts its
+/// threads is the author's to get right, and a shuffle has a mask.
+class NeedsAllThreads {
+public:
+  NeedsAllThreads(KernelOp kernel, const Signals &signals);
+
+  bool operator()(Operation *op) const {
+    Synchronization sync = getSynchronization(op);
+    return op->hasTrait<Collective>() ||
+           (sync.isRendezvous && !ofWholeWarps.contains(op) &&
+            (sync.peers == Peers::Block ||
+             (sync.peers == Peers::Warp && sync.ordersMemory)));
+  }
+
+private:
+  /// The warp barriers, in handoffs, that all of a warp's lanes reach or none.
+  DenseSet<Operation *> ofWholeWarps;
+};
 
 class Converger {
 public:
-  explicit Converger(KernelOp kernel);
+  Converger(KernelOp kernel, const NeedsAllThreads &needsAllThreads);
 
   /// `active` says whether this thread runs `block`. Null means that it does.
   void visit(Block *block, Value active);
@@ -53,6 +63,7 @@ private:
   void lift(PartitionOp partition, Value active);
 
   KernelOp kernel;
+  const NeedsAllThreads &needsAllThreads;
   Partitions partitions;
   /// Masking replaces values with ones that the analysis has never seen, so
   /// these are found first: the ops at which threads diverge, and those that
@@ -63,7 +74,23 @@ private:
 
 } // namespace
 
-Converger::Converger(KernelOp kernel) : kernel(kernel), partitions(kernel) {
+NeedsAllThreads::NeedsAllThreads(KernelOp kernel, const Signals &signals) {
+  if (signals.empty())
+    return;
+  WarpUniformity uniformity(kernel);
+  for (BarrierOp barrier : collect<BarrierOp>(kernel)) {
+    if (!barrier.getWarp() || !signals.findHandoff(barrier))
+      continue;
+    Operation *owner = barrier->getParentOp();
+    while (owner != kernel && !uniformity.partsLanes(owner))
+      owner = owner->getParentOp();
+    if (owner == kernel)
+      ofWholeWarps.insert(barrier);
+  }
+}
+
+Converger::Converger(KernelOp kernel, const NeedsAllThreads &needsAllThreads)
+    : kernel(kernel), needsAllThreads(needsAllThreads), partitions(kernel) {
   kernel.getBody()->walk([&](Operation *op) {
     if (partitions.diverges(op))
       divergent.insert(op);
@@ -123,7 +150,7 @@ void Converger::lift(scf::IfOp branch, Value active) {
                                              ? condition
                                              : b.negate(condition)),
                           "taken");
-    bool needsAll = llvm::any_of(arm.getOps(), [](Operation &op) {
+    bool needsAll = llvm::any_of(arm.getOps(), [&](Operation &op) {
       return contains(&op, needsAllThreads);
     });
     auto once =
@@ -197,7 +224,7 @@ void Converger::visit(Block *block, Value active) {
 }
 
 /// Leaves only `if` and `while` for threads to diverge at, with no results.
-static void prepare(KernelOp kernel) {
+static void prepare(KernelOp kernel, const NeedsAllThreads &needsAllThreads) {
   SmallVector<Operation *> demoted;
   Partitions before(kernel);
   kernel.walk<WalkOrder::PreOrder>([&](Operation *root) {
@@ -224,7 +251,42 @@ static void prepare(KernelOp kernel) {
                                         : cast<scf::ForOp>(op));
 }
 
-void tile::converge(KernelOp kernel) {
-  prepare(kernel);
-  Converger(kernel).visit(kernel.getBody(), {});
+/// Refuses a branch that must gather its partition, while its threads wait for
+/// the partition's other threads to do something else.
+static LogicalResult checkRoles(KernelOp kernel, Signals &signals,
+                                const NeedsAllThreads &needsAllThreads) {
+  if (signals.empty())
+    return success();
+  Partitions partitions(kernel);
+  return failure(contains(kernel, [&](Operation *op) {
+    if (!needsAllThreads(op))
+      return false;
+    for (Block *role = op->getBlock();
+         !isa<KernelOp, PartitionOp>(role->getParentOp());
+         role = role->getParentOp()->getBlock()) {
+      Operation *wait = partitions.diverges(role->getParentOp())
+                            ? signals.findWaitForNeighbours(role)
+                            : nullptr;
+      if (!wait)
+        continue;
+      InFlightDiagnostic error =
+          emitError(op->getLoc())
+          << "this needs the threads of its role to work together, so the "
+             "role must be a range of whole warps that is known at compile "
+             "time";
+      error.attachNote(wait->getLoc()) << "one role waits for another here";
+      return true;
+    }
+    return false;
+  }));
+}
+
+LogicalResult tile::converge(KernelOp kernel) {
+  Signals signals(kernel);
+  NeedsAllThreads needsAllThreads(kernel, signals);
+  if (failed(checkRoles(kernel, signals, needsAllThreads)))
+    return failure();
+  prepare(kernel, needsAllThreads);
+  Converger(kernel, needsAllThreads).visit(kernel.getBody(), {});
+  return success();
 }

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tile.language import loops, maths, program, scalars, threads, votes
+from tile.language.collectives.copies import fill
 from tile.language.composites import im2col
 from tile.language.storage import alloc_shared, alloc_var
 from tile.tracing import buffers, control
@@ -15,7 +16,7 @@ from tile.tracing.arithmetic import select
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_static, cast
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import sum_type
+from tile.tracing.dtypes import UINT32, sum_type
 from tile.tracing.expr import Expr
 
 # On a macro's parameter, the kinds of buffer only document.
@@ -106,11 +107,21 @@ def tvm_thread_allreduce(
     extents = kernel.thread_extents
     total = alloc_var(wide, own)
     if dims == [0] and extents[0] in (2, 4, 8, 16, 32) and math.prod(extents) % 32 == 0:
-        for level in control.Serial(extents[0].bit_length() - 1, unroll=True):
-            total.store(reducer.combiner(total, threads.shfl_xor(total, 1 << level)))
+        present = cast(votes.ballot(True), UINT32)
+        with control.when(present == threads.ALL_LANES):
+            for level in control.Serial(extents[0].bit_length() - 1, unroll=True):
+                total.store(reducer.combiner(total, threads.shfl_xor(total, 1 << level)))
+        with control.when(present != threads.ALL_LANES):
+            total.store(reducer.identity[0])
+            first = threads.get_lane_idx() // extents[0] * extents[0]
+            for lane in control.Serial(extents[0]):
+                sent = threads.shfl_sync(own, first + lane, mask=present)
+                with control.when((present >> cast(first + lane, UINT32)) & 1 != 0):
+                    total.store(reducer.combiner(total, sent))
     else:
         place = [kernel.thread_index(dim) for dim in range(3)]
         values = alloc_shared(extents[::-1], wide)
+        fill(values, reducer.identity[0])
         values[place[::-1]] = own
         total.store(reducer.identity[0])
         shape = [extents[dim] for dim in dims]

@@ -242,3 +242,20 @@ def test_a_vector_of_atomics_ends_with_its_slice(run):
             T.atomic_addx4(Y[5:9], X[0 : bx + 1])
 
     assert run(body, 9) == [0, 2, 4, 6, 0, 2, 2, 0, 0]
+
+
+@pytest.mark.parametrize("way", ["branch", "loop", "exit"])
+def test_an_owner_that_may_not_come_is_refused(refused, way):
+    @T.prim_func
+    def main(Y: T.Tensor((32,), T.int32), n: T.int32):
+        with T.Kernel(1, threads=64):
+            t, layout = T.get_thread_binding(), T.Fragment((32,), forward_thread_fn=lambda i: i)
+            if way == "exit" and t < n:
+                T.thread_return()
+            for _ in T.serial(t // n if way == "loop" else 1):
+                if way != "branch" or t >= n:
+                    for i in T.Parallel(32, loop_layout=layout):  # here
+                        Y[i] = t
+
+    with refused("which may not reach this loop"):
+        tile.lower(main, target="llvm")

@@ -311,7 +311,239 @@ def test_a_role_may_vote_shuffle_and_end_early(target):
     assert_same(kernel(x, 4), s[:32].sum() + s[32:])
 
 
+def test_barrier_zero_may_count_fewer_threads_than_the_block_has(target):
+    @tile.jit
+    def kernel(X: T.Tensor((32,), T.int32), Y: T.Tensor((96,), T.int32)):
+        with T.Kernel(1, threads=96):
+            first, second = T.alloc_shared((32,), T.int32), T.alloc_shared((32,), T.int32)
+            t = T.get_thread_binding()
+            if t >= 64:
+                T.sync_threads(0, 64)
+                second[t - 64] = first[95 - t]
+            elif t >= 32:
+                first[t - 32] = X[t - 32]
+                T.sync_threads(0, 64)
+            Y[t] = second[t % 32]
+
+    x, y = numbers(32), np.zeros(96, np.int32)
+    kernel(x, y)
+    assert_same(y, np.tile(x[::-1], 3))
+
+
+@pytest.mark.parametrize("signals", ["inside", "afterwards"])
+def test_the_branches_of_one_role_are_ordered(target, signals):
+    @tile.jit
+    def kernel(X: T.Tensor((2,), T.int32)):
+        with T.Kernel(1, threads=256):
+            passed, t = T.alloc_shared((1,), T.int32), T.get_thread_binding()
+            if t >= 128:
+                T.sync_threads(1, 256)
+            if t < 128:
+                if signals == "inside":
+                    T.sync_threads(1, 256)
+                if t == 64:
+                    passed[0] = X[0]
+                if t == 0:
+                    X[1] = passed[0]
+            if signals == "afterwards" and t < 128:
+                T.sync_threads(1, 256)
+
+    x = np.int32([77, 0])
+    kernel(x)
+    assert_same(x, 77)
+
+
+@pytest.mark.parametrize("roles", ["alternate", "block"])
+@pytest.mark.parametrize("name", ["llvm", "nvvm"])
+def test_a_tile_operation_needs_a_role_that_is_a_range(refused, roles, name):
+    @T.prim_func
+    def main(X: T.Tensor((256,), T.int32)):
+        with T.Kernel(2, threads=128) as bx:
+            passed = T.alloc_shared((256,), T.int32)
+            if T.get_warp_idx() % 2 == (0 if roles == "alternate" else bx):
+                T.copy(X, passed)  # here
+                T.sync_threads(1, 128)
+            else:
+                T.sync_threads(1, 128)
+                T.atomic_add(X[0], passed[1])
+
+    with refused("the role must be a range of whole warps"):
+        tile.lower(main, target=name)
+
+
+# Fragments that roles share
+
+
+def test_a_fragment_passes_to_a_role_that_comes_first(target):
+    @tile.jit
+    def kernel(X: T.Tensor((3, 256), T.int32), Y: T.Tensor((3, 256), T.int32)):
+        with T.Kernel(1, threads=256):
+            row = T.alloc_fragment((256,), T.int32)
+            with T.ws(1):
+                for k in T.serial(3):
+                    T.sync_threads(1, 256)
+                    T.copy(row, Y[k, :])
+                    T.sync_threads(2, 256)
+            with T.ws(0):
+                for k in T.serial(3):
+                    T.copy(X[k, :], row)
+                    T.sync_threads(1, 256)
+                    T.sync_threads(2, 256)
+
+    x, y = numbers((3, 256)), np.zeros((3, 256), np.int32)
+    kernel(x, y)
+    assert_same(y, x)
+
+
+def test_a_fragment_that_each_role_takes_for_its_own_is_refused(refused):
+    @T.prim_func
+    def main(X: T.Tensor((2, 256), T.int32), Y: T.Tensor((2, 256), T.int32)):
+        with T.Kernel(1, threads=256):
+            row = T.alloc_fragment((256,), T.int32)
+            for role in (0, 1):
+                with T.ws(role):
+                    T.copy(X[role, :], row)  # here
+                    T.sync_threads(1, 256)
+                    T.copy(row, Y[role, :])
+
+    with refused("two roles both overwrite row"):
+        tile.lower(main, target="llvm")
+
+
+@pytest.mark.parametrize("reader", ["role", "block"])
+def test_a_role_sums_halves_in_float32_for_another(target, reader):
+    @tile.jit
+    def kernel(X: T.Tensor((2, 512), T.float16), Y: T.Tensor((2,), T.float16)):
+        with T.Kernel(1, threads=256):
+            total = T.alloc_reducer((1,), T.float16)
+            T.fill(total, 2048)
+            with T.ws(1):
+                for k in T.serial(2):
+                    for i in T.Parallel(512):
+                        total[0] += X[k, i]
+                    T.sync_threads(1, 256)
+                    T.sync_threads(2, 256)
+            with T.ws(0):
+                for k in T.serial(2):
+                    T.sync_threads(1, 256)
+                    if reader == "role":
+                        T.copy(total, Y[k : k + 1])
+                    T.sync_threads(2, 256)
+            T.copy(total, Y[1:])
+
+    y = np.zeros(2, np.float16)
+    kernel(np.full((2, 512), 0.5, np.float16), y)
+    assert_same(y, [2304 * (reader == "role"), 2560])
+
+
 # Flags
+
+
+@pytest.mark.parametrize("roles", ["alternate", "block"])
+def test_pairs_of_warps_order_their_own_lanes(target, roles):
+    @tile.jit
+    def kernel(X: T.Tensor((2, 5, 32), T.int32), Y: T.Tensor((2, 2, 5, 32), T.int32)):
+        with T.Kernel(2, threads=128) as bx:
+            lane, pair = T.get_lane_idx(), T.get_warp_idx() // 2
+            passed, counts = T.alloc_shared((2, 32), T.int32), T.alloc_shared((2, 2), T.int32)
+            T.clear(counts)
+            if T.get_warp_idx() % 2 == (0 if roles == "alternate" else bx):
+                for k in T.serial(5):
+                    while T.atomic_load(counts[pair, 0]) <= k:
+                        pass
+                    Y[bx, pair, k, lane] = passed[pair, 31 - lane]
+                    T.sync_warp()
+                    if lane == 0:
+                        T.atomic_store(counts[pair, 1], k + 1)
+            else:
+                for k in T.serial(5):
+                    while T.atomic_load(counts[pair, 1]) < k:
+                        pass
+                    passed[pair, lane] = X[pair, k, lane]
+                    T.sync_warp()
+                    if lane == 0:
+                        T.atomic_store(counts[pair, 0], k + 1)
+
+    x, y = numbers((2, 5, 32)), np.zeros((2, 2, 5, 32), np.int32)
+    kernel(x, y)
+    assert_same(y, [x[..., ::-1]] * 2)
+
+
+def test_all_threads_fill_a_tensor_between_a_wait_and_its_answer(target):
+    @tile.jit
+    def kernel(
+        X: T.Tensor((32,), T.int32), Y: T.Tensor((32,), T.int32), Z: T.Tensor((64,), "int32")
+    ):
+        with T.Kernel(1, threads=64):
+            passed, count = T.alloc_shared((32,), T.int32), T.alloc_shared((1,), T.int32)
+            t = T.get_thread_binding()
+            T.clear(count)
+            if t < 32:
+                while T.atomic_load(count[0]) < 32:
+                    pass
+                Y[t] = passed[31 - t]
+            T.fill(Z, 3)
+            if t >= 32:
+                passed[t - 32] = X[t - 32]
+                T.atomic_add(count[0], 1, memory_order="release")
+
+    x, y = numbers(32), np.zeros(32, np.int32)
+    kernel(x, y, np.zeros(64, np.int32))
+    assert_same(y, x[::-1])
+
+
+def test_a_wait_for_the_flag_of_the_next_trip(target):
+    @tile.jit
+    def kernel(Y: T.Tensor((5,), T.int32)):
+        with T.Kernel(1, threads=64):
+            flags, t = T.alloc_shared((6,), T.int32), T.get_thread_binding()
+            T.clear(flags)
+            for k in T.serial(6):
+                if t == 0:
+                    T.atomic_store(flags[k], k + 1)
+                if t == 32 and k < 5:
+                    while T.atomic_load(flags[k + 1]) == 0:
+                        pass
+                    T.atomic_add(Y[k], T.atomic_load(flags[k + 1]))
+
+    y = np.zeros(5, np.int32)
+    kernel(y)
+    assert_same(y, np.arange(2, 7))
+
+
+def test_the_threads_of_several_blocks_share_locks(target):
+    @tile.jit
+    def kernel(X: T.Tensor((3, 64), T.int32), Sums: T.Tensor((2, 4), T.int32)):
+        with T.Kernel(3, threads=64) as bx:
+            own, t = T.alloc_shared((64,), T.int32), T.get_thread_binding()
+            T.copy(X[bx, :], own)
+            if t % 4 == 0:
+                while T.atomic_or(Sums[1, t // 16], 1, "acquire", return_prev=True) != 0:
+                    pass
+                Sums[0, t // 16] += own[t]
+                T.atomic_store(Sums[1, t // 16], 0, "release")
+
+    x, sums = numbers((3, 64)), np.zeros((2, 4), np.int32)
+    kernel(x, sums)
+    assert_same(sums[0], x[:, ::4].reshape(3, 4, 4).sum((0, 2)))
+
+
+def test_each_thread_waits_for_the_row_that_it_depends_on(target):
+    @tile.jit
+    def kernel(Parents: T.Tensor((192,), T.int32), Done: T.Tensor((192,), T.int32)):
+        Depths = T.empty((192,), T.int32)
+        with T.Kernel(3, threads=64) as bx:
+            row, depth = bx * 64 + T.get_thread_binding(), T.alloc_var(T.int32)
+            if Parents[row] < 192:
+                while T.atomic_load(Done[Parents[row]]) == 0:
+                    pass
+                depth = Depths[Parents[row]] + 1
+            Depths[row] = depth
+            T.atomic_store(Done[row], 1)
+        return Depths
+
+    rows = np.arange(192, dtype=np.int32)
+    assert_same(kernel(rows + 5, np.zeros(192, np.int32)), (191 - rows) // 5)
 
 
 @pytest.mark.parametrize("place", ["shared", "tensor"])
@@ -763,6 +995,27 @@ def test_a_flag_that_is_never_set_is_reported(cpu, deadlocks):
     kernel(np.zeros(1, np.int32), 1)
     with deadlocks("for a change to flag"):
         kernel(np.zeros(1, np.int32), 0)
+
+
+@pytest.mark.parametrize("step", [-1, 1])
+def test_a_semaphore_that_nothing_releases_is_reported(cpu, deadlocks, step):
+    @tile.jit
+    def kernel(Out: T.Tensor((1,), T.int32), released: T.int32):
+        with T.Kernel(1, threads=64):
+            count, t = T.alloc_shared((1,), T.int32), T.get_thread_binding()
+            count[0] = 0
+            if t == 0:
+                while T.atomic_add(count[0], step, return_prev=True) == 0:  # here
+                    T.atomic_add(count[0], -step)
+                Out[0] = 5
+            if t == 32:
+                T.atomic_add(count[0], -step * released)
+
+    out = np.zeros(1, np.int32)
+    kernel(out, 1)
+    assert_same(out, 5)
+    with deadlocks("for a change to count"):
+        kernel(out, 0)
 
 
 def test_blocks_that_wait_in_vain_are_reported(cpu, deadlocks):

@@ -94,6 +94,24 @@ def test_each_trip_of_a_loop_has_its_own_lanes(target, loop):
     np.testing.assert_array_equal(out, answers(x, np.arange(192) < 139))
 
 
+@pytest.mark.parametrize("width", [8, 32, 96])
+def test_a_reduction_over_an_index_leaves_out_absent_threads(target, width):
+    @tile.jit
+    def kernel(X: T.Tensor((96 // width, width), T.int32)):
+        with T.Kernel(1, threads=(width, 96 // width)):
+            x, y = T.get_thread_binding(0), T.get_thread_binding(1)
+            least = T.alloc_local((1,), T.int32)
+            if X[y, x] % 3 != 0:
+                with T.attr(T.comm_reducer(T.min, [1000]), "reduce_scope"):
+                    T.tvm_thread_allreduce(1, X[y, x], True, least[0], x)
+                X[y, x] = least[0]
+
+    x = rng.integers(1, 100, (96 // width, width), np.int32)
+    expected = np.where(x % 3, x.min(1, where=x % 3 != 0, initial=1000, keepdims=True), x)
+    kernel(x)
+    np.testing.assert_array_equal(x, expected)
+
+
 @pytest.mark.parametrize("lanes", [32, 5])
 def test_an_absent_lane_changes_no_nan_and_no_sign(target, lanes):
     @tile.jit

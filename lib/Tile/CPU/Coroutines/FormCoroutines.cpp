@@ -323,7 +323,8 @@ static LogicalResult formCoroutines(KernelOp kernel) {
     for (AllocOp tile : collect<AllocOp>(loop))
       ownTiles.insert(tile);
   dealThreadBoundLoops(kernel, /*isLockstep=*/false);
-  converge(kernel);
+  if (failed(converge(kernel)))
+    return failure();
   CoroutineBuilder(kernel, chooseGroupSize(kernel, signals.splitsWarps()))
       .run(ownTiles);
   return success();

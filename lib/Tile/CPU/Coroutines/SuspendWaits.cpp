@@ -138,6 +138,18 @@ static void suspendWaits(KernelOp kernel) {
           writes.insert(access.op);
       }
     }
+  // A trip that takes back what its poll added has changed nothing. Another
+  // core could see the moment in between, and be turned away, so there it
+  // counts.
+  for (WaitLoop &wait : waits)
+    for (const auto &[poll, write] : wait.signals)
+      if (write.op == findUndo(poll.op) &&
+          poll.op->getBlock() == wait.loop.getBeforeBody() &&
+          write.op->getBlock() == wait.loop.getAfterBody() &&
+          staysInBlock(kernel, poll, write)) {
+        writes.remove(poll.op);
+        writes.remove(write.op);
+      }
   for (Operation *write : writes)
     watchWrite(write, progress);
   for (auto [loop, variable] : variables)

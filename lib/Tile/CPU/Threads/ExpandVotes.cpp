@@ -16,9 +16,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Threads/ExpandVotes.h"
+#include "Tile/Analysis/Uniformity.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/Accumulators.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -58,6 +60,11 @@ static Value expand(WarpReduceOp op, KernelOp kernel, Value self) {
 
 static Value expand(WarpVoteOp op, KernelOp kernel, Value self) {
   KernelBuilder b(op);
+  if (op.getKind() == VoteKind::Ballot &&
+      matchPattern(op.getCondition(), m_One()) &&
+      kernel.getThreadCount() % warpSize == 0 &&
+      !Uniformity(kernel).findDivergence(op))
+    return b.i32(-1);
   Type i32 = b.getI32Type();
   Value bit = b.convert(op.getCondition(), b.getI1Type(), i32);
   if (op.getKind() == VoteKind::Ballot)

@@ -33,9 +33,8 @@ struct ConvergePass : tile::impl::ConvergeBase<ConvergePass> {
         kernel.emitOpError("needs --tile-lower-early-exits first");
         return signalPassFailure();
       }
-      if (failed(requireChecked(kernel)))
+      if (failed(requireChecked(kernel)) || failed(converge(kernel)))
         return signalPassFailure();
-      converge(kernel);
     }
   }
 };

@@ -14,14 +14,15 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Distribute/WarpUniformity.h"
 #include "NVIDIA/WarpReductions.h"
+#include "Tile/Analysis/WarpUniformity.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/Accumulators.h"
 #include "Tile/Utils/Programs.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_LOWERWARPVOTES
@@ -112,15 +113,13 @@ Value Members::get(Block *block) {
     return known;
   Operation *owner = block->getParentOp();
   Value mask = owner == kernel ? buildLaunched() : get(owner->getBlock());
-  if (auto branch = dyn_cast<scf::IfOp>(owner);
-      branch && !uniformity.isUniform(branch.getCondition()))
+  if (owner == kernel || !uniformity.partsLanes(owner))
+    return masks[block] = mask;
+  if (auto branch = dyn_cast<scf::IfOp>(owner))
     mask = build(branch, block, mask);
-  if (auto loop = dyn_cast<scf::ForOp>(owner);
-      loop && !uniformity.areUniform(
-                  {loop.getLowerBound(), loop.getUpperBound(), loop.getStep()}))
+  if (auto loop = dyn_cast<scf::ForOp>(owner))
     mask = build(loop, mask);
-  if (auto loop = dyn_cast<scf::WhileOp>(owner);
-      loop && !uniformity.isUniform(loop.getConditionOp().getCondition())) {
+  if (auto loop = dyn_cast<scf::WhileOp>(owner)) {
     build(loop, mask);
     return masks.at(block);
   }
@@ -129,7 +128,12 @@ Value Members::get(Block *block) {
 
 static Value lower(KernelBuilder &b, Operation *op, Value members) {
   if (auto vote = dyn_cast<WarpVoteOp>(op))
-    return VoteSyncOp::create(b, vote.getKind(), vote.getCondition(), members);
+    return vote.getKind() == VoteKind::Ballot &&
+                   matchPattern(vote.getCondition(), m_One())
+               ? members
+               : VoteSyncOp::create(b, vote.getKind(), vote.getCondition(),
+                                    members)
+                     .getResult();
   auto reduce = cast<WarpReduceOp>(op);
   Type own = reduce.getElementType();
   Type wide = getAccumulatorType(reduce.getCombiner(), own, own);

@@ -174,12 +174,15 @@ static bool passesBetweenRoles(AllocOp tile, const Signals &signals,
     const Handoff *handoff = signals.findHandoff(user);
     if (handoff && handoff->isContended)
       return true;
+    // A fragment that is kept whole may lose its registers, so only the uses
+    // that no barrier of the block orders count.
+    if (!handoff && getScope(tile.getType()) != Scope::Shared)
+      continue;
     while (auto loop = user->getParentOfType<ParallelOp>())
       user = loop;
     users.push_back(partitions.find(user->getBlock()));
   }
-  return getScope(tile.getType()) == Scope::Shared &&
-         (llvm::is_contained(users, std::nullopt) || !llvm::all_equal(users));
+  return llvm::is_contained(users, std::nullopt) || !llvm::all_equal(users);
 }
 
 namespace {

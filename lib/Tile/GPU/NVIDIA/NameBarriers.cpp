@@ -25,11 +25,28 @@ using namespace mlir::tile;
 
 constexpr int lastBarrier = 15;
 
+/// Barrier 0 is the whole block's, so threads that go on to that one would
+/// arrive at an author's barrier 0 for fewer.
+static void moveOffBlockBarrier(KernelOp kernel, SmallVector<int> &free) {
+  SmallVector<BarrierOp> barriers = collect<BarrierOp>(kernel);
+  llvm::erase_if(barriers, [](BarrierOp barrier) {
+    return !barrier.getThreads() || barrier.getId().value_or(0) != 0;
+  });
+  if (free.empty() || llvm::all_of(barriers, [&](BarrierOp barrier) {
+        return *barrier.getThreads() >= kernel.getThreadCount();
+      }))
+    return;
+  for (BarrierOp barrier : barriers)
+    barrier.setId(free.front());
+  free.erase(free.begin());
+}
+
 static LogicalResult nameBarriers(KernelOp kernel) {
   SmallVector<int> free = llvm::to_vector(llvm::seq_inclusive(1, lastBarrier));
   kernel.walk([&](BarrierOp barrier) {
     llvm::erase(free, static_cast<int>(barrier.getId().value_or(0)));
   });
+  moveOffBlockBarrier(kernel, free);
   DenseMap<std::pair<int64_t, int64_t>, int> ids;
   auto name = [&](auto op) {
     Partition partition = Partition::around(op);

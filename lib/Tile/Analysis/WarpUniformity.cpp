@@ -1,6 +1,6 @@
 //===- WarpUniformity.cpp - What the lanes of a warp agree on -------------===//
 
-#include "Distribute/WarpUniformity.h"
+#include "Tile/Analysis/WarpUniformity.h"
 #include "Tile/Analysis/Evaluator.h"
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/IR/Buffers.h"
@@ -25,6 +25,15 @@ bool WarpUniformity::isUniform(Value value) {
 
 bool WarpUniformity::areUniform(ValueRange values) {
   return llvm::all_of(values, [&](Value value) { return isUniform(value); });
+}
+
+bool WarpUniformity::partsLanes(Operation *op) {
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    return !isUniform(loop.getConditionOp().getCondition());
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    return !areUniform(
+        op->getOperands().take_front(loop.getNumControlOperands()));
+  return isa<ParallelOp>(op) || !areUniform(op->getOperands());
 }
 
 /// For a value that depends on nothing but the thread.

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef TILE_LIB_GPU_DISTRIBUTE_WARPUNIFORMITY_H
-#define TILE_LIB_GPU_DISTRIBUTE_WARPUNIFORMITY_H
+#ifndef TILE_ANALYSIS_WARPUNIFORMITY_H
+#define TILE_ANALYSIS_WARPUNIFORMITY_H
 
 #include "Tile/Analysis/Uniformity.h"
 
@@ -20,6 +20,9 @@ public:
   /// means not proven.
   bool isUniform(Value value);
   bool areUniform(ValueRange values);
+  /// Whether lanes that reach `op` together may take different ways through its
+  /// regions.
+  bool partsLanes(Operation *op);
 
 private:
   bool compute(Value value);
@@ -33,4 +36,4 @@ private:
 
 } // namespace mlir::tile
 
-#endif // TILE_LIB_GPU_DISTRIBUTE_WARPUNIFORMITY_H
+#endif // TILE_ANALYSIS_WARPUNIFORMITY_H
