@@ -43,7 +43,7 @@ func.func @coroutines() {
 
 func.func @past_the_block() {
   tile.kernel (%b) in (1) threads(100) {
-    // expected-error @below {{expects at least one of the block's warps, 0 to 4, but got 2 to 5}}
+    // expected-error @below {{expects a range within the block's warps, 0 to 4, but got 2 to 5}}
     tile.partition warps(2 to 5) {
     }
   }
@@ -55,7 +55,7 @@ func.func @past_the_block() {
 func.func @outside_its_parent() {
   tile.kernel (%b) in (1) threads(128) {
     tile.partition warps(2 to 4) {
-      // expected-error @below {{expects at least one of the enclosing partition's warps, 2 to 4, but got 0 to 1}}
+      // expected-error @below {{expects a range within the enclosing partition's warps, 2 to 4, but got 0 to 1}}
       tile.partition warps(0 to 1) {
       }
     }

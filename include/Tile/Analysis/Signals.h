@@ -58,6 +58,9 @@ public:
   /// The innermost partition around `later` that has all of `earlier`'s
   /// threads.
   PartitionOp findPartitionOfBoth(Operation *earlier, Operation *later);
+  /// The threads that make either access, if they are a range of whole warps.
+  std::optional<Partition> findWarpsOfBoth(Operation *earlier,
+                                           Operation *later);
   /// For two accesses of one handoff: whether one polls or sets a flag on
   /// behalf of its partition's other threads, which make the other access. A
   /// barrier before `place` then passes the signal on.

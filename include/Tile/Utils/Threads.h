@@ -25,6 +25,9 @@ bool carriesValues(Operation *op);
 /// Keeps the results of an `if`, or what a loop carries, in variables.
 void demoteResults(Operation *op);
 
+/// An empty partition for the warps of `threads`.
+PartitionOp buildPartition(KernelBuilder &b, Partition threads);
+
 /// Replaces `op` with a branch on `thread`, by default the thread's own number.
 void rewriteAsBranch(PartitionOp op, Value thread = {});
 

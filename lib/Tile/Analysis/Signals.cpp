@@ -490,6 +490,15 @@ PartitionOp Signals::findPartitionOfBoth(Operation *earlier, Operation *later) {
   return partition;
 }
 
+std::optional<Partition> Signals::findWarpsOfBoth(Operation *earlier,
+                                                  Operation *later) {
+  ThreadSet both = getActors(earlier);
+  both |= getActors(later);
+  if (both.none() || getHull(both).size != both.count())
+    return std::nullopt;
+  return getHull(both);
+}
+
 bool Signals::speaksForPartition(Operation *earlier, Operation *later,
                                  Operation *place) {
   bool acquires = polls.contains(earlier) && !isa<CombineOpInterface>(later);

@@ -20,7 +20,7 @@ LogicalResult PartitionOp::verify() {
   }
   if (lowest <= first && first < end && end <= limit)
     return success();
-  return emitOpError("expects at least one of the ")
+  return emitOpError("expects a range within the ")
          << (outer ? "enclosing partition's" : "block's") << " warps, "
          << lowest << " to " << limit << ", but got " << first << " to " << end;
 }

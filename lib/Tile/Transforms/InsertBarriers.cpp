@@ -55,6 +55,8 @@ public:
 private:
   SmallVector<Access> getSharedAccesses(Operation *op) const;
   Operation *findTripBarrier(Operation *op) const;
+  PartitionOp gatherWarpsOfBoth(Operation *op, Operation *earlier,
+                                Operation *later);
   bool needsBarrier(Operation *op, const PendingAccess &earlier,
                     const Access &later);
   bool needsBarrier(Operation *op, ArrayRef<PendingAccess> pending,
@@ -76,6 +78,8 @@ private:
     SmallVector<PendingAccess> pending;
   };
   DenseMap<Operation *, Visits> visited;
+  /// The partitions that were made only to hold a barrier.
+  DenseSet<Operation *> gatherings;
 };
 
 } // namespace
@@ -127,6 +131,25 @@ Operation *BarrierPlacer::findTripBarrier(Operation *op) const {
   return barrier == loop.getBody()->end() ? nullptr : &*barrier;
 }
 
+/// A partition just before `op` for the warps that make two accesses, if they
+/// all get there and are fewer than those that do.
+PartitionOp BarrierPlacer::gatherWarpsOfBoth(Operation *op, Operation *earlier,
+                                             Operation *later) {
+  std::optional<Partition> around = partitions.find(op->getBlock());
+  std::optional<Partition> warps = signals.findWarpsOfBoth(earlier, later);
+  if (!around || !warps || *warps == *around || warps->first < around->first ||
+      warps->getEnd() > around->getEnd())
+    return nullptr;
+  for (Operation *previous = op->getPrevNode(); gatherings.contains(previous);
+       previous = previous->getPrevNode())
+    if (Partition::of(cast<PartitionOp>(previous)) == *warps)
+      return cast<PartitionOp>(previous);
+  KernelBuilder b(op);
+  PartitionOp partition = buildPartition(b, *warps);
+  gatherings.insert(partition);
+  return partition;
+}
+
 /// Whether a barrier before `op` must order the two accesses. Within a handoff,
 /// this orders them itself if one partition can.
 bool BarrierPlacer::needsBarrier(Operation *op, const PendingAccess &earlier,
@@ -144,7 +167,11 @@ bool BarrierPlacer::needsBarrier(Operation *op, const PendingAccess &earlier,
   PartitionOp partition =
       isInHandoff ? signals.findPartitionOfBoth(earlier.access.op, later.op)
                   : nullptr;
-  if (!partition || !op->isAncestor(partition)) {
+  if (partition && !op->isAncestor(partition))
+    partition = nullptr;
+  if (isInHandoff && !partition)
+    partition = gatherWarpsOfBoth(op, earlier.access.op, later.op);
+  if (!partition) {
     report(op, earlier, later);
     if (isInHandoff && signals.isWaitedOver(op))
       warnOfDeadlock(earlier.access, later);

@@ -144,16 +144,21 @@ void Raiser::choosePartition(Arm &arm, Partition around, bool isInHandoff) {
     arm.partition = hull;
 }
 
+/// Takes the warps that `outer` lacks out of the partitions inside it.
+static void narrowInnerPartitions(PartitionOp outer) {
+  for (PartitionOp inner : collect<PartitionOp>(outer)) {
+    inner.setFirst(std::max(inner.getFirst(), outer.getFirst()));
+    inner.setEnd(std::min(inner.getEnd(), outer.getEnd()));
+    if (inner.getFirst() >= inner.getEnd())
+      inner.erase();
+  }
+}
+
 /// Moves the code of `arm` to `b`, and returns the block that it is then in.
 static Block *buildArm(KernelBuilder &b, const Arm &arm) {
   OpBuilder::InsertionGuard guard(b);
-  if (arm.partition) {
-    auto op = PartitionOp::create(
-        b, arm.partition->first / warpSize,
-        llvm::divideCeil(arm.partition->getEnd(), warpSize), StringAttr());
-    PartitionOp::ensureTerminator(op.getRegion(), b, b.getLoc());
-    b.setInsertionPointToStart(op.getBody());
-  }
+  if (arm.partition)
+    b.setInsertionPointToStart(buildPartition(b, *arm.partition).getBody());
   Value isTaken = arm.partition ? Value() : b.boolean(true);
   for (auto [condition, holds] : arm.tests)
     isTaken = b.both(isTaken, holds ? condition : b.negate(condition));
@@ -162,6 +167,9 @@ static Block *buildArm(KernelBuilder &b, const Arm &arm) {
     result = b.getInsertionBlock();
     b.take(arm.body);
   });
+  if (arm.partition)
+    narrowInnerPartitions(
+        cast<PartitionOp>(b.getInsertionBlock()->getParentOp()));
   return result;
 }
 

@@ -135,6 +135,14 @@ void tile::demoteResults(Operation *op) {
   op->erase();
 }
 
+PartitionOp tile::buildPartition(KernelBuilder &b, Partition threads) {
+  auto op = PartitionOp::create(b, threads.first / warpSize,
+                                llvm::divideCeil(threads.getEnd(), warpSize),
+                                StringAttr());
+  PartitionOp::ensureTerminator(op.getRegion(), b, b.getLoc());
+  return op;
+}
+
 void tile::rewriteAsBranch(PartitionOp op, Value thread) {
   KernelBuilder b(op);
   if (!thread)

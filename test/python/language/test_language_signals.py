@@ -330,6 +330,29 @@ def test_barrier_zero_may_count_fewer_threads_than_the_block_has(target):
     assert_same(y, np.tile(x[::-1], 3))
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("writers", [64, 96])
+def test_roles_that_overlap_are_ordered_while_a_third_waits(target, writers):
+    @tile.jit
+    def kernel(X: T.Tensor((256,), T.int32), Y: T.Tensor((256,), T.int32)):
+        with T.Kernel(1, threads=128):
+            first, second = T.alloc_shared((256,), T.int32), T.alloc_shared((256,), T.int32)
+            t = T.get_thread_binding()
+            if t >= 96:
+                T.sync_threads(1, 96)
+                T.copy(second, Y)
+            if t < writers:
+                T.copy(X, first)
+            if t >= 32 and t < 96:
+                for i in T.Parallel(256):
+                    second[i] = first[255 - i]
+                T.sync_threads(1, 96)
+
+    x, y = numbers(256), np.zeros(256, np.int32)
+    kernel(x, y)
+    assert_same(y, x[::-1])
+
+
 @pytest.mark.parametrize("signals", ["inside", "afterwards"])
 def test_the_branches_of_one_role_are_ordered(target, signals):
     @tile.jit
@@ -785,6 +808,26 @@ def test_which_threads_a_warp_group_has(target):
     group = t // 128
     rows = [group == 2, group != 1, t >= 0, t < 0, t * (group == 1), (383 - t) * (group == 1)]
     assert_same(seen, rows)
+
+
+def test_warp_groups_under_a_condition_on_the_thread(target):
+    @tile.jit
+    def kernel(X: T.Tensor((256,), T.int32), Seen: T.Tensor((384,), T.int32)):
+        with T.Kernel(1, threads=384):
+            passed, t = T.alloc_shared((256,), T.int32), T.get_thread_binding()
+            if t < 192:
+                with T.ws(1):
+                    T.copy(X, passed)
+                    for i in T.Parallel(256):
+                        X[i] = passed[255 - i]
+                    Seen[t] = 1
+                with T.ws(2):
+                    Seen[t] = 2
+
+    x, seen = numbers(256), np.zeros(384, np.int32)
+    kernel(x, seen)
+    assert_same(x, numbers(256)[::-1])
+    assert_same(seen, np.repeat([0, 0, 1, 0, 0, 0], 64))
 
 
 def test_a_warp_group_in_a_parallel_loop_is_refused(refused):
