@@ -55,6 +55,7 @@ def reader(tmp_path, monkeypatch):
     "page",
     [
         "README.md",
+        "docs/Rationale.md",
         "docs/autotuning.md",
         "docs/debugging.md",
         "docs/extending.md",

@@ -10,7 +10,7 @@ namespace mlir::tile::driver {
 /// Maps `ir` as `Compilation` would, and returns a JSON object. In it, a place
 /// is `[file, line]` or null.
 ///
-///   remarks   [{place, topic, message, setback}], without repeats
+///   remarks   [{place, topic, message, missed}], without repeats
 ///   ir        {text, places}: the input, with a place for each line
 ///   mapped    the same, after the mapping
 ///   kernels   for a GPU, as Tile/GPU/Describe.h gives them, each with a symbol

@@ -79,7 +79,7 @@ std::string driver::explain(const std::string &ir, const std::string &target,
     json::Value entry = json::Object{{"place", toPlace(remark.loc)},
                                      {"topic", toText(remark.topic)},
                                      {"message", toText(remark.message)},
-                                     {"setback", remark.isMissed}};
+                                     {"missed", remark.isMissed}};
     if (!llvm::is_contained(record.remarks, entry))
       record.remarks.push_back(std::move(entry));
   });

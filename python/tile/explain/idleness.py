@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tile.explain.listing import Listing, Place, PtxLine, Remark
 from tile.sim.profile import WARP_SIZE, InstructionActivity
 
-# A line is worth a setback if it idles this share of the time of the kernel's lanes.
+# A line is worth a remark if it idles this share of the time of the kernel's lanes.
 _LEAST_SHARE = 0.25
 _MOST_RUNS = 4
 # What the threads that stay busy do, by the first of these ops that the line has.
@@ -53,7 +53,7 @@ def find_busy_shares(
 
 
 def by_line(activity: Sequence[InstructionActivity], ptx: Sequence[PtxLine]) -> list[Idleness]:
-    """Only the lines that are worth a setback."""
+    """Only the lines that are worth a remark."""
     groups = defaultdict(list)
     for entry in activity:
         work = ptx[entry.ptx_line - 1]
@@ -102,4 +102,4 @@ def describe(idleness: Idleness, kernel: Mapping[str, Any], ir: Listing) -> Rema
     }
     listed = " and ".join(f"{s:.0%} to {loss}" for loss, s in losses.items() if s >= 0.01)
     message = f"{_name_cause(idleness, threads, ir)}, so the block loses {listed}"
-    return Remark(idleness.place or Place.read(kernel["place"]), "idle", message, is_setback=True)
+    return Remark(idleness.place or Place.read(kernel["place"]), "idle", message, is_slow=True)

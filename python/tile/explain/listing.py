@@ -33,12 +33,12 @@ class Listing(NamedTuple):
 
 
 class Remark(NamedTuple):
-    """Something that the compiler decided or the simulator saw. A setback costs speed."""
+    """Something that the compiler decided or the simulator saw. A slow one costs speed."""
 
     place: Place | None
     topic: str
     message: str
-    is_setback: bool
+    is_slow: bool
 
 
 def _unescape(quoted: str) -> str:

@@ -121,7 +121,7 @@ def _add_gpu(report: Report, artifact: CompiledArtifact, given: Mapping[str, Any
             ptx = listing.read_ptx(binary.device_code, report.sources)
             report.listings.append(listing.list_ptx("PTX", ptx))
             report.accesses = traffic.by_line(profile.traffic, ptx, report.kernels)
-            report.remarks += traffic.find_setbacks(report.accesses)
+            report.remarks += traffic.find_slow_accesses(report.accesses)
             busy = idleness.find_busy_shares(profile.activity, ptx)
             _add_idleness(report, binary, profile, ptx, given)
             values = "".join(f", {name}={value}" for name, value in sizes.items())
@@ -149,7 +149,7 @@ def make_report(
     artifact = CompiledArtifact(request, target._replace(kind="nvvm") if target.is_gpu else target)
     found = json.loads(_core.explain(request.ir, *target, with_passes))
     remarks = [
-        Remark(Place.read(r["place"]), r["topic"], r["message"], r["setback"])
+        Remark(Place.read(r["place"]), r["topic"], r["message"], r["missed"])
         for r in found["remarks"]
     ]
     listings = [

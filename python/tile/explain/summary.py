@@ -12,20 +12,20 @@ def _printable(text: str) -> str:
 
 
 def summarise(report: Report, with_choices: bool = False) -> str:
-    """Each kernel's resources, then the setbacks, or else every remark, by line."""
+    """Each kernel's resources, then the slow remarks, or else every remark, by line."""
     lines = [f"{report.name}, for {report.target}"]
     lines += [f"  {kernel['symbol']}: {', '.join(kernel['facts'])}" for kernel in report.kernels]
     lines.append("")
 
-    shown = [remark for remark in report.remarks if remark.is_setback or with_choices]
+    shown = [remark for remark in report.remarks if remark.is_slow or with_choices]
     for place, remarks in itertools.groupby(shown, key=lambda remark: remark.place):
         for remark in remarks:
             where = f"{report.locate(place)}: " if place else ""
-            kind = "slow" if remark.is_setback else "remark"
+            kind = "slow" if remark.is_slow else "remark"
             lines.append(f"{where}{kind}: {remark.message} [{remark.topic}]")
         if place and (quoted := report.quote(place)):
             lines.append(f"    {quoted}")
-    if not any(remark.is_setback for remark in shown):
+    if not any(remark.is_slow for remark in shown):
         lines.append("Nothing slow was found.")
 
     lines.append("")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tile.explain.listing import Place, PtxLine, Remark
 from tile.sim.profile import InstructionTraffic
 
-# An access is worth a setback if it costs this many times its ideal, and its waste is this share
+# An access is worth a remark if it costs this many times its ideal, and its waste is this share
 # of all the kernel's traffic in that memory.
 _LEAST_RATIO = 2.0
 _LEAST_SHARE = 0.05
@@ -78,7 +78,7 @@ def _describe(traffic: Traffic) -> str:
     return f"{access} uncoalesced, moving {ratio} times the memory it needs: {cause}"
 
 
-def find_setbacks(traffic: Sequence[Traffic]) -> Iterator[Remark]:
+def find_slow_accesses(traffic: Sequence[Traffic]) -> Iterator[Remark]:
     totals: Counter[tuple[str, bool]] = Counter()
     for entry in traffic:
         totals[entry.kernel, entry.is_shared] += entry.actual
@@ -86,4 +86,4 @@ def find_setbacks(traffic: Sequence[Traffic]) -> Iterator[Remark]:
         share = (entry.actual - entry.ideal) / totals[entry.kernel, entry.is_shared]
         if entry.actual >= _LEAST_RATIO * entry.ideal and share >= _LEAST_SHARE:
             topic = "banks" if entry.is_shared else "coalescing"
-            yield Remark(entry.place, topic, _describe(entry), is_setback=True)
+            yield Remark(entry.place, topic, _describe(entry), is_slow=True)

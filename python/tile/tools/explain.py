@@ -18,7 +18,7 @@ def _make_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("input_file", help="a Python file, which is imported, or a .mlir file of tile IR")
     add("-o", "--output_file", metavar="PAGE", help="also write a page of HTML")
-    add("--all", action="store_true", help="print every remark, not only the setbacks")
+    add("--all", action="store_true", help="print every remark, not only the slow ones")
     add("--target", help="by default the kernel's own, TILE_DEFAULT_TARGET or else cuda")
     add("--kernel", metavar="NAME", help="the kernel to explain; by default the file's first")
     add_defines(parser)

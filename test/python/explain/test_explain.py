@@ -16,7 +16,7 @@ SLOW = EXAMPLES / "slow_kernels.py"
 VECTORS = "X: T.Tensor((n,), 'float32'), Y: T.Tensor((n,), 'float32')"
 
 
-def setbacks(summary):
+def slow_lines(summary):
     return re.findall(r"^.*:(\d+): slow: (.*)$", summary, re.MULTILINE)
 
 
@@ -41,17 +41,17 @@ def line_of(text):
 def test_a_slow_kernel_and_its_twin(explain, kernel, target, code, cause):
     arguments = SLOW, "--kernel", kernel, "--target", target
     summary = explain(*arguments)
-    blamed = [line for line, message in setbacks(summary) if re.match(cause, message)]
+    blamed = [line for line, message in slow_lines(summary) if re.match(cause, message)]
     assert blamed == [line_of(code)]
     assert code in summary
     twin = explain(*arguments, "-D", "repaired=True")
-    assert not setbacks(twin) and "Nothing slow was found" in twin
+    assert not slow_lines(twin) and "Nothing slow was found" in twin
 
 
 def test_a_good_matmul_has_only_choices(explain):
     sizes = "-D", "M=4096", "-D", "N=4096", "-D", "K=256"
     summary = explain(EXAMPLES / "matmul.py", *sizes, "--all")
-    assert not setbacks(summary)
+    assert not slow_lines(summary)
     for phrase in ("tensor cores", "2 trips ahead", "A is read 16 bytes at a time", "a barrier"):
         assert phrase in summary
 
@@ -62,9 +62,9 @@ def test_scattered_writes_and_sizes(explain, write_kernel):
         "for i in T.Parallel(128):",
         "    Y[i * gap] = X[i]",
     )
-    assert not setbacks(explain(path, "--size", "gap=1"))
+    assert not slow_lines(explain(path, "--size", "gap=1"))
     summary = explain(path, "--size", "gap=4", "--size", "n=1000")
-    [(line, message)] = setbacks(summary)
+    [(line, message)] = slow_lines(summary)
     assert line == "7" and re.match(r"Y is written uncoalesced, moving 4 .* 16 bytes", message)
     assert "n=1000, gap=4" in summary
     assert "there are: n, gap" in explain(path, "--size", "m=1", status=1)
@@ -111,7 +111,7 @@ IDLE = {
 
 
 def idle_remarks(summary):
-    return [(int(line), text) for line, text in setbacks(summary) if text.endswith("[idle]")]
+    return [(int(line), text) for line, text in slow_lines(summary) if text.endswith("[idle]")]
 
 
 @pytest.mark.parametrize("name", IDLE)
@@ -237,7 +237,7 @@ def test_without_ptxas(explain, monkeypatch):
     monkeypatch.setattr(cuda_sass, "roots", list)
     monkeypatch.setenv("PATH", "")
     summary = explain(SLOW, "--kernel", "transpose")
-    assert setbacks(summary) and "pip install nvidia-cuda-nvcc" in summary
+    assert slow_lines(summary) and "pip install nvidia-cuda-nvcc" in summary
 
 
 def test_occupancy_agrees_with_the_toolkit(toolkit, tmp_path):

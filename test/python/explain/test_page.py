@@ -52,7 +52,7 @@ def point_at(figure, row, column, columns):
 def test_lines_passes_and_pictures(open_page):
     page = open_page(SLOW, "--kernel", "symmetric_product")
     python, ir, cuda, ptx = page.locator(".pane").all()
-    expect(page.locator(".setbacks")).to_contain_text("goes through shared memory")
+    expect(page.locator(".banners")).to_contain_text("goes through shared memory")
 
     python.get_by_text("clear_accum=True").hover()
     for pane, text in ((ir, "tile.gemm"), (cuda, "mma"), (ptx, "mma.sync")):

@@ -28,9 +28,9 @@ function makeAuthorLines() {
       ...lines.map((text, index) => [text, [file, first + index], first + index]),
     ]),
   );
-  for (const { place, is_setback } of report.remarks)
+  for (const { place, is_slow } of report.remarks)
     for (const row of box.rowsByKey.get(keyOf(place)) ?? [])
-      row.classList.add(is_setback ? "setback" : "noted");
+      row.classList.add(is_slow ? "slow-line" : "noted");
   return box;
 }
 
@@ -59,7 +59,7 @@ function showCode(section) {
     const isHere = (item) => keyOf(item.place) === keyOf(place);
     detail.replaceChildren(
       element("b", {}, locate(place) + (isHeld ? " (held; click to let go)" : "")),
-      ...report.remarks.filter(isHere).map((r) => element("div", { className: r.is_setback ? "slow" : "" }, r.message)),
+      ...report.remarks.filter(isHere).map((r) => element("div", { className: r.is_slow ? "slow" : "" }, r.message)),
       ...report.accesses.filter(isHere).map((access) => element("div", {}, describeAccess(access))),
     );
   }
@@ -84,13 +84,13 @@ function showCode(section) {
     if (shown) light(shown, author);
   };
 
-  const setbacks = report.remarks.filter((remark) => remark.is_setback);
-  const banners = setbacks.map(({ place, message }) =>
+  const slow = report.remarks.filter((remark) => remark.is_slow);
+  const banners = slow.map(({ place, message }) =>
     element("div", { onclick: () => light(place) }, [element("b", {}, `${locate(place)} `), message]),
   );
   section.classList.add("split");
   section.append(
-    element("div", { className: "setbacks" }, banners),
+    element("div", { className: "banners" }, banners),
     element("div", { className: "panes" }, [
       pane(heading(report.sources.map(({ name }) => name).join(", ")), author),
       pane(stage, tileIR, mappedIR),
@@ -98,7 +98,7 @@ function showCode(section) {
     ]),
     detail,
   );
-  if (setbacks[0]?.place) light(setbacks[0].place);
+  if (slow[0]?.place) light(slow[0].place);
 }
 
 function showRemarks(section) {
@@ -107,7 +107,7 @@ function showRemarks(section) {
     element("h2", {}, "Remarks"),
     table(
       ["Where", "Topic", "What and why"],
-      report.remarks.map((r) => [locate(r.place), r.topic, marked(r.message, r.is_setback)]),
+      report.remarks.map((r) => [locate(r.place), r.topic, marked(r.message, r.is_slow)]),
     ),
   );
   for (const [isShared, title, unit] of [[false, "Global memory", "Sectors"], [true, "Shared memory", "Wavefronts"]]) {
