@@ -37,6 +37,10 @@ struct Handoff {
 /// The order in the text of two ops, neither of which is inside the other.
 bool comesFirst(Operation *lhs, Operation *rhs);
 
+/// Whether `statement` both signals and uses the block's data. One that only
+/// signals may do so for other threads.
+bool isRoleOfItsOwn(Operation *statement);
+
 class Signals {
 public:
   explicit Signals(KernelOp kernel);

@@ -46,6 +46,14 @@ bool tile::comesFirst(Operation *lhs, Operation *rhs) {
                    rhs->getParentRegion()->getRegionNumber();
 }
 
+bool tile::isRoleOfItsOwn(Operation *statement) {
+  return signalsOthers(statement) &&
+         llvm::any_of(getAccesses(statement), [](const Access &access) {
+           return !access.isAtomic() &&
+                  getScope(access.storage) != Scope::Local;
+         });
+}
+
 /// Whether a statement between those of `first` and `last` passes `predicate`.
 static bool anyBetween(Operation *first, Operation *last,
                        function_ref<bool(Operation *)> predicate) {
@@ -442,6 +450,13 @@ bool Signals::shareHandoff(Operation *earlier, Operation *later,
          (!loop || handoff->contains(loop));
 }
 
+/// Whether the statements at which two ops part ways are each a role.
+static bool areInOwnRoles(Operation *lhs, Operation *rhs) {
+  Operation *parent = findCommonParent(lhs, rhs);
+  return isRoleOfItsOwn(findChild(parent, lhs)) &&
+         isRoleOfItsOwn(findChild(parent, rhs));
+}
+
 /// Whether the threads of `role` signal only those outside it, so that a
 /// barrier for all of them is safe anywhere.
 bool Signals::actsAsOne(PartitionOp role) {
@@ -479,7 +494,8 @@ bool Signals::isAuthorsToOrder(Operation *earlier, Operation *later) {
   auto role = later->getParentOfType<PartitionOp>();
   while (role && !role->isAncestor(earlier))
     role = role->getParentOfType<PartitionOp>();
-  return (first && second) || !role || !actsAsOne(role);
+  return (first && second) || !role || !actsAsOne(role) ||
+         areInOwnRoles(earlier, later);
 }
 
 PartitionOp Signals::findPartitionOfBoth(Operation *earlier, Operation *later) {
@@ -501,9 +517,10 @@ std::optional<Partition> Signals::findWarpsOfBoth(Operation *earlier,
 
 bool Signals::speaksForPartition(Operation *earlier, Operation *later,
                                  Operation *place) {
-  bool acquires = polls.contains(earlier) && !isa<CombineOpInterface>(later);
-  bool publishes =
-      releases.contains(later) && !isa<CombineOpInterface>(earlier);
+  // A wait also comes before the role's next signal, and atomics may be data.
+  bool acquires = polls.contains(earlier) && !polls.contains(later);
+  bool publishes = releases.contains(later) && !polls.contains(earlier) &&
+                   !releases.contains(earlier);
   if (!acquires && !publishes)
     return false;
   // The barrier must stand where all of one role come, and no other role.
@@ -513,7 +530,8 @@ bool Signals::speaksForPartition(Operation *earlier, Operation *later,
     return false;
   const ThreadSet &before = getActors(earlier);
   const ThreadSet &after = getActors(later);
-  if (before.count() == 1 && before == after)
+  if ((before.count() == 1 && before == after) ||
+      (!before.anyCommon(after) && areInOwnRoles(earlier, later)))
     return false;
   return publishes || after.test(before) ||
          isUncertain(earlier->getParentOfType<scf::WhileOp>().getOperation());

@@ -73,7 +73,7 @@ Raiser::Raiser(KernelOp kernel) : kernel(kernel), partitions(kernel) {
 
 /// With `flattens`, an arm that only branches again, as an `elif` does, gives
 /// its own arms instead. What their tests need moves to before `root`. But a
-/// partition that signals nowhere stays whole, so that its branches are
+/// partition with no roles inside stays whole, so that its branches are
 /// ordered.
 void Raiser::gatherArms(scf::IfOp branch, ArrayRef<Test> path, bool flattens,
                         Operation *root, SmallVector<Arm> &arms) {
@@ -92,7 +92,7 @@ void Raiser::gatherArms(scf::IfOp branch, ArrayRef<Test> path, bool flattens,
       choosePartition(arm, Partition::around(root), /*isInHandoff=*/true);
       return arm.isWhole && llvm::count_if(ops, isBranch) > 1 &&
              llvm::none_of(ops,
-                           [](Operation &op) { return signalsOthers(&op); });
+                           [](Operation &op) { return isRoleOfItsOwn(&op); });
     };
     if (!flattens || staysWhole() || !llvm::all_of(ops, [&](Operation &op) {
           return isBranch(op) || isPure(&op);

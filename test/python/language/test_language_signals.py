@@ -418,6 +418,28 @@ def test_a_fragment_passes_to_a_role_that_comes_first(target):
     assert_same(y, x)
 
 
+@pytest.mark.parametrize("producer", [0, 1])
+def test_a_role_reads_a_fragment_that_the_block_holds(target, producer):
+    @tile.jit
+    def kernel(X: T.Tensor((256,), T.int32), Y: T.Tensor((2, 256), T.int32)):
+        with T.Kernel(1, threads=256):
+            held, passed = T.alloc_fragment((256,), T.int32), T.alloc_shared((256,), T.int32)
+            T.copy(X, held)
+            for role in (0, 1):
+                with T.ws(role):
+                    if role == producer:
+                        T.copy(held, passed)
+                    T.sync_threads(1, 256)
+                    if role != producer:
+                        for i in T.Parallel(256):
+                            Y[0, i] = passed[i] + held[255 - i]
+            T.copy(held, Y[1, :])
+
+    x, y = numbers(256), np.zeros((2, 256), np.int32)
+    kernel(x, y)
+    assert_same(y, [x + x[::-1], x])
+
+
 def test_a_fragment_that_each_role_takes_for_its_own_is_refused(refused):
     @T.prim_func
     def main(X: T.Tensor((2, 256), T.int32), Y: T.Tensor((2, 256), T.int32)):
@@ -490,6 +512,83 @@ def test_pairs_of_warps_order_their_own_lanes(target, roles):
     x, y = numbers((2, 5, 32)), np.zeros((2, 2, 5, 32), np.int32)
     kernel(x, y)
     assert_same(y, [x[..., ::-1]] * 2)
+
+
+def test_a_role_that_is_all_branches_still_signals_as_one(target):
+    @tile.jit
+    def kernel(X: T.Tensor((32,), T.int32), Y: T.Tensor((32,), T.int32)):
+        with T.Kernel(1, threads=96):
+            passed, flag = T.alloc_shared((32,), T.int32), T.alloc_shared((1,), T.int32)
+            t = T.get_thread_binding()
+            T.clear(flag)
+            if t >= 64:
+                while T.atomic_load(flag[0]) == 0:
+                    pass
+                Y[t - 64] = passed[t - 64]
+            if t < 64:
+                if t >= 32:
+                    passed[t - 32] = X[t - 32]
+                if t == 0:
+                    T.atomic_store(flag[0], 1)
+
+    x, y = numbers(32), np.zeros(32, np.int32)
+    kernel(x, y)
+    assert_same(y, x)
+
+
+def test_one_thread_relays_what_another_waited_for_or_added(target):
+    @tile.jit
+    def kernel(X: T.Tensor((32,), T.int32), Y: T.Tensor((32,), T.int32)):
+        with T.Kernel(1, threads=192):
+            passed, flags = T.alloc_shared((32,), T.int32), T.alloc_shared((2,), T.int32)
+            t = T.get_thread_binding()
+            T.clear(passed)
+            T.clear(flags)
+            if t < 64:
+                while T.atomic_load(flags[1]) == 0:
+                    pass
+                T.copy(passed, Y)
+            elif t < 128:
+                if t == 96:
+                    while T.atomic_load(flags[0]) == 0:
+                        pass
+                if t == 64:
+                    T.atomic_store(flags[1], 1)
+            else:
+                T.atomic_add(passed[t % 32], X[t % 32])
+                if t == 128:
+                    T.atomic_store(flags[0], 1)
+
+    x, y = numbers(32), np.zeros(32, np.int32)
+    kernel(x, y)
+    assert_same(y, 2 * x)
+
+
+def test_two_producers_in_one_warp_group_run_side_by_side(target):
+    @tile.jit
+    def kernel(X: T.Tensor((4, 2, 64), T.int32), Y: T.Tensor((4, 128), T.int32)):
+        with T.Kernel(1, threads=256):
+            passed, counts = T.alloc_shared((128,), T.int32), T.alloc_shared((2,), T.int32)
+            t = T.get_thread_binding()
+            T.clear(counts)
+            with T.ws(0):
+                for half in (0, 1):
+                    if t // 64 == half:
+                        for k in T.serial(4):
+                            while T.atomic_load(counts[1]) < 128 * k:
+                                pass
+                            passed[t] = X[k, half, t % 64]
+                            T.atomic_add(counts[0], 1, memory_order="release")
+            with T.ws(1):
+                for k in T.serial(4):
+                    while T.atomic_load(counts[0]) < 128 * (k + 1):
+                        pass
+                    Y[k, t - 128] = passed[255 - t]
+                    T.atomic_add(counts[1], 1, memory_order="release")
+
+    x, y = numbers((4, 2, 64)), np.zeros((4, 128), np.int32)
+    kernel(x, y)
+    assert_same(y, x.reshape(4, 128)[:, ::-1])
 
 
 def test_all_threads_fill_a_tensor_between_a_wait_and_its_answer(target):

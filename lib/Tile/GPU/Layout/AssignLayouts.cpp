@@ -22,6 +22,7 @@
 #include "Layout/LayoutSolver.h"
 #include "Layout/Staging.h"
 #include "Preconditions.h"
+#include "Tile/Analysis/Signals.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
@@ -91,8 +92,28 @@ static Operation *getStagingPoint(const Conflict &conflict, Partition owners,
   return anchor;
 }
 
+/// Whether a copy around `point` would need threads that may be waiting for a
+/// signal, or would miss what another role does meanwhile.
+static bool splitsHandoff(Operation *point, const Conflict &conflict,
+                          Partition owners, const Signals &signals) {
+  const Handoff *handoff = signals.findHandoff(point);
+  return handoff &&
+         (point->getBlock() == handoff->first->getBlock() ||
+          (conflict.anchor->partition != owners && signalsOthers(point)));
+}
+
+/// Moves `tile` to shared memory for all its life, or else gives one use that
+/// prevents this a fragment of its own.
+static void demote(Value tile) {
+  for (OpOperand &use : tile.getUses())
+    if (mustBeFragment(use))
+      return stageOperand(use, getElementTypeOrSelf(tile), Scope::Fragment);
+  setScope(tile, Scope::Shared);
+}
+
 static void stageConflicts(Operation *fragment, ArrayRef<Conflict> conflicts,
-                           Partition owners, Partitions &partitions) {
+                           Partition owners, Partitions &partitions,
+                           const Signals &signals) {
   Value tile = fragment->getResult(0);
   Type element = getElementTypeOrSelf(tile);
   llvm::MapVector<Operation *, SmallVector<Operation *>> anchors;
@@ -102,8 +123,10 @@ static void stageConflicts(Operation *fragment, ArrayRef<Conflict> conflicts,
     if (conflict.use->needsRegisters)
       return stageOperand(conflict.use->op->getOpOperand(conflict.use->operand),
                           element, Scope::Fragment);
-    anchors[getStagingPoint(conflict, owners, partitions)].push_back(
-        conflict.use->op);
+    Operation *point = getStagingPoint(conflict, owners, partitions);
+    if (splitsHandoff(point, conflict, owners, signals))
+      return demote(tile);
+    anchors[point].push_back(conflict.use->op);
   }
   for (auto &[anchor, users] : anchors) {
     bool isWritten = writes(anchor, tile);
@@ -126,8 +149,8 @@ static void stageConflicts(Operation *fragment, ArrayRef<Conflict> conflicts,
 }
 
 /// Returns false if there was no conflict.
-static bool resolveConflicts(const LayoutSolver &solver,
-                             Partitions &partitions) {
+static bool resolveConflicts(const LayoutSolver &solver, Partitions &partitions,
+                             const Signals &signals) {
   llvm::MapVector<Operation *, FragmentStatus> statuses;
   for (const Anchor &anchor : solver.getAnchors())
     for (const FragmentUse &use : anchor.uses) {
@@ -151,7 +174,7 @@ static bool resolveConflicts(const LayoutSolver &solver,
         });
     if (status.needsRegisters || (status.isReadInPlace && !hasConflictingWrite))
       stageConflicts(fragment, status.conflicts, solver.getPartition(fragment),
-                     partitions);
+                     partitions, signals);
     else
       setScope(fragment->getResult(0), Scope::Shared);
   }
@@ -199,7 +222,7 @@ static LogicalResult assignLayouts(KernelOp kernel) {
         return anchor.op->emitOpError("cannot be divided among ")
                << anchor.partition.size << " threads";
     solver.solve();
-    if (resolveConflicts(solver, partitions))
+    if (resolveConflicts(solver, partitions, Signals(kernel)))
       continue;
     recordLayouts(solver);
     for (const Anchor &anchor : solver.getAnchors())
