@@ -73,7 +73,7 @@ def _describe(traffic: Traffic) -> str:
     access = f"{traffic.buffer} is {traffic.verb}"
     if traffic.is_shared:
         cause = cause or "threads of a warp want different words of one bank"
-        return f"{access} with bank conflicts, in {ratio} times the turns it needs: {cause}"
+        return f"{access} with bank conflicts, in {ratio} times the wavefronts it needs: {cause}"
     cause = f"the access is strided, and {cause}" if cause else "a warp's addresses are scattered"
     return f"{access} uncoalesced, moving {ratio} times the memory it needs: {cause}"
 
