@@ -22,6 +22,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tile-clang-tidy")
+SOURCES = (".c", ".cpp")
 TIDY = "clang-tidy-22"
 CONFIG = ROOT / ".clang-tidy"
 PRIVATE_NAME = re.compile(
@@ -41,7 +42,7 @@ def read_includes():
     for record in output_of("ninja", "-C", BUILD, "-t", "deps").split("\n\n"):
         paths = [os.path.normpath(BUILD / line.strip()) for line in record.splitlines()[1:]]
         files = sorted(Path(path) for path in paths if path.startswith(f"{ROOT}/"))
-        includes.update((file, files) for file in files if file.suffix == ".cpp")
+        includes.update((file, files) for file in files if file.suffix in SOURCES)
     return includes
 
 
@@ -77,7 +78,7 @@ def make_batches(sources, flags):
 
 def check(batch, flags):
     """Prints the findings, and returns the files that are known to have none."""
-    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as whole:
+    with tempfile.NamedTemporaryFile("w", suffix=batch[0].suffix) as whole:
         whole.writelines(f'#include "{source}"\n' for source in batch)
         whole.flush()
         command = [TIDY, "--quiet", f"--config-file={CONFIG}", whole.name, "--", *flags]
@@ -98,7 +99,7 @@ def main():
     sources = [Path(name).resolve() for name in sys.argv[1:]] or [
         source
         for source in flags
-        if source.suffix == ".cpp" and any(map(source.is_relative_to, ours))
+        if source.suffix in SOURCES and any(map(source.is_relative_to, ours))
     ]
     version = output_of(TIDY, "--version").splitlines()[0]
     PASSED.mkdir(parents=True, exist_ok=True)

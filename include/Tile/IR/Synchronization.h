@@ -63,6 +63,10 @@ struct OutsideMemory : SideEffects::Resource::Base<OutsideMemory> {
   StringRef getName() final { return "OutsideMemory"; }
 };
 
+/// Whether `op` is of `arith`, and so has no effect of any kind. Most ops are,
+/// and this is many times quicker than asking for an interface.
+bool isArithOp(Operation *op);
+
 /// Whether `op` itself, whatever is inside it, may touch buffers that it does
 /// not name.
 bool mayTouchAnything(Operation *op);

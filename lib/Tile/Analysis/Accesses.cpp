@@ -63,6 +63,8 @@ static void addDeclaredAccesses(MemoryEffectOpInterface op,
 SmallVector<Access> tile::getAccesses(Operation *root) {
   SmallVector<Access> accesses;
   root->walk([&](Operation *op) {
+    if (isArithOp(op))
+      return;
     // Host code only computes sizes, checks them and launches.
     bool isUnknown = mayTouchAnything(op) && op->getParentOfType<KernelOp>();
     if (auto declared = dyn_cast<MemoryEffectOpInterface>(op);

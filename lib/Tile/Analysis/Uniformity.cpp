@@ -22,6 +22,9 @@ Uniformity::Uniformity(KernelOp kernel) {
 }
 
 bool Uniformity::isPerThread(Operation *op) const {
+  if (isArithOp(op))
+    return llvm::any_of(op->getOperands(),
+                        [&](Value value) { return isVarying(value); });
   if (mayTouchAnything(op))
     return true;
   // What a barrier combines from all its threads, they all see alike.

@@ -297,7 +297,7 @@ public:
     StringRef missingFeature;
     SmallVector<const Rule *, 2> own =
         rulesByName.lookup(op->getName().getStringRef());
-    if (hasOwnSource(op, target, isGPU))
+    if (!isArithOp(op) && hasOwnSource(op, target, isGPU))
       own = {&sourceRule};
     else if (own.empty() && isa<PTXOpInterface>(op))
       own.push_back(&instructionRule);

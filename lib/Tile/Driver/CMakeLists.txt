@@ -6,6 +6,7 @@ add_tile_library(TileDriver
   Process.cpp
   ReadSignature.cpp
   Session.cpp
+  VerifyChanges.cpp
 
   LINK
   TileGPU

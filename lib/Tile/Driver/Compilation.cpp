@@ -8,6 +8,7 @@
 #include "Tile/Target/LLVM.h"
 #include "Tile/Target/Source.h"
 #include "Tile/Utils/Remarks.h"
+#include "VerifyChanges.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <mutex>
@@ -32,8 +33,9 @@ struct Compilation::State {
   void runPasses(OwningOpRef<ModuleOp> &module, StringRef kind,
                  function_ref<void(PassManager &)> build) {
     PassManager pm(session.getContext());
-#ifdef NDEBUG
     pm.enableVerifier(false);
+#ifndef NDEBUG
+    pm.addInstrumentation(createChangeVerifier());
 #endif
     build(pm);
     reporter->runPasses(pm, module, kind);

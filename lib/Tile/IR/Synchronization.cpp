@@ -3,11 +3,18 @@
 #include "Tile/IR/Synchronization.h"
 #include "Tile/IR/Ops.h"
 #include "Tile/IR/Walk.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
+bool tile::isArithOp(Operation *op) {
+  return isa_and_present<arith::ArithDialect>(op->getDialect());
+}
+
 bool tile::mayTouchAnything(Operation *op) {
+  if (isArithOp(op) || isa<LoadOp, StoreOp>(op))
+    return false;
   auto declared = dyn_cast<MemoryEffectOpInterface>(op);
   if (!declared)
     return !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() &&
@@ -22,6 +29,8 @@ bool tile::mayTouchAnything(Operation *op) {
 }
 
 Synchronization tile::getSynchronization(Operation *op) {
+  if (isArithOp(op))
+    return {};
   if (auto declared = dyn_cast<SynchronizationOpInterface>(op))
     return declared.getSynchronization();
   return mayTouchAnything(op) ? Synchronization::barrier(Peers::Chosen)

@@ -2,6 +2,8 @@
 
 #include "Tile/Driver/BugReporter.h"
 #include "Tile/Driver/Driver.h"
+#include "Tile/Driver/VerifyChanges.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/Pass.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -39,6 +41,8 @@ std::string run(Planted::Body body, bool afterChecks = true) {
   Session session;
   OwningOpRef<ModuleOp> module = session.parse(ir);
   PassManager pm(session.getContext());
+  pm.enableVerifier(false);
+  pm.addInstrumentation(createChangeVerifier());
   if (afterChecks)
     pm.addPass(std::make_unique<Planted>("tile-check-races",
                                          [](ModuleOp) { return success(); }));
@@ -88,6 +92,13 @@ TEST(BugReporter, OwnsSilenceAndInvalidIR) {
     return success();
   };
   EXPECT_THAT(run(dropReturn, /*afterChecks=*/false), HasSubstr(confession));
+  auto changeType = [](ModuleOp module) {
+    Builder b(module);
+    cast<func::FuncOp>(module.getBody()->front())
+        .setType(b.getFunctionType({}, b.getI32Type()));
+    return success();
+  };
+  EXPECT_THAT(run(changeType), HasSubstr(confession));
 }
 
 TEST(BugReporter, LeavesRefusalsAlone) {

@@ -195,11 +195,21 @@ static double getIdlePenalty(const Anchor &anchor, const Layout &layout) {
   return excess * excess;
 }
 
-double LayoutSolver::getCost(const Anchor &anchor, const Layout &layout) const {
-  double iterations = countLocal(layout, anchor.extents);
+double LayoutSolver::getAccessCost(const Anchor &anchor,
+                                   const Layout &layout) const {
+  auto &known = accessCosts[&anchor];
+  for (const auto &[tried, cost] : known)
+    if (tried == layout)
+      return cost;
   double cost = 0;
   for (const AccessPattern &pattern : anchor.patterns)
     cost += pattern.getCost(layout, anchor.extents);
+  return known.emplace_back(layout, cost).second;
+}
+
+double LayoutSolver::getCost(const Anchor &anchor, const Layout &layout) const {
+  double iterations = countLocal(layout, anchor.extents);
+  double cost = getAccessCost(anchor, layout);
   // An idle warp is not free: it holds its place on the SM until its block
   // ends, and has no load in flight.
   if (anchor.isConstrained())

@@ -89,6 +89,8 @@ private:
   /// What the busiest thread spends on `anchor` under `layout`, conflicts
   /// included, in about the time of one instruction.
   double getCost(const Anchor &anchor, const Layout &layout) const;
+  /// The part of that which its accesses to memory take.
+  double getAccessCost(const Anchor &anchor, const Layout &layout) const;
   /// The cost of the anchors that the current trial has decided or constrained.
   double getTrialCost() const;
 
@@ -102,6 +104,9 @@ private:
   SmallVector<unsigned> trialAnchors;
   /// Anchors that one of their fragments may have decided.
   std::set<unsigned> worklist;
+  /// Trials ask for the same few again and again.
+  mutable DenseMap<const Anchor *, SmallVector<std::pair<Layout, double>, 0>>
+      accessCosts;
 };
 
 } // namespace mlir::tile

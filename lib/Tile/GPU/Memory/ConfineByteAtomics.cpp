@@ -211,8 +211,11 @@ static void splitIntoBytes(AccessOpInterface access) {
 }
 
 static LogicalResult confineByteAtomics(KernelOp kernel) {
+  SmallVector<Access> exposed = findExposed(kernel);
+  if (exposed.empty())
+    return success();
   SetVector<CopyElementOp> copies;
-  for (const Access &access : findExposed(kernel))
+  for (const Access &access : exposed)
     if (auto copy = dyn_cast<CopyElementOp>(access.op))
       copies.insert(copy);
   DenseSet<Location> reported;
