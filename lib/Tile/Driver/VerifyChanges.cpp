@@ -16,27 +16,27 @@ static uint64_t fingerprint(Operation *root) {
   auto mixPointer = [&](const void *pointer) {
     mix(reinterpret_cast<uintptr_t>(pointer));
   };
-  auto mixValues = [&](ValueRange values) {
-    for (Value value : values) {
-      mixPointer(value.getAsOpaquePointer());
-      mixPointer(value.getType().getAsOpaquePointer());
-    }
-    mix(values.size());
+  auto mixValue = [&](Value value) {
+    mixPointer(value.getAsOpaquePointer());
+    mixPointer(value.getType().getAsOpaquePointer());
   };
   root->walk([&](Operation *op) {
     mixPointer(op->getName().getAsOpaquePointer());
     mixPointer(op->getBlock());
     mixPointer(op->getRawDictionaryAttrs().getAsOpaquePointer());
-    mix(op->hashProperties());
-    mixValues(op->getOperands());
-    mixValues(op->getResults());
+    if (op->getPropertiesStorageSize() != 0)
+      mix(op->hashProperties());
+    for (OpOperand &operand : op->getOpOperands())
+      mixPointer(operand.get().getAsOpaquePointer());
+    for (unsigned i = 0; i < op->getNumResults(); ++i)
+      mixValue(op->getResult(i));
     for (Block *successor : op->getSuccessors())
       mixPointer(successor);
     for (Region &region : op->getRegions()) {
       mixPointer(&region);
       for (Block &block : region) {
         mixPointer(&block);
-        mixValues(block.getArguments());
+        llvm::for_each(block.getArguments(), mixValue);
       }
     }
   });

@@ -86,6 +86,8 @@ int64_t Layout::getWidth(int dim, int64_t extent) const {
 int64_t Layout::getThreadOffset(int dim, int64_t thread) const {
   int64_t offset = 0;
   for (const Digit &digit : digits) {
+    if (thread == 0)
+      break;
     if (digit.dim == dim)
       offset += thread % digit.size * digit.stride;
     thread /= digit.size;

@@ -170,13 +170,16 @@ AccessPattern::getLaneOffsets(const Layout &layout,
   return offsets;
 }
 
-/// How many aligned blocks of `blockBytes` the lanes' vectors touch.
-static int64_t countBlocks(ArrayRef<int64_t> byteOffsets, int64_t blockBytes) {
+/// The aligned blocks of `blockBytes` in which the offsets lie, each once.
+static SmallVector<int64_t, warpSize> getBlocks(ArrayRef<int64_t> byteOffsets,
+                                                int64_t blockBytes) {
   SmallVector<int64_t, warpSize> blocks;
   for (int64_t offset : byteOffsets)
     blocks.push_back(offset / blockBytes);
-  llvm::sort(blocks);
-  return llvm::unique(blocks) - blocks.begin();
+  // With a comparator it is inlined, and not `qsort`.
+  llvm::sort(blocks, std::less<>());
+  blocks.erase(llvm::unique(blocks), blocks.end());
+  return blocks;
 }
 
 double AccessPattern::getCost(const Layout &layout,
@@ -192,7 +195,7 @@ double AccessPattern::getCost(const Layout &layout,
     offset *= elementBytes;
   }
   auto blocks = [&](int64_t bytes) {
-    return static_cast<double>(countBlocks(offsets, bytes));
+    return static_cast<double>(getBlocks(offsets, bytes).size());
   };
   int64_t vectorBytes = width * elementBytes;
   auto wavefronts = static_cast<double>(countWavefronts(offsets, vectorBytes));
@@ -222,13 +225,8 @@ int64_t tile::countWavefronts(ArrayRef<int64_t> byteOffsets,
   int64_t wavefronts = 0;
   for (; !byteOffsets.empty(); byteOffsets = byteOffsets.drop_front(
                                    std::min(lanes, byteOffsets.size()))) {
-    SmallVector<int64_t, warpSize> units;
-    for (int64_t offset : byteOffsets.take_front(lanes))
-      units.push_back(offset / unit);
-    llvm::sort(units);
-    units.erase(llvm::unique(units), units.end());
     std::array<int64_t, warpSize> load{};
-    for (size_t place : units)
+    for (size_t place : getBlocks(byteOffsets.take_front(lanes), unit))
       ++load[place % lanes];
     wavefronts += *llvm::max_element(load);
   }
