@@ -18,7 +18,7 @@ using namespace mlir::tile;
 using namespace mlir::tile::driver;
 
 namespace {
-enum class Exit { EmitC, LLVM };
+enum class BackEnd { EmitC, LLVM };
 } // namespace
 
 struct Compilation::State {
@@ -41,9 +41,9 @@ struct Compilation::State {
     reporter->runPasses(pm, module, kind);
   }
 
-  /// The mapped module after an exit, which need not be the target's own.
-  ModuleOp convert(Exit exit) {
-    bool isSource = exit == Exit::EmitC;
+  /// The mapped module after a back end, which need not be the target's own.
+  ModuleOp convert(BackEnd backEnd) {
+    bool isSource = backEnd == BackEnd::EmitC;
     OwningOpRef<ModuleOp> &converted = isSource ? throughEmitC : throughLLVM;
     if (converted)
       return *converted;
@@ -62,18 +62,18 @@ struct Compilation::State {
   }
 
   std::string
-  print(Exit exit,
+  print(BackEnd backEnd,
         function_ref<LogicalResult(ModuleOp, raw_ostream &)> printer) {
     std::scoped_lock lock(mutex);
     std::string text;
     llvm::raw_string_ostream os(text);
-    ModuleOp module = convert(exit);
+    ModuleOp module = convert(backEnd);
     reporter->runPrinter(module, [&] { return printer(module, os); });
     return text;
   }
 
   std::string print(SourceOptions options) {
-    return print(Exit::EmitC, [&](ModuleOp module, raw_ostream &os) {
+    return print(BackEnd::EmitC, [&](ModuleOp module, raw_ostream &os) {
       return printSource(module, os, options);
     });
   }
@@ -124,7 +124,7 @@ std::string Compilation::getLoweredIR() {
   std::scoped_lock lock(state->mutex);
   TargetKind kind = state->target.getKind();
   bool isSource = kind == TargetKind::C || kind == TargetKind::CUDA;
-  return printModule(state->convert(isSource ? Exit::EmitC : Exit::LLVM),
+  return printModule(state->convert(isSource ? BackEnd::EmitC : BackEnd::LLVM),
                      /*locations=*/false);
 }
 
@@ -141,17 +141,17 @@ std::string Compilation::getWholeSource(bool lineDirectives) {
 }
 
 std::string Compilation::getLLVMIR() {
-  return state->print(Exit::LLVM, printLLVMIR);
+  return state->print(BackEnd::LLVM, printLLVMIR);
 }
 
 std::string Compilation::getPTX(const std::string &libdevicePath) {
-  return state->print(Exit::LLVM, [&](ModuleOp module, raw_ostream &os) {
+  return state->print(BackEnd::LLVM, [&](ModuleOp module, raw_ostream &os) {
     return printPTX(module, os, libdevicePath);
   });
 }
 
 std::string Compilation::getObject() {
-  return state->print(Exit::LLVM, writeObject);
+  return state->print(BackEnd::LLVM, writeObject);
 }
 
 std::vector<std::string> Compilation::takeWarnings() {

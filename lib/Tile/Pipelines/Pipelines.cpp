@@ -97,7 +97,7 @@ static void addCPUMapping(OpPassManager &pm) {
   pm.addPass(createLowerThreads());
   pm.addPass(createScheduleCoroutines());
   pm.addPass(createDeepenGemm());
-  // Before fusion, which merges the packing of a factor with its copy.
+  // Before fusion, which merges the packing of an operand with its copy.
   pm.addPass(createLowerGemm());
   pm.addPass(createElideTiles());
   pm.addPass(createFuseLoops());
