@@ -96,6 +96,68 @@ static bool isPoll(Operation *op) {
           findUndo(op));
 }
 
+/// Whether `loop` ends by itself once a variable that each trip advances has
+/// reached a bound, as a `for` with a `break` does.
+static bool isBounded(scf::WhileOp loop) {
+  Value condition = loop.getConditionOp().getCondition();
+  while (auto branch = condition.getDefiningOp<scf::IfOp>()) {
+    unsigned result = cast<OpResult>(condition).getResultNumber();
+    if (!matchPattern(branch.elseYield().getOperand(result), m_Zero()))
+      return false;
+    condition = branch.thenYield().getOperand(result);
+  }
+  auto test = condition.getDefiningOp<arith::CmpIOp>();
+  auto count = test ? test.getLhs().getDefiningOp<LoadOp>() : nullptr;
+  if (!count || test.getPredicate() != arith::CmpIPredicate::slt ||
+      !isDefinedOutside(test.getRhs(), loop) || !count.getIndices().empty() ||
+      getScope(count.getBuffer()) != Scope::Local)
+    return false;
+  auto writes =
+      llvm::filter_to_vector(getAccesses(loop), [&](const Access &access) {
+        return access.writes && access.storage == count.getBuffer();
+      });
+  auto advance = writes.size() == 1 ? dyn_cast<StoreOp>(writes[0].op) : nullptr;
+  auto sum = advance && advance->getParentOp() == loop
+                 ? advance.getValue().getDefiningOp<arith::AddIOp>()
+                 : nullptr;
+  auto old = sum ? sum.getLhs().getDefiningOp<LoadOp>() : nullptr;
+  return old && old.getBuffer() == count.getBuffer() &&
+         isDefinedOutside(sum.getRhs(), loop);
+}
+
+/// Whether the loop's end depends on what `op` reads. The slice also has the
+/// atomics that merely write what the loop tests.
+static bool decidesExit(Operation *op, const ExitSlice &slice) {
+  return llvm::any_of(op->getUsers(), [&](Operation *user) {
+    return slice.ops.contains(user);
+  });
+}
+
+/// Whether `poll` may go on to another element in each trip of `loop`.
+static bool movesOn(AtomicOp poll, scf::WhileOp loop) {
+  SmallVector<Access> accesses = getAccesses(loop);
+  auto changes = [&](Value input) {
+    if (auto carried = dyn_cast<BlockArgument>(input))
+      if (carried.getOwner()->getParentOp() == loop)
+        return true;
+    return llvm::any_of(accesses, [&](const Access &access) {
+      return access.writes && access.storage == input;
+    });
+  };
+  return !walkInputs(poll.getIndices(), [&](Value input) {
+    if (changes(input))
+      return WalkResult::interrupt();
+    return isDefinedOutside(input, loop) ? WalkResult::skip()
+                                         : WalkResult::advance();
+  });
+}
+
+/// Whether `write` is an atomic store, as one that frees a slot is.
+static bool overwrites(const Access &write) {
+  auto update = dyn_cast<CombineOpInterface>(write.op);
+  return update && update.getCombiner() == Combiner::Exchange;
+}
+
 SmallVector<WaitLoop, 0> tile::findWaitLoops(KernelOp kernel) {
   SmallVector<WaitLoop, 0> found;
   SmallVector<scf::WhileOp> loops = collect<scf::WhileOp>(kernel);
@@ -114,9 +176,17 @@ SmallVector<WaitLoop, 0> tile::findWaitLoops(KernelOp kernel) {
   for (scf::WhileOp loop : loops) {
     WaitLoop wait{loop, ExitSlice(loop), {}};
     for (Operation *op : llvm::make_filter_range(wait.slice.ops, isPoll)) {
+      // A bounded loop that changes what it reads, as when it probes a hash
+      // table, needs no other thread.
+      if (!decidesExit(op, wait.slice) ||
+          (!isAtomicLoad(op) && isBounded(loop)))
+        continue;
       Access poll = getAccesses(op).front();
+      // An unbounded probe waits only if a slot can be given back.
+      bool isProbe = !isAtomicLoad(op) && !findUndo(op) &&
+                     movesOn(cast<AtomicOp>(op), loop);
       for (const Access &write : writes)
-        if (write.storage == poll.storage &&
+        if (write.storage == poll.storage && (!isProbe || overwrites(write)) &&
             !areDisjoint(analysis, poll, write, isLaunchConstant))
           wait.signals.emplace_back(poll, write);
     }

@@ -1176,3 +1176,70 @@ def test_blocks_that_wait_in_vain_are_reported(cpu, deadlocks):
         kernel(np.zeros(1, np.int32), 1 << 22, (1 << 22) + 100)
     with pytest.raises(RuntimeError, match="this block gives up"):
         kernel(np.zeros(1, np.int32), 90, 150)
+
+
+# Loops that only look like waits
+
+
+def test_a_bounded_probe_keeps_the_compilers_barriers(target):
+    @tile.jit
+    def kernel(Y: T.Tensor((64,), T.int32)):
+        with T.Kernel(1, threads=64):
+            t = T.get_thread_binding()
+            table = T.alloc_shared((128,), T.int32)
+            seen = T.alloc_shared((64,), T.int32)
+            T.clear(table)
+            for probe in range(4):
+                if T.atomic_max(table[(2 * t + probe) % 128], 1, return_prev=True) == 0:
+                    break
+            seen[t] = t
+            Y[t] = seen[63 - t]
+            T.atomic_add(table[t], 1)
+
+    y = np.zeros(64, np.int32)
+    kernel(y)
+    assert_same(y, np.arange(64)[::-1])
+
+
+def test_an_atomic_that_decides_no_exit_keeps_the_compilers_barriers(target):
+    @tile.jit
+    def kernel(Y: T.Tensor((64,), T.int32)):
+        with T.Kernel(1, threads=64):
+            t = T.get_thread_binding()
+            levels = T.alloc_shared((65,), T.int32)
+            seen = T.alloc_shared((64,), T.int32)
+            old = T.alloc_var(T.int32, 0)
+            T.fill(levels, 3)
+            while levels[0] > 0:
+                below = levels[0] - 1
+                T.sync_threads()
+                old = T.atomic_min(levels[t], below, return_prev=True)
+                T.sync_threads()
+            seen[t] = t + old
+            Y[t] = seen[63 - t]
+            T.atomic_min(levels[t + 1], -1)
+
+    y = np.zeros(64, np.int32)
+    kernel(y)
+    assert_same(y, np.arange(64)[::-1] + 1)
+
+
+def test_a_probe_for_a_free_slot_keeps_the_compilers_barriers(target):
+    @tile.jit
+    def kernel(Y: T.Tensor((64,), T.int32)):
+        with T.Kernel(1, threads=64):
+            t = T.get_thread_binding()
+            table = T.alloc_shared((128,), T.int32)
+            seen = T.alloc_shared((64,), T.int32)
+            slot = T.alloc_var(T.int32, t // 2)
+            T.clear(table)
+            while T.atomic_max(table[slot], 1, return_prev=True) != 0:
+                slot = (slot + 1) % 128
+            seen[t] = t
+            Y[t] = seen[63 - t]
+            T.atomic_add(table[slot], 1)
+            table[64 + t] = 0
+
+    y = np.zeros(64, np.int32)
+    kernel(y)
+    assert_same(y, np.arange(64)[::-1])

@@ -401,8 +401,11 @@ struct VectorizePass : tile::impl::VectorizeBase<VectorizePass> {
       if (extents.size() != 1 || extents[0] < 2 || extents[0] > 64 ||
           !llvm::isPowerOf2_64(extents[0]) || contains(loop, [](Operation *op) {
             auto access = dyn_cast<AccessOpInterface>(op);
-            return access && !access.getInBounds() &&
-                   getScope(access.getBuffer()) == Scope::Global;
+            return access && (isa_and_present<SwizzleAttr>(
+                                  cast<MemRefType>(access.getBuffer().getType())
+                                      .getMemorySpace()) ||
+                              (!access.getInBounds() &&
+                               getScope(access.getBuffer()) == Scope::Global));
           })) {
         serialize(loop);
         continue;

@@ -11,6 +11,7 @@
 
 #include "Lowering.h"
 #include "Tile/Conversion/Passes.h"
+#include "Tile/IR/Walk.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -50,6 +51,12 @@ struct ConvertToLLVMPass : tile::impl::ConvertToLLVMBase<ConvertToLLVMPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     MLIRContext *context = &getContext();
+    if (contains(module, [](Operation *op) {
+          return isa_and_present<scf::SCFDialect>(op->getDialect()) &&
+                 !op->getParentOfType<FunctionOpInterface>() &&
+                 failed(op->emitOpError("must be inside a function"));
+        }))
+      return signalPassFailure();
     LLVMTypeConverter converter(context);
     addPointerConversions(converter);
     addBitsConversions(converter, TargetAttr::lookup(module));

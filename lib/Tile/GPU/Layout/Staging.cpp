@@ -56,8 +56,11 @@ void tile::stageOperand(OpOperand &operand, Type element, Scope scope) {
 void tile::setScope(Value tile, Scope scope) {
   auto type = cast<MemRefType>(tile.getType());
   tile.setType(getTileType(type.getShape(), type.getElementType(), scope));
-  if (auto alloc = tile.getDefiningOp<AllocOp>())
+  if (auto alloc = tile.getDefiningOp<AllocOp>()) {
     alloc.removeLayoutAttr();
+    alloc.removeOffsetAttr();
+    alloc.removeArrayAttr();
+  }
   for (Operation *user : tile.getUsers())
     if (auto view = dyn_cast<ViewOp>(user))
       setScope(view, scope);
