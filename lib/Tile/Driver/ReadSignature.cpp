@@ -3,6 +3,7 @@
 #include "ReadSignature.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Synchronization.h"
 #include "Tile/Utils/Programs.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Pass/Pass.h"
@@ -38,7 +39,7 @@ static Formula readFormula(func::FuncOp entry, OpFoldResult size, int &budget) {
   Operation *op = value.getDefiningOp();
   if (isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>(op))
     return readFormula(entry, op->getOperand(0), budget);
-  if (!isa<arith::ArithDialect>(op->getDialect()) && !isa<ModOp>(op))
+  if (!isArithOp(op) && !isa<ModOp>(op))
     return formula;
   auto comparison = dyn_cast<arith::CmpIOp>(op);
   formula.operation = comparison ? stringifyEnum(comparison.getPredicate())

@@ -314,8 +314,7 @@ LogicalResult ScalarLowering::forwardToTiles(Operation *op) {
 }
 
 static bool isIntegerArithmetic(Operation *op) {
-  return (isa<arith::ArithDialect>(op->getDialect()) ||
-          isa<ModOp, math::AbsIOp, math::CtPopOp>(op)) &&
+  return (isArithOp(op) || isa<ModOp, math::AbsIOp, math::CtPopOp>(op)) &&
          op->getNumResults() == 1 &&
          llvm::none_of(op->getOperandTypes(), llvm::IsaPred<FloatType>);
 }

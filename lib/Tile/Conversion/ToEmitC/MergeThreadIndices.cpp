@@ -16,6 +16,7 @@
 
 #include "Tile/Conversion/Passes.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Synchronization.h"
 #include "Tile/IR/Walk.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -39,9 +40,9 @@ static SmallVector<Operation *> findIndices(gpu::GPUFuncOp function) {
     return fixed.contains(value.getDefiningOp());
   };
   function.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    bool isArithmetic =
-        isa_and_present<arith::ArithDialect>(op->getDialect()) && isPure(op) &&
-        op->getNumResults() == 1 && op->getResult(0).getType().isInteger();
+    bool isArithmetic = isArithOp(op) && isPure(op) &&
+                        op->getNumResults() == 1 &&
+                        op->getResult(0).getType().isInteger();
     if (isa<gpu::ThreadIdOp, gpu::BlockIdOp>(op) ||
         (isArithmetic && llvm::all_of(op->getOperands(), isFixed)))
       fixed.insert(op);

@@ -36,9 +36,6 @@ public:
   bool hasAVX2() const { return avx2; }
   bool hasAVX512() const { return avx512; }
   bool hasFeature(StringRef name) const { return target.hasFeature(name); }
-  unsigned getComputeCapability() const {
-    return target.getComputeCapability();
-  }
   unsigned getRegisterBytes() const { return registerBytes; }
   /// A vector wider than a register is a struct of two halves, because GCC
   /// would keep it in memory.
