@@ -87,7 +87,8 @@ def Tile_TargetAttr : AttrDef<Tile_Dialect, "Target"> {
     ```
 
     A CPU target with no `arch` is portable. `features` holds only what the
-    mapping may use, under LLVM's names.
+    lowering may use: a CPU's under LLVM's names, and a GPU's under those that
+    `--tile-set-target` takes.
   }];
   let parameters = (ins EnumParameter<Tile_TargetKind>:$kind,
                         StringRefParameter<"", "\"\"">:$arch,
@@ -136,12 +137,19 @@ def Tile_SwizzleAttr : AttrDef<Tile_Dialect, "Swizzle"> {
 
     Element `c` of row `r` lies at column `c ^ (r / rows % phases * width)`. Rows
     are the second last dimension. Lowering chooses swizzles; authors do not.
+
+    With `panels = true`, a matrix is stored `width * phases` columns at a time:
+    those of every row, and then the next. Hardware that reads or writes a tile by
+    itself needs that.
   }];
-  let parameters = (ins "int64_t":$width, "int64_t":$rows, "int64_t":$phases);
+  let parameters = (ins "int64_t":$width, "int64_t":$rows, "int64_t":$phases,
+                        DefaultValuedParameter<"bool", "false">:$panels);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
-    Swizzle getValue() const { return {getWidth(), getRows(), getPhases()}; }
+    Swizzle getValue() const {
+      return {getWidth(), getRows(), getPhases(), getPanels()};
+    }
   }];
 }
 

@@ -111,9 +111,20 @@ struct Swizzle {
   int64_t width = 1;
   int64_t rows = 1;
   int64_t phases = 1;
+  /// Whether a matrix is stored in panels of `getPeriod()` columns.
+  bool hasPanels = false;
 
+  /// The columns within which pieces are permuted.
+  int64_t getPeriod() const { return width * phases; }
   int64_t getColumn(int64_t row, int64_t column) const {
     return column ^ (row / rows % phases * width);
+  }
+  /// Where an element lies in a matrix of `height` by `length` elements.
+  int64_t getOffset(int64_t row, int64_t column, int64_t height,
+                    int64_t length) const {
+    int64_t panel = hasPanels ? getPeriod() : length;
+    return column / panel * height * panel + row * panel +
+           getColumn(row, column % panel);
   }
 };
 

@@ -36,6 +36,33 @@ def Tile_CopyElementOp : Machine_Op<"copy_element", [AttrSizedOperandSegments,
   let hasFolder = 1;
 }
 
+def Tile_BulkCopyOp : Machine_Op<"bulk_copy", [Tile_Collective, Tile_InKernel]> {
+  let summary = "Copy a box between a tensor and a shared tile, by a copy engine";
+  let description = [{
+    A `tile.copy` for which a bulk instruction has been selected, in either
+    direction, and with the same meaning: it is complete when the threads go on.
+    Elements outside the tensor read as zero, and writes to them are dropped.
+
+    ```mlir
+    tile_machine.bulk_copy %rows to %a evict(first)
+        : !tile.slice<128x64xf16> to memref<128x64xf16, #shared>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_Region, "", [MemRead]>:$source,
+                       Arg<Tile_Region, "", [MemWrite]>:$dest,
+                       OptionalAttr<Tile_Eviction>:$evict);
+  let assemblyFormat = [{
+    $source `to` $dest (`evict` `(` $evict^ `)`)? attr-dict
+    `:` type($source) `to` type($dest)
+  }];
+  let extraClassDeclaration = [{
+    bool isLoad();
+    ::mlir::Value getBox() { return isLoad() ? getSource() : getDest(); }
+    ::mlir::Value getTile() { return isLoad() ? getDest() : getSource(); }
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_RingOp : Machine_Op<"ring", [Tile_InKernel]> {
   let summary = "Stages that a producer fills and a consumer empties, in order";
   let description = [{

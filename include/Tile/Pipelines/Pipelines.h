@@ -20,6 +20,8 @@ struct LowerOptions : PassPipelineOptions<LowerOptions> {
   Option<std::string> cpu{
       *this, "cpu",
       llvm::cl::desc("native, or an x86-64 CPU; portable by default")};
+  Option<std::string> disable{
+      *this, "disable", llvm::cl::desc("Features of sm_90a to leave unused")};
   Option<bool> assumeAligned{
       *this, "assume-aligned",
       llvm::cl::desc("Refuse misaligned tensors, not add kernels for them")};

@@ -16,7 +16,8 @@ def SetTarget : Pass<"tile-set-target", "::mlir::ModuleOp"> {
     module attributes {tile.target = #tile.target<kind = cuda, arch = "sm_80">} {
     ```
     Later passes read this attribute. A CPU's name is turned into the features that
-    the lowering may use.
+    the lowering may use. Those of sm_90a are `wgmma`, `tma`, `tma-store`,
+    `specialize`, `overlap`, `ping-pong`, `persistent` and `multicast`.
 
     Needs no earlier pass.
   }];
@@ -26,6 +27,8 @@ def SetTarget : Pass<"tile-set-target", "::mlir::ModuleOp"> {
            "The GPU architecture; sm_80 by default">,
     Option<"cpu", "cpu", "std::string", "\"\"",
            "native, or an x86-64 CPU as LLVM names it; portable by default">,
+    Option<"disable", "disable", "std::string", "\"\"",
+           "Features of sm_90a to leave unused, with commas between them">,
   ];
   let dependentDialects = ["::mlir::tile::TileDialect"];
 }

@@ -7,7 +7,9 @@
 
 namespace mlir::tile {
 
-/// Where the element at `indices` lies, if `buffer` has a swizzle.
+/// Where the element at `indices` lies, if `buffer` has a swizzle. In a tile
+/// with panels, the column counts on through the panels before its own, and
+/// rows are one panel's width apart.
 SmallVector<Value> applySwizzle(KernelBuilder &b, Value buffer,
                                 ValueRange indices);
 

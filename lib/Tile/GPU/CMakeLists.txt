@@ -43,6 +43,7 @@ add_tile_library(TileGPU
   NVIDIA/LowerMMA.cpp
   NVIDIA/LowerRings.cpp
   NVIDIA/NameBarriers.cpp
+  NVIDIA/Panels.cpp
   NVIDIA/SelectCopies.cpp
   NVIDIA/SelectMMA.cpp
   NVIDIA/TensorCores.cpp

@@ -87,7 +87,7 @@ static json::Object describeShared(AllocOp tile, const Lifetimes &lifetimes,
   object["users"] = std::move(users);
   object["addresses"] = tabulate(std::min(rows, shownRows), [&](int64_t row) {
     return tabulate(std::min(columns, shownColumns), [&](int64_t column) {
-      return offset + (row * columns + swizzle.getColumn(row, column)) *
+      return offset + swizzle.getOffset(row, column, rows, columns) *
                           getElementBytes(tile.getType());
     });
   });

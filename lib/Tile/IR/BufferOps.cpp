@@ -74,7 +74,7 @@ static LogicalResult verifySwizzle(AllocOp tile) {
   if (!swizzle)
     return success();
   ArrayRef<int64_t> shape = tile.getType().getShape();
-  int64_t group = swizzle.getWidth() * swizzle.getPhases();
+  int64_t group = swizzle.getValue().getPeriod();
   if (shape.size() >= 2 && shape.back() % group == 0)
     return success();
   return tile.emitOpError("expects rows of a multiple of ")

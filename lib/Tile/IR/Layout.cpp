@@ -223,7 +223,8 @@ LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 }
 
 LogicalResult SwizzleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                  int64_t width, int64_t rows, int64_t phases) {
+                                  int64_t width, int64_t rows, int64_t phases,
+                                  bool /*panels*/) {
   for (int64_t number : {width, rows, phases})
     if (!llvm::isUInt<16>(number) || !llvm::isPowerOf2_64(number))
       return emitError() << "a swizzle takes powers of two below 2^16, not "

@@ -1,5 +1,6 @@
-//===- PipelineOps.cpp - Element copies and rings -------------------------===//
+//===- PipelineOps.cpp - Selected copies and rings ------------------------===//
 
+#include "Tile/IR/Buffers.h"
 #include "Tile/Machine/Ops.h"
 #include "mlir/IR/Matchers.h"
 
@@ -34,6 +35,21 @@ LogicalResult CopyElementOp::fold(FoldAdaptor adaptor,
 
 Synchronization CopyElementOp::getSynchronization() {
   return getAsync() ? Synchronization::start() : Synchronization();
+}
+
+bool BulkCopyOp::isLoad() { return getScope(getSource()) == Scope::Global; }
+
+LogicalResult BulkCopyOp::verify() {
+  if (getScope(getBox()) != Scope::Global ||
+      getScope(getTile()) != Scope::Shared)
+    return emitOpError("expects to copy between a tensor and a shared tile");
+  ShapedType source = getSource().getType();
+  ShapedType dest = getDest().getType();
+  if (!source.hasStaticShape() || source.getShape() != dest.getShape() ||
+      source.getElementType() != dest.getElementType())
+    return emitOpError("expects one static shape and element type, but got ")
+           << source << " and " << dest;
+  return success();
 }
 
 int64_t RingOp::getStages() {

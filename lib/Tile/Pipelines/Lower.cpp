@@ -128,6 +128,7 @@ public:
     target = options.target.getValue();
     arch = options.arch.getValue();
     cpu = options.cpu.getValue();
+    disable = options.disable.getValue();
     assumeAligned = options.assumeAligned.getValue();
   }
 
@@ -154,6 +155,7 @@ private:
     options.target = target.getValue();
     options.arch = arch.getValue();
     options.cpu = cpu.getValue();
+    options.disable = disable.getValue();
     options.assumeAligned = assumeAligned.getValue();
     OpPassManager pm(ModuleOp::getOperationName());
     buildMappingPipeline(pm, options);
@@ -193,6 +195,8 @@ private:
                              llvm::cl::init("c")};
   Option<std::string> arch{*this, "arch", llvm::cl::desc("sm_80 by default")};
   Option<std::string> cpu{*this, "cpu", llvm::cl::desc("Portable by default")};
+  Option<std::string> disable{
+      *this, "disable", llvm::cl::desc("Features of sm_90a to leave unused")};
   Option<bool> assumeAligned{*this, "assume-aligned",
                              llvm::cl::desc("Refuse misaligned tensors")};
 };

@@ -154,7 +154,8 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
 
 void tile::buildMappingPipeline(OpPassManager &pm,
                                 const LowerOptions &options) {
-  pm.addPass(createSetTarget({options.target, options.arch, options.cpu}));
+  pm.addPass(createSetTarget(
+      {options.target, options.arch, options.cpu, options.disable}));
   addChecks(pm);
   std::optional<TargetKind> kind = symbolizeTargetKind(options.target);
   if (kind == TargetKind::CUDA || kind == TargetKind::NVVM)

@@ -12,6 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/GPU/NVIDIA/IR/Architectures.h"
+#include "Tile/GPU/NVIDIA/IR/Features.h"
 #include "Tile/IR/Dialect.h"
 #include "Tile/Transforms/Passes.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -72,7 +73,7 @@ static FailureOr<TargetAttr> resolveCPU(Location loc, TargetKind kind,
 }
 
 static FailureOr<TargetAttr> resolveGPU(Location loc, TargetKind kind,
-                                        StringRef arch) {
+                                        StringRef arch, StringRef disable) {
   SmallVector<std::string> known;
   for (const Architecture &each : architectures) {
     known.push_back("sm_" + std::to_string(each.capability));
@@ -84,7 +85,20 @@ static FailureOr<TargetAttr> resolveGPU(Location loc, TargetKind kind,
   if (!llvm::is_contained(known, arch))
     return emitError(loc) << "unknown arch '" << arch << "'; use one of "
                           << llvm::join(known, ", ");
-  return TargetAttr::get(loc.getContext(), kind, arch, "");
+
+  SmallVector<StringRef> features(std::begin(feature::all),
+                                  std::end(feature::all));
+  SmallVector<StringRef> disabled;
+  disable.split(disabled, ',', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
+  for (StringRef name : disabled)
+    if (!llvm::is_contained(features, name))
+      return emitError(loc) << "cannot disable '" << name << "'; use any of "
+                            << llvm::join(features, ", ");
+  llvm::erase_if(features, [&](StringRef name) {
+    return arch != feature::arch || llvm::is_contained(disabled, name);
+  });
+  return TargetAttr::get(loc.getContext(), kind, arch,
+                         llvm::join(features, ","));
 }
 
 namespace {
@@ -102,7 +116,11 @@ struct SetTargetPass : tile::impl::SetTargetBase<SetTargetPass> {
     if (!(isGPU ? cpu : arch).empty())
       return emitError(loc) << "target '" << target << "' takes "
                             << (isGPU ? "arch, not cpu" : "cpu, not arch");
-    return isGPU ? resolveGPU(loc, *kind, arch) : resolveCPU(loc, *kind, cpu);
+    if (!isGPU && !disable.empty())
+      return emitError(loc)
+             << "target '" << target << "' has nothing to disable";
+    return isGPU ? resolveGPU(loc, *kind, arch, disable)
+                 : resolveCPU(loc, *kind, cpu);
   }
 
   void runOnOperation() override {

@@ -108,8 +108,11 @@ Value tile::buildOffset(KernelBuilder &b, Value buffer, ValueRange indices) {
   Value offset = b.constant(width, 0);
   // Constants go last, so that neighbouring accesses share the rest.
   Value displacement = offset;
+  SmallVector<OpFoldResult> strides = buildStrides(b, buffer);
+  if (SwizzleAttr swizzle = getSwizzle(type); swizzle && swizzle.getPanels())
+    strides[strides.size() - 2] = b.number(swizzle.getValue().getPeriod());
   for (auto [index, stride] :
-       llvm::zip(applySwizzle(b, buffer, indices), buildStrides(b, buffer))) {
+       llvm::zip(applySwizzle(b, buffer, indices), strides)) {
     auto [base, constant] = splitConstant(b, index);
     offset = b.add(offset, b.mul(b.resize(base, width), stride));
     displacement =

@@ -61,12 +61,22 @@ SmallVector<Value> tile::applySwizzle(KernelBuilder &b, Value buffer,
   Value phase = b.binary<arith::AndIOp>(
       b.binary<arith::ShRSIOp>(row, b.number(llvm::Log2_64(swizzle.getRows()))),
       b.number(swizzle.getPhases() - 1));
+  int64_t period = swizzle.getValue().getPeriod();
   auto [whole, rest] =
-      splitIndex(b, indices.back(), analysis.getExpr(indices.back()),
-                 swizzle.getWidth() * swizzle.getPhases());
-  result.back() = b.add(
-      b.binary<arith::XOrIOp>(
-          rest, b.named(b.mul(phase, b.number(swizzle.getWidth())), "swizzle")),
-      whole);
+      splitIndex(b, indices.back(), analysis.getExpr(indices.back()), period);
+  Value column = b.binary<arith::XOrIOp>(
+      rest, b.named(b.mul(phase, b.number(swizzle.getWidth())), "swizzle"));
+  if (swizzle.getPanels()) {
+    // Each column before an element's own panel stands for one in every row.
+    int64_t height =
+        cast<MemRefType>(buffer.getType()).getDimSize(indices.size() - 2);
+    if (!Interval{BigInt(0), BigInt(period - 1)}.contains(
+            analysis.getRange(analysis.getExpr(rest))))
+      column =
+          b.add(column, b.mul(b.binary<arith::AndIOp>(rest, b.number(-period)),
+                              b.number(height - 1)));
+    whole = b.mul(whole, b.number(height));
+  }
+  result.back() = b.add(column, whole);
   return result;
 }

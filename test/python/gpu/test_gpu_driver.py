@@ -13,12 +13,12 @@ import numpy as np
 import pytest
 from call_kernels import copy
 from machine import A10, H100, MANAGED, T4, Array, on_machine
-from tile.utils.device import describe_gpu
 
 import tile
 import tile.language as T
 from tile.runtime import cuda, cuda_nvrtc
 from tile.runtime.cuda_driver import Driver
+from tile.utils.device import describe_gpu
 
 VALUES = np.arange(1, 301, dtype=np.float32)
 

@@ -109,8 +109,9 @@ static void chooseSwizzle(AllocOp tile, ArrayRef<Request> requests) {
         }
   if (best.phases != 1)
     tile.getResult().setType(
-        MemRefType(MemRefType::Builder(type).setMemorySpace(SwizzleAttr::get(
-            tile.getContext(), best.width, best.rows, best.phases))));
+        MemRefType(MemRefType::Builder(type).setMemorySpace(
+            SwizzleAttr::get(tile.getContext(), best.width, best.rows,
+                             best.phases, /*panels=*/false))));
 }
 
 static void chooseSwizzles(KernelOp kernel) {

@@ -17,6 +17,7 @@
 
 #include "Memory/Lifetimes.h"
 #include "NVIDIA/Machine.h"
+#include "NVIDIA/Panels.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
@@ -61,12 +62,13 @@ static SmallVector<Place> place(const Lifetimes &lifetimes,
           lifetimes.getSpan(outer).first < life.first)
         life = lifetimes.getSpan(outer);
     int64_t bytes = getTileBytes(tile);
+    int64_t alignment = std::max(getPanelAlignment(tile.getType()),
+                                 bytes >= lineBytes ? lineBytes : widestAccess);
     int64_t offset = 0;
     for (const Place &other : places)
       if (other.life.overlaps(life) && other.offset < offset + bytes &&
           offset < other.end)
-        offset = static_cast<int64_t>(llvm::alignTo(
-            other.end, bytes >= lineBytes ? lineBytes : widestAccess));
+        offset = static_cast<int64_t>(llvm::alignTo(other.end, alignment));
     Place own{tile, life, offset, offset + bytes};
     places.insert(llvm::upper_bound(places, own,
                                     [](const Place &lhs, const Place &rhs) {
