@@ -357,6 +357,10 @@ def PlanPipelines : GPU_Pass<"tile-gpu-plan-pipelines"> {
     }
     ```
 
+    A `tile_machine.bulk_copy` is a producer too. Such copies get a ring for each
+    set of tiles with the same first and last user, and the ring's wait and release
+    stand just before the one and after the other.
+
     Stages that shared memory cannot hold are dropped, and every `tile.pipelined`
     ends as `scf.for`. It finds producers only after `--tile-gpu-select-copies` or
     `--tile-gpu-raise-copies`, and `--tile-gpu-split-live-ranges`.

@@ -40,6 +40,7 @@ add_tile_library(TileGPU
   Memory/WideAccesses.cpp
   Memory/WidenAccesses.cpp
   Memory/WidthRemarks.cpp
+  NVIDIA/BulkCopies.cpp
   NVIDIA/LowerMMA.cpp
   NVIDIA/LowerRings.cpp
   NVIDIA/NameBarriers.cpp

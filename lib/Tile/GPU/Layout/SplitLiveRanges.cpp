@@ -12,6 +12,7 @@
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
 #include "Tile/Utils/Preconditions.h"
 
 namespace mlir::tile {
@@ -100,6 +101,16 @@ bool LiveRange::overwrites(ParallelOp loop) const {
   return storesAlways(loop.getBody());
 }
 
+/// Whether `op` is a bulk copy to all of `tile`, or the slice that stands for
+/// one. The slice of a bulk copy lies inside its tile.
+static bool overwritesInBulk(Operation *op, AllocOp tile) {
+  if (isa<SliceOp>(op) && op->hasOneUse())
+    op = *op->user_begin();
+  auto copy = dyn_cast<BulkCopyOp>(op);
+  return copy && getStorage(copy.getDest()) == tile &&
+         getTileBytes(copy.getDest()) == getTileBytes(tile);
+}
+
 Effect LiveRange::getEffect(Block *block) const {
   for (Operation *op : getUsers(block))
     if (Effect effect = getEffect(op); effect != Effect::Ignores)
@@ -113,6 +124,8 @@ Effect LiveRange::getEffect(Operation *op) const {
   if (auto gemm = dyn_cast<GemmOp>(op);
       gemm && gemm.alwaysClears() && gemm.getC() == tile->getResult(0) &&
       llvm::count(gemm.getMatrices(), gemm.getC()) == 1)
+    return Effect::Replaces;
+  if (overwritesInBulk(op, tile))
     return Effect::Replaces;
   // A region may not run, so what it replaces may yet be needed after it.
   bool needs =

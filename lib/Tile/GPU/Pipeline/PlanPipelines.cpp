@@ -1,4 +1,4 @@
-//===- PlanPipelines.cpp - Give each pipelined loop a ring ----------------===//
+//===- PlanPipelines.cpp - Give each pipelined loop its rings -------------===//
 //
 // Before:                       After, for three stages:
 //   tile.pipelined %k             %a = tile.alloc : 3 x ...
@@ -10,6 +10,10 @@
 //                                   %stage = ring_wait %ring
 //                                   use a[stage]
 //                                   ring_release %ring
+//
+// All loops of element copies share one ring, which a trip holds from its start
+// to its end. Bulk copies get a ring for each set of tiles with the same first
+// and last user, and a trip holds it only from the one to the other.
 //
 // The plan says what may run ahead and how far. It does not say by which
 // threads, or how the two sides wait for each other: a lowering of the ring
@@ -25,6 +29,7 @@
 #include "Memory/Lifetimes.h"
 #include "NVIDIA/Machine.h"
 #include "Pipeline/Producers.h"
+#include "Tile/Analysis/Accesses.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
@@ -43,6 +48,14 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+/// What a kernel with bulk copies leaves free, for its memory barriers and for
+/// aligning its tiles.
+constexpr int64_t bulkReserveBytes = 1024;
+
+static bool isBulk(const Producer &producer) {
+  return isa<BulkCopyOp>(producer.copy);
+}
+
 /// As many of the stages that the author asked for as shared memory can hold.
 /// One stage would overlap nothing, so it becomes two, unless that would leave
 /// an SM with one block instead of several.
@@ -52,7 +65,8 @@ static int64_t chooseStages(PipelinedOp loop, ArrayRef<Producer> producers) {
     return static_cast<int64_t>(llvm::alignTo(getTileBytes(tile), lineBytes));
   };
   int64_t limit = getArchitecture(TargetAttr::lookup(loop)).getSharedLimit();
-  int64_t room = limit;
+  int64_t room =
+      limit - (llvm::any_of(producers, isBulk) ? bulkReserveBytes : 0);
   for (AllocOp tile : lifetimes.getTiles())
     if (lifetimes.getLife(tile).overlaps(lifetimes.getSpan(loop)))
       room -= getPadded(tile);
@@ -140,15 +154,91 @@ static void moveProducer(KernelBuilder &b, Producer &producer,
   getUsedValuesDefinedAbove(producer.copy->getRegions(), needed);
   for (Value value : needed)
     recompute(b, value, loop, mapping);
-  auto moved = cast<ParallelOp>(b.clone(*producer.copy, mapping));
-  std::exchange(producer.copy, moved).erase();
+  std::exchange(producer.copy, b.clone(*producer.copy, mapping))->erase();
 }
 
-static void plan(PipelinedOp loop, MutableArrayRef<Producer> producers,
-                 int64_t stages) {
+namespace {
+
+/// The producers of one ring, and the part of a trip that holds a stage.
+struct RingPlan {
+  SmallVector<Producer> producers;
+  /// Ops of the loop's body. Null stands for the start or the end of the trip.
+  Operation *first = nullptr;
+  Operation *last = nullptr;
+};
+
+} // namespace
+
+/// The first op of a trip that a bulk copy must be complete for, and the last
+/// that uses its tile. The first may be a write to a tensor that a caller can
+/// pass in place of the source.
+static std::pair<Operation *, Operation *> findUsers(const Producer &producer,
+                                                     PipelinedOp loop) {
+  SmallVector<Access> own = getAccesses(producer.copy);
+  Operation *first = nullptr;
+  Operation *last = nullptr;
+  for (const Access &access : getAccesses(loop)) {
+    if (access.op == producer.copy || !mayConflict(own, ArrayRef(access)))
+      continue;
+    Operation *user = loop.getBody()->findAncestorOpInBlock(*access.op);
+    if (!first)
+      first = user;
+    if (access.storage == producer.tile->getResult(0))
+      last = user;
+  }
+  return {first, last};
+}
+
+/// In the order in which a trip needs them.
+static SmallVector<RingPlan, 2> groupIntoRings(ArrayRef<Producer> producers,
+                                               PipelinedOp loop) {
+  SmallVector<RingPlan, 2> rings;
+  for (const Producer &producer : producers) {
+    RingPlan own;
+    if (isBulk(producer))
+      std::tie(own.first, own.last) = findUsers(producer, loop);
+    RingPlan *ring = llvm::find_if(rings, [&](const RingPlan &other) {
+      return other.first == own.first && other.last == own.last;
+    });
+    (ring == rings.end() ? rings.emplace_back(own) : *ring)
+        .producers.push_back(producer);
+  }
+  llvm::sort(rings, [](const RingPlan &lhs, const RingPlan &rhs) {
+    if (!lhs.first || !rhs.first)
+      return !lhs.first && rhs.first;
+    return lhs.first == rhs.first ? lhs.last->isBeforeInBlock(rhs.last)
+                                  : lhs.first->isBeforeInBlock(rhs.first);
+  });
+  return rings;
+}
+
+/// Gives `tile`, wherever the consumer uses it, the stage that `wait` gives.
+static void useStages(AllocOp tile, Value buffers, RingAcquireOp acquire,
+                      RingCommitOp commit, RingWaitOp wait) {
+  Block *trip = wait->getBlock();
+  for (Operation *user :
+       SetVector<Operation *>(llvm::from_range, tile->getUsers())) {
+    if (isa<SliceOp>(user) && user->use_empty()) {
+      user->erase();
+      continue;
+    }
+    Operation *statement = trip->findAncestorOpInBlock(*user);
+    bool isProducer = statement->isBeforeInBlock(commit);
+    // Only a slice can come before the first access.
+    if (!isProducer && statement->isBeforeInBlock(wait))
+      user->moveAfter(wait);
+    useStage(user, tile, buffers,
+             isProducer ? acquire.getStage() : wait.getStage());
+  }
+  tile.erase();
+}
+
+/// Builds one ring, whose producer follows `previous`, or else starts the trip.
+static RingCommitOp buildRing(PipelinedOp loop, RingPlan &plan, int64_t stages,
+                              RingCommitOp previous) {
   KernelBuilder b(loop);
   SmallVector<Value> buffers;
-  for (Producer &producer : producers) {
+  for (Producer &producer : plan.producers) {
     SmallVector<int64_t> shape{stages};
     llvm::append_range(shape, producer.tile.getType().getShape());
     buffers.push_back(b.clone(*producer.tile)->getResult(0));
@@ -156,22 +246,31 @@ static void plan(PipelinedOp loop, MutableArrayRef<Producer> producers,
   }
   Value ring = RingOp::create(b, b.getType<RingType>(), buffers);
 
-  b.setInsertionPointToStart(loop.getBody());
-  Value freeStage = b.named(RingAcquireOp::create(b, ring), "free_stage");
-  for (Producer &producer : producers)
+  if (previous)
+    b.setInsertionPointAfter(previous);
+  else
+    b.setInsertionPointToStart(loop.getBody());
+  auto acquire = RingAcquireOp::create(b, ring);
+  b.named(acquire, "free_stage");
+  auto commit = RingCommitOp::create(b, ring);
+  b.setInsertionPoint(commit);
+  for (Producer &producer : plan.producers)
     moveProducer(b, producer, loop);
-  RingCommitOp::create(b, ring);
-  Value stage = b.named(RingWaitOp::create(b, ring), "stage");
-  b.setInsertionPointToEnd(loop.getBody());
+  if (plan.first)
+    b.setInsertionPoint(plan.first);
+  else
+    b.setInsertionPointAfter(commit);
+  auto wait = RingWaitOp::create(b, ring);
+  b.named(wait, "stage");
+  if (plan.last)
+    b.setInsertionPointAfter(plan.last);
+  else
+    b.setInsertionPointToEnd(loop.getBody());
   RingReleaseOp::create(b, ring);
 
-  for (auto [producer, staged] : llvm::zip_equal(producers, buffers)) {
-    for (Operation *user :
-         SetVector<Operation *>(llvm::from_range, producer.tile->getUsers()))
-      useStage(user, producer.tile, staged,
-               producer.copy->isAncestor(user) ? freeStage : stage);
-    producer.tile.erase();
-  }
+  for (auto [producer, staged] : llvm::zip_equal(plan.producers, buffers))
+    useStages(producer.tile, staged, acquire, commit, wait);
+  return commit;
 }
 
 namespace {
@@ -188,7 +287,9 @@ struct PlanPipelinesPass : tile::impl::PlanPipelinesBase<PlanPipelinesPass> {
         reportChoice(loop.getLoc(), "pipeline",
                      "this loop copies its tiles " + Twine(stages - 1) +
                          (stages == 2 ? " trip ahead" : " trips ahead"));
-        plan(loop, producers, stages);
+        RingCommitOp previous;
+        for (RingPlan &plan : groupIntoRings(producers, loop))
+          previous = buildRing(loop, plan, stages, previous);
       }
       serialize(loop);
     }

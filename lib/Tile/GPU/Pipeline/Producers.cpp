@@ -1,4 +1,4 @@
-//===- Producers.cpp - The loops that can run ahead -----------------------===//
+//===- Producers.cpp - The copies that can run ahead ----------------------===//
 
 #include "Pipeline/Producers.h"
 #include "Tile/Analysis/Accesses.h"
@@ -64,7 +64,7 @@ static bool mayRewrite(ParallelOp copy) {
 static std::string findObstacle(Producer &producer, PipelinedOp loop,
                                 const Uniformity &uniformity) {
   Value tile = producer.tile;
-  ParallelOp copy = producer.copy;
+  Operation *copy = producer.copy;
   if (isDefinedOutside(tile, loop) ||
       llvm::any_of(tile.getUsers(), llvm::IsaPred<ViewOp>))
     return "it is needed beyond one trip, or this copy fills only part of it";
@@ -73,7 +73,7 @@ static std::string findObstacle(Producer &producer, PipelinedOp loop,
                !user->hasTrait<Collective>();
       }))
     return "one of its uses cannot take a stage";
-  if (mayRewrite(copy))
+  if (isa<ParallelOp>(copy) && mayRewrite(cast<ParallelOp>(copy)))
     return "it may write an element twice";
   if (signalsOthers(loop))
     return "the loop waits for other threads, which may write its source";
@@ -82,9 +82,14 @@ static std::string findObstacle(Producer &producer, PipelinedOp loop,
                           return access.storage == tile;
                         })->op))
     return "the trip uses it before this copy";
+  if (isa<BulkCopyOp>(copy) &&
+      llvm::none_of(accesses, [&](const Access &access) {
+        return access.storage == tile && access.op != copy;
+      }))
+    return "nothing uses it";
 
   SetVector<Value> needed(llvm::from_range, copy->getOperands());
-  getUsedValuesDefinedAbove(copy.getRegion(), needed);
+  getUsedValuesDefinedAbove(copy->getRegions(), needed);
   for (Operation *inner = copy; inner->getParentOp() != loop;
        inner = inner->getParentOp()) {
     auto branch = dyn_cast<scf::IfOp>(inner->getParentOp());
@@ -105,20 +110,31 @@ static std::string findObstacle(Producer &producer, PipelinedOp loop,
           return other.writes && other.storage == read.storage;
         }))
       return "the loop also writes " + describe(read.storage, "its source");
-  if (!llvm::all_of(needed, [&](Value value) {
-        return canRepeat(value, loop, loop.getBody()->getArguments());
-      }))
+  SmallVector<Value> known(loop.getBody()->getArguments());
+  // A bulk copy may take its tile through a slice.
+  if (isa<BulkCopyOp>(copy))
+    known.push_back(tile);
+  if (!llvm::all_of(needed,
+                    [&](Value value) { return canRepeat(value, loop, known); }))
     return "its place in the tensor depends on what the loop writes";
   return "";
+}
+
+/// The tile that `op` fills, if it is a copy of a kind that can run ahead.
+static AllocOp getCopiedTile(Operation *op) {
+  if (auto copy = dyn_cast<BulkCopyOp>(op); copy && copy.isLoad())
+    return getStorage(copy.getDest()).getDefiningOp<AllocOp>();
+  auto loop = dyn_cast<ParallelOp>(op);
+  return loop && contains(loop, llvm::IsaPred<CopyElementOp>)
+             ? getOnlyWrittenTile(loop)
+             : AllocOp();
 }
 
 SmallVector<Producer> tile::findProducers(PipelinedOp loop) {
   Uniformity uniformity(loop->getParentOfType<KernelOp>());
   SmallVector<Producer> producers;
-  for (ParallelOp copy : collect<ParallelOp>(loop)) {
-    if (!contains(copy, llvm::IsaPred<CopyElementOp>))
-      continue;
-    Producer producer{copy, getOnlyWrittenTile(copy), {}};
+  for (Operation *copy : collect<Operation *>(loop)) {
+    Producer producer{copy, getCopiedTile(copy), {}};
     // An inner loop may have taken it already.
     if (!producer.tile ||
         llvm::any_of(producer.tile->getUsers(), llvm::IsaPred<RingOp>))
@@ -127,7 +143,7 @@ SmallVector<Producer> tile::findProducers(PipelinedOp loop) {
         obstacle.empty())
       producers.push_back(producer);
     else
-      reportMissed(copy.getLoc(), "pipeline",
+      reportMissed(copy->getLoc(), "pipeline",
                    describe(producer.tile, "a tile") +
                        " is not copied ahead: " + obstacle);
   }

@@ -1,4 +1,4 @@
-//===- Producers.h - The loops that can run ahead ---------------*- C++ -*-===//
+//===- Producers.h - The copies that can run ahead --------------*- C++ -*-===//
 
 #ifndef TILE_LIB_GPU_PIPELINE_PRODUCERS_H
 #define TILE_LIB_GPU_PIPELINE_PRODUCERS_H
@@ -14,17 +14,17 @@ bool isInPipeline(Operation *op);
 /// else.
 AllocOp getOnlyWrittenTile(ParallelOp loop);
 
-/// A loop of element copies that fills a tile which lives for one trip.
+/// A loop of element copies, or a bulk copy, that fills a tile which lives for
+/// one trip.
 struct Producer {
-  ParallelOp copy;
+  Operation *copy;
   AllocOp tile;
   /// The branches between the pipelined loop and the copy, outermost first.
   SmallVector<std::pair<Value, bool>> conditions;
 };
 
 /// The producers whose work for a later trip of `loop` can be done in an
-/// earlier one. Each other loop of element copies gets a remark that says why
-/// not.
+/// earlier one. Each other such copy gets a remark that says why not.
 SmallVector<Producer> findProducers(PipelinedOp loop);
 
 } // namespace mlir::tile

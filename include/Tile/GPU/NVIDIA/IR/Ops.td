@@ -143,6 +143,8 @@ def Tile_AsyncWaitOp : NVIDIA_Op<"async_wait", [Tile_Synchronizes]> {
   let assemblyFormat = "$pending attr-dict";
 }
 
+include "Tile/GPU/NVIDIA/IR/BulkOps.td"
+
 def Tile_VoteSyncOp : NVIDIA_Op<"vote", [Tile_PerThread, Tile_Synchronizes,
                                          InferTypeOpAdaptor]> {
   let summary = "A vote among the lanes of a mask";

@@ -1,5 +1,6 @@
 add_tile_library(TileNVIDIA
   Architectures.cpp
+  BulkOps.cpp
   Instructions.cpp
   MMASync.cpp
   Ops.cpp
