@@ -43,6 +43,7 @@ add_tile_library(TileGPU
   NVIDIA/BulkCopies.cpp
   NVIDIA/LowerMMA.cpp
   NVIDIA/LowerRings.cpp
+  NVIDIA/MBarriers.cpp
   NVIDIA/NameBarriers.cpp
   NVIDIA/Panels.cpp
   NVIDIA/SelectCopies.cpp

@@ -4,6 +4,7 @@
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Partitions.h"
 #include "Tile/Analysis/Signals.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -37,6 +38,13 @@ Lifetimes::Lifetimes(KernelOp kernel) {
   number(kernel, next);
   Partitions partitions(kernel);
   Signals signals(kernel);
+  // The bytes of a memory barrier may hold nothing else until it is
+  // invalidated, which none is.
+  kernel.walk([&](MBarrierInitOp init) {
+    auto tile = getStorage(init.getBarriers()).getDefiningOp<AllocOp>();
+    if (tile && lives.try_emplace(tile, getSpan(kernel)).second)
+      tiles.push_back(tile);
+  });
   for (const Access &access : getAccesses(kernel)) {
     if (getScope(access.storage) != Scope::Shared)
       continue;

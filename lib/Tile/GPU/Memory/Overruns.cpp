@@ -59,6 +59,9 @@ static bool staysInside(Operation *user, AllocOp tile,
       .Case([&](AsyncCopyOp op) {
         return fits(op.getDestOffset(), tile.getType(), op.getBytes());
       })
+      // Authors do not index memory barriers.
+      .Case<MBarrierInitOp, MBarrierExpectOp, MBarrierArriveOp, MBarrierWaitOp>(
+          [](Operation *) { return true; })
       .Default(false);
 }
 

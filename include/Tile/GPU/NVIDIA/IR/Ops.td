@@ -54,6 +54,8 @@ class NVIDIA_Op<string mnemonic, list<Trait> traits = []>
     : Op<NVIDIA_Dialect, mnemonic,
          traits # [DeclareOpInterfaceMethods<NVIDIA_PTXOpInterface>]>;
 
+include "Tile/GPU/NVIDIA/IR/MBarrierOps.td"
+
 def Tile_MmaOp : NVIDIA_Op<"mma", [Tile_Synchronizes]> {
   let summary = "A warp's 16 by 8 GEMM on tensor cores";
   let description = [{

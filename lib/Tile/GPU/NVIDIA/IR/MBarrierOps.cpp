@@ -1,0 +1,156 @@
+//===- MBarrierOps.cpp - Memory barriers and warp roles -------------------===//
+
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::ptx;
+
+constexpr unsigned hopper = 90;
+
+//===----------------------------------------------------------------------===//
+// Memory barriers
+//===----------------------------------------------------------------------===//
+
+static LogicalResult verifyBarriers(Operation *op, MemRefType type) {
+  if (getScope(type) == Scope::Shared && type.getRank() == 1 &&
+      type.getElementType().isSignlessInteger(64))
+    return success();
+  return op->emitOpError("expects a shared tile of i64 with one dimension, "
+                         "but got ")
+         << type;
+}
+
+LogicalResult MBarrierInitOp::verify() {
+  return verifyBarriers(*this, getBarriers().getType());
+}
+
+LogicalResult MBarrierExpectOp::verify() {
+  return verifyBarriers(*this, getBarriers().getType());
+}
+
+LogicalResult MBarrierArriveOp::verify() {
+  return verifyBarriers(*this, getBarriers().getType());
+}
+
+LogicalResult MBarrierWaitOp::verify() {
+  return verifyBarriers(*this, getBarriers().getType());
+}
+
+/// Threads wait for others or let them go on, without meeting. The peers are
+/// not `Chosen`: the lowering that makes these ops proves that they complete,
+/// so they are no handoff of the author's.
+static Synchronization handOver() {
+  return {Peers::Block, /*isRendezvous=*/false, /*ordersMemory=*/true};
+}
+
+Synchronization MBarrierInitOp::getSynchronization() {
+  return Synchronization::fence();
+}
+
+Synchronization MBarrierInitFenceOp::getSynchronization() {
+  return Synchronization::fence();
+}
+
+Synchronization MBarrierExpectOp::getSynchronization() {
+  return Synchronization::fence();
+}
+
+Synchronization MBarrierArriveOp::getSynchronization() { return handOver(); }
+
+Synchronization MBarrierWaitOp::getSynchronization() { return handOver(); }
+
+/// An instruction whose `$barrier` is that of `op`. All are inline PTX:
+/// upstream's ops for waiting and for expecting bytes are too, but without the
+/// clobber that keeps accesses on their side.
+template <typename Op>
+static Instruction onBarrier(Op op, StringRef name, StringRef text) {
+  return Instruction(name, text)
+      .add("barrier", Address{op.getBarriers(), op.getIndex(), Space::Shared})
+      .since(hopper);
+}
+
+std::optional<Instruction> MBarrierInitOp::getInstruction() {
+  return onBarrier(*this, "mbarrier_init",
+                   "mbarrier.init.shared::cta.b64 [$barrier], $arrivals;")
+      .add("arrivals", Immediate{static_cast<int32_t>(getArrivals())});
+}
+
+std::optional<Instruction> MBarrierInitFenceOp::getInstruction() {
+  return Instruction("mbarrier_init_fence",
+                     "fence.mbarrier_init.release.cluster;")
+      .withNVVM([](ImplicitLocOpBuilder &b, ValueRange) {
+        NVVM::FenceMbarrierInitOp::create(b);
+        return Value();
+      })
+      .since(hopper);
+}
+
+std::optional<Instruction> MBarrierExpectOp::getInstruction() {
+  return onBarrier(*this, "mbarrier_expect",
+                   "mbarrier.expect_tx.shared::cta.b64 [$barrier], $bytes;")
+      .add("bytes", Input{getBytes()});
+}
+
+std::optional<Instruction> MBarrierArriveOp::getInstruction() {
+  if (!getBytes())
+    return onBarrier(*this, "mbarrier_arrive",
+                     "mbarrier.arrive.shared::cta.b64 _, [$barrier];");
+  return onBarrier(
+             *this, "mbarrier_arrive_expect",
+             "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$barrier], $bytes;")
+      .add("bytes", Input{getBytes()});
+}
+
+std::optional<Instruction> MBarrierWaitOp::getInstruction() {
+  return onBarrier(*this, "mbarrier_wait",
+                   "{ .reg .pred done; retry: "
+                   "mbarrier.try_wait.parity.shared::cta.b64 done, [$barrier], "
+                   "$parity; @!done bra retry; }")
+      .add("parity", Input{getParity()});
+}
+
+//===----------------------------------------------------------------------===//
+// Warp roles
+//===----------------------------------------------------------------------===//
+
+Synchronization ElectOp::getSynchronization() {
+  return Synchronization::exchange(Peers::Warp);
+}
+
+std::optional<Instruction> ElectOp::getInstruction() {
+  return Instruction("elect_one", "elect.sync _|$elected, 0xffffffff;")
+      .add("elected", Result())
+      .withNVVM([](ImplicitLocOpBuilder &b, ValueRange) -> Value {
+        return NVVM::ElectSyncOp::create(b, b.getI1Type(), Value());
+      })
+      .onRegistersOnly()
+      .since(hopper);
+}
+
+LogicalResult SetRegistersOp::verify() {
+  if (getCount() < 24 || getCount() > 256 || getCount() % 8 != 0)
+    return emitOpError("expects a multiple of 8 from 24 to 256, but got ")
+           << getCountAttr().getInt();
+  return success();
+}
+
+Synchronization SetRegistersOp::getSynchronization() {
+  return Synchronization::fence();
+}
+
+std::optional<Instruction> SetRegistersOp::getInstruction() {
+  uint32_t count = getCount();
+  auto action = getIncrease() ? NVVM::SetMaxRegisterAction::increase
+                              : NVVM::SetMaxRegisterAction::decrease;
+  return Instruction(stringifyEnum(action) + "_registers_to",
+                     Twine("setmaxnreg.") + (getIncrease() ? "inc" : "dec") +
+                         ".sync.aligned.u32 $count;")
+      .add("count", Immediate{static_cast<int32_t>(count)})
+      .withNVVM([=](ImplicitLocOpBuilder &b, ValueRange) {
+        NVVM::SetMaxRegisterOp::create(b, count, action);
+        return Value();
+      })
+      .since(hopper);
+}

@@ -1,0 +1,53 @@
+//===- MBarriers.cpp - Set up memory barriers and elect threads -----------===//
+
+#include "NVIDIA/MBarriers.h"
+#include "Layout/LayoutCode.h"
+#include "Tile/Utils/Programs.h"
+#include "Tile/Utils/Threads.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// The fence that ends the initialisation of `kernel`'s memory barriers.
+static MBarrierInitFenceOp getOrCreateFence(KernelOp kernel) {
+  for (auto branch : kernel.getBody()->getOps<scf::IfOp>())
+    for (auto fence : branch.thenBlock()->getOps<MBarrierInitFenceOp>())
+      return fence;
+  KernelBuilder b(kernel);
+  b.setInsertionPointToStart(kernel.getBody());
+  Value thread = b.named(buildLinearThreadId(b, kernel), "thread");
+  auto first = scf::IfOp::create(b, b.equal(thread, b.number(0)),
+                                 /*withElseRegion=*/false);
+  b.barrier();
+  b.setInsertionPointToStart(first.thenBlock());
+  return MBarrierInitFenceOp::create(b);
+}
+
+Value tile::allocateMBarriers(KernelOp kernel, int64_t count, int64_t arrivals,
+                              const Twine &name) {
+  MBarrierInitFenceOp fence = getOrCreateFence(kernel);
+  KernelBuilder b(fence->getParentOp());
+  Value barriers = b.alloc({count}, b.getI64Type(), Scope::Shared, name);
+  b.setInsertionPoint(fence);
+  unrolled(b, count, "stage", [&](Value index) {
+    MBarrierInitOp::create(b, barriers, index, arrivals);
+  });
+  return barriers;
+}
+
+void tile::whenElected(KernelBuilder &b, function_ref<void()> body) {
+  Operation *owner = b.getInsertionBlock()->getParentOp();
+  while (!isa<KernelOp, PartitionOp>(owner))
+    owner = owner->getParentOp();
+  auto kernel = dyn_cast<KernelOp>(owner);
+  Partition partition = kernel ? Partition{0, kernel.getThreadCount()}
+                               : Partition::of(cast<PartitionOp>(owner));
+  if (!kernel)
+    kernel = owner->getParentOfType<KernelOp>();
+  if (partition.size < warpSize)
+    return b.when(b.equal(buildRank(b, kernel, partition), b.number(0)), body);
+  Value isInFirstWarp;
+  if (partition.size > warpSize)
+    isInFirstWarp = b.less(buildRank(b, kernel, partition), b.number(warpSize));
+  b.when(isInFirstWarp, [&] { b.when(ElectOp::create(b), body); });
+}
