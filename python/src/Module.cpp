@@ -95,15 +95,15 @@ static void bindCompiler(nb::module_ &module) {
   module.def("prepare_export", prepareExport, "ir"_a, "symbol"_a, "name"_a,
              WithoutGIL());
   module.def("explain", explain, "ir"_a, "target"_a, "arch"_a, "cpu"_a,
-             "with_passes"_a, WithoutGIL());
+             "disable"_a, "with_passes"_a, WithoutGIL());
   module.def("make_identifier", makeIdentifier, "name"_a);
   bindArchitectures(module);
 
   using Text = const std::string &;
   nb::class_<Compilation>(module, "Compilation")
-      .def(nb::init<Text, Text, Text, Text, bool, bool>(), "ir"_a, "target"_a,
-           "arch"_a, "cpu"_a, "with_remarks"_a = false,
-           "assume_aligned"_a = false, WithoutGIL())
+      .def(nb::init<Text, Text, Text, Text, Text, bool, bool>(), "ir"_a,
+           "target"_a, "arch"_a, "cpu"_a, "disable"_a = "",
+           "with_remarks"_a = false, "assume_aligned"_a = false, WithoutGIL())
       .def("signature", getSignature)
       .def("features", &Compilation::getFeatures)
       .def("mapped_ir", &Compilation::getMappedIR, WithoutGIL())

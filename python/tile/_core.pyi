@@ -16,7 +16,7 @@ def print_ir(ir: str, locations: bool = False) -> str:
 def prepare_export(ir: str, symbol: str, name: str) -> str:
     """`ir` with symbols that start with `symbol`, messages with `name`, and every host entry."""
 
-def explain(ir: str, target: str, arch: str, cpu: str, with_passes: bool) -> str:
+def explain(ir: str, target: str, arch: str, cpu: str, disable: str, with_passes: bool) -> str:
     """What the mapping does to `ir`, in the JSON that Tile/Driver/Explain.h describes."""
 
 def make_identifier(name: str) -> str:
@@ -50,6 +50,7 @@ class Compilation:
         target: str,
         arch: str,
         cpu: str,
+        disable: str = "",
         with_remarks: bool = False,
         assume_aligned: bool = False,
     ) -> None: ...

@@ -59,8 +59,10 @@ class CompiledArtifact:
         """Checks the program and maps it to the target's machine."""
         compilation = self._compilation
         if compilation is None:
-            ir, assume_aligned = self.request.ir, self.request.assume_aligned
-            compilation = _core.Compilation(ir, *self.target, self._verbose, assume_aligned)
+            request = self.request
+            compilation = _core.Compilation(
+                request.ir, *request.restrict(self.target), self._verbose, request.assume_aligned
+            )
             self._compilation = compilation
             self._report(compilation, None)
         return compilation

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from tile.errors import TileError, TileValueError
-from tile.target import TargetLike, parse_target
+from tile.target import Target, TargetLike, parse_target
 from tile.tracing.program import PrimFunc
 
 # The file of ops whose IR gives them no location.
@@ -18,6 +18,12 @@ PassConfigs: TypeAlias = Mapping[Any, Any] | None
 CompileFlags: TypeAlias = str | Sequence[str] | None
 
 _OUT_IDX = "tilelang_out_idx"
+# The features of sm_90a that each of TileLang's switches turns off.
+_DISABLED_BY = {
+    "tl.disable_tma_lower": ("tma", "tma-store"),
+    "tl.disable_warp_specialized": ("specialize",),
+    "tl.disable_wgmma": ("wgmma",),
+}
 
 
 class Request(NamedTuple):
@@ -29,6 +35,15 @@ class Request(NamedTuple):
     pass_configs: str = "{}"
     # Whether a GPU's entry refuses misaligned tensors, and so needs no second set of kernels.
     assume_aligned: bool = True
+
+    def restrict(self, target: Target) -> Target:
+        """`target`, less the features that `pass_configs` turn off."""
+        if not target.is_gpu:
+            return target
+        configs = json.loads(self.pass_configs)
+        return target.without(
+            name for key, names in _DISABLED_BY.items() if configs.get(key) for name in names
+        )
 
 
 def _positions(out_idx: OutIdx, count: int) -> list[int]:

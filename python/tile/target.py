@@ -1,7 +1,7 @@
 """Targets, and the ways that people spell them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from tile import _core, env
@@ -19,11 +19,15 @@ DEFAULT_ARCH = f"sm_{min(_core.architectures())}"
 
 
 class Target(NamedTuple):
-    """What to compile for. With no `arch` it is sm_80, and with no `cpu` it is portable."""
+    """What to compile for. With no `arch` it is sm_80, and with no `cpu` it is portable.
+
+    `disable` names features of sm_90a to leave unused, with commas between them.
+    """
 
     kind: str
     arch: str = ""
     cpu: str = ""
+    disable: str = ""
 
     @property
     def is_gpu(self) -> bool:
@@ -50,12 +54,17 @@ class Target(NamedTuple):
         return are_mixed()
 
     def __str__(self) -> str:
-        options = {"arch": self.arch, "mcpu": self.cpu}
+        options = {"arch": self.arch, "mcpu": self.cpu, "disable": self.disable}
         return " ".join([self.kind, *(f"-{k}={v}" for k, v in options.items() if v)])
 
     def with_arch(self) -> "Target":
         """A GPU target names its architecture, even if that is the default."""
         return self._replace(arch=self.arch or DEFAULT_ARCH) if self.is_gpu else self
+
+    def without(self, features: Iterable[str]) -> "Target":
+        """Disables `features` too. Their order and any repeats make no difference."""
+        names = {name.strip() for name in (*self.disable.split(","), *features)}
+        return self._replace(disable=",".join(sorted(names - {""})))
 
 
 class _Kind(str):
@@ -117,13 +126,16 @@ def parse_target(target: TargetLike) -> Target | None:
     if kind not in _KINDS:
         raise TileValueError(f"unknown target {kind!r}; use c, llvm, cuda or nvvm")
 
-    fields = {}
+    fields, disabled = {}, []
     for name, value in spec.items():
         if name in _FIELDS:
             fields[_FIELDS[name]] = str(value)
+        elif name == "disable":
+            is_list = isinstance(value, list | tuple | set)
+            disabled = list(map(str, value)) if is_list else str(value).split(",")
         elif name != "kind" and name not in _IGNORED:
-            raise TileValueError(f"unknown target option {name!r}; use arch or cpu")
-    return Target(kind, **fields)
+            raise TileValueError(f"unknown target option {name!r}; use arch, cpu or disable")
+    return Target(kind, **fields).without(disabled)
 
 
 def choose_target(target: TargetLike | None) -> Target | None:

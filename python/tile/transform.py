@@ -9,8 +9,10 @@ _Function = TypeVar("_Function")
 class PassConfigKey(str, enum.Enum):
     """A key of `pass_configs`. Its string will do as well.
 
-    `TL_ENABLE_FAST_MATH` allows approximate maths. The others steer passes that Tile does not
-    have, or drop checks that it always makes, and are accepted so that kernels run unchanged.
+    `TL_ENABLE_FAST_MATH` allows approximate maths. `TL_DISABLE_WGMMA`, `TL_DISABLE_TMA_LOWER` and
+    `TL_DISABLE_WARP_SPECIALIZED` turn off features of sm_90a. The others steer passes that Tile
+    does not have, or drop checks that it always makes, and are accepted so that kernels run
+    unchanged.
     """
 
     def __str__(self) -> str:

@@ -2,6 +2,8 @@
 
 import pytest
 
+import tile
+import tile.language as T
 from tile import TileError
 from tile.runtime import cuda_devices
 from tile.runtime.cuda_driver import GPU
@@ -19,6 +21,8 @@ from tile.target import Target, choose_target, parse_target
         ("nvvm --arch=sm_86", Target("nvvm", "sm_86")),
         ('{"kind": "cuda", "arch": "sm_90"}', Target("cuda", "sm_90")),
         ({"kind": "cuda", "arch": "sm_90", "keys": ["cuda", "gpu"]}, Target("cuda", "sm_90")),
+        ("cuda -arch=sm_90a -disable=wgmma,tma", Target("cuda", "sm_90a", disable="tma,wgmma")),
+        ({"kind": "nvvm", "disable": ["wgmma", "tma", "tma"]}, Target("nvvm", disable="tma,wgmma")),
         ({"kind": "llvm", "mcpu": "znver4"}, Target("llvm", cpu="znver4")),
     ],
 )
@@ -80,3 +84,40 @@ def test_the_environment_applies_only_where_no_target_is_named(monkeypatch):
     monkeypatch.setenv("TILE_DEFAULT_TARGET", "metal")
     with pytest.raises(TileError, match="TILE_DEFAULT_TARGET: unknown target"):
         choose_target(None)
+
+
+@T.prim_func
+def clear(X: T.Tensor((32,), T.float32)):
+    with T.Kernel(1, threads=32):
+        T.clear(X)
+
+
+@pytest.mark.parametrize(
+    ("options", "configs", "expected"),
+    [
+        ("-disable=multicast,tma", {}, {"multicast", "tma"}),
+        ("-disable=overlap", {"tl.disable_wgmma": True}, {"overlap", "wgmma"}),
+        ("", {tile.PassConfigKey.TL_DISABLE_TMA_LOWER: True}, {"tma", "tma-store"}),
+        ("", {"tl.disable_warp_specialized": True, "tl.disable_wgmma": False}, {"specialize"}),
+    ],
+)
+def test_features_are_disabled(options, configs, expected):
+    whole = tile.lower(clear, "nvvm -arch=sm_90a")
+    reduced = tile.lower(clear, f"nvvm -arch=sm_90a {options}", pass_configs=configs)
+    assert set(whole.lower().features()) - set(reduced.lower().features()) == expected
+    assert whole.key_fields != reduced.key_fields
+    tile.lower(clear, "llvm", pass_configs=configs)
+
+
+@pytest.mark.parametrize(
+    ("target", "message"),
+    [("cuda -disable=tmaa", "cannot disable 'tmaa'"), ("c -disable=tma", "nothing to disable")],
+)
+def test_only_features_can_be_disabled(target, message):
+    with pytest.raises(TileError, match=message):
+        tile.lower(clear, target)
+
+
+@pytest.mark.parametrize(("arch", "version"), [("sm_90", "8.1"), ("sm_90a", "8.6")])
+def test_the_ptx_version_of_hopper(arch, version):
+    assert f".version {version}\n.target {arch}\n" in tile.lower(clear, f"nvvm -arch={arch}").ptx

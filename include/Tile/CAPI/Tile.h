@@ -31,6 +31,13 @@ MLIR_CAPI_EXPORTED void mlirTileAddLowering(MlirOpPassManager pm,
                                             MlirStringRef arch,
                                             MlirStringRef cpu);
 
+/// The same for `cuda` or `nvvm`, without the features of sm_90a that `disable`
+/// names, with commas between them.
+MLIR_CAPI_EXPORTED void mlirTileAddGPULowering(MlirOpPassManager pm,
+                                               MlirStringRef target,
+                                               MlirStringRef arch,
+                                               MlirStringRef disable);
+
 /// Prints a lowered module's kernels as its target has them: C, CUDA, LLVM IR
 /// or PTX.
 MLIR_CAPI_EXPORTED MlirLogicalResult mlirTilePrintKernels(

@@ -14,16 +14,17 @@ namespace mlir::tile::driver {
 /// result, when something first needs it. Failures are thrown as `Error`.
 class TILE_EXPORT Compilation {
 public:
-  /// `target`, `arch`, `cpu` and `assumeAligned` are the options of
+  /// `target`, `arch`, `cpu`, `disable` and `assumeAligned` are the options of
   /// `--tile-lower`. Remarks are made only on request.
   Compilation(const std::string &ir, const std::string &target,
               const std::string &arch, const std::string &cpu,
-              bool withRemarks = false, bool assumeAligned = false);
+              const std::string &disable = "", bool withRemarks = false,
+              bool assumeAligned = false);
   ~Compilation();
 
   /// The signature of the module's first program.
   Signature getSignature();
-  /// The CPU features that the code uses, under LLVM's names.
+  /// What the code may use: a CPU's features under LLVM's names, or a GPU's.
   std::vector<std::string> getFeatures();
 
   /// What the mapping left.

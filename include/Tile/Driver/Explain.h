@@ -18,7 +18,7 @@ namespace mlir::tile::driver {
 TILE_EXPORT std::string explain(const std::string &ir,
                                 const std::string &target,
                                 const std::string &arch, const std::string &cpu,
-                                bool withPasses);
+                                const std::string &disable, bool withPasses);
 
 } // namespace mlir::tile::driver
 

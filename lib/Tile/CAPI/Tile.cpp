@@ -32,6 +32,15 @@ void mlirTileAddLowering(MlirOpPassManager pm, MlirStringRef target,
   buildLowerPipeline(*unwrap(pm), options);
 }
 
+void mlirTileAddGPULowering(MlirOpPassManager pm, MlirStringRef target,
+                            MlirStringRef arch, MlirStringRef disable) {
+  LowerOptions options;
+  options.target = unwrap(target).str();
+  options.arch = unwrap(arch).str();
+  options.disable = unwrap(disable).str();
+  buildLowerPipeline(*unwrap(pm), options);
+}
+
 MlirLogicalResult mlirTilePrintKernels(MlirModule module,
                                        MlirStringCallback callback,
                                        void *userData) {

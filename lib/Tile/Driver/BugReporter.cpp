@@ -146,7 +146,8 @@ void BugReporter::report(StringRef symptom, const Twine &stage,
                    .str();
   std::string pipeline = "builtin.module(tile-lower{target=" + target.str() +
                          (arch.empty() ? "" : " arch=" + arch) +
-                         (cpu.empty() ? "" : " cpu=" + cpu) + "})";
+                         (cpu.empty() ? "" : " cpu=" + cpu) +
+                         (disable.empty() ? "" : " disable=" + disable) + "})";
   int file = -1;
   SmallString<128> path;
   std::error_code failure =

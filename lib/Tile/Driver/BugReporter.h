@@ -15,9 +15,9 @@ class BugReporter {
 public:
   /// `ir` is the input, and the rest are options of `--tile-lower`.
   BugReporter(Session &session, std::string ir, std::string arch,
-              std::string cpu)
+              std::string cpu, std::string disable)
       : session(session), ir(std::move(ir)), arch(std::move(arch)),
-        cpu(std::move(cpu)) {}
+        cpu(std::move(cpu)), disable(std::move(disable)) {}
 
   /// Runs a part of the lowering for `target`. A crash leaks `module`, which
   /// may be in no state to be destroyed.
@@ -34,7 +34,7 @@ private:
                            StringRef target, StringRef translation = {});
 
   Session &session;
-  std::string ir, arch, cpu;
+  std::string ir, arch, cpu, disable;
   /// Whether the program has passed the checks.
   bool isChecked = false;
   /// After a crash the context is not used again.

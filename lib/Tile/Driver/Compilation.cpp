@@ -81,15 +81,17 @@ struct Compilation::State {
 
 Compilation::Compilation(const std::string &ir, const std::string &target,
                          const std::string &arch, const std::string &cpu,
-                         bool withRemarks, bool assumeAligned)
+                         const std::string &disable, bool withRemarks,
+                         bool assumeAligned)
     : state(std::make_unique<State>()) {
   LowerOptions options;
   options.target = target;
   options.arch = arch;
   options.cpu = cpu;
+  options.disable = disable;
   options.assumeAligned = assumeAligned;
   state->mapped = state->session.parse(ir);
-  state->reporter.emplace(state->session, ir, arch, cpu);
+  state->reporter.emplace(state->session, ir, arch, cpu, disable);
   if (withRemarks)
     listenToRemarks(*state->session.getContext(), [](const Remark &remark) {
       emitRemark(remark.loc, remark.message);

@@ -72,7 +72,7 @@ static json::Object printWithPlaces(ModuleOp module) {
 
 std::string driver::explain(const std::string &ir, const std::string &target,
                             const std::string &arch, const std::string &cpu,
-                            bool withPasses) {
+                            const std::string &disable, bool withPasses) {
   Record record;
   Session session;
   listenToRemarks(*session.getContext(), [&](const Remark &remark) {
@@ -90,6 +90,7 @@ std::string driver::explain(const std::string &ir, const std::string &target,
   options.target = target;
   options.arch = arch;
   options.cpu = cpu;
+  options.disable = disable;
   options.assumeAligned = true;
   PassManager pm(session.getContext());
   // Its time would count as the passes'.
@@ -97,7 +98,7 @@ std::string driver::explain(const std::string &ir, const std::string &target,
   pm.addInstrumentation(
       std::make_unique<Recorder>(record, *module, withPasses));
   buildMappingPipeline(pm, options);
-  BugReporter(session, ir, arch, cpu).runPasses(pm, module, target);
+  BugReporter(session, ir, arch, cpu, disable).runPasses(pm, module, target);
 
   size_t next = 0;
   module->walk([&](gpu::GPUFuncOp function) {

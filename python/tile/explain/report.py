@@ -147,7 +147,7 @@ def make_report(
     target = target.with_arch()
     # Both GPU targets have one mapping, and LLVM's PTX needs no toolkit and has exact lines.
     artifact = CompiledArtifact(request, target._replace(kind="nvvm") if target.is_gpu else target)
-    found = json.loads(_core.explain(request.ir, *target, with_passes))
+    found = json.loads(_core.explain(request.ir, *request.restrict(target), with_passes))
     remarks = [
         Remark(Place.read(r["place"]), r["topic"], r["message"], r["missed"])
         for r in found["remarks"]

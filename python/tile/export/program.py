@@ -83,7 +83,8 @@ class Program:
         self.symbol, self.name, self.target = symbol, name, _source_target(target)
         ir = _core.prepare_export(request.ir, symbol, name)
         artifact = CompiledArtifact(request._replace(ir=ir, assume_aligned=False), self.target)
-        self.features = artifact.lower().features()
+        # Those of a CPU, which the export tests for.
+        self.features = [] if self.target.is_gpu else artifact.lower().features()
         self.kernel_source, self.host_source = artifact.kernel_source, artifact.host_source
 
         signature = artifact.signature

@@ -2,6 +2,7 @@
 
 #include "Backend.h"
 #include "Tile/GPU/NVIDIA/IR/Architectures.h"
+#include "Tile/GPU/NVIDIA/IR/Features.h"
 #include "Tile/IR/Ops.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Target/LLVM.h"
@@ -34,7 +35,11 @@ static bool multipliesFloat8(Operation *op) {
 /// because a driver loads no PTX that is newer than itself.
 static std::string getPTXVersion(TargetAttr target, gpu::GPUModuleOp kernels) {
   constexpr unsigned firstWithFloat8MMA = 84;
+  // The first in which a bulk copy can name the block's own shared memory.
+  constexpr unsigned firstWithLocalBulkCopies = 86;
   unsigned version = getArchitecture(target).ptxVersion;
+  if (target.getArch() == feature::arch)
+    version = firstWithLocalBulkCopies;
   if (version < firstWithFloat8MMA && contains(kernels, multipliesFloat8))
     version = firstWithFloat8MMA;
   return "+ptx" + std::to_string(version);
