@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,8 +37,8 @@ if TYPE_CHECKING:
     from tile.autotuner.record import TuningRecord
     from tile.profiler import Profiler
 
-# What a host entry says of a tensor whose address its kernels cannot take.
-_MISALIGNED = " is misaligned: "
+# What a host entry says of a tensor that only a fallback's kernels can take.
+_NEEDS_FALLBACK = re.compile(" is misaligned: | does not suit a tensor map: ")
 
 
 class JITKernel:
@@ -111,9 +112,9 @@ class JITKernel:
         return self._load(inputs)(inputs)
 
     def _allow_misaligned(self, inputs: tuple[Any, ...], refusal: TileError) -> bool:
-        """If it may answer `refusal`, loads an entry that has kernels for any alignment too."""
+        """If it may answer `refusal`, loads an entry that has kernels for any tensors too."""
         target = self._target_for(_core.find_device(inputs)).for_this_machine(inputs)
-        if not target.is_gpu or _MISALIGNED not in str(refusal):
+        if not target.is_gpu or not _NEEDS_FALLBACK.search(str(refusal)):
             return False
         # The answer is yes even if they are loaded, since another thread may just have done that.
         if target not in self._tolerant:

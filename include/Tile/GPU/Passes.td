@@ -306,6 +306,33 @@ def ChooseSwizzles : GPU_Pass<"tile-gpu-choose-swizzles"> {
   }];
 }
 
+def AddFallback : GPU_Pass<"tile-gpu-add-fallback"> {
+  let summary = "Add a twin for the calls that tensor maps cannot describe";
+  let description = [{
+    ```mlir
+    func.func @f(%A) { tile_machine.bulk_copy %rows to %a }
+    ```
+    becomes
+    ```mlir
+    func.func @f(%A) attributes {tile.fallback = "f_no_tma"} {
+      tile_machine.bulk_copy %rows to %a
+    }
+    func.func private @f_no_tma(%A) { tile.parallel (%i, %j) { a[i, j] = A[...] } }
+    ```
+    The host entry calls the twin when a pointer, a size or a stride does not suit a
+    tensor map. With `fallback=false` there is no twin, and the entry refuses such
+    a call.
+
+    A bulk copy that can never get a map becomes a loop in the program itself, with
+    a remark: one of a view whose sizes the host cannot compute, and any beyond the
+    first 64 different ones of a kernel.
+
+    Runs after `--tile-gpu-choose-swizzles`, and before `--tile-gpu-raise-copies`,
+    which gives the loops `cp.async`.
+  }];
+  let options = [Option<"fallback", "fallback", "bool", "true", "Add the twin">];
+}
+
 def RaiseCopies : GPU_Pass<"tile-gpu-raise-copies"> {
   let summary = "Find the copies that authors write as loops";
   let description = [{
@@ -552,7 +579,10 @@ def WidenAccesses : GPU_Pass<"tile-gpu-widen-accesses"> {
 
     A tensor that is accessed widely gets `tile.align`. With `fallback`, its program
     also gets a twin, named by `tile.fallback`, that takes every tensor element by
-    element. The host entry calls the twin when a tensor lacks that alignment.
+    element. The host entry calls the twin when a tensor lacks that alignment. A
+    program that has a twin from `--tile-gpu-add-fallback` gets no other: that twin
+    goes element by element, or gets one of its own if it may be called for
+    aligned tensors.
   }];
   let options = [Option<"fallback", "fallback", "bool", "false",
                         "Add kernels for tensors aligned only to their elements">];
@@ -571,7 +601,10 @@ def OutlineGPUKernels : GPU_Pass<"tile-gpu-outline-kernels"> {
       tile_machine.launch_gpu @kernels::@add_kernel(%X) on %context ...
     ```
     The kernels go into `gpu.module @kernels`, and the program launches them through
-    a context that it takes as its last parameter.
+    a context that it takes as its last parameter. Each different
+    `tile_nvidia.tensor_map` becomes one more parameter of its kernel, which one
+    thread prefetches. The host gets a `tile_machine.describe_tensor` for it, and a
+    `tile_machine.assume` of what a map needs of dynamic sizes and strides.
 
     Runs after `--tile-gpu-allocate-shared`, `--tile-gpu-distribute` and
     `--tile-flatten-accesses`.

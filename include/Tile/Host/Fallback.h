@@ -1,7 +1,9 @@
-//===- Fallback.h - A program's twin for misaligned tensors -----*- C++ -*-===//
+//===- Fallback.h - A program's twin, which assumes less --------*- C++ -*-===//
 //
-// A fallback is a second program with the same parameters, whose kernels rely
-// on less alignment. The host entry calls whichever suits the tensors.
+// A fallback is a second program with the same parameters, whose kernels assume
+// less of a call: less `tile.align`, and fewer `tile_machine.assume`. It may
+// have a fallback of its own. The host entry calls the first that suits the
+// call, and refuses a call that does not suit the last.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,10 +14,15 @@
 
 namespace mlir::tile {
 
-/// Inserts `twin`, a clone of `program`, after it as its fallback.
-void addFallback(SymbolTable &symbols, func::FuncOp program, func::FuncOp twin);
+/// Inserts `twin`, a clone of `program`, after it as its fallback. Its name
+/// ends with `suffix`, and no later pass makes remarks about it.
+void addFallback(SymbolTable &symbols, func::FuncOp program, func::FuncOp twin,
+                 StringRef suffix);
 
-/// Unlinks and returns the fallback of `program`, or null if it has none.
+/// The fallback of `program`, or null if it has none.
+func::FuncOp getFallback(SymbolTable &symbols, func::FuncOp program);
+
+/// The same, and unlinks it.
 func::FuncOp takeFallback(SymbolTable &symbols, func::FuncOp program);
 
 } // namespace mlir::tile

@@ -67,7 +67,8 @@ def MarkParameters : Tile_Pass<"tile-mark-parameters"> {
   }];
 }
 
-def BuildHostEntry : Tile_Pass<"tile-build-host-entry"> {
+def BuildHostEntry : Tile_Pass<"tile-build-host-entry",
+                               ["::mlir::cf::ControlFlowDialect"]> {
   let summary = "Generate the packed entry that checks a call";
   let description = [{
     ```mlir
@@ -82,7 +83,9 @@ def BuildHostEntry : Tile_Pass<"tile-build-host-entry"> {
       %status = call @scale_run(%X)
     ```
     A program with dynamic outputs also gains `<name>_shapes`, which gives their
-    sizes. An exported one always does, and gains `<name>_check` too.
+    sizes. An exported one always does, and gains `<name>_check` too. If it has
+    fallbacks, the entry calls the first whose `tile.align` and `tile_machine.assume`
+    hold, and refuses a call that suits none.
 
     Runs after `--tile-cpu-outline-kernels` or `--tile-gpu-outline-kernels`, once
     the alignment that the kernels rely on is settled.

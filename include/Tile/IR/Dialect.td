@@ -69,7 +69,7 @@ def Tile_Dialect : Dialect {
     | `tile.target` | module | The `#tile.target` being compiled for |
     | `tile.host` | function | Host code; every other function belongs to the kernel source |
     | `tile.packed_entry`, `tile.shapes_entry` | function | The names of a program's packed entry, and of the one that gives its outputs' shapes |
-    | `tile.fallback` | function | The name of its twin for misaligned tensors |
+    | `tile.fallback` | function | The name of its twin, for the calls that its own kernels do not suit |
     | `tile.wrapper` | function | The name of the function that [calls it from MLIR](../embedding.md) |
     | `tile.helper` | function | A small function that is always inlined |
     | `tile.workspace` | argument | A tensor that the caller allocates and discards |

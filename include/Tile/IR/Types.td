@@ -42,6 +42,10 @@ def Tile_RingType : Tile_Type<"Ring", "ring"> {
   let summary = "The stages of a pipelined loop, once lowering has planned them";
 }
 
+def Tile_TensorMapType : Tile_Type<"TensorMap", "tensor_map"> {
+  let summary = "A tensor as a copy engine sees it, once lowering has chosen one";
+}
+
 def Tile_Integer : AnyTypeOf<[I32, I64, Index], "i32, i64 or index">;
 
 def Tile_Scalar : Type<CPred<"::mlir::tile::isScalarType($_self)">,

@@ -52,6 +52,46 @@ def Tile_RequireOp : Machine_Op<"require"> {
   let hasVerifier = 1;
 }
 
+def Tile_AssumeOp : Machine_Op<"assume"> {
+  let summary = "A condition on a call's sizes that a program's kernels rely on";
+  let description = [{
+    It stands directly in a host function, and depends only on scalar parameters.
+    `--tile-build-host-entry` tests it before the first launch. Where it fails, the
+    entry calls the program's fallback, or refuses the call with the message if
+    there is none.
+
+    ```mlir
+    tile_machine.assume %has_whole_rows, "A does not suit a tensor map"
+    ```
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$message);
+  let assemblyFormat = "$condition `,` $message attr-dict";
+}
+
+def Tile_DescribeTensorOp : Machine_Op<"describe_tensor", [Pure,
+                                                           SameVariadicOperandSize]> {
+  let summary = "What a launch needs to encode a tensor map";
+  let description = [{
+    A `TileTensorMap`, which `Tile/Runtime/Cuda.h` defines. The tensor starts where
+    `storage` does, and has elements of `bytes` each. Sizes, strides and the box
+    count those, and list the contiguous dimension last.
+
+    ```mlir
+    %map = tile_machine.describe_tensor %A bytes(2) sizes(%m, %k) strides(%k, %one)
+        box [128, 64] swizzle(128) : memref<?x?xf16>
+    ```
+  }];
+  let arguments = (ins Tile_Buffer:$storage, I32Attr:$bytes, Variadic<I64>:$sizes,
+      Variadic<I64>:$strides, DenseI64ArrayAttr:$box,
+      DefaultValuedAttr<I32Attr, "0">:$swizzle);
+  let results = (outs Tile_TensorMapType:$result);
+  let assemblyFormat = [{
+    $storage `bytes` `(` $bytes `)` `sizes` `(` $sizes `)` `strides` `(` $strides `)`
+    `box` $box (`swizzle` `(` $swizzle^ `)`)? attr-dict `:` type($storage)
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_LaunchOp : Machine_Op<"launch", [
     DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Run the blocks of a grid on all CPU cores";
@@ -87,7 +127,8 @@ def Tile_LaunchGPUOp : Machine_Op<"launch_gpu", [
   let summary = "Launch a `gpu.func` through the CUDA driver";
   let description = [{
     Calls `TileCudaLaunch`. Each memref is passed as a bare pointer, and `i1`
-    as a byte. Returns 0, or -1 with the error set.
+    as a byte. Tensor maps come last, and `TileCudaLaunchWithMaps` encodes them.
+    Returns 0, or -1 with the error set.
 
     ```mlir
     %status = tile_machine.launch_gpu @kernels::@add_kernel(%A) on %context
@@ -104,4 +145,8 @@ def Tile_LaunchGPUOp : Machine_Op<"launch_gpu", [
     `grid` `(` $gridX `,` $gridY `,` $gridZ `)` `threads` $threads
     `shared` `(` $sharedBytes `)` attr-dict (`:` type($arguments)^)?
   }];
+  let extraClassDeclaration = [{
+    unsigned getNumTensorMaps();
+  }];
+  let hasVerifier = 1;
 }

@@ -42,6 +42,16 @@ typedef struct TileCudaContext {
   void *stream;
 } TileCudaContext;
 
+/// A tensor and the boxes of it that a kernel's bulk copies move. The arrays
+/// have `rank` numbers of elements each, with the contiguous dimension last.
+/// The stride of that dimension, and of any of size 1, is not read.
+typedef struct TileTensorMap {
+  const void *data;
+  /// A swizzle of 0 bytes is none.
+  int32_t elementBytes, swizzleBytes, rank;
+  const int64_t *sizes, *strides, *box;
+} TileTensorMap;
+
 /// Loads and initialises a driver, which then stays loaded. A null `library`
 /// means the GPU's.
 TILE_EXPORT TileCudaDriver *TileCudaOpenDriver(const char *library);
@@ -70,6 +80,16 @@ TILE_EXPORT int32_t TileCudaLaunch(void *context, const char *kernel,
                                    int32_t blockX, int32_t blockY,
                                    int32_t blockZ, int32_t sharedBytes,
                                    void **params);
+
+/// The same for a kernel that takes tensor maps. The `mapCount` entries of
+/// `params` from `firstMap` on each point to a TileTensorMap, and are
+/// overwritten. The driver copies the encoded maps, as it does every parameter.
+TILE_EXPORT int32_t TileCudaLaunchWithMaps(void *context, const char *kernel,
+                                           int64_t gridX, int64_t gridY,
+                                           int64_t gridZ, int32_t blockX,
+                                           int32_t blockY, int32_t blockZ,
+                                           int32_t sharedBytes, void **params,
+                                           int32_t firstMap, int32_t mapCount);
 
 #ifdef __cplusplus
 }

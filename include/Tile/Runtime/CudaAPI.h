@@ -10,6 +10,7 @@
 #define TILE_RUNTIME_CUDAAPI_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 // The simulator is C++ and says `Result::Success`. The runtime is C and says
 // `Success`, so no two enumerators may have one name.
@@ -73,6 +74,21 @@ TILE_CUDA_ENUM(JitOption) { ErrorLog = 5, ErrorLogBytes = 6 };
 
 TILE_CUDA_ENUM(CaptureMode) { Global = 0, ThreadLocal = 1, Relaxed = 2 };
 
+TILE_CUDA_ENUM(MapElement) { UInt8 = 0, UInt16 = 1, UInt32 = 2, UInt64 = 4 };
+TILE_CUDA_ENUM(MapInterleave) { NoInterleave = 0 };
+TILE_CUDA_ENUM(MapSwizzle) {
+  NoSwizzle = 0,
+  Swizzle32 = 1,
+  Swizzle64 = 2,
+  Swizzle128 = 3,
+};
+TILE_CUDA_ENUM(MapPromotion) { Promote128 = 2 };
+TILE_CUDA_ENUM(MapFill) { FillZero = 0 };
+
+typedef struct __attribute__((aligned(128))) {
+  uint64_t opaque[16];
+} TensorMap;
+
 typedef int Device;
 typedef unsigned long long DevicePointer;
 typedef struct OpaqueContext *Context;
@@ -115,6 +131,14 @@ typedef struct OpaqueGraphExec *GraphExec;
     (Function function, unsigned gridX, unsigned gridY, unsigned gridZ,        \
      unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,  \
      Stream stream, void **parameters, void **extra))
+
+/// Likewise for those that only some kernels need, and a driver may lack.
+#define TILE_CUDA_OPTIONAL_FUNCTIONS(X)                                        \
+  X(cuTensorMapEncodeTiled,                                                    \
+    (TensorMap *map, MapElement element, uint32_t rank, void *address,         \
+     const uint64_t *sizes, const uint64_t *strides, const uint32_t *box,      \
+     const uint32_t *steps, MapInterleave interleave, MapSwizzle swizzle,      \
+     MapPromotion promotion, MapFill fill))
 
 /// Likewise for those and the rest that the simulator has.
 #define TILE_CUDA_DRIVER_FUNCTIONS(X)                                          \

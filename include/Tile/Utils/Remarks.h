@@ -19,6 +19,9 @@ void reportMissed(Location loc, StringRef topic, const Twine &message);
 /// Whether anyone listens. Ask before any work that only a remark needs.
 bool wantsRemarks(Operation *op);
 
+/// Drops every later remark about `root` and the ops in it, which copy others.
+void muteRemarks(Operation *root);
+
 /// "line 12" for a remark at `from`, or "macros.py:12" if the files differ.
 std::string describeLine(Location loc, Location from);
 

@@ -43,7 +43,8 @@ enum Types : uint16_t {
   Handle = 1 << 7,
   /// Vectors of the listed scalars.
   Vectors = 1 << 8,
-  Unsupported = 1 << 9,
+  Map = 1 << 9,
+  Unsupported = 1 << 10,
 
   Wide = F32 | F64,
   Floats = F16 | BF16 | Wide,
@@ -109,12 +110,13 @@ constexpr Rule rules[] = {
   {"vector", "reduction", Integer | Vectors, none},
   {"tile_machine", "prefetch fence dot", Integer | F32 | Vectors | Buffer, none},
 
-  {"gpu", "module func return barrier", none, GPUValues},
+  {"gpu", "module func return barrier", none, GPUValues | Map},
   {"gpu", "thread_id block_id", none, Index},
   {"tile", "alloc barrier shuffle", none, Scalars | Buffer},
   {"tile_machine", "barrier_vote lock_word atomic_fence", none, Scalars | Buffer},
 
-  {"tile_machine", "argument require launch launch_gpu", CPUValues, none},
+  {"tile_machine", "argument require launch", CPUValues, none},
+  {"tile_machine", "describe_tensor launch_gpu", CPUValues | Map, none},
 };
 // clang-format on
 
@@ -138,6 +140,7 @@ static unsigned classify(Type type) {
       .Case([](IndexType) { return Index; })
       .Case([](MemRefType t) { return isBufferType(t) ? Buffer : Unsupported; })
       .Case([](HandleType) { return Handle; })
+      .Case([](TensorMapType) { return Map; })
       .Default([](Type) { return Unsupported; });
 }
 
@@ -228,7 +231,7 @@ static StringRef findFault(Operation *op, bool isGPU) {
 }
 
 /// The rule for every op with a `PTXOpInterface` that has none of its own.
-constexpr Rule instructionRule{"", "", none, GPUValues};
+constexpr Rule instructionRule{"", "", none, GPUValues | Map};
 /// The rule for every op with a `SourceOpInterface`, in place of its own.
 constexpr Rule sourceRule{"", "", CPUValues, GPUValues};
 
@@ -245,7 +248,7 @@ static std::string spellTypes(unsigned types) {
       {Scalars, "numbers"}, {Integer, "integers"}, {Floats, "floats"},
       {F16, "`f16`"},       {BF16, "`bf16`"},      {F32, "`f32`"},
       {F64, "`f64`"},       {Vectors, "vectors"},  {Index, "`index`"},
-      {Buffer, "buffers"},  {Handle, "handles"}};
+      {Buffer, "buffers"},  {Handle, "handles"},   {Map, "tensor maps"}};
   SmallVector<StringRef> words;
   for (auto [set, name] : names) {
     if ((types & set) == set) {

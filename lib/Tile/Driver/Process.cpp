@@ -16,6 +16,8 @@ using namespace mlir::tile::driver;
 /// What generated code may call.
 static const std::pair<StringRef, void *> runtimeSymbols[] = {
     {"TileCudaLaunch", reinterpret_cast<void *>(TileCudaLaunch)},
+    {"TileCudaLaunchWithMaps",
+     reinterpret_cast<void *>(TileCudaLaunchWithMaps)},
     {"TileFail", reinterpret_cast<void *>(TileFail)},
     {"TileLaunch", reinterpret_cast<void *>(TileLaunch)},
     {"dprintf", reinterpret_cast<void *>(TilePrint)},

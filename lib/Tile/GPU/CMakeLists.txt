@@ -40,10 +40,12 @@ add_tile_library(TileGPU
   Memory/WideAccesses.cpp
   Memory/WidenAccesses.cpp
   Memory/WidthRemarks.cpp
+  NVIDIA/AddFallback.cpp
   NVIDIA/BulkCopies.cpp
   NVIDIA/LowerMMA.cpp
   NVIDIA/LowerRings.cpp
   NVIDIA/MBarriers.cpp
+  NVIDIA/MapParameters.cpp
   NVIDIA/NameBarriers.cpp
   NVIDIA/Panels.cpp
   NVIDIA/SelectCopies.cpp

@@ -49,57 +49,84 @@ static func::FuncOp addEntry(KernelBuilder &b, SymbolTable &symbols,
 
 namespace {
 
-/// A program's twin, and what a call must have to do without it.
-struct Fallback {
-  func::FuncOp twin;
+/// A program or one of its fallbacks, and what its kernels assume of a call.
+struct Version {
+  func::FuncOp function;
   /// The position of a tensor, and its alignment in bytes.
-  SmallVector<std::pair<unsigned, int64_t>> avoidedBy;
+  SmallVector<std::pair<unsigned, int64_t>> alignments;
 };
 
 } // namespace
 
-/// Leaves `program` asking only for the alignment that its fallback needs too.
-static Fallback relaxAlignment(SymbolTable &symbols, func::FuncOp program) {
-  Fallback fallback{takeFallback(symbols, program), {}};
-  if (!fallback.twin)
-    return fallback;
-  for (unsigned position : llvm::seq(program.getNumArguments())) {
-    auto wide = program.getArgAttrOfType<IntegerAttr>(position, attr::align);
-    if (!wide || !isa<MemRefType>(program.getArgumentTypes()[position]))
-      continue;
-    fallback.avoidedBy.emplace_back(position, wide.getInt());
-    program.removeArgAttr(position, attr::align);
-    if (Attribute narrow = fallback.twin.getArgAttr(position, attr::align))
-      program.setArgAttr(position, attr::align, narrow);
+/// `program` and then its fallbacks, in the order in which a call tries them.
+static SmallVector<Version> takeVersions(SymbolTable &symbols,
+                                         func::FuncOp program) {
+  SmallVector<Version> versions;
+  for (func::FuncOp function = program; function;
+       function = takeFallback(symbols, function)) {
+    Version &version = versions.emplace_back(Version{function, {}});
+    for (auto [position, type] : llvm::enumerate(function.getArgumentTypes()))
+      if (auto bytes =
+              function.getArgAttrOfType<IntegerAttr>(position, attr::align);
+          bytes && isa<MemRefType>(type))
+        version.alignments.emplace_back(position, bytes.getInt());
   }
-  return fallback;
+  return versions;
 }
 
-/// Calls the program or its fallback, and returns the status.
-static Value buildCall(KernelBuilder &b, func::FuncOp program,
-                       const Fallback &fallback, ValueRange arguments) {
-  if (!fallback.twin)
-    return func::CallOp::create(b, program, arguments).getResult(0);
+/// The condition of `assumption`, on `arguments` in place of its function's.
+static Value buildAssumed(KernelBuilder &b, AssumeOp assumption,
+                          ValueRange arguments) {
+  IRMapping mapping;
+  mapping.map(assumption->getBlock()->getArguments(), arguments);
+  return recompute(b, assumption.getCondition(), assumption->getParentOp(),
+                   mapping);
+}
+
+/// Leaves the program demanding of a call exactly what its last version
+/// assumes.
+static void demandLast(ArrayRef<Version> versions) {
+  func::FuncOp program = versions.front().function;
+  func::FuncOp last = versions.back().function;
+  for (unsigned position : llvm::make_first_range(versions.front().alignments))
+    if (Attribute bytes = last.getArgAttr(position, attr::align))
+      program.setArgAttr(position, attr::align, bytes);
+    else
+      program.removeArgAttr(position, attr::align);
+  KernelBuilder b(program.front().getTerminator());
+  for (AssumeOp assumption : last.getOps<AssumeOp>())
+    cf::AssertOp::create(b, buildAssumed(b, assumption, program.getArguments()),
+                         assumption.getMessage());
+}
+
+/// Calls the first of `versions` that suits the call, and returns the status.
+static Value buildCall(KernelBuilder &b, ArrayRef<Version> versions,
+                       ValueRange arguments) {
+  func::FuncOp function = versions.front().function;
+  if (versions.size() == 1)
+    return func::CallOp::create(b, function, arguments).getResult(0);
   Value isAligned = b.boolean(true);
-  for (auto [position, bytes] : fallback.avoidedBy)
+  for (auto [position, bytes] : versions.front().alignments)
     isAligned = b.both(
         isAligned,
         buildIsAligned(b, AddressOp::create(b, arguments[position]), bytes));
-  auto call = [&](func::FuncOp callee) {
-    return [=](OpBuilder &inner, Location loc) {
-      scf::YieldOp::create(
-          inner, loc,
-          func::CallOp::create(inner, loc, callee, arguments).getResults());
+  for (AssumeOp assumption : function.getOps<AssumeOp>())
+    isAligned = b.both(isAligned, buildAssumed(b, assumption, arguments));
+  auto call = [&](ArrayRef<Version> callees) {
+    return [=](OpBuilder &outer, Location loc) {
+      KernelBuilder inner(loc, outer);
+      scf::YieldOp::create(inner, buildCall(inner, callees, arguments));
     };
   };
-  return scf::IfOp::create(b, b.named(isAligned, "is_aligned"), call(program),
-                           call(fallback.twin))
+  return scf::IfOp::create(b, b.named(isAligned, "is_aligned"),
+                           call(versions.take_front()),
+                           call(versions.drop_front()))
       .getResult(0);
 }
 
 static LogicalResult buildPackedEntry(SymbolTable &symbols,
                                       func::FuncOp program,
-                                      const Fallback &fallback,
+                                      ArrayRef<Version> versions,
                                       StringRef stem) {
   KernelBuilder b(program);
   Type handle = HandleType::get(b.getContext());
@@ -120,7 +147,7 @@ static LogicalResult buildPackedEntry(SymbolTable &symbols,
     arguments.push_back(parameter.getType() == handle
                             ? entry.getArgument(0)
                             : checker.getValue(parameter));
-  func::ReturnOp::create(b, buildCall(b, program, fallback, arguments));
+  func::ReturnOp::create(b, buildCall(b, versions, arguments));
   return success();
 }
 
@@ -171,7 +198,7 @@ static void buildShapesEntry(SymbolTable &symbols, func::FuncOp program,
 /// Erases what the entries have taken over.
 static void eraseChecks(func::FuncOp program) {
   for (Operation &op : llvm::make_early_inc_range(program.front()))
-    if (isa<BindOp, cf::AssertOp>(op))
+    if (isa<AssumeOp, BindOp, cf::AssertOp>(op))
       op.erase();
 }
 
@@ -204,8 +231,9 @@ static LogicalResult buildEntries(SymbolTable &symbols, func::FuncOp program) {
              << " is an output, so it must be a contiguous tensor";
     hasDynamicOutput |= !type.hasStaticShape();
   }
-  Fallback fallback = relaxAlignment(symbols, program);
-  if (failed(buildPackedEntry(symbols, program, fallback, stem)))
+  SmallVector<Version> versions = takeVersions(symbols, program);
+  demandLast(versions);
+  if (failed(buildPackedEntry(symbols, program, versions, stem)))
     return failure();
   bool isExported = program->hasAttr(attr::exported);
   if (hasDynamicOutput || isExported)
@@ -214,9 +242,9 @@ static LogicalResult buildEntries(SymbolTable &symbols, func::FuncOp program) {
     buildCheckEntry(symbols, program, stem);
 
   eraseChecks(program);
-  if (fallback.twin) {
-    eraseChecks(fallback.twin);
-    fallback.twin->removeAttr(attr::program);
+  for (Version &fallback : llvm::drop_begin(versions)) {
+    eraseChecks(fallback.function);
+    fallback.function->removeAttr(attr::program);
   }
   return success();
 }

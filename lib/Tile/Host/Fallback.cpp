@@ -1,6 +1,7 @@
-//===- Fallback.cpp - A program's twin for misaligned tensors -------------===//
+//===- Fallback.cpp - A program's twin, which assumes less ----------------===//
 
 #include "Tile/Host/Fallback.h"
+#include "Tile/Utils/Remarks.h"
 
 using namespace mlir;
 
@@ -8,18 +9,24 @@ using namespace mlir;
 constexpr StringLiteral fallbackAttr = "tile.fallback";
 
 void tile::addFallback(SymbolTable &symbols, func::FuncOp program,
-                       func::FuncOp twin) {
-  twin.setName((program.getName() + "_unaligned").str());
+                       func::FuncOp twin, StringRef suffix) {
+  twin.setName((program.getName() + suffix).str());
   twin.setPrivate();
+  muteRemarks(twin);
   program->setAttr(fallbackAttr,
                    symbols.insert(twin, std::next(program->getIterator())));
 }
 
-func::FuncOp tile::takeFallback(SymbolTable &symbols, func::FuncOp program) {
-  auto name =
-      dyn_cast_if_present<StringAttr>(program->removeAttr(fallbackAttr));
+func::FuncOp tile::getFallback(SymbolTable &symbols, func::FuncOp program) {
+  auto name = program->getAttrOfType<StringAttr>(fallbackAttr);
   auto twin = name ? symbols.lookup<func::FuncOp>(name) : func::FuncOp();
   bool isTwin = twin && twin != program && !twin.isExternal() &&
                 twin.getFunctionType() == program.getFunctionType();
   return isTwin ? twin : func::FuncOp();
+}
+
+func::FuncOp tile::takeFallback(SymbolTable &symbols, func::FuncOp program) {
+  func::FuncOp twin = getFallback(symbols, program);
+  program->removeAttr(fallbackAttr);
+  return twin;
 }

@@ -141,6 +141,14 @@ LogicalResult RequireOp::verify() {
   return success();
 }
 
+LogicalResult DescribeTensorOp::verify() {
+  if (getBox().empty() || getSizes().size() != getBox().size() ||
+      getStrides().size() != getBox().size())
+    return emitOpError("expects a size and a stride for each of the box's ")
+           << getBox().size() << " dimensions, and at least one";
+  return success();
+}
+
 static LogicalResult verifyCallee(Operation *op, SymbolTableCollection &symbols,
                                   SymbolRefAttr name, TypeRange parameters) {
   auto callee = symbols.lookupNearestSymbolFrom<FunctionOpInterface>(op, name);
@@ -160,6 +168,20 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
     parameters.push_back(
         MemRefType::get({ShapedType::kDynamic}, builder.getI8Type()));
   return verifyCallee(*this, symbols, getCalleeAttr(), parameters);
+}
+
+static bool isTensorMap(Value value) {
+  return isa<TensorMapType>(value.getType());
+}
+
+unsigned LaunchGPUOp::getNumTensorMaps() {
+  return llvm::count_if(getArguments(), isTensorMap);
+}
+
+LogicalResult LaunchGPUOp::verify() {
+  if (!llvm::all_of(getArguments().take_back(getNumTensorMaps()), isTensorMap))
+    return emitOpError("expects tensor maps after all other arguments");
+  return success();
 }
 
 LogicalResult LaunchGPUOp::verifySymbolUses(SymbolTableCollection &symbols) {

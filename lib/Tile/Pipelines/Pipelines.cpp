@@ -130,6 +130,8 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createHoistGemmOperands());
   pm.addPass(createCoalesceStores());
   pm.addPass(createChooseSwizzles());
+  // After every pass that selects a bulk copy.
+  pm.addPass(createAddFallback({/*fallback=*/!options.assumeAligned}));
   // After every pass that makes a tile shared, so that these know which are.
   pm.addPass(createRaiseCopies());
   pm.addPass(createPlanPipelines());

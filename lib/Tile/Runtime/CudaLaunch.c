@@ -24,15 +24,18 @@
 #define PUBLISH(place, value)                                                  \
   __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 
-enum { OldestCapability = 80, KernelBuckets = 32 };
+enum { OldestCapability = 80, KernelBuckets = 32, LargestMapRank = 5 };
 
 struct TileCudaDriver {
   TileCudaDriver *next;
 #define FIELD(symbol, parameters) Result(*symbol) parameters;
   TILE_CUDA_RUNTIME_FUNCTIONS(FIELD)
+  TILE_CUDA_OPTIONAL_FUNCTIONS(FIELD)
 #undef FIELD
   /// Only the simulator has this function.
   const char *(*explainFailure)(void);
+  /// 12080 for CUDA 12.8.
+  int version;
   char path[];
 };
 
@@ -132,6 +135,10 @@ static bool startDriver(TileCudaDriver *driver) {
   }
   TILE_CUDA_RUNTIME_FUNCTIONS(FIND)
 #undef FIND
+#define FIND(symbol, parameters) findSymbol(library, #symbol, &driver->symbol);
+  TILE_CUDA_OPTIONAL_FUNCTIONS(FIND)
+#undef FIND
+  driver->cuDriverGetVersion(&driver->version);
   findSymbol(library, "TileSimLastError", &driver->explainFailure);
   return succeeded(driver, driver->cuInit(0), "initialise", "the CUDA driver");
 }
@@ -411,6 +418,73 @@ static Function getFunction(const TileCudaProgram *program, Instance *instance,
   return isReady ? kernel->function : NULL;
 }
 
+//===--- Tensor maps, with the instance's context current -----------------===//
+
+static MapElement getMapElement(int32_t bytes) {
+  return bytes == 1   ? UInt8
+         : bytes == 2 ? UInt16
+         : bytes == 4 ? UInt32
+                      : UInt64;
+}
+
+static MapSwizzle getMapSwizzle(int32_t bytes) {
+  return bytes == 32    ? Swizzle32
+         : bytes == 64  ? Swizzle64
+         : bytes == 128 ? Swizzle128
+                        : NoSwizzle;
+}
+
+/// NVIDIA's drivers up to CUDA 13.1 set a bit that is safe only for a tensor
+/// that spans 128 KiB or more. CUTLASS clears it in the same way.
+static void correctSmallMap(const TileCudaDriver *driver, TensorMap *map,
+                            uint64_t spanBytes) {
+  bool isNVIDIAs = !driver->explainFailure;
+  if (isNVIDIAs && driver->version <= 13010 && spanBytes < (128 << 10))
+    map->opaque[1] &= ~(UINT64_C(1) << 21);
+}
+
+static bool encodeMap(const TileCudaDriver *driver, const char *kernel,
+                      const TileTensorMap *tensor, TensorMap *map) {
+  if (!driver->cuTensorMapEncodeTiled) {
+    TileFail("%s takes tensor maps, but the CUDA driver %s has no function "
+             "cuTensorMapEncodeTiled; update the driver, or compile for sm_90",
+             kernel, driver->path);
+    return false;
+  }
+  int rank = tensor->rank;
+  if (rank < 1 || rank > LargestMapRank) {
+    TileFail("a tensor map of %s has rank %d", kernel, rank);
+    return false;
+  }
+
+  // The driver lists the contiguous dimension first, and takes no stride for
+  // it.
+  uint64_t sizes[LargestMapRank], strides[LargestMapRank];
+  uint32_t box[LargestMapRank], steps[LargestMapRank];
+  uint64_t span = tensor->elementBytes;
+  for (int i = 0; i < rank; ++i) {
+    int dim = rank - 1 - i;
+    sizes[i] = tensor->sizes[dim];
+    box[i] = tensor->box[dim];
+    steps[i] = 1;
+    if (i == 0)
+      strides[i] = tensor->elementBytes;
+    else if (sizes[i] != 1)
+      strides[i] = (uint64_t)tensor->strides[dim] * tensor->elementBytes;
+    else
+      // No element depends on it, but the driver still checks it.
+      strides[i] = span < (UINT64_C(1) << 39) ? (span + 15) / 16 * 16 : 16;
+    span += (sizes[i] - 1) * strides[i];
+  }
+  Result result = driver->cuTensorMapEncodeTiled(
+      map, getMapElement(tensor->elementBytes), rank, (void *)tensor->data,
+      sizes, strides + 1, box, steps, NoInterleave,
+      getMapSwizzle(tensor->swizzleBytes), Promote128, FillZero);
+  if (result == Success)
+    correctSmallMap(driver, map, span);
+  return succeeded(driver, result, "encode a tensor map for", kernel);
+}
+
 //===--- Programs and launches --------------------------------------------===//
 
 TileCudaProgram *TileCudaCreateProgram(TileCudaDriver *driver,
@@ -459,6 +533,16 @@ int32_t TileCudaLaunch(void *context, const char *kernel, int64_t gridX,
                        int64_t gridY, int64_t gridZ, int32_t blockX,
                        int32_t blockY, int32_t blockZ, int32_t sharedBytes,
                        void **params) {
+  return TileCudaLaunchWithMaps(context, kernel, gridX, gridY, gridZ, blockX,
+                                blockY, blockZ, sharedBytes, params,
+                                /*firstMap=*/0, /*mapCount=*/0);
+}
+
+int32_t TileCudaLaunchWithMaps(void *context, const char *kernel, int64_t gridX,
+                               int64_t gridY, int64_t gridZ, int32_t blockX,
+                               int32_t blockY, int32_t blockZ,
+                               int32_t sharedBytes, void **params,
+                               int32_t firstMap, int32_t mapCount) {
   if (gridX <= 0 || gridY <= 0 || gridZ <= 0)
     return 0;
   const TileCudaContext *where = context;
@@ -482,8 +566,15 @@ int32_t TileCudaLaunch(void *context, const char *kernel, int64_t gridX,
   const TileCudaDriver *driver = instance->driver;
   Function function =
       getFunction(where->program, instance, kernel, sharedBytes);
+  bool isReady = function != NULL;
+  // C has no empty array.
+  TensorMap maps[mapCount + 1];
+  for (int i = 0; isReady && i < mapCount; ++i) {
+    isReady = encodeMap(driver, kernel, params[firstMap + i], &maps[i]);
+    params[firstMap + i] = &maps[i];
+  }
   bool isQueued =
-      function &&
+      isReady &&
       succeeded(driver,
                 driver->cuLaunchKernel(function, gridX, gridY, gridZ, blockX,
                                        blockY, blockZ, sharedBytes,

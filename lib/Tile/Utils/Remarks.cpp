@@ -13,12 +13,46 @@ static remark::RemarkOpts getOptions(StringRef topic) {
   return remark::RemarkOpts::name(topic).category("tile");
 }
 
+/// The metadata of a fused location around a muted op's own.
+constexpr StringLiteral muted = "tile.muted";
+
+static bool isMuted(Location loc) {
+  return loc
+      ->walk([](Location part) {
+        auto fused = dyn_cast<FusedLocWith<StringAttr>>(part);
+        return fused && fused.getMetadata() == muted ? WalkResult::interrupt()
+                                                     : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+void tile::muteRemarks(Operation *root) {
+  if (!wantsRemarks(root))
+    return;
+  auto mute = [](Location loc) -> Location {
+    MLIRContext *context = loc.getContext();
+    Location place = FusedLoc::get(context, withoutName(loc),
+                                   StringAttr::get(context, muted));
+    auto named = dyn_cast<NameLoc>(loc);
+    return named ? NameLoc::get(named.getName(), place) : place;
+  };
+  root->walk([&](Operation *op) { op->setLoc(mute(op->getLoc())); });
+  root->walk([&](Block *block) {
+    for (BlockArgument argument : block->getArguments())
+      argument.setLoc(mute(argument.getLoc()));
+  });
+}
+
 void tile::reportChoice(Location loc, StringRef topic, const Twine &message) {
+  if (isMuted(loc))
+    return;
   if (auto remark = remark::passed(withoutName(loc), getOptions(topic)))
     remark << StringRef(message.str());
 }
 
 void tile::reportMissed(Location loc, StringRef topic, const Twine &message) {
+  if (isMuted(loc))
+    return;
   if (auto remark = remark::missed(withoutName(loc), getOptions(topic)))
     remark << StringRef(message.str());
 }

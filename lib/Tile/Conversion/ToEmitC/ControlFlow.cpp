@@ -113,6 +113,9 @@ LogicalResult Emitter::emit(Operation *op) {
         emitAssert(check);
         return success();
       })
+      .Case([&](DescribeTensorOp tensor) {
+        return produce(emitDescription(tensor));
+      })
       .Case<LaunchOp, LaunchGPUOp>(
           [&](auto launch) { return produce(emitLaunch(launch)); })
       .Default([&](Operation *) {

@@ -171,6 +171,7 @@ private:
   // Host.cpp
   Value emitArgument(ArgumentOp op);
   void emitRequire(RequireOp op);
+  Value emitDescription(DescribeTensorOp op);
   Value emitLaunch(LaunchOp op);
   Value emitLaunch(LaunchGPUOp op);
 

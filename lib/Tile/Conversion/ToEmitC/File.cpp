@@ -33,7 +33,11 @@ CType source::getElementType(Prelude &p, MemRefType buffer) {
 }
 
 Type source::getPassedType(Prelude &p, Type type) {
-  if (isa<HandleType>(type))
+  // On a GPU, a tensor map is only ever a kernel's parameter.
+  if (isa<TensorMapType>(type) && p.isDevice())
+    return emitc::OpaqueType::get(
+        type.getContext(), "const __grid_constant__ " + helper::tensorMap(p));
+  if (isa<HandleType, TensorMapType>(type))
     return emitc::PointerType::get(
         emitc::OpaqueType::get(type.getContext(), "void"));
   if (isBufferType(type))

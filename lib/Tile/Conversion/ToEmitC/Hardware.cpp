@@ -77,6 +77,10 @@ LogicalResult Emitter::emitInstruction(Operation *op,
     if (operand.get<ptx::Result>()) {
       result = getPassedType(p, op->getResult(0).getType());
     } else if (const auto *input = operand.get<ptx::Input>()) {
+      if (isa<TensorMapType>(input->value.getType())) {
+        arguments.push_back(get(input->value));
+        continue;
+      }
       // CUDA overloads its functions, so a value must have its exact type.
       CType type = getUsualType(input->value);
       if (input->isUnsigned)

@@ -149,6 +149,8 @@ std::string compareSwap(Prelude &p, CType type, MemoryOrder order);
 /// name that is returned has the immediates as a template's arguments.
 std::string instruction(Prelude &p, Operation *op,
                         const ptx::Instruction &instruction);
+/// The type of an encoded tensor map.
+std::string tensorMap(Prelude &p);
 
 //===----------------------------------------------------------------------===//
 // Host code, in HostHelpers.cpp
@@ -162,6 +164,10 @@ std::string fail(Prelude &p);
 std::string launch(Prelude &p);
 /// As `TileCudaLaunch`.
 std::string launchGPU(Prelude &p);
+/// As `TileCudaLaunchWithMaps`.
+std::string launchGPUWithMaps(Prelude &p);
+/// A type that is laid out as `TileTensorMap`.
+std::string tensorDescription(Prelude &p);
 
 } // namespace helper
 } // namespace mlir::tile::source

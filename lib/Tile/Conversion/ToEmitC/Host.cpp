@@ -37,6 +37,27 @@ void Emitter::emitRequire(RequireOp op) {
   emitc::VerbatimOp::create(b, "return {};", status);
 }
 
+Value Emitter::emitDescription(DescribeTensorOp op) {
+  if (p.isDevice())
+    return {};
+  SmallVector<Value> sizes, strides, box;
+  for (auto [size, stride, extent] :
+       llvm::zip_equal(op.getSizes(), op.getStrides(), op.getBox())) {
+    sizes.push_back(get(size, int64));
+    strides.push_back(get(stride, int64));
+    box.push_back(emitInteger(extent, int64));
+  }
+  SmallVector<Value> members{
+      get(op.getStorage()), emitInteger(op.getBytes(), int32),
+      emitInteger(op.getSwizzle(), int32),
+      emitInteger(static_cast<int64_t>(box.size()), int32)};
+  for (ValueRange numbers : {sizes, strides, box})
+    members.push_back(braces(
+        "(int64_t[])", emitc::PointerType::get(p.getType(int64)), numbers));
+  return braces("&(" + helper::tensorDescription(p) + ")",
+                getPassedType(p, op.getType()), members);
+}
+
 Value Emitter::emitLaunch(LaunchOp op) {
   Task task = file.lookupTask(op.getCallee());
   Type handle = getPassedType(p, b.getType<HandleType>());
@@ -59,12 +80,15 @@ Value Emitter::emitLaunch(LaunchOp op) {
 
 Value Emitter::emitLaunch(LaunchGPUOp op) {
   Type handle = getPassedType(p, b.getType<HandleType>());
-  // The driver takes the address of each argument.
+  // The driver takes the address of each argument. A tensor map is one already.
   SmallVector<Value> addresses;
   for (Value argument : op.getArguments()) {
     Value value = get(argument);
     addresses.push_back(
-        braces("&(" + syntax::spell(value.getType()) + ")", handle, value));
+        isa<TensorMapType>(argument.getType())
+            ? value
+            : braces("&(" + syntax::spell(value.getType()) + ")", handle,
+                     value));
   }
 
   SmallVector<Value> operands{get(op.getLaunchContext()),
@@ -78,5 +102,11 @@ Value Emitter::emitLaunch(LaunchGPUOp op) {
   operands.push_back(addresses.empty()
                          ? literal("0", array)
                          : braces("(void *[])", array, addresses));
-  return call(helper::launchGPU(p), int32, operands, Effect::Writes);
+  int64_t maps = op.getNumTensorMaps();
+  if (maps == 0)
+    return call(helper::launchGPU(p), int32, operands, Effect::Writes);
+  operands.push_back(
+      emitInteger(static_cast<int64_t>(addresses.size()) - maps, int32));
+  operands.push_back(emitInteger(maps, int32));
+  return call(helper::launchGPUWithMaps(p), int32, operands, Effect::Writes);
 }

@@ -168,3 +168,22 @@ std::string helper::launchGPU(Prelude &p) {
                        int32_t shared_bytes, void **arguments);)";
   });
 }
+
+std::string helper::launchGPUWithMaps(Prelude &p) {
+  return p.define("TileCudaLaunchWithMaps", [] {
+    return R"(int32_t $N(void *context, const char *kernel, int64_t grid_x, int64_t grid_y,
+                               int64_t grid_z, int32_t threads_x, int32_t threads_y,
+                               int32_t threads_z, int32_t shared_bytes, void **arguments,
+                               int32_t first_map, int32_t maps);)";
+  });
+}
+
+std::string helper::tensorDescription(Prelude &p) {
+  return p.define("tensor_map", [] {
+    return R"(typedef struct {
+  const void *data;
+  int32_t element_bytes, swizzle_bytes, rank;
+  const int64_t *sizes, *strides, *box;
+} $N;)";
+  });
+}

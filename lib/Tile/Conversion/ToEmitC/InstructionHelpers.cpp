@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Emitter.h"
+#include "Tile/GPU/NVIDIA/IR/TensorMapLimits.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -77,6 +78,10 @@ std::string HelperBuilder::spellRegister(Type type) {
 }
 
 void HelperBuilder::add(const std::string &name, const ptx::Input &input) {
+  if (isa<TensorMapType>(input.value.getType())) {
+    parameters.push_back("const " + helper::tensorMap(p) + " &" + name);
+    return bind(name, "l", "&" + name);
+  }
   CType held = *p.getUsualType(input.value.getType());
   parameters.push_back(p.spell(input.isUnsigned ? held.asUnsigned() : held) +
                        " " + name);
@@ -306,4 +311,13 @@ std::string HelperBuilder::define() {
 std::string helper::instruction(Prelude &p, Operation *op,
                                 const ptx::Instruction &instruction) {
   return HelperBuilder(p, op, instruction).define();
+}
+
+std::string helper::tensorMap(Prelude &p) {
+  return p.define("TensorMap", [] {
+    return fill("typedef struct __align__($0) { uint8_t opaque[$1]; } $N; "
+                "// From cuTensorMapEncodeTiled.",
+                {std::to_string(tensor_map::parameterAlignment),
+                 std::to_string(tensor_map::parameterBytes)});
+  });
 }

@@ -13,6 +13,7 @@
 #include "Lowering.h"
 #include "Tile/Conversion/Passes.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
+#include "Tile/GPU/NVIDIA/IR/TensorMapLimits.h"
 #include "Tile/Machine/Ops.h"
 #include "mlir/Conversion/ArithCommon/AttrToLLVMConverter.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
@@ -33,12 +34,29 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static void makeParametersGlobal(LLVM::LLVMFuncOp kernel) {
+/// A tensor map is passed by value, and the copy engine reads it where it lies.
+static void makeGridConstant(LLVM::LLVMFuncOp kernel, unsigned position) {
+  Builder b(kernel);
+  kernel.setArgAttr(position, LLVM::LLVMDialect::getByValAttrName(),
+                    TypeAttr::get(LLVM::LLVMArrayType::get(
+                        b.getI8Type(), tensor_map::parameterBytes)));
+  kernel.setArgAttr(position, LLVM::LLVMDialect::getAlignAttrName(),
+                    b.getI64IntegerAttr(tensor_map::parameterAlignment));
+  kernel.setArgAttr(position, NVVM::NVVMDialect::getGridConstantAttrName(),
+                    b.getUnitAttr());
+}
+
+/// Says where each pointer parameter points, from the kernel's `original` type.
+static void placeParameters(LLVM::LLVMFuncOp kernel, FunctionType original) {
   auto builder = OpBuilder::atBlockBegin(&kernel.front());
   auto global = builder.getType<LLVM::LLVMPointerType>(
       static_cast<unsigned>(NVVM::NVVMMemorySpace::Global));
   SmallVector<Type> types(kernel.getArgumentTypes());
   for (auto [type, parameter] : llvm::zip(types, kernel.getArguments())) {
+    if (isa<TensorMapType>(original.getInput(parameter.getArgNumber()))) {
+      makeGridConstant(kernel, parameter.getArgNumber());
+      continue;
+    }
     if (!isa<LLVM::LLVMPointerType>(type))
       continue;
     auto generic = LLVM::AddrSpaceCastOp::create(builder, parameter.getLoc(),
@@ -154,6 +172,10 @@ struct ConvertToNVVMPass : tile::impl::ConvertToNVVMBase<ConvertToNVVMPass> {
     for (auto function : module.getOps<FunctionOpInterface>())
       if (failed(prepareFunction(function, converter)))
         return failure();
+    DenseMap<StringAttr, FunctionType> kernels;
+    for (auto function : module.getOps<gpu::GPUFuncOp>())
+      if (function.isKernel())
+        kernels[function.getNameAttr()] = function.getFunctionType();
     // Otherwise ptxas may spill registers to fit more blocks on an SM.
     for (auto function : module.getOps<gpu::GPUFuncOp>())
       if (function.isKernel() && function.getKnownBlockSize())
@@ -181,9 +203,8 @@ struct ConvertToNVVMPass : tile::impl::ConvertToNVVMBase<ConvertToNVVMPass> {
     if (failed(applyLowering(module, converter, target, std::move(patterns))))
       return failure();
     for (auto function : module.getOps<LLVM::LLVMFuncOp>())
-      if (!function.isExternal() &&
-          function->hasAttr(NVVM::NVVMDialect::getKernelFuncAttrName()))
-        makeParametersGlobal(function);
+      if (FunctionType original = kernels.lookup(function.getNameAttr()))
+        placeParameters(function, original);
     return success();
   }
 

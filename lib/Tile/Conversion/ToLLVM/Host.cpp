@@ -268,22 +268,43 @@ static Value lower(HostBuilder &b, LaunchOp op, LaunchOp::Adaptor adaptor) {
                         b.constant(op.getCostAttr().getInt())});
 }
 
+static Value lower(HostBuilder &b, DescribeTensorOp op,
+                   DescribeTensorOp::Adaptor adaptor) {
+  SmallVector<Value> box = llvm::map_to_vector(
+      op.getBox(), [&](int64_t extent) { return b.constant(extent); });
+  return b.pack({adaptor.getStorage(), b.constant(op.getBytes(), 32),
+                 b.constant(op.getSwizzle(), 32),
+                 b.constant(static_cast<int64_t>(box.size()), 32),
+                 b.pack(adaptor.getSizes()), b.pack(adaptor.getStrides()),
+                 b.pack(box)});
+}
+
 static Value lower(HostBuilder &b, LaunchGPUOp op,
                    LaunchGPUOp::Adaptor adaptor) {
   SmallVector<Value> parameters;
-  for (Value argument : adaptor.getArguments()) {
+  unsigned maps = op.getNumTensorMaps();
+  for (Value argument : adaptor.getArguments().drop_back(maps)) {
     if (argument.getType().isInteger(1))
       argument = LLVM::ZExtOp::create(b, b.getI8Type(), argument);
     parameters.push_back(b.pack(argument));
   }
+  auto firstMap = static_cast<int64_t>(parameters.size());
+  llvm::append_range(parameters, adaptor.getArguments().take_back(maps));
   ArrayRef<int32_t> threads = op.getThreads();
-  return b.callRuntime(
-      "TileCudaLaunch",
-      {adaptor.getLaunchContext(), b.string(op.getKernel().getLeafReference()),
-       adaptor.getGridX(), adaptor.getGridY(), adaptor.getGridZ(),
-       b.constant(threads[0], 32), b.constant(threads[1], 32),
-       b.constant(threads[2], 32), b.constant(op.getSharedBytes(), 32),
-       b.pack(parameters)});
+  SmallVector<Value> arguments{adaptor.getLaunchContext(),
+                               b.string(op.getKernel().getLeafReference()),
+                               adaptor.getGridX(),
+                               adaptor.getGridY(),
+                               adaptor.getGridZ(),
+                               b.constant(threads[0], 32),
+                               b.constant(threads[1], 32),
+                               b.constant(threads[2], 32),
+                               b.constant(op.getSharedBytes(), 32),
+                               b.pack(parameters)};
+  if (maps == 0)
+    return b.callRuntime("TileCudaLaunch", arguments);
+  arguments.append({b.constant(firstMap, 32), b.constant(maps, 32)});
+  return b.callRuntime("TileCudaLaunchWithMaps", arguments);
 }
 
 static Value lower(HostBuilder &b, RequireOp op, RequireOp::Adaptor adaptor) {
@@ -320,6 +341,7 @@ struct HostLowering : ConvertOpToLLVMPattern<Op> {
 
 void tile::populateHostPatterns(const LLVMTypeConverter &converter,
                                 RewritePatternSet &patterns) {
-  patterns.add<HostLowering<ArgumentOp>, HostLowering<LaunchOp>,
-               HostLowering<LaunchGPUOp>, HostLowering<RequireOp>>(converter);
+  patterns.add<HostLowering<ArgumentOp>, HostLowering<DescribeTensorOp>,
+               HostLowering<LaunchOp>, HostLowering<LaunchGPUOp>,
+               HostLowering<RequireOp>>(converter);
 }

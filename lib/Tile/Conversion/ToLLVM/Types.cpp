@@ -16,7 +16,7 @@ using namespace mlir;
 using namespace mlir::tile;
 
 static bool hasBuffer(TypeRange types) {
-  return llvm::any_of(types, llvm::IsaPred<BaseMemRefType>);
+  return llvm::any_of(types, llvm::IsaPred<BaseMemRefType, TensorMapType>);
 }
 
 namespace {
@@ -90,6 +90,7 @@ void tile::addPointerConversions(LLVMTypeConverter &converter) {
   Type pointer = LLVM::LLVMPointerType::get(&converter.getContext());
   converter.addConversion([=](MemRefType) { return pointer; });
   converter.addConversion([=](HandleType) { return pointer; });
+  converter.addConversion([=](TensorMapType) { return pointer; });
 }
 
 void tile::populateTypePatterns(const LLVMTypeConverter &converter,

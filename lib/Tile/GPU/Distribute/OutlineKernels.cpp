@@ -7,6 +7,8 @@
 //   func.func @add(%X, %context) -> i32 attributes {tile.host} {
 //     tile_machine.launch_gpu @kernels::@add_kernel(%X) on %context ...
 //
+// A kernel's tensor maps become its last parameters, which the host describes.
+//
 // Runs after --tile-gpu-allocate-shared, --tile-gpu-distribute and
 // --tile-flatten-accesses.
 //
@@ -16,6 +18,8 @@
 #include "Memory/LoopAddresses.h"
 #include "Memory/Overruns.h"
 #include "NVIDIA/Machine.h"
+#include "NVIDIA/MapParameters.h"
+#include "Tile/GPU/NVIDIA/IR/TensorMapLimits.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Limits.h"
@@ -43,6 +47,7 @@ static Value buildId(KernelBuilder &b, unsigned dim, Value replaced) {
 
 static gpu::GPUFuncOp outline(KernelOp kernel, const Twine &name,
                               ArrayRef<Value> parameters,
+                              ArrayRef<MapParameter> maps,
                               ArrayRef<int32_t> threads, SymbolTable &symbols) {
   KernelBuilder b(kernel);
   b.clearInsertionPoint();
@@ -53,6 +58,12 @@ static gpu::GPUFuncOp outline(KernelOp kernel, const Twine &name,
   symbols.insert(function);
 
   IRMapping mapping = adoptParameters(function, kernel, parameters);
+  for (MapParameter parameter : maps) {
+    (void)function.insertArgument(function.getNumArguments(),
+                                  parameter.map.getType(), /*argAttrs=*/{},
+                                  parameter.map.getLoc());
+    mapping.map(parameter.map.getResult(), function.getArguments().back());
+  }
   b.setInsertionPointToStart(&function.getBody().front());
   for (auto [dim, index] : llvm::enumerate(kernel.getCoordinates()))
     index.replaceAllUsesWith(buildId<gpu::BlockIdOp>(b, dim, index));
@@ -105,31 +116,61 @@ static bool isTooLarge(Operation *op) {
   return true;
 }
 
-static void launch(KernelOp kernel, unsigned number, gpu::GPUModuleOp device) {
+/// Reports a kernel whose parameters take more room than a launch has for them.
+static LogicalResult checkParameterBytes(KernelOp kernel, size_t others,
+                                         size_t maps) {
+  // From PTX 8.1 on.
+  constexpr size_t limit = 32764;
+  size_t bytes =
+      llvm::alignTo(others * sizeof(int64_t), tensor_map::parameterAlignment) +
+      (maps * tensor_map::parameterBytes);
+  if (maps == 0 || bytes <= limit)
+    return success();
+  return emitError(kernel.getLoc())
+         << "with its " << maps << " tensor maps, this kernel has up to "
+         << bytes << " bytes of parameters, but a GPU allows " << limit;
+}
+
+static LogicalResult launch(KernelOp kernel, unsigned number,
+                            gpu::GPUModuleOp device) {
   auto program = kernel->getParentOfType<func::FuncOp>();
   exposeOverruns(kernel);
   simplifyLoopAddresses(kernel);
   orderBlocks(kernel);
-  SmallVector<Value> parameters = getParametersBehind(getCaptures(kernel));
+  std::optional<SmallVector<MapParameter>> maps = hoistTensorMaps(kernel);
+  if (!maps)
+    return failure();
+  SmallVector<Value> captures = getCaptures(kernel);
+  llvm::erase_if(captures, [&](Value capture) {
+    return llvm::any_of(*maps, [&](MapParameter parameter) {
+      return parameter.map.getResult() == capture;
+    });
+  });
+  SmallVector<Value> parameters = getParametersBehind(captures);
+  if (failed(checkParameterBytes(kernel, parameters.size(), maps->size())))
+    return failure();
   SmallVector<int32_t> threads(kernel.getThreads());
   threads.resize(3, 1);
   int32_t sharedBytes = getSharedBytes(kernel);
   SymbolTable symbols(device);
   gpu::GPUFuncOp function =
       outline(kernel, getKernelName(program, "_kernel", number), parameters,
-              threads, symbols);
+              *maps, threads, symbols);
 
   KernelBuilder b(kernel);
   SmallVector<Value> grid;
   for (OpFoldResult extent : kernel.getExtents())
     grid.push_back(b.resize(b.max(extent, b.number(0)), b.getI64Type()));
   grid.resize(3, b.i64(1));
+  for (MapParameter map : *maps)
+    parameters.push_back(describeOnHost(b, map, grid));
   auto symbol = SymbolRefAttr::get(
       device.getNameAttr(), FlatSymbolRefAttr::get(function.getNameAttr()));
   requireSuccess(b, LaunchGPUOp::create(
                         b, symbol, program.getArguments().back(), grid[0],
                         grid[1], grid[2], parameters, threads, sharedBytes));
   kernel.erase();
+  return success();
 }
 
 namespace {
@@ -155,7 +196,8 @@ struct OutlineGPUKernelsPass
                                        attr::name, b.getStringAttr("context"))),
                                    program.getLoc());
       for (auto [number, kernel] : llvm::enumerate(collect<KernelOp>(program)))
-        launch(kernel, number, device);
+        if (failed(launch(kernel, number, device)))
+          return signalPassFailure();
     }
   }
 };

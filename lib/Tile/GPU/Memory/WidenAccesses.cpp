@@ -231,6 +231,17 @@ static void widen(func::FuncOp program, Aligned aligned) {
   }
 }
 
+/// Whether `op` maps a tensor whose strides, or the length of whose rows, only
+/// a call tells.
+static bool mayHaveOddRows(Operation *op) {
+  auto map = dyn_cast<TensorMapOp>(op);
+  if (!map)
+    return false;
+  MemRefType type = map.getTensor().getType();
+  return ShapedType::isDynamic(type.getShape().back()) ||
+         llvm::any_of(type.getStridesAndOffset().first, ShapedType::isDynamic);
+}
+
 namespace {
 
 struct WidenAccessesPass : tile::impl::WidenAccessesBase<WidenAccessesPass> {
@@ -238,13 +249,24 @@ struct WidenAccessesPass : tile::impl::WidenAccessesBase<WidenAccessesPass> {
 
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
+    DenseSet<Operation *> done;
     for (func::FuncOp program : getPrograms(getOperation())) {
+      if (done.contains(program))
+        continue;
+      if (func::FuncOp twin = getFallback(symbols, program)) {
+        widen(program, Aligned::All);
+        // Wide accesses would seldom serve a twin that is called only for
+        // misaligned, empty or huge tensors.
+        if (!contains(program, mayHaveOddRows) && done.insert(twin).second)
+          widen(twin, Aligned::None);
+        continue;
+      }
       OwningOpRef<func::FuncOp> twin = fallback ? program.clone() : nullptr;
       widen(program, Aligned::All);
       // The attributes differ if a wide access relies on a tensor's alignment.
       if (!twin || twin->getArgAttrsAttr() == program.getArgAttrsAttr())
         continue;
-      addFallback(symbols, program, *twin);
+      addFallback(symbols, program, *twin, "_unaligned");
       widen(twin.release(), Aligned::None);
     }
   }

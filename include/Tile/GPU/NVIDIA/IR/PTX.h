@@ -22,7 +22,8 @@
 
 namespace mlir::tile::ptx {
 
-/// One of the op's operands, in the registers of `getRegisterTypes`.
+/// One of the op's operands, in the registers of `getRegisterTypes`. A tensor
+/// map comes as its generic address, in one 64-bit register.
 struct Input {
   Value value;
   /// Whether CUDA takes it as unsigned, as it does a mask of lanes.
