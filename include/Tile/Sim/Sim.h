@@ -1,6 +1,6 @@
 //===- Sim.h - What the PTX simulator offers beyond the driver API --------===//
 //
-// libTileSim is a CUDA driver (Driver.h) with one simulated sm_80 device.
+// libTileSim is a CUDA driver (Driver.h) that lists one sm_80 device.
 // Launches finish before they return. Options, reports and errors belong to
 // the calling thread.
 //
@@ -56,6 +56,11 @@ struct TileSimDevice {
 /// The devices share one memory. Returns false once cuInit has been called.
 TILE_EXPORT bool TileSimSetMachine(int32_t driverVersion,
                                    const TileSimDevice *devices, int32_t count);
+
+/// Returns the ordinal of a device like the card of this capability (90 for
+/// sm_90), or like an A100 for one before sm_80. `cuDeviceGetCount` leaves such
+/// devices out. They share the memory of the others.
+TILE_EXPORT int32_t TileSimFindDevice(uint16_t capability);
 
 /// Makes host memory visible to kernels and returns its device address, which
 /// host code cannot dereference and which lies `misalignment` bytes past a

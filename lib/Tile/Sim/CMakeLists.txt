@@ -1,12 +1,16 @@
 # The PTX simulator. It uses neither LLVM nor the compiler, and no CUDA toolkit.
 add_library(TileSim SHARED
   Checks/Activity.cpp
+  Checks/AsyncProxy.cpp
   Checks/Clock.cpp
   Checks/Counters.cpp
+  Checks/Faults.cpp
   Checks/Ordering.cpp
   Checks/Profile.cpp
   Checks/RaceDetector.cpp
+  Checks/RegisterHazards.cpp
   Device.cpp
+  DeviceProfile.cpp
   Driver.cpp
   Instructions/AsyncCopy.cpp
   Instructions/Bits.cpp
@@ -20,7 +24,9 @@ add_library(TileSim SHARED
   Instructions/Memory.cpp
   Instructions/Synchronization.cpp
   Instructions/SystemCalls.cpp
+  Instructions/Targets.cpp
   Instructions/WarpLevel.cpp
+  Instructions/Warpgroup.cpp
   Link/Decoder.cpp
   Link/Kernel.cpp
   Link/Linker.cpp
@@ -33,6 +39,7 @@ add_library(TileSim SHARED
   Machine/SharedMemory.cpp
   Machine/SpecialRegisters.cpp
   Machine/Warp.cpp
+  Machine/Warpgroups.cpp
   Ptx/FloatFormat.cpp
   Ptx/Lexer.cpp
   Ptx/Parser.cpp

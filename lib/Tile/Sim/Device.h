@@ -3,6 +3,7 @@
 #ifndef TILE_SIM_DEVICE_H
 #define TILE_SIM_DEVICE_H
 
+#include "DeviceProfile.h"
 #include "LoadedModule.h"
 #include "Tile/Sim/Sim.h"
 
@@ -17,7 +18,7 @@ namespace tile::sim {
 
 /// A device. Its address is the handle of its primary context.
 struct PrimaryContext {
-  TileSimDevice device;
+  DeviceProfile device;
   unsigned retains = 0;
 };
 
@@ -30,11 +31,11 @@ struct SimulatedDevice {
   std::mutex mutex;
   bool initialized = false;
   int driverVersion = 13000;
-  /// Otherwise the device runs the PTX of any architecture.
+  /// Otherwise the device runs any PTX that is not for a specific GPU.
   bool refusesNewerPtx = false;
-  std::vector<PrimaryContext> devices{
-      {{10 * limits::capabilityMajor + limits::capabilityMinor,
-        limits::sharedBytesOptIn}}};
+  /// By ordinal. Those of `TileSimFindDevice` lie beyond `deviceCount`.
+  std::map<cuda::Device, PrimaryContext> devices{{0, {}}};
+  int deviceCount = 1;
   GlobalMemory memory;
   std::map<cuda::Module, PlacedModule> modules;
 };

@@ -36,7 +36,7 @@ private:
 };
 
 PrimaryContext &contextOf(Device device) {
-  require(size_t(device) < gpu().devices.size(), Result::InvalidDevice,
+  require(gpu().devices.count(device), Result::InvalidDevice,
           format("there is no device %d", device));
   return gpu().devices[device];
 }
@@ -45,22 +45,32 @@ Context wrap(Device device) {
   return reinterpret_cast<Context>(&contextOf(device));
 }
 
-/// Refuses what is newer than the driver or the current device.
-void checkHeader(const char *ptx) {
+/// Refuses what is newer than the driver.
+void checkVersion(const char *ptx) {
   const char *version = std::strstr(ptx, ".version");
-  const char *target = std::strstr(ptx, ".target");
-  int major = 0, minor = 0, capability = 0;
-  if (!gpu().refusesNewerPtx || !version || !target)
+  int major = 0, minor = 0;
+  if (!gpu().refusesNewerPtx || !version)
     return;
   std::sscanf(version, ".version %d.%d", &major, &minor);
-  std::sscanf(target, ".target sm_%d", &capability);
   // PTX 8.0 came with CUDA 12.0, and CUDA 12.6 brought no new version.
   int cuda = 1000 * (major + 4) + 10 * (minor + (major == 8 && minor >= 6));
   require(cuda <= gpu().driverVersion, Result::UnsupportedPtxVersion,
           format("the driver is too old for PTX %d.%d", major, minor));
-  require(capability <= contextOf(currentDevice()).device.capability,
+}
+
+/// Refuses a target that the current device cannot run.
+void checkTarget(const ptx::Target &target) {
+  unsigned own = contextOf(currentDevice()).device.capability;
+  if (!target.suffix)
+    return require(target.capability <= own || !gpu().refusesNewerPtx,
+                   Result::InvalidPtx,
+                   "the device is too old for PTX of " + target.str());
+  bool isInFamily =
+      target.capability / 10 == own / 10 && target.capability <= own;
+  require(target.suffix == 'f' ? isInFamily : target.capability == own,
           Result::InvalidPtx,
-          format("the device is too old for PTX of sm_%d", capability));
+          format("PTX for %s does not run on this device, which is sm_%u",
+                 target.str().c_str(), own));
 }
 
 void unload(Module module) {
@@ -131,6 +141,7 @@ void recordOutcome(const Launch &launch) {
 /// Runs a launch like `plan`, which stays as it is so that a graph can repeat.
 void run(const Launch &plan) {
   Launch launch(plan.kernel, plan.memory);
+  launch.device = plan.device;
   launch.gridSize = plan.gridSize;
   launch.blockSize = plan.blockSize;
   launch.dynamicSharedBytes = plan.dynamicSharedBytes;
@@ -141,7 +152,7 @@ void run(const Launch &plan) {
   recordOutcome(launch);
 }
 
-int attributeOf(DeviceAttribute attribute, TileSimDevice device) {
+int attributeOf(DeviceAttribute attribute, const DeviceProfile &device) {
   switch (attribute) {
     // clang-format off
   case DeviceAttribute::MaxThreadsPerBlock:  return limits::threadsPerBlock;
@@ -153,12 +164,12 @@ int attributeOf(DeviceAttribute attribute, TileSimDevice device) {
   case DeviceAttribute::MaxGridZ:            return limits::grid.z;
   case DeviceAttribute::MaxSharedBytes:      return limits::sharedBytes;
   case DeviceAttribute::MaxSharedBytesOptIn: return device.sharedBytes;
-  case DeviceAttribute::Multiprocessors:     return limits::multiprocessors;
+  case DeviceAttribute::Multiprocessors:     return device.multiprocessors;
   case DeviceAttribute::CapabilityMajor:     return device.capability / 10;
   case DeviceAttribute::CapabilityMinor:     return device.capability % 10;
   case DeviceAttribute::WarpSize:            return 32;
-  case DeviceAttribute::CacheBytes:          return 40 << 20;
-  case DeviceAttribute::MaxThreadsPerMultiprocessor:     return limits::threadsPerMultiprocessor;
+  case DeviceAttribute::CacheBytes:          return device.cacheMiB << 20;
+  case DeviceAttribute::MaxThreadsPerMultiprocessor:     return device.threadsPerMultiprocessor;
   case DeviceAttribute::MaxSharedBytesPerMultiprocessor: return device.sharedBytes + 1024;
     // clang-format on
   }
@@ -224,8 +235,7 @@ extern "C" TILE_EXPORT Result cuGetExportTable(const void **table,
 }
 
 Result cuDeviceGetCount(int *count) {
-  return guarded(Needs::Initialization,
-                 [&] { *count = int(gpu().devices.size()); });
+  return guarded(Needs::Initialization, [&] { *count = gpu().deviceCount; });
 }
 
 Result cuDeviceGet(Device *device, int ordinal) {
@@ -244,8 +254,7 @@ Result cuDeviceGetName(char *name, int bytes, Device device) {
 
 Result cuDeviceTotalMem_v2(size_t *bytes, Device device) {
   return guarded(Needs::Initialization, [&] {
-    contextOf(device);
-    *bytes = size_t(40) << 30;
+    *bytes = size_t(contextOf(device).device.memoryGiB) << 30;
   });
 }
 
@@ -285,7 +294,7 @@ Result cuDevicePrimaryCtxRelease_v2(Device device) {
 
 Result cuCtxPushCurrent_v2(Context context) {
   return guarded(Needs::Initialization, [&] {
-    for (Device device = 0; size_t(device) < gpu().devices.size(); ++device)
+    for (const auto &[device, primary] : gpu().devices)
       if (context == wrap(device))
         return thread.contexts.push_back(device);
     throw Error{Result::InvalidContext, "there is no such context"};
@@ -345,10 +354,11 @@ Result cuModuleLoadDataEx(Module *module, const void *image,
                           void **optionValues) {
   Result result = guarded(Needs::Context, [&] {
     checkCaptures("cuModuleLoadDataEx", Hazard::PotentiallyUnsafe);
-    checkHeader(static_cast<const char *>(image));
+    checkVersion(static_cast<const char *>(image));
     DefaultFloatEnvironment environment;
     auto loaded = std::make_unique<LoadedModule>(
         static_cast<const char *>(image), gpu().memory);
+    checkTarget(loaded->syntax().target);
     *module = reinterpret_cast<Module>(loaded.get());
     gpu().modules[*module] = {std::move(loaded), currentDevice()};
   });
@@ -421,6 +431,7 @@ Result cuLaunchKernel(Function function, unsigned gridX, unsigned gridY,
             Result::InvalidHandle, "the function belongs to another context");
     const LoadedFunction &loaded = unwrap(function);
     auto plan = std::make_shared<Launch>(loaded.kernel, gpu().memory);
+    plan->device = contextOf(currentDevice()).device;
     plan->gridSize = {gridX, gridY, gridZ};
     plan->blockSize = {blockX, blockY, blockZ};
     plan->dynamicSharedBytes = sharedBytes;

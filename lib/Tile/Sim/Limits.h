@@ -1,4 +1,4 @@
-//===- Limits.h - The limits of the simulated device, an A100 -------------===//
+//===- Limits.h - The limits that all simulated devices share -------------===//
 
 #ifndef TILE_SIM_LIMITS_H
 #define TILE_SIM_LIMITS_H
@@ -7,15 +7,11 @@
 
 namespace tile::sim::limits {
 
-constexpr unsigned capabilityMajor = 8, capabilityMinor = 0;
-constexpr unsigned multiprocessors = 108;
-constexpr unsigned threadsPerMultiprocessor = 2048;
-constexpr unsigned blocksPerMultiprocessor = 32;
+constexpr unsigned registersPerMultiprocessor = 1 << 16;
 constexpr unsigned threadsPerBlock = 1024;
 constexpr Dim3 block{1024, 1024, 64};
 constexpr Dim3 grid{0x7fffffff, 65535, 65535};
 constexpr unsigned sharedBytes = 48 * 1024;
-constexpr unsigned sharedBytesOptIn = 163 * 1024;
 constexpr unsigned localBytes = 512 * 1024;
 constexpr unsigned parameterBytes = 32764;
 constexpr unsigned barriers = 16;

@@ -12,9 +12,22 @@ bool TileSimSetMachine(int32_t driverVersion, const TileSimDevice *devices,
            gpu().driverVersion = driverVersion;
            gpu().refusesNewerPtx = true;
            gpu().devices.clear();
-           for (int32_t i = 0; i < count; ++i)
-             gpu().devices.push_back({devices[i]});
+           gpu().deviceCount = count;
+           for (int32_t i = 0; i < count; ++i) {
+             DeviceProfile &device = gpu().devices[i].device;
+             device = DeviceProfile::of(devices[i].capability);
+             device.sharedBytes = devices[i].sharedBytes;
+           }
          }) == Result::Success;
+}
+
+int32_t TileSimFindDevice(uint16_t capability) {
+  constexpr int32_t firstUnlisted = 1000;
+  DeviceProfile device = DeviceProfile::of(
+      std::max<unsigned>(capability, DeviceProfile().capability));
+  int32_t ordinal = firstUnlisted + int32_t(device.capability);
+  guarded(Needs::Nothing, [&] { gpu().devices[ordinal].device = device; });
+  return ordinal;
 }
 
 uint64_t TileSimRegister(void *host, uint64_t bytes, uint8_t misalignment,

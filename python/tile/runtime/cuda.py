@@ -15,7 +15,7 @@ from tile.errors import TileError
 from tile.runtime import Call, cuda_devices, cuda_nvrtc, cuda_toolkit
 from tile.runtime.cuda_driver import Driver, Program
 from tile.runtime.tensors import cupy_allocator, find_allocator
-from tile.sim.library import library_path
+from tile.sim.library import find_device, library_path
 from tile.sim.memory import Buffer, on_device
 from tile.sim.session import reporting
 from tile.target import DEFAULT_ARCH, Target
@@ -79,7 +79,7 @@ class SimulatedCall:
         else:
             ptx = binary.device_code.encode()
         self._program = Program(Driver(library_path()), ptx)
-        self._context = self._program.context()
+        self._context = self._program.context(find_device(target.arch or DEFAULT_ARCH))
 
     def __call__(self, inputs: tuple[Any, ...]) -> Any:
         with reporting(), ExitStack() as loans:

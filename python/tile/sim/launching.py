@@ -2,6 +2,7 @@
 
 import ctypes
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tile.errors import TileError
-from tile.sim.library import MAX_DYNAMIC_SHARED_BYTES, library, primary_context
+from tile.sim.library import MAX_DYNAMIC_SHARED_BYTES, find_device, library, primary_context
 from tile.sim.memory import Buffer, on_device
 from tile.sim.session import Report, last_report, reporting
 
@@ -29,6 +30,7 @@ def launch(
 
     In `args`, a NumPy array is a global buffer and is updated in place, a NumPy scalar is passed
     by value, and None is a null pointer. `shared_bytes` is the size of dynamic shared memory.
+    The device is the one that the module's `.target` names.
     """
     sizes = [*_dimensions("grid", grid), *_dimensions("block", block)]
     shared_bytes = _count("shared_bytes", shared_bytes)
@@ -54,6 +56,14 @@ def _dimensions(name: str, value: int | Sequence[int]) -> list[int]:
     return [_count(name, size) for size in sizes] + [1] * (3 - len(sizes))
 
 
+def _read_target(ptx: bytes) -> str:
+    """The architecture that `.target` names. The driver refuses a module that names none."""
+    for found in re.finditer(rb"(?s)//[^\n]*|/\*.*?\*/|\b((?:sm|compute)_\d{1,4})", ptx):
+        if found[1]:
+            return found[1].decode()
+    return ""
+
+
 @contextmanager
 def _loaded(ptx: str | bytes, entry: str) -> Iterator[ctypes.c_void_p]:
     if not isinstance(ptx, str | bytes) or not isinstance(entry, str):
@@ -67,7 +77,7 @@ def _loaded(ptx: str | bytes, entry: str) -> Iterator[ctypes.c_void_p]:
     driver = library()
     module, function = ctypes.c_void_p(), ctypes.c_void_p()
     with ExitStack() as cleanup:
-        driver.cuCtxPushCurrent_v2(primary_context())
+        driver.cuCtxPushCurrent_v2(primary_context(find_device(_read_target(text))))
         cleanup.callback(driver.cuCtxPopCurrent_v2, None)
         driver.cuModuleLoadDataEx(module, text, 0, None, None)
         cleanup.callback(driver.cuModuleUnload, module)

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import re
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_uint, c_uint8, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,7 @@ _DRIVER_FUNCTIONS: dict[str, list[Any]] = {
 }
 
 _OTHER_FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
+    "TileSimFindDevice": (c_int, [ctypes.c_uint16]),
     "TileSimRegister": (c_uint64, [c_void_p, c_uint64, c_uint8, c_bool, c_char_p]),
     "TileSimUnregister": (None, [c_uint64]),
     "TileSimGetOptions": (None, [POINTER(Options)]),
@@ -95,9 +97,14 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
+def find_device(arch: str) -> int:
+    """The ordinal of the simulated card that runs `arch`, such as sm_90a."""
+    return int(library().TileSimFindDevice(int(re.sub(r"\D", "", arch) or 0)))
+
+
 @functools.cache
-def primary_context() -> c_void_p:
+def primary_context(device: int = 0) -> c_void_p:
     context = c_void_p()
     library().cuInit(0)
-    library().cuDevicePrimaryCtxRetain(context, 0)
+    library().cuDevicePrimaryCtxRetain(context, device)
     return context

@@ -1,6 +1,7 @@
 """The `gpu` fixture: a real GPU where there is one, and the simulator otherwise."""
 
 import functools
+import re
 from contextlib import ExitStack
 from ctypes import byref, c_int32, c_int64, c_void_p
 
@@ -10,7 +11,7 @@ import real_gpu
 
 from tile import TileError, env
 from tile.runtime import cuda_driver, cuda_nvrtc, cuda_toolkit
-from tile.sim.library import library_path
+from tile.sim.library import find_device, library_path
 
 
 class Gpu(real_gpu.Memory):
@@ -32,6 +33,8 @@ class Gpu(real_gpu.Memory):
     def run(self, code, *args, grid=(1, 1, 1), block=(32, 1, 1), shared=0, entry="test", device=0):
         """Runs CUDA source or PTX. Arrays are copied to the device and back."""
         ptx = code if ".version" in code else self.compile(code)
+        if self.simulated and (specific := re.search(r"\.target (sm_\d+a)", ptx)):
+            device = find_device(specific[1])
         program = cuda_driver.Program(self.driver, ptx.encode())
         with ExitStack() as cleanup:
             self.enter(cleanup)

@@ -50,7 +50,7 @@ def run_warp(gpu, body, **arrays):
         after += [f"st.b32 [%at_{name} + {4 * i}], %{name}{i};" for i in range(count)]
     ptx = f"""
         .version 8.4
-        .target {"sm_89" if "e4m3" in body else "sm_80"}
+        .target {"sm_89" if "e4m3" in body or "e5m2" in body else "sm_80"}
         .address_size 64
         .entry test({", ".join(f".param .u64 {name}" for name in arrays)}) {{
           .reg .b32 %lane;

@@ -86,7 +86,8 @@ def test_accesses_of_32_bytes():
         st.global.v8.b32 [%at], {%w7, %w6, %w5, %w4, %w3, %w2, %w1, %w0};
         ld.global.v4.b64 {%d0, %d1, %d2, %d3}, [%at];
         st.global.v4.b64 [%at], {%d3, %d2, %d1, %d0};"""
-    assert tile.sim.launch(module(body), "test", 1, 32, [words]).global_sectors == 4 * 32
+    ptx = module(body).replace("sm_80", "sm_100")
+    assert tile.sim.launch(ptx, "test", 1, 32, [words]).global_sectors == 4 * 32
     np.testing.assert_array_equal(words, expected)
 
 
@@ -167,7 +168,7 @@ def test_global_sectors(access, stride, sectors, ideal):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("wgmma.fence.sync.aligned;", "unknown instruction 'wgmma.fence.sync.aligned'"),
+        ("tex.1d.v4.s32.s32 %t, %t;", "unknown instruction 'tex.1d.v4.s32.s32'"),
         ("add.fancy.s32 %t, %t, 1;", "'add.fancy.s32' has the unknown modifier '.fancy'"),
         ("add.b32 %t, %t, 1;", "'add.b32' is known only with one of these modifiers: u16"),
         ("add.s32 %t, %t;", "'add.s32' has too few operands"),

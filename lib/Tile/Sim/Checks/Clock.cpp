@@ -22,6 +22,29 @@ LaneMask Clock::unknownLanes(Moment moment) const {
   return moment.lanes;
 }
 
+static Moment markFenced(Moment moment, Space space) {
+  moment.warp += (space == Space::Shared ? 1 : 2) * Clock::mostWarps;
+  return moment;
+}
+
+Clock Clock::fenced(Space space) const {
+  if (empty())
+    return {};
+  auto marked = std::make_shared<std::vector<Moment>>();
+  for (Space each : {Space::Shared, Space::Global})
+    if (space == each || space == Space::Generic)
+      for (Moment moment : *moments)
+        if (moment.warp < mostWarps)
+          marked->push_back(markFenced(moment, each));
+  Clock result;
+  result.moments = std::move(marked);
+  return result;
+}
+
+LaneMask Clock::unfencedLanes(Moment moment, Space space) const {
+  return unknownLanes(markFenced(moment, space));
+}
+
 void Clock::join(const Clock &other) {
   if (other.empty() || isSameObject(other))
     return;

@@ -8,7 +8,7 @@
 #ifndef TILE_SIM_CHECKS_CLOCK_H
 #define TILE_SIM_CHECKS_CLOCK_H
 
-#include "Support.h"
+#include "Ptx/Type.h"
 
 #include <memory>
 #include <vector>
@@ -27,6 +27,9 @@ struct Moment {
 /// cheap, since after a barrier all threads hold the same clock.
 class Clock {
 public:
+  /// The higher bits of a warp's number mark the moments that are fenced.
+  static constexpr uint32_t mostWarps = 1 << 30;
+
   Clock() = default;
   explicit Clock(Moment moment);
 
@@ -40,6 +43,13 @@ public:
 
   /// Adds all that `other` covers.
   void join(const Clock &other);
+
+  /// A clock that says only that all that this one covers has passed a
+  /// `fence.proxy.async` for `space`, which is generic for every space.
+  Clock fenced(Space space) const;
+  /// The lanes of `moment` that it does not know to have passed such a fence,
+  /// for shared or for global memory.
+  LaneMask unfencedLanes(Moment moment, Space space) const;
 
 private:
   /// By warp, then latest first. A lane appears at most once.

@@ -48,6 +48,10 @@ public:
   /// A fence acquires, releases, or does one and then the other.
   void fenceToAcquire(LaneMask lanes);
   void fenceToRelease(LaneMask lanes, bool blockScoped);
+  /// Orders nothing, but marks all that `lanes` have done or know of as fenced.
+  void fenceAsyncProxy(LaneMask lanes, Space space) {
+    acquire(lanes, release(lanes).fenced(space));
+  }
   void readStrongly(unsigned lane, Semantics semantics, const Published &from);
   void writeStrongly(unsigned lane, Semantics semantics, Published &to);
 

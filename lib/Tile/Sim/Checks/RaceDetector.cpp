@@ -92,6 +92,40 @@ void RaceDetector::finishWrite(const Access &access) {
   }
 }
 
+std::optional<RaceDetector::Event>
+RaceDetector::findUnordered(uint64_t address, bool writes,
+                            const std::function<LaneMask(Moment)> &unordered) {
+  auto followsAny = [&](List list) {
+    for (; list; list = nodes[list].next)
+      if (Moment moment = nodes[list].event.moment;
+          unordered(moment) != moment.lanes)
+        return true;
+    return false;
+  };
+  for (const Cell &cell : usedCellsOfRun(address)) {
+    // A reader need follow only one of the writes that stored the same value.
+    List weakWrites = !writes && followsAny(cell.writes) ? 0 : cell.writes;
+    for (List list : {weakWrites, cell.strongWrites, writes ? cell.reads : 0,
+                      writes ? cell.strongReads : 0}) {
+      for (; list; list = nodes[list].next) {
+        Event event = nodes[list].event;
+        event.moment.lanes = unordered(event.moment);
+        if (event.moment.lanes)
+          return event;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+void RaceDetector::forget(uint64_t address) {
+  for (Cell &cell : usedCellsOfRun(address))
+    for (List *list : {&cell.writes, &cell.reads, &cell.strongReads,
+                       &cell.strongWrites, &cell.displaced})
+      while (*list)
+        pop(*list);
+}
+
 LaneMask RaceDetector::unorderedLanes(const Event &event,
                                       const Access &access) const {
   Moment moment = event.moment;
@@ -199,6 +233,18 @@ RaceDetector::Cells RaceDetector::cellsOf(const Access &access) {
     split(page, shift);
   return {&page.cells[access.address % pageBytes >> page.cellShift],
           access.bytes >> page.cellShift};
+}
+
+RaceDetector::Cells RaceDetector::usedCellsOfRun(uint64_t address) {
+  constexpr unsigned runShift = 4;
+  auto found = pages.find(address / pageBytes);
+  if (found == pages.end())
+    return {nullptr, 0};
+  Page &page = found->second;
+  if (page.cellShift > runShift)
+    split(page, runShift);
+  return {&page.cells[address % pageBytes >> page.cellShift],
+          1u << (runShift - page.cellShift)};
 }
 
 void RaceDetector::split(Page &page, unsigned cellShift) {

@@ -12,6 +12,7 @@
 
 #include "Checks/Ordering.h"
 
+#include <functional>
 #include <optional>
 #include <unordered_map>
 
@@ -56,6 +57,14 @@ public:
   /// Moves a write that this lane began earlier to the time of `access`.
   void finishWrite(const Access &access);
 
+  /// For an access of 16 aligned bytes that is recorded elsewhere: an event
+  /// that it conflicts with, and of which `unordered` returns some lanes.
+  std::optional<Event>
+  findUnordered(uint64_t address, bool writes,
+                const std::function<LaneMask(Moment)> &unordered);
+  /// Forgets the accesses to 16 aligned bytes, which such a write has followed.
+  void forget(uint64_t address);
+
   void clear();
 
   std::unordered_map<uint64_t, Published> published;
@@ -92,6 +101,7 @@ private:
   };
 
   Cells cellsOf(const Access &access);
+  Cells usedCellsOfRun(uint64_t address);
   void split(Page &page, unsigned cellShift);
 
   void readCell(Cell &cell, const Access &access);

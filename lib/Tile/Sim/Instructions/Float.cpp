@@ -52,6 +52,7 @@ static Action perhapsMixed(Decoder &in, Type type, FloatRules rules,
                            Compute compute) {
   if (type.bits != 32 || type.elements() != 1 || !in.hasType(0, "f16 bf16"))
     return elementwise<count>(in, type, rules, compute);
+  in.requireTarget(100);
   Type narrow = in.type("f16 bf16"), arguments[count];
   std::fill_n(arguments, count - 1, narrow);
   arguments[count - 1] = type;
@@ -110,6 +111,7 @@ static Action extremum(Decoder &in) {
   };
   if (in.operandCount() < 4 || type.format != &formats::f32)
     return elementwise<2>(in, type, rules, choose);
+  in.requireTarget(100);
   bool absolute = in.accept("abs");
   return elementwise<3>(in, type, rules, [=](double a, double b, double c) {
     return absolute ? choose(choose(std::fabs(a), std::fabs(b)), std::fabs(c))

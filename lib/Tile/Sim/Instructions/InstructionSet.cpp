@@ -16,6 +16,7 @@ InstructionSet::InstructionSet() {
   defineMemoryOperations(*this);
   defineSynchronization(*this);
   defineWarpOperations(*this);
+  defineWarpgroupOperations(*this);
 }
 
 const InstructionSet &InstructionSet::get() {
@@ -40,6 +41,12 @@ Definition InstructionSet::find(const ptx::Statement &statement) const {
         return found->second;
   auto found = general.find(statement.opcode);
   return found == general.end() ? nullptr : found->second;
+}
+
+void gatherAligned(Decoder &in) {
+  in.expectOneOf("sync");
+  in.expectOneOf("aligned");
+  in.gatherWarp();
 }
 
 Action withHostRounding(Rounding rounding, Action action) {

@@ -1,7 +1,8 @@
 //===- InstructionSet.h - The opcodes that are known ----------------------===//
 //
 // Each family of instructions is one file with one `define...` function. To
-// add a family, write such a file and call it from the constructor.
+// add a family, write such a file and call it from the constructor. If some
+// targets lack the family, say so in Targets.cpp.
 //
 //===----------------------------------------------------------------------===//
 
@@ -43,6 +44,13 @@ void defineMatrixOperations(InstructionSet &set);
 void defineMemoryOperations(InstructionSet &set);
 void defineSynchronization(InstructionSet &set);
 void defineWarpOperations(InstructionSet &set);
+void defineWarpgroupOperations(InstructionSet &set);
+
+/// Refuses an instruction that the module's `.target` lacks.
+void checkTarget(const Decoder &in, const ptx::Statement &statement);
+
+/// Takes `.sync.aligned`: the lanes of a warp execute the instruction together.
+void gatherAligned(Decoder &in);
 
 /// Decodes `d, a, b, ...` into an action that sets `d = compute(a, b, ...)` in
 /// each lane. The arguments are extended to 64 bits as their types say, and

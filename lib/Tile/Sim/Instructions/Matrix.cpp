@@ -1,4 +1,4 @@
-//===- Matrix.cpp - mma.sync, ldmatrix and movmatrix ----------------------===//
+//===- Matrix.cpp - mma.sync, ldmatrix, stmatrix and movmatrix ------------===//
 //
 // All the fragments that the PTX ISA tabulates for these shapes are made of one
 // tile: 8 rows, each spread over 4 consecutive lanes, with each lane holding
@@ -98,12 +98,6 @@ constexpr MmaForm mmaForms[] = {
 
 } // namespace
 
-static void gatherAligned(Decoder &in) {
-  in.expectOneOf("sync");
-  in.expectOneOf("aligned");
-  in.gatherWarp();
-}
-
 static void requireWholeWarp(const Warp &warp, LaneMask lanes) {
   if (lanes != allLanes)
     warp.fail(
@@ -172,26 +166,70 @@ static void distribute(const HalfTile &tile, bool transposed,
   }
 }
 
-/// Lane 8 * i + r gives the address of row r of tile i.
-static Action loadMatrix(Decoder &in) {
-  gatherAligned(in);
-  in.expectOneOf("m8n8");
-  in.type("b16");
-  unsigned count = in.expectOneOf("x1 x2 x4")[1] - '0';
-  bool transposed = in.accept("trans");
-  Space space = in.space("shared shared::cta");
-  uint64_t window = space == Space::Generic ? windows::shared : 0;
+static void collect(const Warp::Register &from, bool transposed,
+                    HalfTile &tile) {
+  for (unsigned i = 0; i < 2 * warpSize; ++i) {
+    unsigned row = i / tileRows, column = i % tileRows;
+    (transposed ? tile[column][row] : tile[row][column]) =
+        from[i / 2] >> i % 2 * 16;
+  }
+}
 
-  return [=, to = in.destinations(0, types::b32, count),
-          from = in.address(1, space)](Warp &warp, LaneMask lanes) {
+namespace {
+
+/// The tiles of an `ldmatrix` or `stmatrix`. Lane 8 * i + r gives the address
+/// of row r of tile i.
+struct SharedTiles {
+  SharedTiles(Decoder &in, unsigned addressOperand) {
+    gatherAligned(in);
+    in.expectOneOf("m8n8");
+    in.type("b16");
+    count = in.expectOneOf("x1 x2 x4")[1] - '0';
+    transposed = in.accept("trans");
+    Space space = in.space("shared shared::cta");
+    window = space == Space::Generic ? windows::shared : 0;
+    rows = in.address(addressOperand, space);
+  }
+
+  uint64_t rowOf(const Warp &warp, unsigned lane) const {
+    return warp.evaluate(rows, lane) - window;
+  }
+
+  unsigned count;
+  bool transposed;
+  uint64_t window;
+  Address rows;
+};
+
+} // namespace
+
+static Action loadMatrix(Decoder &in) {
+  SharedTiles from(in, 1);
+  return [=, to = in.destinations(0, types::b32, from.count)](Warp &warp,
+                                                              LaneMask lanes) {
     requireWholeWarp(warp, lanes);
     HalfTile tiles[4];
     MemoryAccess memory(warp, Space::Shared, sizeof tiles[0][0]);
-    for (unsigned lane = 0; lane < count * tileRows; ++lane)
-      memory.load(lane, warp.evaluate(from, lane) - window,
+    for (unsigned lane = 0; lane < from.count * tileRows; ++lane)
+      memory.load(lane, from.rowOf(warp, lane),
                   tiles[lane / tileRows][lane % tileRows]);
-    for (unsigned i = 0; i < count; ++i)
-      distribute(tiles[i], transposed, warp[to[i]]);
+    for (unsigned i = 0; i < from.count; ++i)
+      distribute(tiles[i], from.transposed, warp[to[i]]);
+  };
+}
+
+static Action storeMatrix(Decoder &in) {
+  SharedTiles to(in, 0);
+  return [=, from = in.sources(1, types::b32, to.count)](Warp &warp,
+                                                         LaneMask lanes) {
+    requireWholeWarp(warp, lanes);
+    HalfTile tiles[4];
+    for (unsigned i = 0; i < to.count; ++i)
+      collect(warp[from[i]], to.transposed, tiles[i]);
+    MemoryAccess memory(warp, Space::Shared, sizeof tiles[0][0]);
+    for (unsigned lane = 0; lane < to.count * tileRows; ++lane)
+      memory.store(lane, to.rowOf(warp, lane),
+                   tiles[lane / tileRows][lane % tileRows]);
   };
 }
 
@@ -204,8 +242,7 @@ static Action transposeMatrix(Decoder &in) {
           from = in.source(1, types::b32)](Warp &warp, LaneMask lanes) {
     requireWholeWarp(warp, lanes);
     HalfTile tile;
-    for (unsigned i = 0; i < 2 * warpSize; ++i)
-      tile[i / tileRows][i % tileRows] = warp[from][i / 2] >> i % 2 * 16;
+    collect(warp[from], /*transposed=*/false, tile);
     distribute(tile, /*transposed=*/true, warp[to]);
   };
 }
@@ -213,6 +250,7 @@ static Action transposeMatrix(Decoder &in) {
 void defineMatrixOperations(InstructionSet &set) {
   set.define("mma", multiplyAccumulate);
   set.define("ldmatrix", loadMatrix);
+  set.define("stmatrix", storeMatrix);
   set.define("movmatrix", transposeMatrix);
 }
 

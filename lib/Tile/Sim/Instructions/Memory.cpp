@@ -41,6 +41,8 @@ static unsigned accessBytes(Decoder &in, Space space, Type type,
   unsigned widest = MemoryAccess::widest / (mayBeGlobal ? 1 : 2);
   if (type.bytes() * length > widest)
     in.refuse(format("moves more than %u bytes", widest));
+  if (type.bytes() * length == MemoryAccess::widest)
+    in.requireTarget(100);
   return type.bytes() * length;
 }
 

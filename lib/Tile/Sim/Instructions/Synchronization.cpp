@@ -97,12 +97,32 @@ static Action fenceAt(std::string_view scope, std::string_view order = "") {
   };
 }
 
+/// `fence.proxy.async`. Without a state space it covers them all.
+static Action fenceAsyncProxy(Decoder &in, std::string_view proxies) {
+  in.expectOneOf("proxy");
+  Space space = Space::Shared;
+  if (proxies == "async::generic") {
+    in.expectOneOf(in.expectOneOf("acquire release") == "acquire"
+                       ? "sync_restrict::shared::cluster"
+                       : "sync_restrict::shared::cta");
+    in.expectOneOf("cluster");
+  } else if (!in.accept("shared::cta") && !in.accept("shared::cluster")) {
+    space = in.space("global");
+  }
+  return [=](Warp &warp, LaneMask lanes) {
+    warp.ordering.fenceAsyncProxy(lanes, space);
+  };
+}
+
 void defineSynchronization(InstructionSet &set) {
   set.define("bar", barrier<true>);
   set.define("barrier", barrier<false>);
   set.define("membar",
              [](Decoder &in) { return fenceAt(in.expectOneOf("cta gl sys")); });
   set.define("fence", [](Decoder &in) {
+    if (std::string_view proxies = in.acceptOneOf("async async::generic");
+        !proxies.empty())
+      return fenceAsyncProxy(in, proxies);
     std::string_view order = in.acceptOneOf("sc acq_rel acquire release");
     return fenceAt(in.expectOneOf(scopes), order);
   });

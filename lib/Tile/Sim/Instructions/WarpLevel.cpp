@@ -133,6 +133,23 @@ static Action reduce(Decoder &in) {
   return offer(value, members);
 }
 
+/// The leader is the first lane of the group.
+static Action elect(Decoder &in) {
+  in.expectOneOf("sync");
+  if (in.operand(0).kind != ptx::Operand::Pair)
+    in.refuse("needs a destination of the form 'd|p'");
+  std::pair<Slot, Slot> to = in.destinationAndPredicate(0, b32);
+  in.onMeeting([=](Warp &warp, LaneMask lanes, LaneMask group) {
+    for (unsigned lane : EachLane{lanes}) {
+      warp[to.first][lane] = firstLane(group);
+      warp[to.second][lane] = lane == firstLane(group);
+    }
+  });
+  return [members = in.source(1, b32)](Warp &warp, LaneMask lanes) {
+    warp.meet(lanes, warp[members]);
+  };
+}
+
 static Action activeMask(Decoder &in) {
   return [to = in.destination(0, in.type("b32"))](Warp &warp, LaneMask lanes) {
     for (unsigned lane : EachLane{lanes})
@@ -145,6 +162,7 @@ void defineWarpOperations(InstructionSet &set) {
   set.define("vote", vote);
   set.define("match", match);
   set.define("redux", reduce);
+  set.define("elect", elect);
   set.define("activemask", activeMask);
 }
 

@@ -24,6 +24,7 @@ Instruction Decoder::decode() && {
   if (!definition)
     refuseLine(statement.line,
                "unknown instruction " + quote(statement.mnemonic()));
+  checkTarget(*this, statement);
   if (statement.guard)
     instruction.guard = readPredicate(*statement.guard);
   instruction.action = definition(*this);
@@ -39,9 +40,15 @@ void Decoder::refuse(const std::string &reason) const {
   refuseLine(statement.line, quote(statement.mnemonic()) + " " + reason);
 }
 
+void Decoder::requireTarget(unsigned capability) const {
+  if (linker.target().capability < capability)
+    refuse(format("needs .target sm_%u or later, not %s", capability,
+                  linker.target().str().c_str()));
+}
+
 //===--- Modifiers --------------------------------------------------------===//
 
-static bool isAmong(std::string_view word, std::string_view choices) {
+bool isAmong(std::string_view word, std::string_view choices) {
   for (size_t start = 0; start < choices.size();) {
     size_t end = std::min(choices.find(' ', start), choices.size());
     if (choices.substr(start, end - start) == word)
@@ -149,6 +156,12 @@ Slot Decoder::registerOfType(Linker::Meaning meaning, const Operand &operand,
   return linker.registerSlot(meaning);
 }
 
+Slot Decoder::note(std::vector<Slot> &slots, Slot slot) const {
+  if (linker.hasWgmma() && statement.opcode != "wgmma")
+    slots.push_back(slot);
+  return slot;
+}
+
 Slot Decoder::read(const Operand &operand, Type type) {
   if (std::optional<uint64_t> literal = operand.literal(type))
     return linker.constantSlot(*literal);
@@ -158,13 +171,14 @@ Slot Decoder::read(const Operand &operand, Type type) {
   if (meaning.declaration->kind == Declaration::Variable)
     return linker.constantSlot(linker.addressOf(*meaning.declaration) +
                                operand.value);
-  return registerOfType(meaning, operand, type);
+  return note(instruction.reads, registerOfType(meaning, operand, type));
 }
 
 Slot Decoder::write(const Operand &operand, Type type) {
   if (operand.name == "_")
     return Linker::sinkSlot;
-  return registerOfType(lookUp(operand), operand, type);
+  return note(instruction.writes,
+              registerOfType(lookUp(operand), operand, type));
 }
 
 Predicate Decoder::readPredicate(Operand operand) {
@@ -242,7 +256,8 @@ Address Decoder::address(unsigned index, Space space) {
   const Declaration &base = *meaning.declaration;
   if (base.kind == Declaration::Register && base.type.bits >= 32) {
     unsigned bits = windows::of(space) ? 32 : base.type.bits;
-    return {linker.registerSlot(meaning), lowBits(bits), inner.value};
+    return {note(instruction.reads, linker.registerSlot(meaning)),
+            lowBits(bits), inner.value};
   }
   if (base.kind != Declaration::Variable ||
       (space != Space::Generic && space != base.space))

@@ -13,6 +13,9 @@
 
 namespace tile::sim {
 
+/// Whether `word` is one of `choices`, which are separated by spaces.
+bool isAmong(std::string_view word, std::string_view choices);
+
 class Decoder {
 public:
   Decoder(Linker &linker, const ptx::Function &function,
@@ -20,6 +23,10 @@ public:
   Instruction decode() &&;
 
   [[noreturn]] void refuse(const std::string &reason) const;
+
+  /// Refuses a `.target` before `capability`. What the opcode and modifiers
+  /// alone decide belongs in the table of Instructions/Targets.cpp.
+  void requireTarget(unsigned capability) const;
 
   //===--- Modifiers. Lists of choices are separated by spaces. -----------===//
 
@@ -77,6 +84,7 @@ private:
   Linker::Meaning lookUp(const ptx::Operand &operand) const;
   Slot read(const ptx::Operand &operand, Type type);
   Slot write(const ptx::Operand &operand, Type type);
+  Slot note(std::vector<Slot> &slots, Slot slot) const;
   Predicate readPredicate(ptx::Operand operand);
   Slot registerOfType(Linker::Meaning meaning, const ptx::Operand &operand,
                       Type type);

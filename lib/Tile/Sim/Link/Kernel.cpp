@@ -8,6 +8,14 @@
 
 namespace tile::sim {
 
+const Region *Kernel::leaveMirror(uint64_t &address) const {
+  uint64_t tile = mirrors::tileAt(address);
+  if (tile >= sharedTiles.size())
+    return nullptr;
+  address -= mirrors::startOf(tile);
+  return &sharedTiles[tile];
+}
+
 std::string Kernel::locate(Pc pc) const {
   const ptx::Statement &statement = *code[pc].statement;
   std::string mnemonic = statement.mnemonic();

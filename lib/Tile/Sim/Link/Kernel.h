@@ -65,6 +65,10 @@ struct Instruction {
   /// Of lanes that have diverged, those at the lowest rank run first.
   unsigned rank = 0;
 
+  /// Only in a kernel with `wgmma`, and only for its other instructions: the
+  /// registers that it reads and writes.
+  std::vector<Slot> reads, writes;
+
   const ptx::Statement *statement = nullptr;
 };
 
@@ -97,6 +101,12 @@ struct Kernel {
   /// The parts of dynamic shared memory that have arrays of their own. Their
   /// offsets count from its start.
   std::vector<Region> sharedTiles;
+
+  bool hasWgmma = false;
+
+  /// If a shared `address` came from a tile's own array, turns it into the
+  /// plain address of the same byte and returns the tile. Otherwise null.
+  const Region *leaveMirror(uint64_t &address) const;
 
   /// For messages: "add.py:12 (PTX line 40, st.shared.f32)".
   std::string locate(Pc pc) const;
@@ -134,7 +144,8 @@ constexpr uint64_t of(Space space) {
 
 /// On a GPU all `.extern .shared` arrays begin at one address. Here one that
 /// names a tile begins in the middle of a mirror of that memory, so an address
-/// tells which array it came from, whatever arithmetic made it.
+/// tells which array it came from, whatever arithmetic made it. A mirror keeps
+/// an address's low 18 bits, which are all that a matrix descriptor holds.
 namespace mirrors {
 constexpr uint64_t first = uint64_t(1) << 30, bytes = uint64_t(1) << 20;
 constexpr uint64_t count = first / bytes;

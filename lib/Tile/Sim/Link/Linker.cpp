@@ -81,6 +81,7 @@ const ptx::Function *Linker::findFunction(std::string_view name) const {
 void Linker::collect(const ptx::Function &function, unsigned depth) {
   placements[&function].caller = kernel.slotCount++;
   for (const ptx::Statement &statement : function.body) {
+    kernel.hasWgmma |= statement.opcode == "wgmma";
     for (const ptx::Operand &operand : statement.operands) {
       std::string_view name = operand.kind == ptx::Operand::Address
                                   ? operand.elements.front().name
@@ -165,12 +166,14 @@ void Linker::placeShared(const Declaration &variable) {
 }
 
 uint64_t Linker::addressOf(const Declaration &variable) {
-  if (auto known = addresses.find(&variable); known != addresses.end())
+  auto known = addresses.find(&variable);
+  if (variable.space == Space::Shared && variable.isExtern)
+    return kernel.dynamicSharedOffset +
+           (known == addresses.end() ? 0 : known->second);
+  if (known != addresses.end())
     return known->second;
   if (auto global = globals.find(&variable); global != globals.end())
     return global->second;
-  if (variable.space == Space::Shared && variable.isExtern)
-    return kernel.dynamicSharedOffset;
   if (variable.space != Space::Local && variable.space != Space::Param)
     refuseLine(variable.line, quote(variable.name) + " has no storage");
 

@@ -26,6 +26,10 @@ public:
          const GlobalAddresses &globals);
   Kernel link() &&;
 
+  const ptx::Target &target() const { return kernel.module->target; }
+  const ptx::Function &entry() const { return *kernel.entry; }
+  bool hasWgmma() const { return kernel.hasWgmma; }
+
   Meaning lookUp(const ptx::Function &function, unsigned scope,
                  std::string_view name) const;
   const ptx::Function *findFunction(std::string_view name) const;
@@ -58,7 +62,8 @@ private:
   std::map<const ptx::Declaration *, uint64_t> addresses;
   std::map<std::pair<const ptx::Declaration *, unsigned>, Slot> registers;
   std::map<uint64_t, Slot> constants;
-  unsigned dynamicSharedAlignment = 16;
+  /// At least the period of the widest swizzle.
+  unsigned dynamicSharedAlignment = 1024;
 };
 
 } // namespace tile::sim

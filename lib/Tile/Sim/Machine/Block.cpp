@@ -21,6 +21,8 @@ void Block::start(uint32_t index) {
   barriers.clear();
   shared.clear();
   races.clear();
+  asyncProxy.clear();
+  warpgroups.start();
   for (Warp &warp : warps)
     warp.start();
 }
@@ -57,7 +59,8 @@ bool Block::runWarps() {
     throw Error{Result::LaunchTimeout,
                 "deadlock: no thread can go on, because they wait at divergent "
                 "barriers or warp instructions" +
-                    describePositions("waiting")};
+                    describePositions("waiting") +
+                    warpgroups.describeStarved()};
   if (executed > launch.options.instructionBudget)
     failAsRunaway();
   return true;

@@ -3,9 +3,11 @@
 #ifndef TILE_SIM_MACHINE_BLOCK_H
 #define TILE_SIM_MACHINE_BLOCK_H
 
+#include "Checks/AsyncProxy.h"
 #include "Machine/Barriers.h"
 #include "Machine/Launch.h"
 #include "Machine/SharedMemory.h"
+#include "Machine/Warpgroups.h"
 
 namespace tile::sim {
 
@@ -25,8 +27,10 @@ public:
 
   std::vector<Warp> warps;
   Barriers barriers{warps};
+  Warpgroups warpgroups{warps};
   SharedMemory shared;
   RaceDetector races;
+  AsyncProxy asyncProxy;
   /// Whether another block could learn of anything that this one did.
   bool hasPublished = false;
   /// The first read of unwritten shared memory. It is held back until the

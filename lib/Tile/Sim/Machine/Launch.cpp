@@ -13,21 +13,21 @@ namespace tile::sim {
 static uint64_t residencyLimit(const Launch &launch) {
   uint64_t sharedBytes =
       launch.kernel.staticSharedBytes + launch.dynamicSharedBytes;
-  return limits::multiprocessors *
+  const DeviceProfile &device = launch.device;
+  return device.multiprocessors *
          std::min<uint64_t>(
-             {limits::blocksPerMultiprocessor,
-              limits::threadsPerMultiprocessor / warpSize /
+             {device.blocksPerMultiprocessor,
+              device.threadsPerMultiprocessor / warpSize /
                   launch.blocks.warpsPerBlock,
-              limits::sharedBytesOptIn /
-                  std::clamp<uint64_t>(sharedBytes, 1,
-                                       limits::sharedBytesOptIn)});
+              device.sharedBytes /
+                  std::clamp<uint64_t>(sharedBytes, 1, device.sharedBytes)});
 }
 
 // Blocks run one after another in the same storage. A further block starts
 // beside them only when they seem to be waiting for one.
 void Launch::run() {
   blocks.warpsPerBlock = (blockSize.count() + warpSize - 1) / warpSize;
-  if (gridSize.count() > UINT32_MAX / blocks.warpsPerBlock)
+  if (gridSize.count() > Clock::mostWarps / blocks.warpsPerBlock)
     throw Error{Result::NotSupported, "the grid is too large to simulate"};
 
   uint32_t started = 0;

@@ -5,6 +5,7 @@
 
 #include "Checks/Activity.h"
 #include "Checks/RaceDetector.h"
+#include "DeviceProfile.h"
 #include "Link/Kernel.h"
 #include "Machine/GlobalMemory.h"
 #include "Tile/Sim/Sim.h"
@@ -32,6 +33,7 @@ public:
 
   const Kernel &kernel;
   const GlobalMemory &memory;
+  DeviceProfile device;
   Dim3 gridSize, blockSize;
   unsigned dynamicSharedBytes = 0;
   std::vector<uint8_t> parameters;

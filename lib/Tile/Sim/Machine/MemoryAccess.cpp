@@ -2,6 +2,7 @@
 
 #include "Machine/MemoryAccess.h"
 
+#include "Checks/Faults.h"
 #include "Checks/Profile.h"
 #include "Machine/Block.h"
 
@@ -148,11 +149,8 @@ MemoryAccess::Place MemoryAccess::locate(unsigned lane, uint64_t address,
       !enter(Space::Local, windows::local) &&
       !enter(Space::Param, windows::parameters))
     place.space = Space::Global;
-  if (uint64_t tile = mirrors::tileAt(place.address);
-      place.space == Space::Shared && tile < warp.kernel.sharedTiles.size()) {
-    place.tile = &warp.kernel.sharedTiles[tile];
-    place.address += warp.kernel.dynamicSharedOffset - mirrors::startOf(tile);
-  }
+  if (place.space == Space::Shared)
+    place.tile = warp.kernel.leaveMirror(place.address);
 
   if (address & (bytes - 1))
     fail(Result::MisalignedAddress, place, "misaligned access",
@@ -260,29 +258,15 @@ void MemoryAccess::checkSharedState(const Place &place, bool reads) {
       if (block.shared.stateOf(place.address + byte, 1) == SharedMemory::Ready)
         return;
 
-  auto message = [&] {
+  reportUninitialized(warp, block, [&] {
     return warp.accuse(laneBit(place.lane), "uninitialised shared memory") +
            describe(place);
-  };
-  TileSimSeverity severity = warp.launch.options.uninitialized;
-  if (severity == TileSimWarn && !warp.launch.hasWarned(warp.pc()))
-    warp.launch.warn(warp.pc(), message());
-  if (severity == TileSimFail && !block.uninitializedRead)
-    block.uninitializedRead = Error{Result::LaunchFailed, message()};
+  });
 }
 
 void MemoryAccess::failInFlight(const Place &place) const {
-  std::string culprit;
-  for (const Warp &other : warp.block.warps)
-    for (const Warp::PendingCopy &copy : other.pendingCopies)
-      if (copy.address < place.address + place.count &&
-          place.address < copy.address + copy.bytes)
-        culprit =
-            "\n  " + warp.kernel.locate(copy.pc) + ": the copy, by " +
-            warp.launch.describeThreads(other.ordering.now(laneBit(copy.lane)));
-  warp.block.uninitializedRead.reset();
-  fail(Result::LaunchFailed, place, "asynchronous copy used before its wait",
-       culprit);
+  failOnPendingCopy(warp, laneBit(place.lane), warp.block, place.address,
+                    place.count, describe(place));
 }
 
 //===--- Races ------------------------------------------------------------===//
@@ -299,6 +283,7 @@ RaceDetector::Access MemoryAccess::event(const Place &place) const {
 void MemoryAccess::checkRead(const Place &place) {
   if (!place.races)
     return;
+  checkAsyncProxy(place);
   // A prefix of any length is made of aligned powers of two.
   RaceDetector::Access access = event(place);
   for (unsigned rest = place.count; rest; rest -= access.bytes) {
@@ -310,6 +295,7 @@ void MemoryAccess::checkRead(const Place &place) {
 }
 
 void MemoryAccess::write(const Place &place, const void *from) {
+  checkAsyncProxy(place);
   if (place.races)
     if (std::optional<RaceDetector::Event> other = place.races->write(
             event(place), place.host, static_cast<const uint8_t *>(from)))
@@ -321,23 +307,26 @@ void MemoryAccess::write(const Place &place, const void *from) {
     warp.lastStores[place.lane] = warp.pc();
 }
 
+void MemoryAccess::checkAsyncProxy(const Place &place) {
+  const AsyncProxy &proxy = warp.block.asyncProxy;
+  if (place.space != Space::Shared || proxy.isUnused())
+    return;
+  if (const AsyncProxy::Operation *other = proxy.findConflict(event(place)))
+    sim::reportRace(warp, &warp.block, [&] {
+      return warp.accuse(laneBit(place.lane), AsyncProxy::nameFault(*other)) +
+             describe(place) + AsyncProxy::describe(warp, *other);
+    });
+}
+
 void MemoryAccess::reportRace(const Place &place,
                               const RaceDetector::Event &other) {
-  Launch &launch = warp.launch;
-  if (launch.options.races == TileSimWarn && launch.hasWarned(warp.pc()))
-    return;
-  std::string message =
-      warp.accuse(laneBit(place.lane), place.space == Space::Shared
-                                           ? "race on shared memory"
-                                           : "race on global memory") +
-      describe(place) + "\n  " + warp.kernel.locate(other.pc) +
-      ": no barrier orders it with this " + (other.writes ? "write" : "read") +
-      " by " + launch.describeThreads(other.moment);
-  if (launch.options.races == TileSimWarn)
-    return launch.warn(warp.pc(), message);
-  if (place.space == Space::Shared)
-    warp.block.uninitializedRead.reset();
-  throw Error{Result::LaunchFailed, message};
+  bool isShared = place.space == Space::Shared;
+  sim::reportRace(warp, isShared ? &warp.block : nullptr, [&] {
+    return warp.accuse(laneBit(place.lane), isShared
+                                                ? "race on shared memory"
+                                                : "race on global memory") +
+           describe(place) + describeUnordered(warp, other);
+  });
 }
 
 void MemoryAccess::observe(const Place &place) {

@@ -81,6 +81,7 @@ private:
   [[noreturn]] void failInFlight(const Place &place) const;
   void checkRead(const Place &place);
   void write(const Place &place, const void *from);
+  void checkAsyncProxy(const Place &place);
   void reportRace(const Place &place, const RaceDetector::Event &other);
   RaceDetector::Access event(const Place &place) const;
   void observe(const Place &place);

@@ -25,6 +25,7 @@ public:
     return state != Ready && state < Unwritten;
   }
 
+  uint64_t size() const { return bytes.size(); }
   uint8_t *data(uint64_t address) { return &bytes[address]; }
   void markWritten(uint64_t address, unsigned count);
   void beginCopy(uint64_t address, unsigned count);

@@ -27,8 +27,8 @@ SpecialRegister findSpecialRegister(std::string_view name) {
   SPECIAL("%lanemask_le", lowBits(lane + 1))
   SPECIAL("%lanemask_ge", ~lowBits(lane))
   SPECIAL("%lanemask_gt", ~lowBits(lane + 1))
-  SPECIAL("%smid", warp.block.index() % limits::multiprocessors)
-  SPECIAL("%nsmid", limits::multiprocessors)
+  SPECIAL("%smid", warp.block.index() % warp.launch.device.multiprocessors)
+  SPECIAL("%nsmid", warp.launch.device.multiprocessors)
   SPECIAL("%dynamic_smem_size", warp.launch.dynamicSharedBytes)
   SPECIAL("WARP_SZ", warpSize)
 

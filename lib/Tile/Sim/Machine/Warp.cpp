@@ -88,6 +88,9 @@ unsigned Warp::runUntilJoin(LaneMask active) {
     if (launch.activity)
       launch.activity->count(*this, working);
 
+    if (kernel.hasWgmma && enabled)
+      block.warpgroups.of(*this).hazards.check(*this, enabled);
+
     bool last = instruction.transfers || kernel.code[current + 1].joins;
     if (last)
       moveTo(active, current + 1);
@@ -137,6 +140,7 @@ void Warp::notePoll(LaneMask lanes, bool global) {
 }
 
 void Warp::exit(LaneMask lanes) {
+  block.warpgroups.checkExit(*this, lanes);
   live &= ~lanes;
   stalled = 0;
   finishMeetings();

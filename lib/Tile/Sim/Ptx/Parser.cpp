@@ -21,10 +21,7 @@ public:
   Module parseModule() {
     in.expect(".version");
     in.expect(Token::Number, "a version");
-    in.expect(".target");
-    do
-      in.expect(Token::Name, "a target");
-    while (in.accept(","));
+    parseTarget();
     in.expect(".address_size");
     in.expect("64");
 
@@ -44,6 +41,28 @@ public:
   }
 
 private:
+  void parseTarget() {
+    unsigned line = in.peek().line;
+    in.expect(".target");
+    Target &target = module.target;
+    do {
+      std::string_view name = in.expect(Token::Name, "a target");
+      size_t digits = name.find('_') + 1;
+      if (name.substr(0, digits) != "sm_" &&
+          name.substr(0, digits) != "compute_")
+        continue;
+      const char *last = name.data() + name.size();
+      const char *end =
+          std::from_chars(name.data() + digits, last, target.capability).ptr;
+      std::string_view suffix(end, last - end);
+      if (!suffix.empty() && suffix != "a" && suffix != "f")
+        refuseLine(line, "unknown target " + quote(name));
+      target.suffix = suffix.empty() ? '\0' : suffix.front();
+    } while (in.accept(","));
+    if (target.capability == 0)
+      refuseLine(line, "the target names no architecture, such as sm_80");
+  }
+
   //===--- Numbers and operands -------------------------------------------===//
 
   Operand parseNumber() {
@@ -357,8 +376,10 @@ private:
         function.requiredBlock = parseDim3();
       else if (in.accept(".maxntid"))
         function.largestBlock = parseDim3();
-      else if (in.accept(".minnctapersm") || in.accept(".maxnreg"))
-        parseCount();
+      else if (in.accept(".minnctapersm"))
+        function.residentBlocks = parseCount(1 << 16);
+      else if (in.accept(".maxnreg"))
+        function.mostRegisters = parseCount();
       else if (!in.accept(".noreturn") && !parseAnnotation())
         break;
     }

@@ -93,6 +93,8 @@ struct Function {
   bool isEntry = false;
   std::vector<std::string_view> parameters, results;
   std::optional<Dim3> requiredBlock, largestBlock;
+  /// From `.minnctapersm` and `.maxnreg`; 0 if absent.
+  unsigned residentBlocks = 0, mostRegisters = 0;
   std::vector<Scope> scopes;
   /// Ends in a `ret`, whether or not one was written.
   std::vector<Statement> body;
@@ -102,7 +104,18 @@ struct Function {
   }
 };
 
+/// What `.target` names.
+struct Target {
+  /// 90 for sm_90a.
+  unsigned capability = 0;
+  /// 'a' for code that only that GPU runs, 'f' for its family, otherwise 0.
+  char suffix = 0;
+
+  std::string str() const { return format("sm_%u%.1s", capability, &suffix); }
+};
+
 struct Module {
+  Target target;
   Declarations variables;
   /// Those that have a body.
   std::map<std::string_view, Function> functions;
