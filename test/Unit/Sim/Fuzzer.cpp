@@ -18,7 +18,7 @@ static void run(const Kernel &kernel, GlobalMemory &memory) {
     return;
   Launch launch(kernel, memory);
   launch.gridSize = {2, 1, 1};
-  launch.blockSize = {64, 1, 1};
+  launch.blockSize = {128, 1, 1};
   launch.dynamicSharedBytes = 1024;
   launch.options = {TileSimWarn, TileSimWarn, /*instructionBudget=*/200};
 

@@ -7,6 +7,7 @@ import pytest
 
 import tile.sim
 from tile import TileError, TileWarning
+from tile.runtime import cuda_nvrtc, cuda_toolkit
 
 
 def wgmma(d="{%d0, %d1, %d2, %d3}", a="%desc", shape="m64n8k16.f32.f16.f16"):
@@ -200,6 +201,44 @@ def test_the_options_for_races_cover_the_asynchronous_proxy():
 def test_a_register_is_used_in_flight(planted, twin):
     programs = (f"{READY} FENCE {steps} COMMIT WAIT0" for steps in (planted, twin))
     check("register used while in flight", *programs)
+
+
+LOOP_IN_CUDA = r"""
+#define D "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+extern "C" __global__ void test(float *out, int trips) {
+  __shared__ alignas(16) uint4 ones[128];
+  ones[threadIdx.x] = {0x3c003c00, 0x3c003c00, 0x3c003c00, 0x3c003c00};
+  asm volatile("fence.proxy.async;" ::: "memory");
+  __syncthreads();
+  unsigned long long desc = __cvta_generic_to_shared(ones) >> 4 | 0x1000080000;
+  float d[4] = {};
+  for (int i = 0; i < trips; ++i) {
+    asm volatile("wgmma.fence.sync.aligned;");
+    asm volatile("wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16"
+                 "{%0, %1, %2, %3}, %4, %4, 1, 1, 1, 0, 0;" : D : "l"(desc));
+    asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;");
+  }
+  EARLY;
+  asm volatile("wgmma.wait_group.sync.aligned 0;" : D);
+  out[threadIdx.x] = d[0] + d[1] + d[2] + d[3];
+}"""
+
+
+def test_a_compiled_loop_leaves_a_group_in_flight():
+    try:
+        cuda_toolkit.find_nvrtc()
+    except TileError as error:
+        pytest.skip(str(error))
+
+    def launch(early):
+        ptx = cuda_nvrtc.compile_to_ptx(LOOP_IN_CUDA.replace("EARLY", early), "sm_90a")
+        out = np.zeros(128, np.float32)
+        tile.sim.launch(ptx, "test", 1, 128, [out, np.int32(7)])
+        return out
+
+    np.testing.assert_array_equal(launch(""), 7 * 16 * 4)
+    with pytest.raises(TileError, match="register used while in flight"):
+        launch("d[2] *= 3")
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ RegisterHazards::State RegisterHazards::afterMove(const Warp &warp,
                                                   const Instruction &move) {
   State result;
   // Compilers set a register to a constant just before its use, which may be
-  // after the fence. ptxas moves that back.
+  // after the fence, whatever the source says. That is left to ptxas.
   if (move.reads.empty() && !fencedSinceCommit)
     result.write = {stretch, warp.pc()};
   for (Slot slot : move.reads) {

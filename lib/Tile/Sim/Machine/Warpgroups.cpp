@@ -109,7 +109,8 @@ static unsigned registersAtEntry(const Kernel &kernel) {
     // Each quadrant of a multiprocessor holds whole warps.
     uint64_t warps = alignUp(block->count(), warpSize) / warpSize *
                      std::max(entry.residentBlocks, 1u);
-    uint64_t threads = alignUp(warps, quadrants) * warpSize;
+    uint64_t threads =
+        alignUp(std::max<uint64_t>(warps, 1), quadrants) * warpSize;
     most = std::min(most, limits::registersPerMultiprocessor / threads /
                               granule * granule);
   }
