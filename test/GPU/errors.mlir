@@ -40,3 +40,14 @@ func.func @no_layout(%x: f32, %i: i32) {
 
 // expected-error @below {{a swizzle takes powers of two below 2^16, not 3}}
 #odd = #tile.swizzle<width = 8, rows = 3, phases = 2>
+
+// -----
+
+func.func @bulk_copy(%X: memref<64xf32>) {
+  // expected-error @below {{needs its bulk copies lowered first}}
+  tile.kernel (%b) in (1) threads(32) {
+    %s = tile.alloc : memref<64xf32, #tile.scope<shared>>
+    tile_machine.bulk_copy %X to %s : memref<64xf32> to memref<64xf32, #tile.scope<shared>>
+  }
+  return
+}

@@ -51,3 +51,45 @@ func.func @barriers(%X: memref<64xf16>, %i: i32) {
   }
   return
 }
+
+// -----
+
+!tile = memref<8x64xf16, #tile.scope<shared>>
+!barriers = memref<2xi64, #tile.scope<shared>>
+
+// CHECK-LABEL: @boxes
+// CHECK: tile_nvidia.load_box %[[MAP:.*]][%arg1, %arg1] to %[[S:.*]][%arg1] on %{{.*}}[%arg1] : memref<8x64xf16, #shared>, memref<2xi64, #shared>
+// CHECK: tile_nvidia.store_box %[[S]][%arg1] to %[[MAP]][%arg1, %arg1] evict(last) : memref<8x64xf16, #shared>
+func.func @boxes(%X: memref<8x64xf16>, %i: i32) {
+  tile.kernel (%b) in (1) threads(1) {
+    %s = tile.alloc : !tile
+    %full = tile.alloc : !barriers
+    %map = tile_nvidia.tensor_map %X box [8, 64] : memref<8x64xf16>
+    tile_nvidia.load_box %map[%i, %i] to %s[%i] on %full[%i] : !tile, !barriers
+    tile_nvidia.store_box %s[%i] to %map[%i, %i] evict(last) : !tile
+  }
+  return
+}
+
+// -----
+
+func.func @coordinates(%X: memref<8x64xf16>, %i: i32) {
+  tile.kernel (%b) in (1) threads(1) {
+    %s = tile.alloc : memref<8x64xf16, #tile.scope<shared>>
+    %map = tile_nvidia.tensor_map %X box [8, 64] : memref<8x64xf16>
+    // expected-error @below {{expects one coordinate for each of its map's 1 to 5 dimensions, but got 1}}
+    tile_nvidia.store_box %s[%i] to %map[%i] : memref<8x64xf16, #tile.scope<shared>>
+  }
+  return
+}
+
+// -----
+
+func.func @tile(%X: memref<64xf16>, %i: i32) {
+  tile.kernel (%b) in (1) threads(1) {
+    %map = tile_nvidia.tensor_map %X box [64] : memref<64xf16>
+    // expected-error @below {{expects a shared tile}}
+    tile_nvidia.store_box %X[%i] to %map[%i] : memref<64xf16>
+  }
+  return
+}

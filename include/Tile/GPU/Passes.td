@@ -49,6 +49,10 @@ def SelectCopies : GPU_Pass<"tile-gpu-select-copies"> {
     }
     ```
 
+    With the feature `tma`, it first tries `tile_machine.bulk_copy %rows to %a`,
+    there and wherever a copy fills a GEMM's operand or asks for `async`. A remark
+    says why if the copy engine cannot serve.
+
     Any other `tile.copy` stays, for `--tile-expand-collectives`. If it asked for
     `async`, it gets a remark. Needs `--tile-resolve-signature` first.
   }];
@@ -391,6 +395,83 @@ def PlanPipelines : GPU_Pass<"tile-gpu-plan-pipelines"> {
     Stages that shared memory cannot hold are dropped, and every `tile.pipelined`
     ends as `scf.for`. It finds producers only after `--tile-gpu-select-copies` or
     `--tile-gpu-raise-copies`, and `--tile-gpu-split-live-ranges`.
+  }];
+}
+
+def LowerBulkRings : GPU_Pass<"tile-gpu-lower-bulk-rings"> {
+  let summary = "Run each ring of bulk copies on the threads that use it";
+  let description = [{
+    Runs after `--tile-gpu-plan-pipelines`. With three stages,
+
+    ```mlir
+    scf.for %k = %zero to %n step %one {
+      %free = tile_machine.ring_acquire %ring
+      // A bulk copy of trip %k to %a[%free].
+      tile_machine.ring_commit %ring
+      %stage = tile_machine.ring_wait %ring
+      // Use %a[%stage].
+      tile_machine.ring_release %ring
+    }
+    ```
+    becomes
+    ```mlir
+    // One thread starts the loads of the first three trips, on %full.
+    scf.for %k = %zero to %n step %one {
+      tile_nvidia.mbarrier_wait %full[%stage] parity(%phase)
+      // Use %a[%stage].
+      tile.barrier
+      // If there is a trip %k + 3, one thread starts its load to that stage.
+    }
+    ```
+
+    The producer must be in one loop beside the ring. Waits and releases may stand
+    anywhere in their partition, as long as there is one wait for each trip.
+  }];
+}
+
+def LowerBulkLoads : GPU_Pass<"tile-gpu-lower-bulk-loads"> {
+  let summary = "Start each bulk load that is in no ring, and wait at its first use";
+  let description = [{
+    ```mlir
+    tile_machine.bulk_copy %rows to %q
+    // Other work.
+    tile.gemm %q, %k, %scores
+    ```
+    becomes
+    ```mlir
+    scf.if %is_elected {
+      tile_nvidia.mbarrier_arrive %full[%zero] expect(%bytes)
+      tile_nvidia.bulk_load %rows to %q on %full[%zero]
+    }
+    // Other work.
+    tile_nvidia.mbarrier_wait %full[%zero] parity(%zero)
+    tile.gemm %q, %k, %scores
+    ```
+
+    If shared memory has no room for the barrier, the copy becomes a parallel loop
+    instead. Runs after `--tile-gpu-lower-bulk-rings` and `--tile-gpu-lower-rings`.
+  }];
+}
+
+def ExpandBoxes : GPU_Pass<"tile-gpu-expand-boxes"> {
+  let summary = "Give each bulk load and store a tensor map and its instructions";
+  let description = [{
+    For a tile of 64 by 128 halves, which is two panels,
+
+    ```mlir
+    tile_nvidia.bulk_load %rows to %b on %full[%i]
+    ```
+    becomes
+    ```mlir
+    %map = tile_nvidia.tensor_map %B box [64, 64] swizzle(128)
+    scf.for %panel = %zero to %two step %one {
+      // %column is %left + %panel * 64, and %offset is %panel * 4096.
+      tile_nvidia.load_box %map[%top, %column] to %b[%offset] on %full[%i]
+    }
+    ```
+
+    A 64-bit index that does not fit 32 bits gives a box outside the tensor. Runs
+    after `--tile-gpu-choose-swizzles`.
   }];
 }
 

@@ -46,7 +46,8 @@ struct Synchronization {
   static Synchronization signal() { return {Peers::Chosen, false, true}; }
   /// Orders one thread's own accesses.
   static Synchronization fence() { return {Peers::None, false, true}; }
-  /// The op's accesses may happen as late as the op that completes them.
+  /// The op's accesses may happen as late as the op that completes them. With
+  /// `Peers::Block` instead, each of the peers waits for them by itself.
   static Synchronization start() {
     return {Peers::None, false, false, Asynchrony::Starts};
   }

@@ -2,6 +2,7 @@
 
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Progression.h"
+#include "Tile/Machine/Ops.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -141,6 +142,12 @@ struct Digits {
   bool mayWrap = false;
 };
 
+/// The indices from `first` on that an access touches in one dimension.
+struct Span {
+  Value first;
+  int64_t extent = 1;
+};
+
 } // namespace
 
 /// Whether to follow an owner through counters and wrapping. On a CPU that
@@ -150,9 +157,9 @@ static bool isWorthProving(Value owner) {
   return TargetAttr::lookup(owner.getParentBlock()->getParentOp()).isGPU();
 }
 
-static Digits splitIndex(IndexAnalysis &analysis, Value index, Value owner,
+static Digits splitIndex(IndexAnalysis &analysis, Span span, Value owner,
                          function_ref<bool(Value)> isShared) {
-  LinearExpr whole = analysis.getModularExpr(index);
+  LinearExpr whole = analysis.getModularExpr(span.first);
   LinearExpr expr = whole;
   Digits digits;
   // A counter that starts at the owner, as in a grid-stride loop, is its start
@@ -180,7 +187,32 @@ static Digits splitIndex(IndexAnalysis &analysis, Value index, Value owner,
   }
   digits.fine = analysis.getRange(fine);
   digits.rest = analysis.getRange(whole - digits.shared);
+  // The place within the span is one more atom, with a stride of one.
+  digits.rest.max += span.extent - 1;
+  if (abs(digits.step) > 1)
+    digits.fine.max += span.extent - 1;
+  else if (span.extent > 1)
+    digits.period = BigInt(1);
   return digits;
+}
+
+/// The buffer of an access to one element or of a bulk copy, with a span for
+/// each dimension. Null for any other access.
+static Value getSpans(const Access &access, SmallVectorImpl<Span> &spans) {
+  if (access.isToOneElement()) {
+    for (Value index : access.getElementIndices())
+      spans.push_back({index});
+    return access.region;
+  }
+  auto slice = access.region.getDefiningOp<SliceOp>();
+  if (!slice || !isa<BulkCopyOp>(access.op))
+    return {};
+  for (Value index : slice.getOrigin())
+    spans.push_back({index});
+  for (auto [dim, extent] :
+       llvm::zip(slice.getDims(), slice.getType().getShape()))
+    spans[dim].extent = extent;
+  return slice.getSource();
 }
 
 /// Whether `test` holds for the indices of some dimension. It sees only pairs
@@ -189,23 +221,25 @@ static bool anyDimension(IndexAnalysis &analysis, const Access &lhs,
                          Value lhsOwner, const Access &rhs, Value rhsOwner,
                          function_ref<bool(Value)> isShared,
                          function_ref<bool(Digits &, Digits &)> test) {
+  SmallVector<Span, 4> lhsSpans;
+  SmallVector<Span, 4> rhsSpans;
+  Value first = getSpans(lhs, lhsSpans);
+  Value second = getSpans(rhs, rhsSpans);
   // Tensors passed in place have one shape, but views have their own.
-  bool sameShape =
-      lhs.region == rhs.region ||
-      (isa<BlockArgument>(lhs.region) && isa<BlockArgument>(rhs.region));
-  if (!lhs.isToOneElement() || !rhs.isToOneElement() || !sameShape)
+  if (!first || !second ||
+      (first != second &&
+       !(isa<BlockArgument>(first) && isa<BlockArgument>(second))))
     return false;
-  for (auto [i, j] :
-       llvm::zip(lhs.getElementIndices(), rhs.getElementIndices())) {
+  for (auto [i, j] : llvm::zip(lhsSpans, rhsSpans)) {
     Digits a = splitIndex(analysis, i, lhsOwner, isShared);
     Digits b = splitIndex(analysis, j, rhsOwner, isShared);
     Interval rest = a.rest.unite(b.rest);
-    Interval limits = Interval::of(i.getType());
+    Interval limits = Interval::of(i.first.getType());
     a.mayWrap = rest.max - rest.min > limits.max - limits.min;
     if (a.mayWrap)
       a.period = gcd(a.period, limits.max - limits.min + 1);
-    if (i.getType() == j.getType() && (a.shared - b.shared).isZero() &&
-        test(a, b))
+    if (i.first.getType() == j.first.getType() &&
+        (a.shared - b.shared).isZero() && test(a, b))
       return true;
   }
   return false;

@@ -42,6 +42,10 @@ add_tile_library(TileGPU
   Memory/WidthRemarks.cpp
   NVIDIA/AddFallback.cpp
   NVIDIA/BulkCopies.cpp
+  NVIDIA/BulkLoads.cpp
+  NVIDIA/ExpandBoxes.cpp
+  NVIDIA/LowerBulkLoads.cpp
+  NVIDIA/LowerBulkRings.cpp
   NVIDIA/LowerMMA.cpp
   NVIDIA/LowerRings.cpp
   NVIDIA/MBarriers.cpp

@@ -135,7 +135,10 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   // After every pass that makes a tile shared, so that these know which are.
   pm.addPass(createRaiseCopies());
   pm.addPass(createPlanPipelines());
+  pm.addPass(createLowerBulkRings());
   pm.addPass(createLowerRings());
+  // After the rings, whose first loads then go ahead of its waits.
+  pm.addPass(createLowerBulkLoads());
   pm.addPass(createAllocateShared());
   pm.addPass(createInsertBarriers());
   pm.addPass(createConverge());
@@ -146,6 +149,7 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   // Before any pass copies code into both arms of a branch.
   pm.addPass(createLowerWarpVotes());
   pm.addPass(createConfineByteAtomics());
+  pm.addPass(createExpandBoxes());
   pm.addPass(createSimplifyIndices());
   addCleanup(pm);
   pm.addPass(createWidenAccesses({/*fallback=*/!options.assumeAligned}));

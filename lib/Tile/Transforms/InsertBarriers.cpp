@@ -9,7 +9,8 @@
 // the same bytes. A barrier in a branch waits for the threads that take it.
 //
 // An asynchronous access may happen as late as any wait for such accesses, so
-// it is pending again after each, whatever barriers it has passed.
+// it is pending again after each, whatever barriers it has passed. One that all
+// threads wait for themselves is pending only for those of other partitions.
 //
 // Threads that wait for a signal cannot also come to a barrier of the block. So
 // all that a handoff touches is ordered before it starts. Inside it, the author
@@ -35,6 +36,13 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+/// Whether every thread of the partition around `access` waits for it to
+/// complete, before that thread does anything that conflicts with it.
+static bool isAwaitedByAll(const Access &access) {
+  Synchronization sync = getSynchronization(access.op);
+  return sync.asynchrony == Asynchrony::Starts && sync.peers == Peers::Block;
+}
+
 namespace {
 
 class BarrierPlacer {
@@ -45,7 +53,8 @@ public:
 
   void run() {
     for (const Access &access : getSharedAccesses(kernel))
-      if (getSynchronization(access.op).asynchrony == Asynchrony::Starts)
+      if (getSynchronization(access.op).asynchrony == Asynchrony::Starts &&
+          !isAwaitedByAll(access))
         asynchronous.push_back({access, kernel});
     SmallVector<PendingAccess> pending;
     if (isGPU || uniformity.containsPerThread(kernel))
@@ -241,7 +250,8 @@ void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
     if (!canWaitInside || ((isGPU || !signals.empty()) &&
                            uniformity.isDivergent(&op.getRegion(0).front())))
       for (const Access &access : accesses)
-        pending.push_back({access});
+        if (isa<PartitionOp>(op) || !isAwaitedByAll(access))
+          pending.push_back({access});
     if (getSynchronization(&op).asynchrony == Asynchrony::Completes)
       llvm::append_range(pending, asynchronous);
   }

@@ -48,7 +48,7 @@ LogicalResult tile::requireExpanded(KernelOp kernel, bool allowPipelines) {
 LogicalResult tile::requireIndexed(KernelOp kernel, bool allowSuspensions) {
   return failure(contains(kernel, [&](Operation *op) {
     if (isa<AccessOpInterface, ElementCopyOpInterface, ViewOp, SliceOp, CopyOp,
-            FillOp, ReduceOp, ScanOp, GemmOp>(op) ||
+            BulkCopyOp, FillOp, ReduceOp, ScanOp, GemmOp>(op) ||
         (allowSuspensions && isa<SuspendOp>(op)) ||
         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))
       return false;

@@ -24,6 +24,7 @@
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
 #include "Tile/Utils/Guards.h"
 #include "Tile/Utils/Recompute.h"
 #include "Tile/Utils/Threads.h"
@@ -314,6 +315,10 @@ struct DistributePass : tile::impl::DistributeBase<DistributePass> {
   void runOnOperation() override {
     for (KernelOp kernel : collect<KernelOp>(getOperation())) {
       eraseDeadOps(kernel);
+      if (contains(kernel, llvm::IsaPred<BulkCopyOp>)) {
+        kernel.emitOpError("needs its bulk copies lowered first");
+        return signalPassFailure();
+      }
       if (failed(requireLayouts(kernel)) ||
           failed(requireKnownInstructions(kernel)))
         return signalPassFailure();

@@ -59,6 +59,8 @@ static bool staysInside(Operation *user, AllocOp tile,
       .Case([&](AsyncCopyOp op) {
         return fits(op.getDestOffset(), tile.getType(), op.getBytes());
       })
+      // A bulk copy is selected only where it provably stays inside.
+      .Case<LoadBoxOp, StoreBoxOp>([](Operation *) { return true; })
       // Authors do not index memory barriers.
       .Case<MBarrierInitOp, MBarrierExpectOp, MBarrierArriveOp, MBarrierWaitOp>(
           [](Operation *) { return true; })

@@ -7,6 +7,7 @@
 #include "NVIDIA/Panels.h"
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/Analysis/Partitions.h"
+#include "Tile/GPU/NVIDIA/IR/TensorMapLimits.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/OpLayouts.h"
@@ -17,10 +18,6 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The limits of a tensor map.
-constexpr int64_t maxRank = 5;
-constexpr int64_t maxBoxExtent = 256;
-constexpr int64_t maxStrideBytes = int64_t(1) << 40;
 /// One thread issues the boxes in turn. Beyond this many, the block's threads
 /// are quicker to copy the tile themselves.
 constexpr int64_t maxBoxes = 64;
@@ -75,9 +72,9 @@ static int64_t getBoxAlignment(SwizzleAttr swizzle) {
 /// `stride` bytes an element long must start at multiples of `alignment`.
 static int64_t findBoxExtent(int64_t extent, int64_t stride,
                              int64_t alignment) {
-  if (extent <= maxBoxExtent)
+  if (extent <= tensor_map::maxBoxExtent)
     return extent;
-  int64_t part = maxBoxExtent;
+  int64_t part = tensor_map::maxBoxExtent;
   while (part > 1 && (extent % part != 0 || part * stride % alignment != 0))
     --part;
   return part;
@@ -116,6 +113,17 @@ std::optional<SmallVector<int64_t>> tile::findBox(Value region,
   if (boxes > maxBoxes)
     return std::nullopt;
   return box;
+}
+
+Value tile::buildBoxOffset(KernelBuilder &b, Value region, ValueRange at) {
+  auto [tile, indices] = locate(b, region, at);
+  auto type = cast<MemRefType>(tile.getType());
+  Value offset = b.i32(0);
+  for (auto [index, stride] :
+       llvm::zip(indices, getTileStrides(type, getSwizzle(type))))
+    offset = b.add(offset, b.mul(b.resize(index, b.getI32Type()),
+                                 b.number(stride / getElementBytes(type))));
+  return offset;
 }
 
 static bool isMultiple(Value index, int64_t scale, int64_t powerOfTwo) {
@@ -171,7 +179,7 @@ static std::string findTileObstacle(Operation *op, Value region) {
 static std::string findTensorObstacle(Value region) {
   Window tensor(region);
   std::string name = describe(getStorage(region), "the tensor");
-  if (tensor.type.getRank() > maxRank)
+  if (tensor.type.getRank() > tensor_map::maxRank)
     return name + " has more than 5 dimensions";
   SmallVector<int64_t> strides = tensor.type.getStridesAndOffset().first;
   if (!hasContiguousRows(region) || strides.pop_back_val() != 1)
@@ -179,12 +187,11 @@ static std::string findTensorObstacle(Value region) {
   int64_t element = getElementBytes(tensor.type);
   for (int64_t stride : strides)
     if (ShapedType::isStatic(stride) &&
-        (stride <= 0 || stride >= maxStrideBytes / element ||
+        (stride <= 0 || stride >= tensor_map::strideLimit / element ||
          stride * element % widestAccess != 0))
       return "a stride of " + name + " is not a positive multiple of 16 bytes";
-  // Coordinates are signed 32-bit numbers.
   for (int64_t size : tensor.type.getShape())
-    if (ShapedType::isStatic(size) && (size == 0 || size > INT32_MAX))
+    if (ShapedType::isStatic(size) && (size == 0 || size > tensor_map::maxSize))
       return name + " is empty, or has a size of 2^31 or more";
   if (!tensor.origin.empty() &&
       !isMultiple(tensor.origin.back(), element, widestAccess))
@@ -198,16 +205,11 @@ static std::string findStoreObstacle(Operation *op, Value region) {
   std::string name = describe(getStorage(region), "the tensor");
   if (!staysBelow(tensor, op, [](int64_t) { return int64_t(INT32_MAX) + 1; }))
     return "an index into " + name + " may be negative, or need 64 bits";
-  // Rows with nothing between them are as long as their stride. Other rows must
-  // not end inside 16 bytes, of which a store may write all.
-  if (tensor.type.getRank() > 1 && tensor.type.getLayout().isIdentity())
-    return "";
-  int64_t lanes = widestAccess / getElementBytes(tensor.type);
-  OpFoldResult length = getSizes(tensor.buffer).back();
-  std::optional<int64_t> constant = getConstantIntValue(length);
-  if (constant ? *constant % lanes != 0
-               : !isMultiple(cast<Value>(length), 1, lanes))
-    return "the rows of " + name + " may not end at a multiple of 16 bytes";
+  // A store writes whole vectors, even where they hang over the end of a row.
+  int64_t length = tensor.type.getShape().back();
+  if (ShapedType::isStatic(length) &&
+      length * getElementBytes(tensor.type) % widestAccess != 0)
+    return "the rows of " + name + " do not end at a multiple of 16 bytes";
   return "";
 }
 

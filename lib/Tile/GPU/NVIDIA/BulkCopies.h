@@ -18,6 +18,10 @@ namespace mlir::tile {
 /// a shared tile with this swizzle. Nothing if there are none, or too many.
 std::optional<SmallVector<int64_t>> findBox(Value region, SwizzleAttr swizzle);
 
+/// The offset in its tile of the box that starts at the element `at` of
+/// `region`.
+Value buildBoxOffset(KernelBuilder &b, Value region, ValueRange at);
+
 /// Why a copy at `op` from `source` to `dest`, a tensor and a shared tile in
 /// either order, cannot be a bulk copy; or an empty string. A tile that has no
 /// swizzle is taken to get that of `findPanelSwizzle`.

@@ -71,7 +71,8 @@ static void lower(RingLoop &plan) {
                 b.named(plan.buildStage(b, ahead), "free_stage"));
   });
   AsyncCommitOp::create(b);
-  plan.erase(b.named(plan.buildStage(b, trip), "stage"));
+  plan.wait.replaceAllUsesWith(b.named(plan.buildStage(b, trip), "stage"));
+  plan.erase();
 }
 
 namespace {

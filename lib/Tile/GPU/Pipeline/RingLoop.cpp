@@ -8,8 +8,7 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-static SmallVector<Operation *> getProducer(RingAcquireOp acquire,
-                                            RingCommitOp commit) {
+SmallVector<Operation *> RingLoop::getProducer() {
   return llvm::to_vector(llvm::make_pointer_range(llvm::make_range(
       std::next(acquire->getIterator()), commit->getIterator())));
 }
@@ -17,7 +16,7 @@ static SmallVector<Operation *> getProducer(RingAcquireOp acquire,
 /// Whether the producer takes nothing from its trip but the counter, and gives
 /// it no value.
 static bool isSelfContained(RingLoop &plan) {
-  SmallVector<Operation *> ops = getProducer(plan.acquire, plan.commit);
+  SmallVector<Operation *> ops = plan.getProducer();
   ops.push_back(plan.acquire);
   DenseSet<Operation *> own(ops.begin(), ops.end());
   auto isOwn = [&](Operation *op) {
@@ -42,6 +41,19 @@ static bool isSelfContained(RingLoop &plan) {
   });
 }
 
+static FailureOr<RingLoop> check(RingLoop plan) {
+  RingOp ring = plan.ring;
+  Type counter = plan.loop.getInductionVar().getType();
+  if (!isOneInteger(plan.loop.getStep()) || plan.loop.getUnsignedCmp() ||
+      !(counter.isInteger(32) || counter.isInteger(64)))
+    return ring.emitOpError(
+        "expects a loop with a signed i32 or i64 counter and a step of one");
+  if (!isSelfContained(plan))
+    return ring.emitOpError("expects a producer that shares only the counter "
+                            "with the rest of its trip");
+  return plan;
+}
+
 FailureOr<RingLoop> RingLoop::find(RingOp ring) {
   RingLoop plan{ring, {}, {}, {}, {}, {}};
   SmallVector<Operation *> steps(ring->getUsers());
@@ -62,15 +74,26 @@ FailureOr<RingLoop> RingLoop::find(RingOp ring) {
       !plan.release || plan.loop->getBlock() != ring->getBlock())
     return ring.emitOpError("expects one loop beside it, whose trips each "
                             "acquire, commit, wait and release");
-  Type counter = plan.loop.getInductionVar().getType();
-  if (!isOneInteger(plan.loop.getStep()) || plan.loop.getUnsignedCmp() ||
-      !(counter.isInteger(32) || counter.isInteger(64)))
+  return check(plan);
+}
+
+FailureOr<RingLoop> RingLoop::findProducer(RingOp ring) {
+  RingLoop plan{ring, {}, {}, {}, {}, {}};
+  for (Operation *step : ring->getUsers())
+    if (auto acquire = dyn_cast<RingAcquireOp>(step))
+      plan.acquire = acquire;
+    else if (auto commit = dyn_cast<RingCommitOp>(step))
+      plan.commit = commit;
+  if (plan.acquire && plan.commit &&
+      llvm::count_if(ring->getUsers(),
+                     llvm::IsaPred<RingAcquireOp, RingCommitOp>) == 2 &&
+      plan.acquire->getBlock() == plan.commit->getBlock() &&
+      plan.acquire->isBeforeInBlock(plan.commit))
+    plan.loop = dyn_cast<scf::ForOp>(plan.acquire->getParentOp());
+  if (!plan.loop || plan.loop->getBlock() != ring->getBlock())
     return ring.emitOpError(
-        "expects a loop with a signed i32 or i64 counter and a step of one");
-  if (!isSelfContained(plan))
-    return ring.emitOpError("expects a producer that shares only the counter "
-                            "with the rest of its trip");
-  return plan;
+        "expects one loop beside it, whose trips each acquire and commit");
+  return check(plan);
 }
 
 Value RingLoop::buildStage(KernelBuilder &b, Value trip) {
@@ -84,16 +107,14 @@ SmallVector<Operation *> RingLoop::cloneProducer(KernelBuilder &b, Value trip,
   IRMapping mapping;
   mapping.map(loop.getInductionVar(), trip);
   mapping.map(acquire.getStage(), stage);
-  return llvm::map_to_vector(getProducer(acquire, commit), [&](Operation *op) {
-    return b.clone(*op, mapping);
-  });
+  return llvm::map_to_vector(
+      getProducer(), [&](Operation *op) { return b.clone(*op, mapping); });
 }
 
-void RingLoop::erase(Value stage) {
-  wait.replaceAllUsesWith(stage);
-  SmallVector<Operation *> ops{ring, acquire};
-  llvm::append_range(ops, getProducer(acquire, commit));
-  ops.append({commit, wait, release});
-  for (Operation *op : llvm::reverse(ops))
+void RingLoop::erase() {
+  for (Operation *op : llvm::reverse(getProducer()))
     op->erase();
+  for (Operation *step : llvm::to_vector(ring->getUsers()))
+    step->erase();
+  ring.erase();
 }

@@ -18,6 +18,11 @@ namespace mlir::tile {
 struct RingLoop {
   /// Fails, with a diagnostic, if `ring` has another form.
   static FailureOr<RingLoop> find(RingOp ring);
+  /// The same, where waits and releases may stand anywhere. `wait` and
+  /// `release` stay null.
+  static FailureOr<RingLoop> findProducer(RingOp ring);
+
+  SmallVector<Operation *> getProducer();
 
   /// The stage that `trip` uses, as an `i32`.
   Value buildStage(KernelBuilder &b, Value trip);
@@ -27,8 +32,8 @@ struct RingLoop {
   SmallVector<Operation *> cloneProducer(KernelBuilder &b, Value trip,
                                          Value stage);
 
-  /// Erases the ring, its steps and the producer. The consumer takes `stage`.
-  void erase(Value stage);
+  /// Erases the ring, its steps and the producer.
+  void erase();
 
   RingOp ring;
   scf::ForOp loop;

@@ -47,3 +47,49 @@ def Tile_BulkStoreOp : Op<NVIDIA_Dialect, "bulk_store", [Tile_InKernel,
   }];
   let hasVerifier = 1;
 }
+
+def Tile_LoadBoxOp : NVIDIA_Op<"load_box", [Tile_Synchronizes]> {
+  let summary = "One box of a `tile_nvidia.bulk_load`";
+  let description = [{
+    `cp.async.bulk.tensor`, from the element of the map's tensor at `coordinates`
+    on. The last of them is a multiple of 16 bytes. The box takes consecutive bytes
+    of the tile, from an offset at which a line and the swizzle both start.
+
+    ```mlir
+    tile_nvidia.load_box %map[%row, %column] to %a[%offset] on %full[%i] evict(first)
+        : memref<3x128x64xf16, #shared>, memref<3xi64, #shared>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_TensorMapType, "", [MemRead]>:$map,
+                       Variadic<I32>:$coordinates,
+                       Arg<Tile_Buffer, "", [MemWrite]>:$tile, I32:$offset,
+                       Tile_Buffer:$barriers, I32:$index,
+                       OptionalAttr<Tile_Eviction>:$evict);
+  let assemblyFormat = [{
+    $map `[` $coordinates `]` `to` $tile `[` $offset `]`
+    `on` $barriers `[` $index `]` (`evict` `(` $evict^ `)`)? attr-dict
+    `:` type($tile) `,` type($barriers)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_StoreBoxOp : NVIDIA_Op<"store_box", [Tile_Synchronizes]> {
+  let summary = "One box of a `tile_nvidia.bulk_store`";
+  let description = [{
+    The counterpart of `tile_nvidia.load_box`. No coordinate is negative.
+
+    ```mlir
+    tile_nvidia.store_box %c[%offset] to %map[%row, %column]
+        : memref<128x64xf16, #shared>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_Buffer, "", [MemRead]>:$tile, I32:$offset,
+                       Arg<Tile_TensorMapType, "", [MemWrite]>:$map,
+                       Variadic<I32>:$coordinates,
+                       OptionalAttr<Tile_Eviction>:$evict);
+  let assemblyFormat = [{
+    $tile `[` $offset `]` `to` $map `[` $coordinates `]`
+    (`evict` `(` $evict^ `)`)? attr-dict `:` type($tile)
+  }];
+  let hasVerifier = 1;
+}

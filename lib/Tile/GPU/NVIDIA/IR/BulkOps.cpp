@@ -2,9 +2,13 @@
 
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Buffers.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::tile;
+using namespace mlir::tile::ptx;
 
 static LogicalResult verifySides(Operation *op, Value slice, Value tile) {
   if (getScope(slice) != Scope::Global || getScope(tile) != Scope::Shared)
@@ -48,4 +52,103 @@ LogicalResult BulkStoreOp::verify() {
 
 Synchronization BulkStoreOp::getSynchronization() {
   return Synchronization::start();
+}
+
+//===----------------------------------------------------------------------===//
+// Boxes
+//===----------------------------------------------------------------------===//
+
+/// The names of an instruction's coordinates, the contiguous one first.
+constexpr StringLiteral axes[] = {"x", "y", "z", "w", "v"};
+
+template <typename Op>
+static LogicalResult verifyBox(Op op) {
+  size_t rank = op.getCoordinates().size();
+  auto map = op.getMap().template getDefiningOp<TensorMapOp>();
+  if (rank == 0 || rank > std::size(axes) ||
+      (map && map.getBox().size() != rank))
+    return op.emitOpError("expects one coordinate for each of its map's 1 to 5 "
+                          "dimensions, but got ")
+           << rank;
+  if (getScope(op.getTile()) != Scope::Shared)
+    return op.emitOpError("expects a shared tile");
+  return success();
+}
+
+LogicalResult LoadBoxOp::verify() {
+  return success(succeeded(verifyBox(*this)) &&
+                 succeeded(verifyBarriers(*this, getBarriers().getType())));
+}
+
+Synchronization LoadBoxOp::getSynchronization() { return startForAll(); }
+
+LogicalResult StoreBoxOp::verify() { return verifyBox(*this); }
+
+Synchronization StoreBoxOp::getSynchronization() {
+  return Synchronization::start();
+}
+
+/// The L2 cache policy for `evict`, as `createpolicy.fractional` encodes it for
+/// all of an access. Zero stands for none.
+static uint64_t getCachePolicy(std::optional<Eviction> evict) {
+  if (evict == Eviction::First)
+    return 0x12F0000000000000;
+  return evict == Eviction::Last ? 0x14F0000000000000 : 0;
+}
+
+/// `cp.async.bulk.tensor`. In `operands`, `{0}` stands for the map with its
+/// coordinates, which the caller adds with `addPlace`.
+template <typename Op>
+static Instruction describeBox(Op op, StringRef verb, StringRef form,
+                               const char *operands) {
+  size_t rank = op.getCoordinates().size();
+  std::string place =
+      "[$map, {$" + llvm::join(ArrayRef(axes).take_front(rank), ", $") + "}]";
+  std::string name = llvm::formatv("tma_{0}_{1}d", verb, rank);
+  std::string text = llvm::formatv("cp.async.bulk.tensor.{0}d.{1}", rank, form);
+  std::string list = llvm::formatv(operands, place);
+  if (uint64_t policy = getCachePolicy(op.getEvict())) {
+    name += "_evict_" + stringifyEviction(*op.getEvict()).str();
+    text += ".L2::cache_hint";
+    list += ", 0x" + llvm::utohexstr(policy);
+  }
+  return Instruction(name, text + " " + list + ";").since(90);
+}
+
+template <typename Op>
+static void addPlace(Instruction &instruction, Op op) {
+  instruction.add("map", Input{op.getMap()});
+  SmallVector<Value> coordinates(op.getCoordinates());
+  for (auto [axis, coordinate] : llvm::zip(axes, llvm::reverse(coordinates)))
+    instruction.add(axis, Input{coordinate});
+}
+
+/// A block's own shared memory has the same addresses in its cluster's window.
+/// Upstream's op would convert the pointer at run time, or else need PTX 8.6.
+std::optional<Instruction> LoadBoxOp::getInstruction() {
+  Instruction load = describeBox(
+      *this, "load", "shared::cluster.global.mbarrier::complete_tx::bytes",
+      "[$to], {0}, [$barrier]");
+  load.add("to", Address{getTile(), getOffset(), Space::Shared});
+  addPlace(load, *this);
+  return load.add("barrier", Address{getBarriers(), getIndex(), Space::Shared});
+}
+
+std::optional<Instruction> StoreBoxOp::getInstruction() {
+  Instruction store = describeBox(
+      *this, "store", "global.shared::cta.bulk_group", "{0}, [$from]");
+  addPlace(store, *this);
+  uint64_t policy = getCachePolicy(getEvict());
+  return store.add("from", Address{getTile(), getOffset(), Space::Shared})
+      .withNVVM([=](ImplicitLocOpBuilder &b, ValueRange operands) {
+        Value hint;
+        if (policy != 0)
+          hint = LLVM::ConstantOp::create(b, b.getI64Type(),
+                                          static_cast<int64_t>(policy));
+        NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(
+            b, operands.front(), operands.back(),
+            operands.drop_front().drop_back(), hint, NVVM::TMAStoreMode::TILE,
+            /*predicate=*/Value());
+        return Value();
+      });
 }
