@@ -112,7 +112,8 @@ SmallVector<Operation *> RingLoop::cloneProducer(KernelBuilder &b, Value trip,
 }
 
 void RingLoop::erase() {
-  for (Operation *op : llvm::reverse(getProducer()))
+  SmallVector<Operation *> producer = getProducer();
+  for (Operation *op : llvm::reverse(producer))
     op->erase();
   for (Operation *step : llvm::to_vector(ring->getUsers()))
     step->erase();
