@@ -78,6 +78,10 @@ static void bindArchitectures(nb::module_ &module) {
       .def_ro("blocks", &Architecture::blocks)
       .def_ro("shared_kib", &Architecture::sharedKiB)
       .def_prop_ro("shared_limit", &Architecture::getSharedLimit)
+      .def_prop_ro("has_specific_target",
+                   [](const Architecture &self) {
+                     return self.has(Architecture::SpecificTarget);
+                   })
       .def_prop_ro("registers", [](const Architecture &) {
         return Architecture::registers;
       });

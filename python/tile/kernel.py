@@ -113,7 +113,7 @@ class JITKernel:
 
     def _allow_misaligned(self, inputs: tuple[Any, ...], refusal: TileError) -> bool:
         """If it may answer `refusal`, loads an entry that has kernels for any tensors too."""
-        target = self._target_for(_core.find_device(inputs)).for_this_machine(inputs)
+        target = self._target_for(_core.find_device(inputs)).for_call(inputs)
         if not target.is_gpu or not _NEEDS_FALLBACK.search(str(refusal)):
             return False
         # The answer is yes even if they are loaded, since another thread may just have done that.
@@ -126,7 +126,7 @@ class JITKernel:
 
     def _load(self, inputs: tuple[Any, ...]) -> Call:
         target = self._target_for(_core.find_device(inputs))
-        call = self._adapt(target.for_this_machine(inputs))
+        call = self._adapt(target.for_call(inputs))
         # An entry runs on any GPU, so among different ones each call must choose.
         self._call = None if target.varies_by_gpu() else call
         return call

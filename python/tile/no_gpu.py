@@ -14,7 +14,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from tile.kernel import JITKernel
-from tile.runtime.cuda_driver import GPU
+from tile.runtime.cuda_devices import describe_pretended_gpu
 
 is_active = False
 
@@ -196,7 +196,7 @@ def _patch(torch: Any) -> None:
     # What the script takes for the GPU's work is the CPU's.
     torch.profiler.profile.__init__ = _profiling_the_cpu(torch)
 
-    gpu = GPU()
+    gpu = describe_pretended_gpu()
     stream = SimpleNamespace(
         cuda_stream=0, synchronize=_constant(None), wait_stream=_constant(None)
     )

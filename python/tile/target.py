@@ -16,6 +16,8 @@ CPU_DEVICE = 1
 CUDA_DEVICE = 2
 
 DEFAULT_ARCH = f"sm_{min(_core.architectures())}"
+# With and without the instructions that only GPUs of compute capability 9.0 have.
+HOPPER, PLAIN_HOPPER = "sm_90a", "sm_90"
 
 
 class Target(NamedTuple):
@@ -40,14 +42,24 @@ class Target(NamedTuple):
         if not self.is_gpu:
             return self._replace(cpu=self.cpu or "native")
         if self.arch or env.simulate():
-            return self
+            return self._replace(arch=self.arch or pretended_arch())
         from tile.runtime.cuda_devices import find_arch
 
-        return self._replace(arch=find_arch(inputs))
+        return self._replace(arch=find_arch(inputs, self.kind))
+
+    def for_call(self, inputs: tuple[Any, ...]) -> "Target":
+        """The same, except that a GPU which cannot run sm_90a gets the code of sm_90."""
+        target = self.for_this_machine(inputs)
+        if target.arch != HOPPER or env.simulate():
+            return target
+        from tile.runtime.cuda_devices import find_gpu
+
+        gpu = find_gpu(inputs)
+        return target._replace(arch=PLAIN_HOPPER) if gpu and gpu.capability != 90 else target
 
     def varies_by_gpu(self) -> bool:
-        """Whether `for_this_machine` depends on which GPU holds the inputs."""
-        if not self.is_gpu or self.arch or _stand_ins or env.simulate():
+        """Whether `for_call` depends on which GPU holds the inputs."""
+        if not self.is_gpu or self.arch not in ("", HOPPER) or _stand_ins or env.simulate():
             return False
         from tile.runtime.cuda_devices import are_mixed
 
@@ -90,6 +102,17 @@ class TargetObject(Target):
 TargetLike: TypeAlias = Target | str | Mapping[str, object]
 
 _stand_ins: list[Target] = []
+_pretended_archs = [""]
+
+
+def pretend_arch(arch: str) -> None:
+    """From now on, a process without a GPU takes itself to have one of this architecture."""
+    _pretended_archs.append(arch)
+
+
+def pretended_arch() -> str:
+    """Empty unless one was chosen."""
+    return _pretended_archs[-1]
 
 
 def replace_gpu_targets(stand_in: Target) -> None:
@@ -126,16 +149,15 @@ def parse_target(target: TargetLike) -> Target | None:
     if kind not in _KINDS:
         raise TileValueError(f"unknown target {kind!r}; use c, llvm, cuda or nvvm")
 
-    fields, disabled = {}, []
+    fields = {}
     for name, value in spec.items():
         if name in _FIELDS:
             fields[_FIELDS[name]] = str(value)
-        elif name == "disable":
-            is_list = isinstance(value, list | tuple | set)
-            disabled = list(map(str, value)) if is_list else str(value).split(",")
-        elif name != "kind" and name not in _IGNORED:
+        elif name not in ("kind", "disable") and name not in _IGNORED:
             raise TileValueError(f"unknown target option {name!r}; use arch, cpu or disable")
-    return Target(kind, **fields).without(disabled)
+    disabled = spec.get("disable", "")
+    names = disabled if isinstance(disabled, list | tuple | set) else str(disabled).split(",")
+    return Target(kind, **fields).without(map(str, names))
 
 
 def choose_target(target: TargetLike | None) -> Target | None:

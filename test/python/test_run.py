@@ -88,6 +88,38 @@ def test_it_runs_on_the_simulator(tmp_path):
     assert result.stdout == "[3 4 5 6] nvvm []\n", result.stderr
 
 
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        (["--simulate"], "8.0 163 "),
+        (["--simulate", "--arch", "sm_90a"], "9.0 227 sm_90a"),
+        (["--simulate", "--target", "nvvm -arch=sm_89"], "8.9 99 sm_89"),
+        (["--no-gpu", "--arch", "sm_90a"], "9.0 227 "),
+    ],
+)
+def test_the_pretended_gpu(tmp_path, options, expected):
+    report = """
+from tilelang.utils.device import describe_gpu
+gpu = describe_gpu()
+print(f"{gpu.major}.{gpu.minor}", gpu.shared_memory_per_block_optin >> 10, 工厂(4).target.arch)
+"""
+    (tmp_path / "kernel.py").write_text(KERNEL.replace('"cuda"', '"nvvm"') + report)
+    result = tile_command("run", *options, tmp_path / "kernel.py")
+    assert result.stdout.startswith("[3 4 5 6]"), result.stderr
+    assert result.stdout.splitlines()[1] == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--arch", "sm_90a"], "needs --no-gpu or"),
+        (["--no-gpu", "--arch", "sm_80a"], "unknown arch"),
+    ],
+)
+def test_a_gpu_that_cannot_be_pretended(options, message):
+    assert message in tile_command("run", *options, __file__).stderr
+
+
 def test_tilelangs_own_command_runs_as_a_module(tmp_path):
     (tmp_path / "kernel.py").write_text(f"{KERNEL}\n核 = 工厂(4)\n")
     arguments = ["-m", "tilelang.tools.compile_only", "--output_file", "out.c", "kernel.py"]

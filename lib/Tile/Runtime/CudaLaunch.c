@@ -298,14 +298,29 @@ static bool leaveContext(const Instance *instance, bool hasWorked) {
 
 //===--- Modules and kernels, with the instance's context current ---------===//
 
+/// 90 for a program whose PTX is for sm_90a, which no other GPU runs. Otherwise
+/// 0.
+static int findOnlyCapability(const TileCudaProgram *program) {
+  static const char directive[] = "\n.target sm_";
+  const char *found =
+      strstr(program->fallback ? program->fallback : program->image, directive);
+  char *suffix = NULL;
+  long capability = found ? strtol(found + strlen(directive), &suffix, 10) : 0;
+  return found && *suffix == 'a' ? (int)capability : 0;
+}
+
 static void reportLoad(const TileCudaProgram *program, const Instance *instance,
                        Result result, const char *log) {
-  int version = 0;
-  instance->driver->cuDriverGetVersion(&version);
+  int version = instance->driver->version;
   int major = version / 1000, minor = version % 1000 / 10;
   bool isTooOld = result == UnsupportedPtxVersion;
   char where[256];
-  if (isTooOld && program->toolkit)
+  int only = findOnlyCapability(program);
+  if (only && only != instance->device.capability)
+    snprintf(where, sizeof where,
+             "on sm_%d: it was compiled for sm_%da, which runs only on sm_%d",
+             instance->device.capability, only, only);
+  else if (isTooOld && program->toolkit)
     snprintf(where, sizeof where,
              "on sm_%d: it was built with CUDA %s, but the driver is for CUDA "
              "%d.%d; update the driver, or build with a toolkit that is no "
@@ -382,18 +397,17 @@ static Kernel *addKernel(Instance *instance, const char *name) {
 static bool reserveShared(const Instance *instance, Kernel *kernel, int bytes) {
   if (bytes <= kernel->dynamicSharedBytes)
     return true;
+  const TileCudaDriver *driver = instance->driver;
+  Result result = driver->cuFuncSetAttribute(kernel->function,
+                                             MaxDynamicSharedBytes, bytes);
   int most = instance->device.sharedBytesOptIn;
-  if (bytes > most - kernel->staticSharedBytes) {
+  if (result != Success && bytes > most - kernel->staticSharedBytes) {
     TileFail("%s needs %lld bytes of shared memory, but the device has %d for "
              "a block",
              kernel->name, (long long)bytes + kernel->staticSharedBytes, most);
     return false;
   }
-  const TileCudaDriver *driver = instance->driver;
-  if (!succeeded(driver,
-                 driver->cuFuncSetAttribute(kernel->function,
-                                            MaxDynamicSharedBytes, bytes),
-                 "reserve shared memory for", kernel->name))
+  if (!succeeded(driver, result, "reserve shared memory for", kernel->name))
     return false;
   PUBLISH(kernel->dynamicSharedBytes, bytes);
   return true;

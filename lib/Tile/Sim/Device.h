@@ -25,6 +25,8 @@ struct PrimaryContext {
 struct PlacedModule {
   std::unique_ptr<LoadedModule> code;
   cuda::Device device;
+  /// The card that runs it.
+  DeviceProfile profile;
 };
 
 struct SimulatedDevice {

@@ -58,9 +58,16 @@ void checkVersion(const char *ptx) {
           format("the driver is too old for PTX %d.%d", major, minor));
 }
 
-/// Refuses a target that the current device cannot run.
-void checkTarget(const ptx::Target &target) {
-  unsigned own = contextOf(currentDevice()).device.capability;
+/// The current device, except that the one of the default machine stands in for
+/// whichever card a specific target names.
+DeviceProfile chooseProfile(const ptx::Target &target) {
+  if (target.suffix && !gpu().refusesNewerPtx && currentDevice() == 0)
+    return DeviceProfile::of(target.capability);
+  return contextOf(currentDevice()).device;
+}
+
+/// Refuses a target that a device of capability `own` cannot run.
+void checkTarget(const ptx::Target &target, unsigned own) {
   if (!target.suffix)
     return require(target.capability <= own || !gpu().refusesNewerPtx,
                    Result::InvalidPtx,
@@ -358,9 +365,10 @@ Result cuModuleLoadDataEx(Module *module, const void *image,
     DefaultFloatEnvironment environment;
     auto loaded = std::make_unique<LoadedModule>(
         static_cast<const char *>(image), gpu().memory);
-    checkTarget(loaded->syntax().target);
+    DeviceProfile profile = chooseProfile(loaded->syntax().target);
+    checkTarget(loaded->syntax().target, profile.capability);
     *module = reinterpret_cast<Module>(loaded.get());
-    gpu().modules[*module] = {std::move(loaded), currentDevice()};
+    gpu().modules[*module] = {std::move(loaded), currentDevice(), profile};
   });
 
   auto option = [&](JitOption wanted) {
@@ -412,7 +420,7 @@ Result cuFuncSetAttribute(Function function, FunctionAttribute attribute,
             format("cannot set function attribute %d", int(attribute)));
     LoadedFunction &loaded = unwrap(function);
     uint64_t total = loaded.kernel.staticSharedBytes + unsigned(value);
-    unsigned limit = contextOf(currentDevice()).device.sharedBytes;
+    unsigned limit = gpu().modules[moduleOf(function)].profile.sharedBytes;
     require(total <= limit, Result::InvalidValue,
             format("%lu bytes of shared memory exceed the device's limit of %u",
                    total, limit));
@@ -431,7 +439,7 @@ Result cuLaunchKernel(Function function, unsigned gridX, unsigned gridY,
             Result::InvalidHandle, "the function belongs to another context");
     const LoadedFunction &loaded = unwrap(function);
     auto plan = std::make_shared<Launch>(loaded.kernel, gpu().memory);
-    plan->device = contextOf(currentDevice()).device;
+    plan->device = gpu().modules[module].profile;
     plan->gridSize = {gridX, gridY, gridZ};
     plan->blockSize = {blockX, blockY, blockZ};
     plan->dynamicSharedBytes = sharedBytes;

@@ -7,7 +7,8 @@ from typing import Any
 from tile import _core
 from tile.errors import TileError
 from tile.runtime.cuda_driver import GPU, Driver
-from tile.target import CUDA_DEVICE
+from tile.sim.library import find_device, library_path
+from tile.target import CUDA_DEVICE, pretended_arch
 
 _MANAGED_DEVICE = 13
 
@@ -22,7 +23,7 @@ def list_gpus() -> list[GPU]:
 
 
 @functools.cache
-def choose_arch(gpu: GPU) -> str:
+def choose_arch(gpu: GPU, kind: str = "cuda") -> str:
     """The GPU's own architecture, or an empty one if it is too old.
 
     One that the compiler does not know gets the earlier one with the most shared memory that fits.
@@ -37,13 +38,24 @@ def choose_arch(gpu: GPU) -> str:
     return f"sm_{(max(fitting) if fitting else min(earlier))[1]}"
 
 
-def find_arch(inputs: tuple[Any, ...]) -> str:
-    """The architecture for a call with `inputs`, or an empty one if no GPU would run it."""
+def find_gpu(inputs: tuple[Any, ...]) -> GPU | None:
+    """The GPU that would run a call with `inputs`, or one that takes the same code."""
     gpus = list_gpus()
-    if not gpus:
-        return ""
-    device = find_device_and_stream(inputs)[0] if are_mixed() else 0
-    return choose_arch(gpus[device]) if device < len(gpus) else ""
+    device = find_device_and_stream(inputs)[0] if gpus and are_mixed() else 0
+    return gpus[device] if device < len(gpus) else None
+
+
+def find_arch(inputs: tuple[Any, ...], kind: str = "cuda") -> str:
+    """The architecture for a call with `inputs`, or an empty one if no GPU would run it."""
+    gpu = find_gpu(inputs)
+    return choose_arch(gpu, kind) if gpu else ""
+
+
+def describe_pretended_gpu() -> GPU:
+    """The simulator's card for the architecture that a process without a GPU pretends to have."""
+    if not (arch := pretended_arch()):
+        return GPU()
+    return Driver(library_path()).describe(find_device(arch))
 
 
 @functools.cache

@@ -109,7 +109,7 @@ class Driver:
         self.call(function, byref(answer), *arguments)
         return answer.value
 
-    def _describe(self, ordinal: int) -> GPU:
+    def describe(self, ordinal: int) -> GPU:
         device = self._ask("cuDeviceGet", ordinal)
         name, memory = ctypes.create_string_buffer(256), c_size_t()
         self.call("cuDeviceGetName", name, len(name), device)
@@ -120,7 +120,7 @@ class Driver:
     @property
     def gpus(self) -> list[GPU]:
         """Asking makes no context on any of them."""
-        return [self._describe(ordinal) for ordinal in range(self._ask("cuDeviceGetCount"))]
+        return [self.describe(ordinal) for ordinal in range(self._ask("cuDeviceGetCount"))]
 
     def current_device(self) -> int:
         """That of this thread's context, or 0 if it has none."""

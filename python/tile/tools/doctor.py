@@ -69,7 +69,7 @@ def _run_on_gpu(kind: str, device: int) -> str:
 
     driver, values = cuda_driver.Driver(), np.zeros(_LENGTH, np.float32)
     gpu = driver.gpus[device]
-    artifact = _make_artifact(kind, cuda_devices.choose_arch(gpu) or DEFAULT_ARCH)
+    artifact = _make_artifact(kind, cuda_devices.choose_arch(gpu, kind) or DEFAULT_ARCH)
     binary = artifact.generate()
     where = cuda.GpuCall(binary, artifact.target).program_for(device).context(device)
     code = _core.LoadedObject(binary.host_code)

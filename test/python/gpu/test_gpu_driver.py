@@ -17,7 +17,7 @@ from machine import A10, H100, MANAGED, T4, Array, on_machine
 import tile
 import tile.language as T
 from tile.runtime import cuda, cuda_nvrtc
-from tile.runtime.cuda_driver import Driver
+from tile.runtime.cuda_driver import Driver, Program, last_error, runtime
 from tile.utils.device import describe_gpu
 
 VALUES = np.arange(1, 301, dtype=np.float32)
@@ -77,6 +77,15 @@ def test_code_for_a_later_gpu_is_refused_with_both_names(machine, target, _):
     kernel, cuda.Driver = tile.compile(narrow, target=f"{target} -arch=sm_90"), with_cubins
     with pytest.raises(tile.TileError, match=r"compiled for sm_90, but device 0 .* is sm_86"):
         kernel(Array(VALUES), Array(VALUES.copy()))
+
+
+@on_machine((120, 99))
+def test_code_for_one_gpu_alone_is_refused_by_others(machine, target, _):
+    ptx = tile.lower(copy(), target=f"{target} -arch=sm_100a").ptx
+    where = Program(Driver(), ptx.encode())
+    grid = map(ctypes.c_int64, (1, 1, 1))
+    assert runtime().TileCudaLaunch(ctypes.byref(where.context()), b"f", *grid, 1, 1, 1, 0, None)
+    assert "on sm_120: it was compiled for sm_100a, which runs only on sm_100" in last_error()
 
 
 def with_cubins():

@@ -21,7 +21,7 @@ def describe_gpu(device: object = None) -> GPU:
     if not _cuda():
         gpus = [] if env.simulate() else cuda_devices.list_gpus()
         if not gpus:
-            return GPU()
+            return cuda_devices.describe_pretended_gpu()
         return gpus[device if isinstance(device, int) else cuda_devices.current_device()]
     properties = _cuda().get_device_properties(device)
     return GPU(
