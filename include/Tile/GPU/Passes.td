@@ -67,6 +67,10 @@ def SelectMMA : GPU_Pass<"tile-gpu-select-mma"> {
     loops of multiplications and additions, with a remark that says why. Needs
     `--tile-expand-collectives` first.
 
+    With the feature `wgmma`, that instruction comes first. Such a GEMM takes over a
+    zero fill before it as `clear_accum`. One of 8-bit floats is cut into GEMMs of at
+    most 128 of K, whose results loops add to C, unless fast maths is on.
+
     ```mlir
     tile.gemm %a, %b, %c : !a, !b, !c
     ```
@@ -306,7 +310,9 @@ def ChooseSwizzles : GPU_Pass<"tile-gpu-choose-swizzles"> {
     %a = tile.alloc : memref<64x32xf16, #tile.swizzle<width = 8, rows = 2, phases = 4>>
     ```
 
-    A tile with a view gets none. Needs `--tile-gpu-assign-layouts` first.
+    A tile that WGMMA reads or a bulk copy touches gets the widest panels that divide
+    its rows instead. A tile with a view gets none.
+    Needs `--tile-gpu-assign-layouts` first.
   }];
 }
 
@@ -395,6 +401,23 @@ def PlanPipelines : GPU_Pass<"tile-gpu-plan-pipelines"> {
     Stages that shared memory cannot hold are dropped, and every `tile.pipelined`
     ends as `scf.for`. It finds producers only after `--tile-gpu-select-copies` or
     `--tile-gpu-raise-copies`, and `--tile-gpu-split-live-ranges`.
+  }];
+}
+
+def OverlapGemms : GPU_Pass<"tile-gpu-overlap-gemms"> {
+  let summary = "Part each asynchronous GEMM from the wait for it";
+  let description = [{
+    ```mlir
+    tile.gemm %a, %b, %c mma(#tile_nvidia.wgmma<n = 64, a = f16, b = f16>)
+    ```
+    becomes
+    ```mlir
+    tile.gemm %a, %b, %c mma(#tile_nvidia.wgmma<n = 64, a = f16, b = f16, async = true>)
+    tile_machine.gemm_wait pending(0) %a, %b, %c
+    ```
+
+    Needs `--tile-gpu-select-mma` first. It runs after `--tile-gpu-plan-pipelines`,
+    and before `--tile-gpu-allocate-shared`, since a wait is the last read of A and B.
   }];
 }
 
@@ -532,6 +555,30 @@ def AllocateShared : GPU_Pass<"tile-gpu-allocate-shared"> {
   }];
 }
 
+def InsertProxyFences : GPU_Pass<"tile-gpu-insert-proxy-fences"> {
+  let summary = "Order writes to shared memory before WGMMA and bulk copies";
+  let description = [{
+    ```mlir
+    tile.parallel (%i, %j) in (64, 64) { b[i, j] = ... }
+    tile.barrier
+    tile.gemm %a, %b, %c mma(#wgmma)
+    ```
+    becomes
+    ```mlir
+    tile.parallel (%i, %j) in (64, 64) { b[i, j] = ... }
+    tile_nvidia.fence_proxy
+    tile.barrier
+    tile.gemm %a, %b, %c mma(#wgmma)
+    ```
+
+    A write gets a fence if WGMMA or a bulk store may later read its tile, or a bulk
+    load may later overwrite its bytes. The writing threads run the fence before
+    their next barrier or signal. For `cp.async`, it follows the wait.
+
+    Runs after `--tile-gpu-allocate-shared` and `--tile-insert-barriers`.
+  }];
+}
+
 def NameBarriers : GPU_Pass<"tile-gpu-name-barriers"> {
   let summary = "Make a partition's barriers wait for that partition alone";
   let description = [{
@@ -587,8 +634,8 @@ def Distribute : GPU_Pass<"tile-gpu-distribute"> {
     ```
     Fragments become local tiles, parallel loops become serial ones over a
     thread's own iterations, reductions end in shuffles, and GEMMs become
-    `tile_nvidia.mma`. In a loop with no layout, iteration `n` goes to thread `n %
-    threads`.
+    `tile_nvidia.mma` or `tile_nvidia.wgmma`. In a loop with no layout, iteration `n`
+    goes to thread `n % threads`.
 
     Runs after `--tile-gpu-assign-layouts` and `--tile-insert-barriers`.
   }];

@@ -26,6 +26,7 @@ class Machine_Op<string mnemonic, list<Trait> traits = []>
 include "Tile/Machine/MachineOps.td"
 include "Tile/Machine/AtomicOps.td"
 include "Tile/Machine/PipelineOps.td"
+include "Tile/Machine/GemmOps.td"
 include "Tile/Machine/HostOps.td"
 
 #endif // TILE_MACHINE_OPS_TD

@@ -11,6 +11,9 @@ namespace mlir::tile {
 /// The functions of `module` that launch kernels or are marked as programs.
 SmallVector<func::FuncOp> getPrograms(ModuleOp module);
 
+/// Whether `op` is inside something that is marked `tile.fast_math`.
+bool allowsFastMath(Operation *op);
+
 /// This thread's number in its block.
 Value buildLinearThreadId(KernelBuilder &b, KernelOp kernel);
 

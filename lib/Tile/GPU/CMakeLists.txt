@@ -44,18 +44,24 @@ add_tile_library(TileGPU
   NVIDIA/BulkCopies.cpp
   NVIDIA/BulkLoads.cpp
   NVIDIA/ExpandBoxes.cpp
+  NVIDIA/InsertProxyFences.cpp
   NVIDIA/LowerBulkLoads.cpp
   NVIDIA/LowerBulkRings.cpp
   NVIDIA/LowerMMA.cpp
   NVIDIA/LowerRings.cpp
+  NVIDIA/LowerWGMMA.cpp
   NVIDIA/MBarriers.cpp
   NVIDIA/MapParameters.cpp
   NVIDIA/NameBarriers.cpp
+  NVIDIA/OverlapGemms.cpp
   NVIDIA/Panels.cpp
+  NVIDIA/PromoteSums.cpp
   NVIDIA/SelectCopies.cpp
   NVIDIA/SelectMMA.cpp
   NVIDIA/TensorCores.cpp
   NVIDIA/WarpReductions.cpp
+  NVIDIA/Warpgroups.cpp
+  NVIDIA/ZeroFills.cpp
   Pipeline/PlanPipelines.cpp
   Pipeline/Producers.cpp
   Pipeline/RaiseCopies.cpp

@@ -51,7 +51,7 @@ LogicalResult tile::requireLayouts(KernelOp kernel) {
           (getLayout(op) && llvm::all_of(tile->getUsers(), [](Operation *user) {
              auto loop = user->getParentOfType<ParallelOp>();
              return isa<LayoutConstraintOpInterface, ConvertLayoutOp,
-                        AccessOpInterface>(user) &&
+                        GemmWaitOp, AccessOpInterface>(user) &&
                     (!loop || getLayout(loop));
            }));
     else if (auto loop = dyn_cast<ParallelOp>(op); loop && getLayout(op))

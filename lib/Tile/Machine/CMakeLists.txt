@@ -1,4 +1,5 @@
 add_tile_library(TileMachine
+  GemmOps.cpp
   Ops.cpp
   PipelineOps.cpp
 

@@ -143,9 +143,4 @@ static bool isNeverNaN(Value value, DenseSet<Value> assumed) {
 
 bool isNeverNaN(Value value) { return isNeverNaN(value, {}); }
 
-bool allowsFastMath(Operation *op) {
-  return op &&
-         (op->hasAttr(attr::fastMath) || allowsFastMath(op->getParentOp()));
-}
-
 } // namespace mlir::tile::numerics

@@ -23,9 +23,6 @@ Attribute getUniformConstant(Value value);
 /// Whether `value` is provably a number.
 bool isNeverNaN(Value value);
 
-/// Whether `op` is inside something that is marked `tile.fast_math`.
-bool allowsFastMath(Operation *op);
-
 } // namespace mlir::tile::numerics
 
 #endif // TILE_NUMERICS_EXPAND_H

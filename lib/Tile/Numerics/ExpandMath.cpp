@@ -12,6 +12,7 @@
 #include "Helpers.h"
 #include "PassIncludes.h"
 #include "Rounding.h"
+#include "Tile/Utils/Programs.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
@@ -71,7 +72,7 @@ static Expansion expandToLibm(Operation *op, ArrayRef<Formula> operands) {
 }
 
 static Expansion expandFloat32(Operation *op, ArrayRef<Formula> operands) {
-  if (allowsFastMath(op) && hasRounding(operands[0].getTarget())) {
+  if (tile::allowsFastMath(op) && hasRounding(operands[0].getTarget())) {
     if (isa<math::ExpOp>(op))
       return outline("fast_exp", fastExp, operands[0]);
     if (isa<math::Exp2Op>(op))
@@ -136,7 +137,7 @@ static Expansion expandForGPU(Operation *op, ArrayRef<Formula> operands) {
            math::Exp2Op, math::LogOp, math::Log2Op, math::Log1pOp, math::TanhOp,
            math::ErfOp, math::SinOp, math::CosOp, math::PowFOp>(op))
     return expandToLibm(op, operands);
-  if (operands[0].getWidth() == 32 && allowsFastMath(op))
+  if (operands[0].getWidth() == 32 && tile::allowsFastMath(op))
     op->setAttr(cast<arith::ArithFastMathInterface>(op).getFastMathAttrName(),
                 arith::FastMathFlagsAttr::get(op->getContext(),
                                               arith::FastMathFlags::afn));

@@ -14,6 +14,7 @@
 #include "Helpers.h"
 #include "PassIncludes.h"
 #include "Tile/Utils/Accumulators.h"
+#include "Tile/Utils/Programs.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_WIDENFLOATS
@@ -126,7 +127,7 @@ bool Widener::standsAlone(Operation *op) const {
   auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
   if ((flags && flags.getFastMathFlagsAttr() &&
        flags.getFastMathFlagsAttr().getValue() != arith::FastMathFlags::none) ||
-      (isa<math::MathDialect>(op->getDialect()) && allowsFastMath(op)))
+      (isa<math::MathDialect>(op->getDialect()) && tile::allowsFastMath(op)))
     return false;
   if (staysUnpacked(result) ||
       (neverRounds(op) && llvm::any_of(result.getUsers(), [](Operation *user) {

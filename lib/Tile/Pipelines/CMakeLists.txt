@@ -2,6 +2,8 @@ add_tile_library(TilePipelines
   HostWrapper.cpp
   Lower.cpp
   Pipelines.cpp
+  Pipelines.cpp
+  Pipelines.cpp
   Registration.cpp
 
   LINK

@@ -135,6 +135,7 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   // After every pass that makes a tile shared, so that these know which are.
   pm.addPass(createRaiseCopies());
   pm.addPass(createPlanPipelines());
+  pm.addPass(createOverlapGemms());
   pm.addPass(createLowerBulkRings());
   pm.addPass(createLowerRings());
   // After the rings, whose first loads then go ahead of its waits.
@@ -142,6 +143,7 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createAllocateShared());
   pm.addPass(createInsertBarriers());
   pm.addPass(createConverge());
+  pm.addPass(createInsertProxyFences());
   pm.addPass(createNameBarriers());
   pm.addPass(createHoistLoads());
   addGuards(pm);

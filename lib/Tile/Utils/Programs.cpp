@@ -16,6 +16,11 @@ SmallVector<func::FuncOp> tile::getPrograms(ModuleOp module) {
   return programs;
 }
 
+bool tile::allowsFastMath(Operation *op) {
+  return op &&
+         (op->hasAttr(attr::fastMath) || allowsFastMath(op->getParentOp()));
+}
+
 Value tile::buildLinearThreadId(KernelBuilder &b, KernelOp kernel) {
   Value id = b.i32(0);
   int64_t stride = 1;

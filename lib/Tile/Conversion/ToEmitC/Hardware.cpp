@@ -18,8 +18,9 @@ Value Emitter::emitSharedTile(AllocOp op) {
   IntegerAttr offset = op.getOffsetAttr();
   if (!offset || !p.isDevice())
     return {};
-  std::string start = p.define(ptx::getSharedArray(op), [] {
-    return "extern __shared__ __align__(128) uint8_t $N[];";
+  std::string start = p.define(ptx::getSharedArray(op), [&] {
+    return "extern __shared__ __align__(" +
+           std::to_string(ptx::getSharedAlignment(op)) + ") uint8_t $N[];";
   });
   Type byte = p.getType(CType::integer(8).asUnsigned());
   Type bytes = emitc::PointerType::get(byte);
@@ -91,8 +92,10 @@ LogicalResult Emitter::emitInstruction(Operation *op,
     } else if (const auto *address = operand.get<ptx::Address>()) {
       appendAddress(*address, arguments);
     } else if (const auto *registers = operand.get<ptx::Registers>()) {
-      arguments.push_back(getAddress(registers->tile, registers->offset,
-                                     getPointee(registers->tile).type));
+      arguments.push_back(registers->offset
+                              ? getAddress(registers->tile, registers->offset,
+                                           getPointee(registers->tile).type)
+                              : getPointer(registers->tile));
       if (registers->hasRows())
         arguments.push_back(emitInteger(registers->pitch, integer));
     } else if (isBuiltIn) {

@@ -108,9 +108,10 @@ Lowered InstructionBuilder::lower(const ptx::Address &address) {
 
 Lowered InstructionBuilder::lower(const ptx::Registers &registers) {
   Type type = registers.isFloat ? Type(b.getF32Type()) : b.getI32Type();
-  Value first =
-      advance(get(registers.tile), getElementBytes(registers.tile.getType()),
-              get(registers.offset));
+  Value first = get(registers.tile);
+  if (registers.offset)
+    first = advance(first, getElementBytes(registers.tile.getType()),
+                    get(registers.offset));
   Lowered result;
   for (auto [column, row] : registers.words) {
     int64_t bytes = wordBytes * ((row * registers.pitch) + column);

@@ -28,7 +28,10 @@ static Value getVariable(OpBuilder &b, Operation *user, StringRef name,
         LLVM::LLVMArrayType::get(b.getI8Type(), bytes), /*isConstant=*/false,
         LLVM::Linkage::External, name,
         bytes == 0 ? Attribute() : b.getStringAttr(std::string(bytes, 0)),
-        /*alignment=*/128, number);
+        /*alignment=*/space == ptx::Space::Shared
+            ? ptx::getSharedAlignment(user)
+            : 128,
+        number);
     SymbolTable(module).insert(variable, symbols.begin());
   }
   return LLVM::AddrSpaceCastOp::create(

@@ -18,7 +18,9 @@
 #include "Layout/AccessCost.h"
 #include "Layout/LayoutCode.h"
 #include "NVIDIA/LowerMMA.h"
+#include "NVIDIA/LowerWGMMA.h"
 #include "NVIDIA/Machine.h"
+#include "NVIDIA/Warpgroups.h"
 #include "Preconditions.h"
 #include "Tile/Analysis/Partitions.h"
 #include "Tile/GPU/Passes.h"
@@ -284,12 +286,19 @@ static void distribute(KernelOp kernel) {
                    getName(fragment)));
   }
 
+  WGMMAEmitter warpgroups(locals);
   for (auto [op, partition] : collectives) {
     KernelBuilder b(op);
     Value rank = buildRank(b, kernel, partition);
     if (auto gemm = dyn_cast<GemmOp>(op)) {
-      emitGemm(b, gemm, locals, rank);
+      if (getWGMMA(gemm))
+        warpgroups.emit(gemm);
+      else
+        emitMMASync(b, gemm, locals, rank);
       gemm.erase();
+    } else if (auto wait = dyn_cast<GemmWaitOp>(op)) {
+      warpgroups.emit(wait);
+      wait.erase();
     } else if (auto conversion = dyn_cast<ConvertLayoutOp>(op)) {
       emitConversion(b, conversion, locals, rank);
       conversion.erase();

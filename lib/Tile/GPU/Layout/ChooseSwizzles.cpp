@@ -1,7 +1,8 @@
 //===- ChooseSwizzles.cpp - Choose swizzles against bank conflicts --------===//
 //
 // Every swizzle that a tile's width allows is tried on the addresses that the
-// first warp has in each access, and the one with the fewest turns wins.
+// first warp has in each access, and the one with the fewest turns wins. A
+// tile that WGMMA or a bulk copy addresses has no choice: it takes its panels.
 //
 //===----------------------------------------------------------------------===//
 
@@ -9,11 +10,14 @@
 #include "Layout/LayoutCode.h"
 #include "Layout/MatrixLoads.h"
 #include "NVIDIA/Machine.h"
+#include "NVIDIA/Panels.h"
+#include "NVIDIA/Warpgroups.h"
 #include "Preconditions.h"
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::tile {
@@ -91,6 +95,11 @@ static double countTurns(ArrayRef<Request> requests, MemRefType type,
   return turns;
 }
 
+static void setSwizzle(AllocOp tile, SwizzleAttr swizzle) {
+  tile.getResult().setType(
+      MemRefType(MemRefType::Builder(tile.getType()).setMemorySpace(swizzle)));
+}
+
 static void chooseSwizzle(AllocOp tile, ArrayRef<Request> requests) {
   MemRefType type = tile.getType();
   int64_t bytes = getElementBytes(type);
@@ -108,19 +117,29 @@ static void chooseSwizzle(AllocOp tile, ArrayRef<Request> requests) {
           best = {width, rows, phases};
         }
   if (best.phases != 1)
-    tile.getResult().setType(
-        MemRefType(MemRefType::Builder(type).setMemorySpace(
-            SwizzleAttr::get(tile.getContext(), best.width, best.rows,
-                             best.phases, /*panels=*/false))));
+    setSwizzle(tile, SwizzleAttr::get(tile.getContext(), best.width, best.rows,
+                                      best.phases, /*panels=*/false));
+}
+
+/// Whether the hardware computes the addresses of `op`, rather than threads.
+static bool needsPanels(Operation *op) {
+  auto gemm = dyn_cast<GemmOp>(op);
+  return gemm ? getWGMMA(gemm) != nullptr : isa<BulkCopyOp>(op);
 }
 
 static void chooseSwizzles(KernelOp kernel) {
   llvm::MapVector<Value, SmallVector<Request, 0>> requests;
+  DenseSet<Value> panelled;
   IndexAnalysis analysis;
   for (const Access &access : getAccesses(kernel)) {
     if (getScope(access.storage) != Scope::Shared ||
         llvm::any_of(access.storage.getUsers(), llvm::IsaPred<ViewOp>))
       continue;
+    if (needsPanels(access.op)) {
+      panelled.insert(access.storage);
+      requests.try_emplace(access.storage);
+      continue;
+    }
     if (auto gemm = dyn_cast<GemmOp>(access.op)) {
       for (GemmOperand operand : {GemmOperand::A, GemmOperand::B})
         if (getMatrix(gemm, operand) == access.region)
@@ -145,11 +164,17 @@ static void chooseSwizzles(KernelOp kernel) {
                  pattern.countInstructions(layout, extents, piece)),
          /*isRigid=*/access.writes && readsTensor});
   }
-  for (auto &[tile, uses] : requests)
-    if (auto type = cast<MemRefType>(tile.getType());
-        type.getRank() >= 2 && type.getNumElements() != 0 &&
-        !getSwizzle(type) && tile.getDefiningOp<AllocOp>())
-      chooseSwizzle(tile.getDefiningOp<AllocOp>(), uses);
+  for (auto &[storage, uses] : requests) {
+    auto tile = storage.getDefiningOp<AllocOp>();
+    if (!tile || tile.getType().getRank() < 2 ||
+        tile.getType().getNumElements() == 0 || getSwizzle(tile.getType()))
+      continue;
+    // A tile that needs panels and can have none stays row-major.
+    if (!panelled.contains(storage))
+      chooseSwizzle(tile, uses);
+    else if (SwizzleAttr panels = findPanelSwizzle(tile.getType()))
+      setSwizzle(tile, panels);
+  }
 }
 
 namespace {

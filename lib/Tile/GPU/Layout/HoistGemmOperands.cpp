@@ -48,8 +48,9 @@ static int64_t countRegisters(Value tile, const Layout &layout) {
 
 static void hoistOperand(GemmOp op, GemmOperand operand, Operation *loop) {
   Value tile = getMatrix(op, operand);
-  if (getScope(tile) != Scope::Shared || !tile.getDefiningOp<AllocOp>() ||
-      !isDefinedOutside(tile, loop) ||
+  // An asynchronous instruction reads shared memory at no cost to its threads.
+  if (getInstruction(op).isAsynchronous() || getScope(tile) != Scope::Shared ||
+      !tile.getDefiningOp<AllocOp>() || !isDefinedOutside(tile, loop) ||
       !getInstruction(op).acceptsScope(operand, Scope::Fragment))
     return;
   Layout layout = getOperandLayout(op, operand);

@@ -64,6 +64,8 @@ static bool staysInside(Operation *user, AllocOp tile,
       // Authors do not index memory barriers.
       .Case<MBarrierInitOp, MBarrierExpectOp, MBarrierArriveOp, MBarrierWaitOp>(
           [](Operation *) { return true; })
+      // A GEMM's operands lie inside their tiles.
+      .Case([](MatrixDescriptorOp) { return true; })
       .Default(false);
 }
 

@@ -15,6 +15,7 @@
 #include "NVIDIA/LowerMMA.h"
 #include "Layout/LayoutCode.h"
 #include "Layout/MatrixLoads.h"
+#include "NVIDIA/LowerWGMMA.h"
 #include "NVIDIA/Machine.h"
 #include "Tile/GPU/NVIDIA/IR/Attributes.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
@@ -159,8 +160,9 @@ Registers OperandLoader::load(KernelBuilder &b, Value step,
   return {registers, b.i32(0), share};
 }
 
-static void emitMMASync(KernelBuilder &b, GemmOp op, MMASyncAttr instruction,
-                        const IRMapping &locals, Value rank) {
+void tile::emitMMASync(KernelBuilder &b, GemmOp op, const IRMapping &locals,
+                       Value rank) {
+  auto instruction = cast<MMASyncAttr>(op.getMmaAttr());
   OperandLoader left(op, GemmOperand::A, instruction, rank);
   OperandLoader right(op, GemmOperand::B, instruction, rank);
   Value accumulator = locals.lookup(op.getC());
@@ -193,15 +195,14 @@ static void emitMMASync(KernelBuilder &b, GemmOp op, MMASyncAttr instruction,
 }
 
 LogicalResult tile::requireKnownInstructions(KernelOp kernel) {
-  for (GemmOp op : collect<GemmOp>(kernel))
-    if (!isa<MMASyncAttr>(op.getMmaAttr()))
+  for (GemmOp op : collect<GemmOp>(kernel)) {
+    if (!isa<MMASyncAttr, WGMMAAttr>(op.getMmaAttr()))
       return op.emitOpError("has no lowering for ") << op.getMmaAttr();
+    if (isa<WGMMAAttr>(op.getMmaAttr()) &&
+        failed(WGMMAEmitter::requireReady(op)))
+      return failure();
+  }
   return success();
 }
 
-void tile::emitGemm(KernelBuilder &b, GemmOp op, const IRMapping &locals,
-                    Value rank) {
-  emitMMASync(b, op, cast<MMASyncAttr>(op.getMmaAttr()), locals, rank);
-}
-
-bool tile::isTensorCoreOp(Operation *op) { return isa<MmaOp>(op); }
+bool tile::isTensorCoreOp(Operation *op) { return isa<MmaOp, WgmmaOp>(op); }

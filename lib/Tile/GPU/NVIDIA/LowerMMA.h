@@ -8,15 +8,16 @@
 namespace mlir::tile {
 
 /// Fails, with a diagnostic, if a GEMM in `kernel` has an instruction that
-/// `emitGemm` does not know.
+/// neither `emitMMASync` nor `WGMMAEmitter` can emit.
 LogicalResult requireKnownInstructions(KernelOp kernel);
 
-/// Emits `op` as the instructions that it names. `locals` maps each fragment to
+/// Emits `op` as the `mma.sync` that it names. `locals` maps each fragment to
 /// the local tile that holds this thread's elements, and `rank` is the thread's
 /// number among those that do `op`.
-void emitGemm(KernelBuilder &b, GemmOp op, const IRMapping &locals, Value rank);
+void emitMMASync(KernelBuilder &b, GemmOp op, const IRMapping &locals,
+                 Value rank);
 
-/// Whether `op` is one of the tensor-core instructions that `emitGemm` emits.
+/// Whether `op` is one of the instructions that multiply on tensor cores.
 bool isTensorCoreOp(Operation *op);
 
 } // namespace mlir::tile

@@ -5,6 +5,7 @@
 // After, with each operand copied to a scope and a type that the instruction
 // takes, where it has another:
 //   tile.gemm %a, %b, %c mma(#tile_nvidia.mma_sync<k = 16, a = f16, b = f16>)
+// On sm_90a `wgmma` comes first, and Warpgroups.h says which GEMMs it can do.
 // Or, where no instruction fits, loops in which a thread reads each element of
 // A and B once for a whole patch of C:
 //   for k: tile.parallel (i, j): c[i, j] += a[i, k] * b[k, j]
@@ -17,10 +18,14 @@
 #include "Layout/LayoutCode.h"
 #include "Layout/Staging.h"
 #include "NVIDIA/Machine.h"
+#include "NVIDIA/PromoteSums.h"
 #include "NVIDIA/TensorCores.h"
+#include "NVIDIA/Warpgroups.h"
+#include "NVIDIA/ZeroFills.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/Analysis/Uniformity.h"
+#include "Tile/GPU/NVIDIA/IR/Features.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
@@ -163,29 +168,19 @@ static void stageForInstruction(GemmOp op, OpOperand &operand) {
   Scope scope = getScope(region);
   bool mayBeShared = op.acceptsScope(operand, Scope::Shared);
   bool mayBeFragment = op.acceptsScope(operand, Scope::Fragment);
-  // Layout assignment moves a whole fragment to shared memory if it must.
-  bool isReady = !mayBeShared
-                     ? isPlainFragment(region)
-                     : scope == Scope::Shared ||
-                           (mayBeFragment && region.getDefiningOp<AllocOp>());
+  // Layout assignment moves a whole fragment to shared memory if it must. There
+  // one with a view could have no panels.
+  bool isWhole = mayBeShared && !getWGMMA(op)
+                     ? region.getDefiningOp<AllocOp>() != nullptr
+                     : isPlainFragment(region);
+  bool isReady =
+      scope == Scope::Shared ? mayBeShared : mayBeFragment && isWhole;
   if (!isReady)
     stageOperand(operand, getElementTypeOrSelf(region),
                  mayBeFragment ? Scope::Fragment : Scope::Shared);
 }
 
-static void selectInstruction(GemmOp op, bool isPerThread) {
-  std::string reason = "an operand depends on the thread";
-  MMAAttrInterface instruction =
-      isPerThread ? MMAAttrInterface() : chooseInstruction(op, reason);
-  if (!instruction) {
-    reportMissed(op.getLoc(), "gemm",
-                 "this GEMM uses no tensor cores: " + reason);
-    return expandToLoops(op);
-  }
-  MMAShape shape = instruction.getShape();
-  reportChoice(op.getLoc(), "gemm",
-               "this GEMM runs on tensor cores, " +
-                   formatShape({shape.m, shape.n, shape.k}) + " at a time");
+static void useInstruction(GemmOp op, MMAAttrInterface instruction) {
   op.setMmaAttr(instruction);
   if (!instruction.isAsynchronous())
     op.removeWgWaitAttr();
@@ -197,13 +192,133 @@ static void selectInstruction(GemmOp op, bool isPerThread) {
   stageForInstruction(op, op.getBMutable());
 }
 
+static void reportInstruction(GemmOp op, MMAAttrInterface instruction) {
+  MMAShape shape = instruction.getShape();
+  reportChoice(op.getLoc(), "gemm",
+               "this GEMM runs on tensor cores, " +
+                   formatShape({shape.m, shape.n, shape.k}) + " at a time" +
+                   (isa<WGMMAAttr>(instruction) ? ", by WGMMA" : ""));
+}
+
+/// `whyNoWGMMA` is empty unless the target has that instruction.
+static void selectForWarps(GemmOp op, bool isPerThread, StringRef whyNoWGMMA) {
+  if (getWGMMA(op)) {
+    op.removeMmaAttr();
+    op.removeSplitAttr();
+  }
+  std::string reason = "an operand depends on the thread";
+  MMAAttrInterface instruction =
+      isPerThread ? MMAAttrInterface() : chooseInstruction(op, reason);
+  if (!instruction) {
+    reportMissed(op.getLoc(), "gemm",
+                 "this GEMM uses no tensor cores: " + reason);
+    return expandToLoops(op);
+  }
+  if (!whyNoWGMMA.empty())
+    reportMissed(op.getLoc(), "gemm",
+                 "this GEMM does not use WGMMA: " + whyNoWGMMA);
+  reportInstruction(op, instruction);
+  useInstruction(op, instruction);
+}
+
+//===----------------------------------------------------------------------===//
+// Warpgroups
+//===----------------------------------------------------------------------===//
+
+/// `wgmma` takes registers only with K last. The copy costs nothing where the
+/// transposed fragment can have the transposed layout.
+static void transposeFragmentA(GemmOp op) {
+  KernelBuilder b(op);
+  Value a = op.getA();
+  SmallVector<int64_t> shape{op.getC().getType().getDimSize(0), op.getK()};
+  Value copy = b.alloc(shape, getElementTypeOrSelf(a), Scope::Fragment,
+                       describe(getStorage(a), "a") + "_transposed");
+  b.parallel(getSizes(copy), [&](ValueRange at) {
+    auto [tile, indices] = locate(b, a, {at[1], at[0]});
+    b.store(b.load(tile, indices), copy, at);
+  });
+  op.getAMutable().assign(copy);
+  op.setTransposeA(false);
+}
+
+static void useWGMMA(GemmOp op, const WGMMAPlan &plan) {
+  reportInstruction(op, plan.instruction);
+  op.removeSplitAttr();
+  if (plan.startsAtZero)
+    absorbZeroFill(op);
+  if (op.getTransposeA() && getScope(op.getA()) == Scope::Fragment)
+    transposeFragmentA(op);
+  if (plan.scratchColumns == 0)
+    return useInstruction(op, plan.instruction);
+  reportChoice(op.getLoc(), "gemm",
+               "this GEMM adds its sums to C in float32 as it goes, since "
+               "tensor cores keep fewer bits of 8-bit floats' sums; fast maths "
+               "leaves that out");
+  if (!isPlainFragment(op.getC()) || !getElementTypeOrSelf(op.getC()).isF32())
+    stageAccumulator(op, Float32Type::get(op.getContext()));
+  if (getScope(op.getB()) != Scope::Shared)
+    stageOperand(op.getBMutable(), getElementTypeOrSelf(op.getB()),
+                 Scope::Shared);
+  for (GemmOp part : promoteSums(op, plan.scratchColumns))
+    useInstruction(part, plan.instruction);
+}
+
+namespace {
+
+struct Choice {
+  GemmOp op;
+  bool isPerThread;
+  std::optional<WGMMAPlan> plan;
+  std::string whyNoWGMMA;
+};
+
+} // namespace
+
+/// `mma.sync` can hold an accumulator as `wgmma` does only if each warp has 16
+/// of its rows. Otherwise it would go through shared memory between the two.
+static void keepAccumulatorsInPlace(MutableArrayRef<Choice> choices) {
+  DenseSet<Value> ofWarps;
+  for (Choice &choice : choices)
+    if (!choice.plan && isPlainFragment(choice.op.getC()))
+      ofWarps.insert(choice.op.getC());
+  for (Choice &choice : choices) {
+    GemmOp op = choice.op;
+    int64_t groups = Partition::around(op).size / WGMMAAttr::threads;
+    if (!choice.plan || !ofWarps.contains(op.getC()) ||
+        op.getC().getType().getDimSize(0) == groups * WGMMAAttr::m)
+      continue;
+    choice.plan.reset();
+    choice.whyNoWGMMA =
+        "another GEMM on " + describe(op.getC(), "C") + " cannot";
+  }
+}
+
+static void selectInstructions(KernelOp kernel, ArrayRef<GemmOp> gemms) {
+  Uniformity uniformity(kernel);
+  bool hasWGMMA = TargetAttr::lookup(kernel).hasFeature(feature::wgmma);
+  SmallVector<Choice, 0> choices;
+  for (GemmOp op : gemms) {
+    Choice choice{op, uniformity.isPerThread(op), {}, {}};
+    if (hasWGMMA && !choice.isPerThread && getWGMMA(op))
+      choice.plan = planWGMMA(op, choice.whyNoWGMMA);
+    choices.push_back(std::move(choice));
+  }
+  keepAccumulatorsInPlace(choices);
+  for (const Choice &choice : choices) {
+    if (choice.plan)
+      useWGMMA(choice.op, *choice.plan);
+    else
+      selectForWarps(choice.op, choice.isPerThread, choice.whyNoWGMMA);
+  }
+}
+
 namespace {
 
 struct SelectMMAPass : tile::impl::SelectMMABase<SelectMMAPass> {
   void runOnOperation() override {
     for (KernelOp kernel : collect<KernelOp>(getOperation())) {
-      Uniformity uniformity(kernel);
-      for (GemmOp op : collect<GemmOp>(kernel)) {
+      SmallVector<GemmOp> gemms = collect<GemmOp>(kernel);
+      for (GemmOp op : gemms) {
         if (llvm::any_of(op.getMatrices(), [](Value matrix) {
               return getScope(matrix) == Scope::Global ||
                      getScope(matrix) == Scope::Local;
@@ -211,8 +326,8 @@ struct SelectMMAPass : tile::impl::SelectMMABase<SelectMMAPass> {
           op.emitOpError("needs --tile-expand-collectives first");
           return signalPassFailure();
         }
-        selectInstruction(op, uniformity.isPerThread(op));
       }
+      selectInstructions(kernel, gemms);
     }
   }
 };

@@ -8,8 +8,7 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The type in which tensor cores may multiply an operand.
-static Type getMultipliedType(GemmOp op, GemmOperand operand) {
+Type tile::getMultipliedType(GemmOp op, GemmOperand operand) {
   Type type = getElementTypeOrSelf(getMatrix(op, operand));
   return type.isF32() && op.getPrecision() == Precision::TF32
              ? FloatTF32Type::get(op.getContext())

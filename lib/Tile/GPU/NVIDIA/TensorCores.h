@@ -7,8 +7,11 @@
 
 namespace mlir::tile {
 
-/// The instructions that the target of `op` has for its element types, the
-/// best first. They may not fit its shape.
+/// The type in which tensor cores may multiply an operand.
+Type getMultipliedType(GemmOp op, GemmOperand operand);
+
+/// The instructions for one warp that the target of `op` has for its element
+/// types, the best first. They may not fit its shape.
 SmallVector<MMAAttrInterface> getTensorCoreInstructions(GemmOp op);
 
 } // namespace mlir::tile

@@ -15,6 +15,10 @@ inline StringRef getSharedArray(AllocOp tile) {
   return tile.getArray().value_or("shared_memory");
 }
 
+/// The bytes to which those arrays are aligned for the target of `op`. The
+/// hardware's swizzles act on addresses, and repeat after at most 1024.
+unsigned getSharedAlignment(Operation *op);
+
 /// The terms that add up to `offset`. Added to a pointer one by one, those that
 /// a loop leaves alone are hoisted, and a constant becomes an immediate.
 template <typename AddOp>

@@ -3,6 +3,7 @@
 #ifndef TILE_GPU_NVIDIA_IR_OPS_H
 #define TILE_GPU_NVIDIA_IR_OPS_H
 
+#include "Tile/GPU/NVIDIA/IR/Attributes.h"
 #include "Tile/GPU/NVIDIA/IR/PTX.h"
 #include "Tile/IR/Ops.h"
 

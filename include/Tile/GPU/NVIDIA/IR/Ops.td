@@ -112,6 +112,8 @@ def Tile_LoadMatrixOp : NVIDIA_Op<"load_matrix", [Tile_Synchronizes]> {
   let hasVerifier = 1;
 }
 
+include "Tile/GPU/NVIDIA/IR/WGMMAOps.td"
+
 def Tile_AsyncCopyOp : NVIDIA_Op<"async_copy", [Tile_Synchronizes]> {
   let summary = "Start copying 4, 8 or 16 aligned bytes from a tensor to shared memory";
   let description = [{

@@ -77,7 +77,7 @@ struct Registers {
   };
 
   Value tile;
-  /// In elements of the tile.
+  /// In elements of the tile. Null stands for zero.
   Value offset;
   Access access;
   SmallVector<Word> words;

@@ -7,6 +7,8 @@ add_tile_library(TileNVIDIA
   Ops.cpp
   PTX.cpp
   TensorMapOps.cpp
+  WGMMA.cpp
+  WGMMAOps.cpp
 
   LINK
   TileIR

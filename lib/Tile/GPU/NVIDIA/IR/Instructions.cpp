@@ -6,7 +6,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/GPU/NVIDIA/IR/Instructions.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "Spelling.h"
+#include "Tile/GPU/NVIDIA/IR/Features.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -14,28 +15,8 @@ using namespace mlir::tile::ptx;
 
 constexpr unsigned wordBytes = 4;
 
-/// PTX's name for the type of a GEMM operand or of an 8-bit float.
-static std::string spell(Type type) {
-  if (type.isInteger())
-    return type.isUnsignedInteger() ? "u8" : "s8";
-  if (type.isFloat(8))
-    return isa<Float8E5M2Type>(type) ? "e5m2" : "e4m3";
-  if (type.isF16())
-    return "f16";
-  return type.isBF16() ? "bf16" : "tf32";
-}
-
-static Value buildI32(ImplicitLocOpBuilder &b, int64_t value) {
-  return LLVM::ConstantOp::create(b, b.getI32Type(), value);
-}
-
-/// Builds an upstream op that has no operands and no result.
-template <typename Op, typename... Attributes>
-static Instruction::NVVMBuilder plain(Attributes... attributes) {
-  return [=](ImplicitLocOpBuilder &b, ValueRange) {
-    Op::create(b, attributes...);
-    return Value();
-  };
+unsigned ptx::getSharedAlignment(Operation *op) {
+  return TargetAttr::lookup(op).getArch() == feature::arch ? 1024 : 128;
 }
 
 //===----------------------------------------------------------------------===//
