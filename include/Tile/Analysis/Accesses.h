@@ -51,6 +51,10 @@ bool haveSameOwner(IndexAnalysis &analysis, const Access &lhs, Value lhsOwner,
                    const Access &rhs, Value rhsOwner,
                    function_ref<bool(Value)> isShared);
 
+/// The buffer of an access, and its first index if all that it touches have
+/// one.
+std::pair<Value, Value> getLeadingIndex(const Access &access);
+
 /// Whether two accesses never touch the same element.
 bool areDisjoint(IndexAnalysis &analysis, const Access &lhs, const Access &rhs,
                  function_ref<bool(Value)> isShared);

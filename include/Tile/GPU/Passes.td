@@ -404,6 +404,50 @@ def PlanPipelines : GPU_Pass<"tile-gpu-plan-pipelines"> {
   }];
 }
 
+def SpecializeWarps : GPU_Pass<"tile-gpu-specialize-warps"> {
+  let summary = "Give the rings of bulk copies a producer of their own";
+  let description = [{
+    Runs after `--tile-gpu-plan-pipelines`, if the target has the feature
+    `specialize`. In a kernel of 256 threads,
+
+    ```mlir
+    %ring = tile_machine.ring %a
+    scf.for %k = %zero to %n step %one {
+      %free = tile_machine.ring_acquire %ring
+      // A bulk copy of trip %k to %a[%free].
+      tile_machine.ring_commit %ring
+      %stage = tile_machine.ring_wait %ring
+      // Use %a[%stage].
+      tile_machine.ring_release %ring
+    }
+    ```
+    becomes, with `tile.extra_warps = 4` on the kernel,
+    ```mlir
+    %ring = tile_machine.ring %a
+    tile.partition warps(8 to 12) role("producer") {
+      tile_nvidia.set_registers 40
+      // In one thread:
+      scf.for %k = %zero to %n step %one {
+        %free = tile_machine.ring_acquire %ring
+        // A bulk copy of trip %k to %a[%free].
+        tile_machine.ring_commit %ring
+      }
+    }
+    tile.partition warps(0 to 8) role("consumer") {
+      tile_nvidia.set_registers 232 increase
+      scf.for %k = %zero to %n step %one {
+        %stage = tile_machine.ring_wait %ring
+        // Use %a[%stage].
+        tile_machine.ring_release %ring
+      }
+    }
+    ```
+
+    The kernel's `threads` stay the author's until it is outlined. A ring that cannot
+    have a producer, or would be slower with one, stays as it is, with a remark.
+  }];
+}
+
 def OverlapGemms : GPU_Pass<"tile-gpu-overlap-gemms"> {
   let summary = "Part each asynchronous GEMM from the wait for it";
   let description = [{
@@ -418,6 +462,37 @@ def OverlapGemms : GPU_Pass<"tile-gpu-overlap-gemms"> {
 
     Needs `--tile-gpu-select-mma` first. It runs after `--tile-gpu-plan-pipelines`,
     and before `--tile-gpu-allocate-shared`, since a wait is the last read of A and B.
+  }];
+}
+
+def LowerSplitRings : GPU_Pass<"tile-gpu-lower-split-rings"> {
+  let summary = "Run each ring between a producer and a consumer on memory barriers";
+  let description = [{
+    Runs after `--tile-gpu-specialize-warps`, and before other rings are lowered.
+
+    ```mlir
+    // In the producer:
+    %free = tile_machine.ring_acquire %ring
+    tile_machine.bulk_copy %rows to %part
+    tile_machine.ring_commit %ring
+    // In the consumer:
+    %stage = tile_machine.ring_wait %ring
+    tile_machine.ring_release %ring
+    ```
+    becomes
+    ```mlir
+    // In the producer:
+    tile_nvidia.mbarrier_wait %empty[%free] parity(%free_phase)
+    tile_nvidia.mbarrier_arrive %full[%free] expect(%bytes)
+    tile_nvidia.bulk_load %rows to %part on %full[%free]
+    // In the consumer:
+    tile_nvidia.mbarrier_wait %full[%stage] parity(%phase)
+    // In one thread of each warp or warpgroup:
+    tile_nvidia.mbarrier_arrive %empty[%stage]
+    ```
+
+    Each role keeps its stage and phase in variables, so the steps may stand anywhere
+    in it.
   }];
 }
 

@@ -117,3 +117,19 @@ def Tile_RingWaitOp : Tile_RingStepOp<"ring_wait"> {
 def Tile_RingReleaseOp : Tile_RingStepOp<"ring_release"> {
   let summary = "Free a ring's oldest stage for the producer";
 }
+
+def Tile_StageOp : Machine_Op<"stage", [Pure, Tile_HasRange]> {
+  let summary = "The stage that a lowered ring has come to";
+  let description = [{
+    Gives `index`, which is from 0 to `stages` - 1. A ring's lowering runs it once
+    for each stage that it takes. So two accesses to the ring's tiles, through the
+    results of two runs, touch different stages or are ordered by the ring.
+
+    ```mlir
+    %stage = tile_machine.stage %index of(3)
+    ```
+  }];
+  let arguments = (ins I32:$index, ConfinedAttr<I32Attr, [IntPositive]>:$stages);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$index `of` `` `(` $stages `)` attr-dict";
+}

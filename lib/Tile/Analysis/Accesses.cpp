@@ -245,9 +245,7 @@ static bool anyDimension(IndexAnalysis &analysis, const Access &lhs,
   return false;
 }
 
-/// The buffer of an access, and its first index if all that it touches have
-/// one.
-static std::pair<Value, Value> getLeadingIndex(const Access &access) {
+std::pair<Value, Value> tile::getLeadingIndex(const Access &access) {
   if (access.isToOneElement() && !access.getElementIndices().empty())
     return {access.region, access.getElementIndices().front()};
   auto slice = access.region.getDefiningOp<SliceOp>();

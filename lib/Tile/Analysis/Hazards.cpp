@@ -3,6 +3,7 @@
 #include "Tile/Analysis/Hazards.h"
 #include "Tile/Analysis/Reductions.h"
 #include "Tile/IR/OpLayouts.h"
+#include "Tile/Machine/Ops.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -78,9 +79,20 @@ bool Hazards::haveSameThread(const Access &lhs, const Access &rhs,
   });
 }
 
+/// Whether two accesses are to stages that a ring gave out on different trips.
+static bool areOrderedByRing(const PendingAccess &earlier,
+                             const Access &later) {
+  auto [tile, stage] = getLeadingIndex(earlier.access);
+  auto [laterTile, laterStage] = getLeadingIndex(later);
+  return earlier.loop && tile && tile == laterTile && stage == laterStage &&
+         stage.getDefiningOp<StageOp>() &&
+         !isDefinedOutside(stage, earlier.loop);
+}
+
 bool Hazards::isHazard(const PendingAccess &earlier, const Access &later) {
   const Access &first = earlier.access;
-  if (!mayConflict(first, later) || areUnorderedAtomics(first, later))
+  if (!mayConflict(first, later) || areUnorderedAtomics(first, later) ||
+      areOrderedByRing(earlier, later))
     return false;
   auto isShared = [&](Value atom) {
     Region *home = atom.getParentRegion();

@@ -8,9 +8,10 @@ using namespace mlir;
 using namespace mlir::tile;
 
 Partition Partition::of(PartitionOp op) {
-  int64_t first = op.getFirst() * warpSize;
-  int64_t end = std::min<int64_t>(
-      op.getEnd() * warpSize, op->getParentOfType<KernelOp>().getThreadCount());
+  // A producer has none of the author's threads.
+  int64_t threads = op->getParentOfType<KernelOp>().getThreadCount();
+  int64_t first = std::min(op.getFirst() * warpSize, threads);
+  int64_t end = std::min(op.getEnd() * warpSize, threads);
   return {first, end - first};
 }
 

@@ -2,6 +2,7 @@
 
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/IR/Roles.h"
 #include "Tile/IR/Walk.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -27,6 +28,9 @@ bool Uniformity::isPerThread(Operation *op) const {
                         [&](Value value) { return isVarying(value); });
   if (mayTouchAnything(op))
     return true;
+  // It has all of the author's threads.
+  if (isConsumerRole(op))
+    return false;
   // What a barrier combines from all its threads, they all see alike.
   if (auto sync = dyn_cast<SynchronizationOpInterface>(op);
       sync && sync.getSynchronization().isRendezvous &&

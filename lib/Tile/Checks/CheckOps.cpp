@@ -12,6 +12,7 @@
 #include "Tile/Checks/Passes.h"
 #include "Tile/Checks/ProgramRules.h"
 #include "Tile/IR/Buffers.h"
+#include "Tile/IR/Roles.h"
 #include "Tile/Utils/Programs.h"
 
 namespace mlir::tile {
@@ -71,6 +72,8 @@ static LogicalResult checkOp(Operation *op) {
   if (auto tile = dyn_cast<AllocOp>(op);
       tile && (tile.getOffset() || getSwizzle(tile.getType())))
     return op->emitOpError("must leave its offset and its swizzle to lowering");
+  if (op->hasAttr(attr::extraWarps))
+    return op->emitOpError("must leave extra warps to lowering");
   // Every access must show which buffer it touches.
   if (!isa<TileDialect>(op->getDialect()))
     for (Type type : op->getResultTypes())

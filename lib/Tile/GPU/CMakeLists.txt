@@ -44,11 +44,13 @@ add_tile_library(TileGPU
   NVIDIA/BulkCopies.cpp
   NVIDIA/BulkLoads.cpp
   NVIDIA/ExpandBoxes.cpp
+  NVIDIA/ExtraWarps.cpp
   NVIDIA/InsertProxyFences.cpp
   NVIDIA/LowerBulkLoads.cpp
   NVIDIA/LowerBulkRings.cpp
   NVIDIA/LowerMMA.cpp
   NVIDIA/LowerRings.cpp
+  NVIDIA/LowerSplitRings.cpp
   NVIDIA/LowerWGMMA.cpp
   NVIDIA/MBarriers.cpp
   NVIDIA/MapParameters.cpp
@@ -56,13 +58,16 @@ add_tile_library(TileGPU
   NVIDIA/OverlapGemms.cpp
   NVIDIA/Panels.cpp
   NVIDIA/PromoteSums.cpp
+  NVIDIA/RegisterBudget.cpp
   NVIDIA/SelectCopies.cpp
   NVIDIA/SelectMMA.cpp
+  NVIDIA/SpecializeWarps.cpp
   NVIDIA/TensorCores.cpp
   NVIDIA/WarpReductions.cpp
   NVIDIA/Warpgroups.cpp
   NVIDIA/ZeroFills.cpp
   Pipeline/PlanPipelines.cpp
+  Pipeline/ProducerSlice.cpp
   Pipeline/Producers.cpp
   Pipeline/RaiseCopies.cpp
   Pipeline/RingLoop.cpp

@@ -13,6 +13,7 @@ add_tile_library(TileIR
   OpLayouts.cpp
   Ops.cpp
   ReductionOps.cpp
+  Roles.cpp
   ScalarOps.cpp
   Synchronization.cpp
   Target.cpp

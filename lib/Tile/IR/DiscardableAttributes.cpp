@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/IR/Ops.h"
+#include "Tile/IR/Roles.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -84,6 +85,7 @@ constexpr Rule rules[] = {
     {attr::align, onArgument, count},
     {attr::anyThreads, onKernel, flag},
     {attr::exported, onFunction, flag},
+    {attr::extraWarps, onKernel, count},
     {"tile.fallback", onFunction, text},
     {attr::fastMath, onFunction, flag},
     {attr::helper, onFunction, flag},
@@ -92,6 +94,7 @@ constexpr Rule rules[] = {
     {attr::inPlace, onArgument, positions},
     {attr::isUnsigned, onArgument, flag},
     {attr::layout, onLaidOut, layout},
+    {attr::minBlocks, onFunction, count},
     {attr::noalias, onArgument, flag},
     {"tile.once", onAtomic, flag},
     {attr::packed, onArgument, flag},

@@ -1,6 +1,7 @@
 //===- ThreadOps.cpp - Explicit per-thread code ---------------------------===//
 
 #include "Tile/IR/Ops.h"
+#include "Tile/IR/Roles.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -17,6 +18,9 @@ LogicalResult PartitionOp::verify() {
     limit = outer.getEnd();
   } else if (auto kernel = (*this)->getParentOfType<KernelOp>()) {
     limit = llvm::divideCeilSigned(kernel.getThreadCount(), warpSize);
+    // A partition has the author's warps or extra ones, but not both.
+    if (first >= limit && getExtraWarps(kernel) != 0)
+      lowest = std::exchange(limit, limit + getExtraWarps(kernel));
   }
   if (lowest <= first && first < end && end <= limit)
     return success();

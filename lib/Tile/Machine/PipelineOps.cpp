@@ -86,3 +86,9 @@ Synchronization RingWaitOp::getSynchronization() {
 }
 
 Synchronization RingReleaseOp::getSynchronization() { return handOver(); }
+
+void StageOp::inferResultRanges(ArrayRef<ConstantIntRanges>,
+                                SetIntRangeFn setRange) {
+  setRange(getResult(), ConstantIntRanges::fromUnsigned(
+                            APInt(32, 0), APInt(32, getStages() - 1)));
+}

@@ -2,8 +2,6 @@ add_tile_library(TilePipelines
   HostWrapper.cpp
   Lower.cpp
   Pipelines.cpp
-  Pipelines.cpp
-  Pipelines.cpp
   Registration.cpp
 
   LINK

@@ -135,7 +135,9 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   // After every pass that makes a tile shared, so that these know which are.
   pm.addPass(createRaiseCopies());
   pm.addPass(createPlanPipelines());
+  pm.addPass(createSpecializeWarps());
   pm.addPass(createOverlapGemms());
+  pm.addPass(createLowerSplitRings());
   pm.addPass(createLowerBulkRings());
   pm.addPass(createLowerRings());
   // After the rings, whose first loads then go ahead of its waits.

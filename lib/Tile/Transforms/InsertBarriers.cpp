@@ -22,6 +22,7 @@
 #include "Tile/Analysis/Signals.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Roles.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
 #include "Tile/Utils/KernelBuilder.h"
@@ -205,6 +206,10 @@ bool BarrierPlacer::needsBarrier(Operation *op, ArrayRef<PendingAccess> pending,
 
 void BarrierPlacer::visit(Block *block, SmallVector<PendingAccess> &pending) {
   for (Operation &op : *block) {
+    // A producer is one thread. It writes only stages, which their rings order,
+    // and reads nothing that is written before the consumer has waited for it.
+    if (isProducerRole(&op))
+      continue;
     if (isBlockBarrier(&op) || signals.ordersItsRole(&op)) {
       pending.clear();
       continue;

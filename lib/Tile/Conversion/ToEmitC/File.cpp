@@ -3,6 +3,7 @@
 #include "File.h"
 #include "Emitter.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Roles.h"
 #include "Tile/Machine/Ops.h"
 #include "Tile/Target/SourceSyntax.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -80,10 +81,12 @@ SmallVector<std::string> File::getSpecifiers(FunctionOpInterface function) {
   if (auto kernel = dyn_cast<gpu::GPUFuncOp>(*function);
       kernel && kernel.isKernel()) {
     SmallVector<std::string> specifiers{"extern \"C\"", "__global__"};
-    // Without the 1, ptxas may spill registers to fit more blocks on an SM.
+    // Without a count of blocks, ptxas may spill registers to fit more blocks
+    // on an SM.
     if (auto threads = kernel.getKnownBlockSize())
       specifiers.push_back("__launch_bounds__(" +
-                           std::to_string(llvm::product_of(*threads)) + ", 1)");
+                           std::to_string(llvm::product_of(*threads)) + ", " +
+                           std::to_string(getMinBlocks(function)) + ")");
     return specifiers;
   }
   if (function->hasAttr(attr::helper))

@@ -14,6 +14,7 @@
 #include "Tile/Conversion/Passes.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/GPU/NVIDIA/IR/TensorMapLimits.h"
+#include "Tile/IR/Roles.h"
 #include "Tile/Machine/Ops.h"
 #include "mlir/Conversion/ArithCommon/AttrToLLVMConverter.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
@@ -179,8 +180,9 @@ struct ConvertToNVVMPass : tile::impl::ConvertToNVVMBase<ConvertToNVVMPass> {
     // Otherwise ptxas may spill registers to fit more blocks on an SM.
     for (auto function : module.getOps<gpu::GPUFuncOp>())
       if (function.isKernel() && function.getKnownBlockSize())
-        function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
-                          Builder(function).getI32IntegerAttr(1));
+        function->setAttr(
+            NVVM::NVVMDialect::getMinctasmAttrName(),
+            Builder(function).getI32IntegerAttr(getMinBlocks(function)));
 
     // Upstream's patterns send all maths to libdevice, so they come last.
     RewritePatternSet patterns(context);

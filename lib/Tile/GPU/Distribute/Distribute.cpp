@@ -25,6 +25,7 @@
 #include "Tile/Analysis/Partitions.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Roles.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Machine/Ops.h"
 #include "Tile/Utils/Guards.h"
@@ -313,8 +314,10 @@ static void distribute(KernelOp kernel) {
     fragment.replaceAllUsesWith(locals.lookup(fragment.getResult()));
     fragment.erase();
   }
+  // The roles stay until the kernel is outlined, and gets its extra warps.
   for (PartitionOp partition : collect<PartitionOp>(kernel))
-    rewriteAsBranch(partition);
+    if (!isRole(partition) && !isInProducer(partition))
+      rewriteAsBranch(partition);
   eraseDeadOps(kernel);
 }
 

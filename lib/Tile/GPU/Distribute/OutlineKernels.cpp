@@ -17,6 +17,7 @@
 #include "Distribute/OrderBlocks.h"
 #include "Memory/LoopAddresses.h"
 #include "Memory/Overruns.h"
+#include "NVIDIA/ExtraWarps.h"
 #include "NVIDIA/Machine.h"
 #include "NVIDIA/MapParameters.h"
 #include "Tile/GPU/NVIDIA/IR/TensorMapLimits.h"
@@ -24,6 +25,7 @@
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Limits.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Roles.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Machine/Ops.h"
 #include "Tile/Utils/Outline.h"
@@ -77,6 +79,8 @@ static gpu::GPUFuncOp outline(KernelOp kernel, const Twine &name,
       return allocateOnStack(alloc, 16);
     if (auto id = dyn_cast<ThreadIdOp>(op))
       id.replaceAllUsesWith(buildId<gpu::ThreadIdOp>(inner, id.getDim(), id));
+    else if (auto stage = dyn_cast<StageOp>(op))
+      stage.replaceAllUsesWith(inner.named(stage.getIndex(), getName(stage)));
     else if (isa<BarrierOp>(op) && op->getAttrDictionary().empty())
       gpu::BarrierOp::create(inner);
     else
@@ -100,6 +104,8 @@ static int32_t getSharedBytes(KernelOp kernel) {
 static bool canOutline(Operation *op) {
   if (auto alloc = dyn_cast<AllocOp>(op))
     return getScope(alloc.getType()) == Scope::Local || alloc.getOffset();
+  if (isa<PartitionOp>(op))
+    return isRole(op) || isInProducer(op);
   return isa<ThreadIdOp, BarrierOp, ShuffleOp>(op);
 }
 
@@ -137,6 +143,8 @@ static LogicalResult launch(KernelOp kernel, unsigned number,
   exposeOverruns(kernel);
   simplifyLoopAddresses(kernel);
   orderBlocks(kernel);
+  int32_t minBlocks = chooseMinBlocks(kernel);
+  addExtraWarps(kernel);
   std::optional<SmallVector<MapParameter>> maps = hoistTensorMaps(kernel);
   if (!maps)
     return failure();
@@ -158,6 +166,8 @@ static LogicalResult launch(KernelOp kernel, unsigned number,
               *maps, threads, symbols);
 
   KernelBuilder b(kernel);
+  if (minBlocks > 1)
+    function->setAttr(attr::minBlocks, b.getI32IntegerAttr(minBlocks));
   SmallVector<Value> grid;
   for (OpFoldResult extent : kernel.getExtents())
     grid.push_back(b.resize(b.max(extent, b.number(0)), b.getI64Type()));

@@ -15,6 +15,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Memory/AllocateShared.h"
 #include "Memory/Lifetimes.h"
 #include "NVIDIA/Machine.h"
 #include "NVIDIA/Panels.h"
@@ -104,13 +105,25 @@ static LogicalResult refuse(KernelOp kernel, ArrayRef<AllocOp> tiles,
   return error;
 }
 
+static int64_t getLimit(KernelOp kernel) {
+  return getArchitecture(TargetAttr::lookup(kernel)).getSharedLimit();
+}
+
+static SmallVector<Place> placeWithin(int64_t limit,
+                                      const Lifetimes &lifetimes) {
+  SmallVector<Place> places = place(lifetimes, /*reusesInLoops=*/false);
+  return getTotal(places) <= limit ? places
+                                   : place(lifetimes, /*reusesInLoops=*/true);
+}
+
+int64_t tile::countSharedBytes(KernelOp kernel) {
+  return getTotal(placeWithin(getLimit(kernel), Lifetimes(kernel)));
+}
+
 static LogicalResult allocate(KernelOp kernel) {
   Lifetimes lifetimes(kernel);
-  int64_t limit = getArchitecture(TargetAttr::lookup(kernel)).getSharedLimit();
-  SmallVector<Place> places = place(lifetimes, /*reusesInLoops=*/false);
-  if (getTotal(places) > limit)
-    places = place(lifetimes, /*reusesInLoops=*/true);
-  if (getTotal(places) > limit)
+  SmallVector<Place> places = placeWithin(getLimit(kernel), lifetimes);
+  if (getTotal(places) > getLimit(kernel))
     return refuse(kernel, lifetimes.getTiles(), getTotal(places));
   for (Place &place : places)
     place.tile.setOffset(static_cast<uint32_t>(place.offset));

@@ -5,9 +5,18 @@
 #include "Tile/Analysis/Partitions.h"
 #include "Tile/Analysis/Signals.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
+#include "Tile/IR/Roles.h"
 
 using namespace mlir;
 using namespace mlir::tile;
+
+Operation *tile::findLoopOfUse(Operation *op, AllocOp tile) {
+  for (Operation *outer = op; outer != tile->getParentOp();
+       outer = outer->getParentOp())
+    if (isa<LoopLikeOpInterface>(outer))
+      op = outer;
+  return op;
+}
 
 void Lifetimes::number(Operation *op, unsigned &next) {
   unsigned first = next++;
@@ -51,8 +60,13 @@ Lifetimes::Lifetimes(KernelOp kernel) {
     auto tile = access.storage.getDefiningOp<AllocOp>();
     // A loop around a use may come back to it.
     Operation *user = tile->getBlock()->findAncestorOpInBlock(*access.op);
+    // A producer stands before its consumer, so a ring's tiles live from the
+    // kernel's start. Its copies are complete after the consumer's last use.
+    if (isRole(user))
+      user = findLoopOfUse(access.op, tile);
     for (Operation *outer = user; outer != kernel; outer = outer->getParentOp())
-      if (isa<PartitionOp>(outer) || partitions.diverges(outer))
+      if (!isRole(outer) &&
+          (isa<PartitionOp>(outer) || partitions.diverges(outer)))
         user = outer;
     // Partitions side by side could share bytes only by taking turns, and
     // those that signal each other cannot take turns.
@@ -67,4 +81,10 @@ Lifetimes::Lifetimes(KernelOp kernel) {
     if (isNew)
       tiles.push_back(tile);
   }
+  // No use shows when the copies to a stage that is never read are complete.
+  for (auto role : kernel.getBody()->getOps<PartitionOp>())
+    for (Span &life : llvm::make_second_range(lives))
+      if (isProducerRole(role) && life.overlaps(getSpan(role)) &&
+          life.last <= getSpan(role).last)
+        life = getSpan(kernel);
 }

@@ -7,6 +7,9 @@
 
 namespace mlir::tile {
 
+/// The outermost loop around `op` that `tile` outlives, or else `op`.
+Operation *findLoopOfUse(Operation *op, AllocOp tile);
+
 class Lifetimes {
 public:
   /// A stretch of the kernel's text, both ends included.

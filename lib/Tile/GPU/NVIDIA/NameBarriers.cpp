@@ -12,6 +12,7 @@
 
 #include "Tile/Analysis/Partitions.h"
 #include "Tile/GPU/Passes.h"
+#include "Tile/IR/Roles.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Machine/Ops.h"
 
@@ -50,7 +51,8 @@ static LogicalResult nameBarriers(KernelOp kernel) {
   DenseMap<std::pair<int64_t, int64_t>, int> ids;
   auto name = [&](auto op) {
     Partition partition = Partition::around(op);
-    if (op.getThreads() || partition.size == kernel.getThreadCount())
+    if (op.getThreads() ||
+        (partition.size == kernel.getThreadCount() && !getRoleAround(op)))
       return WalkResult::advance();
     int &id = ids[{partition.first, partition.size}];
     if (id == 0 && free.empty())
