@@ -104,7 +104,7 @@ RegisterNeed RegisterNeed::estimate(KernelOp kernel) {
     ample += operandRegisters;
   if (gemms.size() != 1 || isFragment(getAccesses(gemms.front()).front()))
     ample += arithmeticRegisters;
-  return {least, ample};
+  return {least, ample, contains(kernel, llvm::IsaPred<PrintOp, AssertOp>)};
 }
 
 int64_t tile::getLaunchRegisters(int64_t warps, int64_t blocks) {
@@ -164,7 +164,7 @@ std::optional<RegisterBudget> RegisterBudget::choose(TargetAttr target,
   RegisterBudget oneWarp{
       1, limit, limit,
       countResidentBlocks(target, warps + 1, need.ample, sharedBytes)};
-  if (warps % quarters != 0)
+  if (warps % quarters != 0 || need.makesCalls)
     return oneWarp;
 
   int64_t most = std::min(

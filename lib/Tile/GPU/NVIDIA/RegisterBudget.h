@@ -15,6 +15,8 @@ struct RegisterNeed {
   int64_t least;
   /// What ptxas would take, if it could have any number.
   int64_t ample;
+  /// Whether it calls the driver's library, so that ptxas ignores `setmaxnreg`.
+  bool makesCalls;
 };
 
 /// How a block with a producer is launched.
