@@ -41,6 +41,17 @@ def build(program, target, has_producer=True):
     return kernel
 
 
+def assemble(source, path):
+    """What ptxas says, which must be no complaint."""
+    if not shutil.which("nvcc"):
+        pytest.skip("needs the CUDA toolkit")
+    path.write_text(source)
+    command = ["nvcc", "-gencode=arch=compute_90a,code=sm_90a", "-cubin", "-Xptxas=-v", path]
+    done = subprocess.run(command, cwd=path.parent, capture_output=True, text=True)
+    assert done.returncode == 0 and not re.search(r"C75\d\d", done.stderr), done.stderr
+    return done.stderr
+
+
 def matmul(m, n, threads, stages=3, depth=32):
     k = T.dynamic("k")
 
@@ -72,7 +83,7 @@ def test_fewer_and_more_trips_than_stages(hopper, threads, stages):
     [
         (128, 128, 128, 32, 2),
         (128, 256, 256, 64, 1),
-        (128, 128, 256, 64, 2),
+        (128, 96, 256, 64, 2),
         (192, 128, 384, 128, 1),
         (256, 128, 512, 64, 1),
     ],
@@ -81,15 +92,9 @@ def test_the_roles_share_out_the_registers_of_the_launch(
     target, tmp_path, m, n, threads, depth, blocks
 ):
     """`setmaxnreg` would wait for ever for registers that the block was not launched with."""
-    if not shutil.which("nvcc"):
-        pytest.skip("needs the CUDA toolkit")
     program = matmul(m, n, threads, stages=2 if depth == 128 else 3, depth=depth)
     source = build(program, f"{target} -arch=sm_90a").get_kernel_source()
-    path = tmp_path / ("kernel.cu" if target == "cuda" else "kernel.ptx")
-    path.write_text(source)
-    command = ["nvcc", "-gencode=arch=compute_90a,code=sm_90a", "-cubin", "-Xptxas=-v", path]
-    log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
-    assert not re.search(r"C75\d\d", log)
+    log = assemble(source, tmp_path / ("kernel.cu" if target == "cuda" else "kernel.ptx"))
     spilled, used = re.search(
         r"for main_kernel\n.* (\d+) bytes spill stores.*\n.*Used (\d+) registers", log
     ).groups()
@@ -100,6 +105,13 @@ def test_the_roles_share_out_the_registers_of_the_launch(
     assert spilled == "0"
     assert producer * 128 + consumer * threads == int(used) * (threads + 128)
     assert 65536 // (int(used) * (threads + 128)) == blocks
+
+
+@pytest.mark.parametrize("m, threads", [(64, 128), (192, 384)])
+def test_the_widest_instruction_fits_the_registers_of_the_launch(tmp_path, m, threads):
+    source = tile.compile(matmul(m, 256, threads), target="nvvm -arch=sm_90a").get_kernel_source()
+    assert "m64n256k16" in source
+    assemble(source, tmp_path / "kernel.ptx")
 
 
 @pytest.mark.parametrize("threads", [(32, 4), (8, 4, 4), (128, 1)])

@@ -24,6 +24,7 @@
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Roles.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Machine/Ops.h"
 
@@ -97,11 +98,13 @@ static void insertFences(KernelOp kernel) {
 
   for (const Access &write : writes) {
     // A tile is written before it is read, so a read never needs what was
-    // written to another tile in the same bytes.
+    // written to another tile in the same bytes. Nor does a producer, since
+    // other tiles get a ring's bytes only after its last use.
     auto isNeededAfter = [&](Operation *point) {
       return llvm::any_of(asynchronous, [&](const Access &later) {
-        return (later.writes ? mayAlias(write.storage, later.storage)
-                             : write.storage == later.storage) &&
+        return (later.writes && !isInProducer(later.op)
+                    ? mayAlias(write.storage, later.storage)
+                    : write.storage == later.storage) &&
                mayFollow(point, later.op, hasSignals);
       });
     };

@@ -104,7 +104,14 @@ RegisterNeed RegisterNeed::estimate(KernelOp kernel) {
     ample += operandRegisters;
   if (gemms.size() != 1 || isFragment(getAccesses(gemms.front()).front()))
     ample += arithmeticRegisters;
-  return {least, ample, contains(kernel, llvm::IsaPred<PrintOp, AssertOp>)};
+  int64_t atLaunch = 0;
+  for (GemmOp gemm : gemms)
+    if (WGMMAAttr instruction = getWGMMA(gemm))
+      atLaunch = std::max(
+          atLaunch, (WGMMAAttr::m * instruction.getN() / WGMMAAttr::threads) +
+                        addressRegisters);
+  return {least, ample, atLaunch,
+          contains(kernel, llvm::IsaPred<PrintOp, AssertOp>)};
 }
 
 int64_t tile::getLaunchRegisters(int64_t warps, int64_t blocks) {
@@ -174,6 +181,7 @@ std::optional<RegisterBudget> RegisterBudget::choose(TargetAttr target,
        --blocks) {
     RegisterBudget budget = shareOut(warps / quarters, blocks, need);
     if (budget.producer < budget.consumer &&
+        getLaunchRegisters(warps + quarters, blocks) >= need.atLaunch &&
         (blocks == 1 || budget.consumer >= need.ample))
       return budget;
   }

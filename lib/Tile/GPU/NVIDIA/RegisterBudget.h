@@ -15,6 +15,9 @@ struct RegisterNeed {
   int64_t least;
   /// What ptxas would take, if it could have any number.
   int64_t ample;
+  /// At launch. ptxas refuses a `wgmma` that does not fit that number, whatever
+  /// `setmaxnreg` makes of it.
+  int64_t atLaunch;
   /// Whether it calls the driver's library, so that ptxas ignores `setmaxnreg`.
   bool makesCalls;
 };
