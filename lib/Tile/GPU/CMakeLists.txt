@@ -59,6 +59,7 @@ add_tile_library(TileGPU
   NVIDIA/Panels.cpp
   NVIDIA/PromoteSums.cpp
   NVIDIA/RegisterBudget.cpp
+  NVIDIA/RingCursor.cpp
   NVIDIA/SelectCopies.cpp
   NVIDIA/SelectMMA.cpp
   NVIDIA/SpecializeWarps.cpp

@@ -16,7 +16,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Memory/Lifetimes.h"
+#include "Memory/AllocateShared.h"
 #include "NVIDIA/BulkCopies.h"
 #include "NVIDIA/BulkLoads.h"
 #include "NVIDIA/MBarriers.h"
@@ -37,29 +37,11 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Whether shared memory can hold `barriers` more memory barriers, which live
-/// for the whole kernel.
+/// Whether shared memory can hold `barriers` more memory barriers. They live
+/// for the whole kernel, so at worst they follow all its other tiles.
 static bool hasRoomFor(KernelOp kernel, int64_t barriers) {
-  int64_t room = getArchitecture(TargetAttr::lookup(kernel)).getSharedLimit() -
-                 barriers * widestAccess;
-  auto fit = [&](auto &&tiles) {
-    int64_t bytes = 0;
-    for (AllocOp tile : tiles)
-      if (getScope(tile) == Scope::Shared)
-        bytes +=
-            static_cast<int64_t>(llvm::alignTo(getTileBytes(tile), lineBytes));
-    return bytes <= room;
-  };
-  if (fit(collect<AllocOp>(kernel)))
-    return true;
-  Lifetimes lifetimes(kernel);
-  return llvm::all_of(lifetimes.getTiles(), [&](AllocOp tile) {
-    unsigned start = lifetimes.getLife(tile).first;
-    return fit(
-        llvm::make_filter_range(lifetimes.getTiles(), [&](AllocOp other) {
-          return lifetimes.getLife(other).overlaps({start, start});
-        }));
-  });
+  return countSharedBytes(kernel) + (barriers * widestAccess) <=
+         getArchitecture(TargetAttr::lookup(kernel)).getSharedLimit();
 }
 
 /// The op of the same block before which `copy` must be complete: the first

@@ -26,6 +26,8 @@
 #include "Layout/LayoutCode.h"
 #include "NVIDIA/BulkLoads.h"
 #include "NVIDIA/MBarriers.h"
+#include "NVIDIA/RingCursor.h"
+#include "Pipeline/ProducerSlice.h"
 #include "Pipeline/RingLoop.h"
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/Analysis/Partitions.h"
@@ -60,9 +62,6 @@ private:
   Operation *getStatement(Operation *step) {
     return plan.ring->getBlock()->findAncestorOpInBlock(*step);
   }
-  Value declare(KernelBuilder &b, Value first, StringRef suffix);
-  void fill(KernelBuilder &b);
-  void lower(RingWaitOp wait);
 
   RingLoop plan;
   std::string name;
@@ -71,11 +70,6 @@ private:
   SmallVector<RingReleaseOp> refills;
   /// The first op of the ring's block that holds one of its steps.
   Operation *start = nullptr;
-
-  Value full;
-  /// Variables: the stage and the phase of the next wait, and the stage and the
-  /// trip of the next fill.
-  Value stage, phase, freeStage, ahead;
 };
 
 } // namespace
@@ -149,79 +143,58 @@ void BulkRing::separateReleases() {
   }
 }
 
-Value BulkRing::declare(KernelBuilder &b, Value first, StringRef suffix) {
-  Value variable = b.alloc({}, first.getType(), Scope::Local, name + suffix);
-  b.store(first, variable);
-  return variable;
-}
-
-void BulkRing::fill(KernelBuilder &b) {
-  Value trip = b.load(ahead);
-  b.when(b.less(trip, plan.loop.getUpperBound()), [&] {
-    Value index = b.load(freeStage);
-    whenElected(b, [&] {
-      startBulkLoads(plan.cloneProducer(b, trip, index), full, index);
-    });
-    b.store(b.add(trip, b.number(1)), ahead);
-    b.store(b.select(b.equal(index, b.number(plan.ring.getStages() - 1)),
-                     b.i32(0), b.add(index, b.number(1))),
-            freeStage);
-  });
-}
-
-void BulkRing::lower(RingWaitOp wait) {
-  KernelBuilder b(wait);
-  b.setLoc(withoutName(wait.getLoc()));
-  Value index = b.named(b.load(stage), "stage");
-  Value parity = b.load(phase);
-  MBarrierWaitOp::create(b, full, index, parity);
-  Value isLast = b.equal(index, b.number(plan.ring.getStages() - 1));
-  b.store(b.select(isLast, b.i32(0), b.add(index, b.number(1))), stage);
-  b.store(
-      b.select(isLast, b.binary<arith::XOrIOp>(parity, b.number(1)), parity),
-      phase);
-  wait.replaceAllUsesWith(index);
-  wait.erase();
-}
-
 void BulkRing::lower() {
   RingOp ring = plan.ring;
-  full = allocateMBarriers(ring->getParentOfType<KernelOp>(), ring.getStages(),
-                           /*arrivals=*/1, name + "_full");
+  int64_t stages = ring.getStages();
+  Value full = allocateMBarriers(ring->getParentOfType<KernelOp>(), stages,
+                                 /*arrivals=*/1, name + "_full");
   Operation *outermost = findOutermostLoop(ring);
   KernelBuilder b(ring);
   b.setInsertionPoint(outermost);
-  stage = declare(b, b.i32(0), "_stage");
-  phase = declare(b, b.i32(0), "_phase");
+  RingCursor consumer(b, stages, name, /*firstPhase=*/0);
 
   // Each stage that was filled has been waited for, so the two sides are level.
   b.setInsertionPoint(start);
-  freeStage = declare(b, b.load(stage), "_free");
-  ahead = declare(b, plan.loop.getLowerBound(), "_ahead");
-  // The last releases of the run before this one had no barrier.
+  RingCursor producer(b, stages, name + "_free", std::nullopt,
+                      outermost == ring ? Value() : consumer.getStage(b));
+  Value first = plan.loop.getLowerBound();
+  Value ahead = b.alloc({}, first.getType(), Scope::Local, name + "_ahead");
+  b.store(first, ahead);
+  auto fill = [&] {
+    Value trip = b.named(b.load(ahead), "ahead");
+    b.when(b.less(trip, plan.loop.getUpperBound()), [&] {
+      Value stage = b.named(producer.getStage(b), "free_stage");
+      whenElected(b, [&] {
+        startBulkLoads(plan.cloneProducer(b, trip, stage), full, stage);
+      });
+      b.store(b.add(trip, b.number(1)), ahead);
+      producer.advance(b, stage);
+    });
+  };
+  // The last releases of the run before this one may have had no barrier.
   if (outermost != ring &&
       std::none_of(ring->getIterator(), start->getIterator(),
                    [](Operation &op) { return isBlockBarrier(&op); }))
     b.barrier();
-  unrolled(b, ring.getStages(), "stage", [&](Value) { fill(b); });
+  unrolled(b, stages, "stage", [&](Value) { fill(); });
 
   for (RingReleaseOp release : refills) {
-    KernelBuilder at(release);
-    fill(at);
+    b.setInsertionPoint(release);
+    fill();
   }
-  for (RingWaitOp wait : waits)
-    lower(wait);
+  for (RingWaitOp wait : waits) {
+    b.setInsertionPoint(wait);
+    Value stage = consumer.wait(b, full);
+    consumer.advance(b, stage);
+    wait.replaceAllUsesWith(stage);
+  }
   plan.erase();
 }
 
 static bool isFilledInBulk(RingOp ring) {
   return llvm::any_of(ring->getUsers(), [](Operation *step) {
-    if (!isa<RingAcquireOp>(step))
-      return false;
-    for (; step && !isa<RingCommitOp>(step); step = step->getNextNode())
-      if (contains(step, llvm::IsaPred<BulkCopyOp>))
-        return true;
-    return false;
+    auto acquire = dyn_cast<RingAcquireOp>(step);
+    return acquire && BulkFill::find(acquire);
   });
 }
 

@@ -21,6 +21,7 @@
 
 #include "NVIDIA/BulkLoads.h"
 #include "NVIDIA/MBarriers.h"
+#include "NVIDIA/RingCursor.h"
 #include "NVIDIA/Warpgroups.h"
 #include "Pipeline/ProducerSlice.h"
 #include "Tile/GPU/NVIDIA/IR/Features.h"
@@ -39,27 +40,6 @@ using namespace mlir;
 using namespace mlir::tile;
 
 namespace {
-
-/// A role's place in a ring, as variables at the start of the role.
-class Cursor {
-public:
-  /// It has a phase only if it is given the first.
-  Cursor(PartitionOp role, int64_t stages, const Twine &name,
-         std::optional<int> firstPhase);
-
-  Value getStage(KernelBuilder &b) const {
-    return StageOp::create(b, b.load(stage), stages);
-  }
-  /// Waits for the cursor's phase of its stage's barrier, and gives the stage.
-  Value wait(KernelBuilder &b, Value barriers) const;
-  /// Moves on from `current`, which is its stage.
-  void advance(KernelBuilder &b, Value current) const;
-
-private:
-  int64_t stages;
-  Value stage;
-  Value phase;
-};
 
 class SplitRing {
 public:
@@ -92,36 +72,15 @@ private:
 
 } // namespace
 
-Cursor::Cursor(PartitionOp role, int64_t stages, const Twine &name,
-               std::optional<int> firstPhase)
-    : stages(stages) {
+/// A role's place in a ring, as variables at the start of the role.
+static RingCursor startCursor(PartitionOp role, int64_t stages,
+                              const Twine &name,
+                              std::optional<int> firstPhase) {
   KernelBuilder b(role);
   Operation *start = &role.getBody()->front();
   b.setInsertionPoint(isa<SetRegistersOp>(start) ? start->getNextNode()
                                                  : start);
-  stage = b.alloc({}, b.getI32Type(), Scope::Local, name + "_stage");
-  b.store(b.i32(0), stage);
-  if (!firstPhase)
-    return;
-  phase = b.alloc({}, b.getI32Type(), Scope::Local, name + "_phase");
-  b.store(b.i32(*firstPhase), phase);
-}
-
-Value Cursor::wait(KernelBuilder &b, Value barriers) const {
-  Value current = b.named(getStage(b), "stage");
-  MBarrierWaitOp::create(b, barriers, current, b.load(phase));
-  return current;
-}
-
-void Cursor::advance(KernelBuilder &b, Value current) const {
-  Value next = b.add(current, b.number(1));
-  Value wraps = b.named(b.equal(next, b.number(stages)), "wraps");
-  b.store(b.select(wraps, b.i32(0), next), stage);
-  if (!phase)
-    return;
-  Value parity = b.load(phase);
-  b.store(b.select(wraps, b.binary<arith::XOrIOp>(parity, b.number(1)), parity),
-          phase);
+  return {b, stages, name, firstPhase};
 }
 
 LogicalResult SplitRing::findSteps() {
@@ -189,7 +148,8 @@ void SplitRing::release(KernelBuilder &b, Value stage) {
 }
 
 void SplitRing::lowerProducer() {
-  Cursor cursor(producer, ring.getStages(), name, /*firstPhase=*/1);
+  RingCursor cursor =
+      startCursor(producer, ring.getStages(), name, /*firstPhase=*/1);
   for (BulkFill &fill : fills) {
     KernelBuilder b(fill.acquire);
     Value stage = cursor.wait(b, empty);
@@ -218,7 +178,8 @@ void SplitRing::lowerConsumer() {
   // If one stage is held at a time, one cursor serves both steps.
   SmallVector<RingReleaseOp> own = llvm::map_to_vector(waits, findOwnRelease);
   bool holdsOne = own == releases;
-  Cursor cursor(consumer, ring.getStages(), name, /*firstPhase=*/0);
+  RingCursor cursor =
+      startCursor(consumer, ring.getStages(), name, /*firstPhase=*/0);
   for (auto [wait, end] : llvm::zip_equal(waits, own)) {
     KernelBuilder b(wait);
     Value stage = cursor.wait(b, full);
@@ -231,7 +192,8 @@ void SplitRing::lowerConsumer() {
     wait.erase();
   }
   if (!holdsOne) {
-    Cursor oldest(consumer, ring.getStages(), name + "_oldest", std::nullopt);
+    RingCursor oldest =
+        startCursor(consumer, ring.getStages(), name + "_oldest", std::nullopt);
     for (RingReleaseOp end : releases) {
       KernelBuilder b(end);
       Value stage = b.named(oldest.getStage(b), "oldest");
