@@ -44,6 +44,7 @@ TILE_CUDA_ENUM(Result) {
   CaptureUnsupported = 900,
   CaptureInvalidated = 901,
   CaptureImplicit = 906,
+  InvalidClusterSize = 912,
 };
 
 TILE_CUDA_ENUM(DeviceAttribute) {
@@ -63,11 +64,20 @@ TILE_CUDA_ENUM(DeviceAttribute) {
   CapabilityMinor = 76,
   MaxSharedBytesPerMultiprocessor = 81,
   MaxSharedBytesOptIn = 97,
+  ClusterLaunch = 120,
 };
 
 TILE_CUDA_ENUM(FunctionAttribute) {
   StaticSharedBytes = 1,
   MaxDynamicSharedBytes = 8,
+  AllowsNonPortableClusters = 14,
+};
+
+TILE_CUDA_ENUM(LaunchOption) {
+  NoOption = 0,
+  ClusterSize = 4,
+  ClusterScheduling = 5,
+  DependentLaunch = 6,
 };
 
 TILE_CUDA_ENUM(JitOption) { ErrorLog = 5, ErrorLogBytes = 6 };
@@ -97,6 +107,19 @@ typedef struct OpaqueFunction *Function;
 typedef struct OpaqueStream *Stream;
 typedef struct OpaqueGraph *Graph;
 typedef struct OpaqueGraphExec *GraphExec;
+
+typedef struct {
+  LaunchOption option;
+  /// For ClusterSize: x, y and z.
+  __attribute__((aligned(8))) unsigned value[16];
+} LaunchAttribute;
+
+typedef struct {
+  unsigned grid[3], block[3], sharedBytes;
+  Stream stream;
+  LaunchAttribute *attributes;
+  unsigned attributeCount;
+} LaunchConfig;
 
 #undef TILE_CUDA_ENUM
 #ifdef __cplusplus
@@ -153,6 +176,15 @@ typedef struct OpaqueGraphExec *GraphExec;
   X(cuMemFree_v2, (DevicePointer address))                                     \
   X(cuMemcpyHtoD_v2, (DevicePointer to, const void *from, size_t bytes))       \
   X(cuMemcpyDtoH_v2, (void *to, DevicePointer from, size_t bytes))             \
+  X(cuModuleGetGlobal_v2,                                                      \
+    (DevicePointer *address, size_t *bytes, Module module, const char *name))  \
+  X(cuLaunchKernelEx,                                                          \
+    (const LaunchConfig *config, Function function, void **parameters,         \
+     void **extra))                                                            \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor,                               \
+    (int *blocks, Function function, int threads, size_t sharedBytes))         \
+  X(cuOccupancyMaxActiveClusters,                                              \
+    (int *clusters, Function function, const LaunchConfig *config))            \
   X(cuStreamCreate, (Stream *stream, unsigned flags))                          \
   X(cuStreamDestroy_v2, (Stream stream))                                       \
   X(cuStreamSynchronize, (Stream stream))                                      \

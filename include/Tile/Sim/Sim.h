@@ -24,6 +24,8 @@ struct TileSimOptions {
   TileSimSeverity uninitialized = TileSimFail;
   /// How many instructions the warps of one block may execute in all.
   uint64_t instructionBudget = 20'000'000;
+  /// How many multiprocessors every device has, or 0 for as many as its card.
+  uint32_t multiprocessors = 0;
 };
 
 /// Counts of events. None of them is a time.

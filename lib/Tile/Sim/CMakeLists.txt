@@ -14,6 +14,8 @@ add_library(TileSim SHARED
   Driver.cpp
   Instructions/AsyncCopy.cpp
   Instructions/Bits.cpp
+  Instructions/BulkCopies.cpp
+  Instructions/Clusters.cpp
   Instructions/Compare.cpp
   Instructions/Control.cpp
   Instructions/Convert.cpp
@@ -22,6 +24,7 @@ add_library(TileSim SHARED
   Instructions/Integer.cpp
   Instructions/Matrix.cpp
   Instructions/Memory.cpp
+  Instructions/MemoryBarrier.cpp
   Instructions/Synchronization.cpp
   Instructions/SystemCalls.cpp
   Instructions/Targets.cpp
@@ -33,11 +36,15 @@ add_library(TileSim SHARED
   LoadedModule.cpp
   Machine/Barriers.cpp
   Machine/Block.cpp
+  Machine/BulkCopy.cpp
+  Machine/Cluster.cpp
   Machine/GlobalMemory.cpp
   Machine/Launch.cpp
   Machine/MemoryAccess.cpp
+  Machine/MemoryBarriers.cpp
   Machine/SharedMemory.cpp
   Machine/SpecialRegisters.cpp
+  Machine/TensorMap.cpp
   Machine/Warp.cpp
   Machine/Warpgroups.cpp
   Ptx/FloatFormat.cpp

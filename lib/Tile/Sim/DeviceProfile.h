@@ -17,6 +17,9 @@ struct DeviceProfile {
   unsigned cacheMiB = 40;
   unsigned memoryGiB = 40;
 
+  /// Tensor maps came with clusters.
+  bool hasClusters() const { return capability >= 90; }
+
   /// A device of this capability, otherwise like the newest known card that is
   /// no newer.
   static DeviceProfile of(unsigned capability);

@@ -9,6 +9,7 @@
 
 #include "Checks/Counters.h"
 #include "Machine/Launch.h"
+#include "Machine/TensorMap.h"
 #include "Streams.h"
 
 #include <algorithm>
@@ -18,6 +19,7 @@ using namespace tile::cuda;
 using namespace tile::sim;
 
 TILE_CUDA_DRIVER_FUNCTIONS(TILE_SIM_DECLARE)
+TILE_CUDA_OPTIONAL_FUNCTIONS(TILE_SIM_DECLARE)
 
 namespace {
 
@@ -41,6 +43,17 @@ PrimaryContext &contextOf(Device device) {
   return gpu().devices[device];
 }
 
+/// The device as this thread's options make it.
+DeviceProfile withOptions(DeviceProfile device) {
+  if (thread.options.multiprocessors)
+    device.multiprocessors = thread.options.multiprocessors;
+  return device;
+}
+
+DeviceProfile deviceOf(Function function) {
+  return withOptions(gpu().modules[moduleOf(function)].profile);
+}
+
 Context wrap(Device device) {
   return reinterpret_cast<Context>(&contextOf(device));
 }
@@ -58,10 +71,14 @@ void checkVersion(const char *ptx) {
           format("the driver is too old for PTX %d.%d", major, minor));
 }
 
-/// The current device, except that the one of the default machine stands in for
-/// whichever card a specific target names.
+/// The device of the default machine stands in for whichever card a specific
+/// target names.
+bool standsInForAnyCard() {
+  return !gpu().refusesNewerPtx && currentDevice() == 0;
+}
+
 DeviceProfile chooseProfile(const ptx::Target &target) {
-  if (target.suffix && !gpu().refusesNewerPtx && currentDevice() == 0)
+  if (target.suffix && standsInForAnyCard())
     return DeviceProfile::of(target.capability);
   return contextOf(currentDevice()).device;
 }
@@ -126,6 +143,66 @@ void checkLimits(const LoadedFunction &function, const Launch &launch) {
           launch.dynamicSharedBytes, function.dynamicSharedLimit));
 }
 
+std::optional<Dim3> findClusterSize(const LaunchConfig &config) {
+  std::optional<Dim3> size;
+  for (unsigned i = 0; i < config.attributeCount; ++i) {
+    const auto &[option, value] = config.attributes[i];
+    if (option == LaunchOption::ClusterSize)
+      size = {value[0], value[1], value[2]};
+    else
+      require(option == LaunchOption::NoOption ||
+                  option == LaunchOption::ClusterScheduling ||
+                  option == LaunchOption::DependentLaunch,
+              Result::NotSupported,
+              format("unknown launch attribute %d", int(option)));
+  }
+  return size;
+}
+
+void setClusterSize(const LoadedFunction &function, Launch &launch,
+                    std::optional<Dim3> asked) {
+  auto check = [](bool condition, const std::string &message) {
+    require(condition, Result::InvalidClusterSize, message);
+  };
+  const ptx::Function &entry = *function.kernel.entry;
+  std::optional<Dim3> required = entry.requiredCluster;
+  if (!asked && !required)
+    return check(!entry.needsCluster, "the kernel needs a cluster size");
+
+  Dim3 size = asked ? *asked : *required, grid = launch.gridSize;
+  check(launch.device.hasClusters(), "the device has no clusters");
+  check(required.value_or(size).str() == size.str(),
+        "the kernel requires a cluster of " + required.value_or(size).str() +
+            ", not " + size.str());
+  unsigned most =
+      std::min(function.clusterLimit,
+               entry.largestCluster.value_or(limits::largestCluster));
+  check(size.count() != 0 && size.count() <= most,
+        "a cluster of " + size.str() +
+            format(" is empty or exceeds %u blocks", most));
+  check(grid.x % size.x == 0 && grid.y % size.y == 0 && grid.z % size.z == 0,
+        "a grid of " + grid.str() + " is not made of whole clusters of " +
+            size.str());
+  launch.clusterSize = size;
+  launch.hasExplicitClusters = true;
+}
+
+/// A launch that keeps every limit, and has no parameters yet.
+std::shared_ptr<Launch> planLaunch(Function function,
+                                   const LaunchConfig &config) {
+  require(gpu().modules[moduleOf(function)].device == currentDevice(),
+          Result::InvalidHandle, "the function belongs to another context");
+  const LoadedFunction &loaded = unwrap(function);
+  auto plan = std::make_shared<Launch>(loaded.kernel, gpu().memory);
+  plan->device = deviceOf(function);
+  plan->gridSize = {config.grid[0], config.grid[1], config.grid[2]};
+  plan->blockSize = {config.block[0], config.block[1], config.block[2]};
+  plan->dynamicSharedBytes = config.sharedBytes;
+  checkLimits(loaded, *plan);
+  setClusterSize(loaded, *plan, findClusterSize(config));
+  return plan;
+}
+
 void copyParameters(Launch &launch, void **values) {
   launch.parameters.resize(launch.kernel.parameterBytes);
   for (const Region &parameter : launch.kernel.parameters) {
@@ -151,6 +228,8 @@ void run(const Launch &plan) {
   launch.device = plan.device;
   launch.gridSize = plan.gridSize;
   launch.blockSize = plan.blockSize;
+  launch.clusterSize = plan.clusterSize;
+  launch.hasExplicitClusters = plan.hasExplicitClusters;
   launch.dynamicSharedBytes = plan.dynamicSharedBytes;
   launch.parameters = plan.parameters;
   launch.options = thread.options;
@@ -174,10 +253,11 @@ int attributeOf(DeviceAttribute attribute, const DeviceProfile &device) {
   case DeviceAttribute::Multiprocessors:     return device.multiprocessors;
   case DeviceAttribute::CapabilityMajor:     return device.capability / 10;
   case DeviceAttribute::CapabilityMinor:     return device.capability % 10;
+  case DeviceAttribute::ClusterLaunch:       return device.hasClusters();
   case DeviceAttribute::WarpSize:            return 32;
   case DeviceAttribute::CacheBytes:          return device.cacheMiB << 20;
   case DeviceAttribute::MaxThreadsPerMultiprocessor:     return device.threadsPerMultiprocessor;
-  case DeviceAttribute::MaxSharedBytesPerMultiprocessor: return device.sharedBytes + 1024;
+  case DeviceAttribute::MaxSharedBytesPerMultiprocessor: return device.sharedBytes + limits::reservedSharedBytes;
     // clang-format on
   }
   throw Error{Result::InvalidValue,
@@ -207,6 +287,7 @@ const char *nameOf(Result result) {
   case Result::CaptureUnsupported: return "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED";
   case Result::CaptureInvalidated: return "CUDA_ERROR_STREAM_CAPTURE_INVALIDATED";
   case Result::CaptureImplicit:    return "CUDA_ERROR_STREAM_CAPTURE_IMPLICIT";
+  case Result::InvalidClusterSize: return "CUDA_ERROR_INVALID_CLUSTER_SIZE";
   case Result::UnsupportedPtxVersion: return "CUDA_ERROR_UNSUPPORTED_PTX_VERSION";
     // clang-format on
   }
@@ -268,7 +349,7 @@ Result cuDeviceTotalMem_v2(size_t *bytes, Device device) {
 Result cuDeviceGetAttribute(int *value, DeviceAttribute attribute,
                             Device device) {
   return guarded(Needs::Initialization, [&] {
-    *value = attributeOf(attribute, contextOf(device).device);
+    *value = attributeOf(attribute, withOptions(contextOf(device).device));
   });
 }
 
@@ -354,6 +435,32 @@ Result cuMemcpyDtoH_v2(void *to, DevicePointer from, size_t bytes) {
   });
 }
 
+Result cuTensorMapEncodeTiled(TensorMap *map, MapElement element, uint32_t rank,
+                              void *address, const uint64_t *sizes,
+                              const uint64_t *strides, const uint32_t *box,
+                              const uint32_t *steps, MapInterleave interleave,
+                              MapSwizzle swizzle, MapPromotion promotion,
+                              MapFill fill) {
+  return guarded(Needs::Context, [&] {
+    require(
+        contextOf(currentDevice()).device.hasClusters() || standsInForAnyCard(),
+        Result::NotSupported, "tensor maps need a device of sm_90 or later");
+    // The compiler must not conclude the alignment from the pointer's type.
+    void *volatile untyped = map;
+    void *bytes = untyped;
+    require(bytes &&
+                reinterpret_cast<uintptr_t>(bytes) % DecodedMap::alignment == 0,
+            Result::InvalidValue,
+            format("a tensor map must be aligned to %u bytes",
+                   DecodedMap::alignment));
+    DecodedMap encoded = DecodedMap::encode(
+        {unsigned(element), rank, reinterpret_cast<uintptr_t>(address), sizes,
+         strides, box, steps, unsigned(interleave), unsigned(swizzle),
+         unsigned(promotion), unsigned(fill)});
+    std::memcpy(bytes, &encoded, sizeof encoded);
+  });
+}
+
 //===--- Modules and launches ---------------------------------------------===//
 
 Result cuModuleLoadDataEx(Module *module, const void *image,
@@ -399,6 +506,17 @@ Result cuModuleGetFunction(Function *function, Module module,
   });
 }
 
+Result cuModuleGetGlobal_v2(DevicePointer *address, size_t *bytes,
+                            Module module, const char *name) {
+  return guarded(Needs::Context, [&] {
+    auto [start, size] = unwrap(module).variable(name);
+    if (address)
+      *address = start;
+    if (bytes)
+      *bytes = size;
+  });
+}
+
 Result cuFuncGetAttribute(int *value, FunctionAttribute attribute,
                           Function function) {
   return guarded(Needs::Context, [&] {
@@ -415,6 +533,11 @@ Result cuFuncGetAttribute(int *value, FunctionAttribute attribute,
 Result cuFuncSetAttribute(Function function, FunctionAttribute attribute,
                           int value) {
   return guarded(Needs::Context, [&] {
+    if (attribute == FunctionAttribute::AllowsNonPortableClusters) {
+      unwrap(function).clusterLimit =
+          value ? limits::largestCluster : limits::portableCluster;
+      return;
+    }
     require(attribute == FunctionAttribute::MaxDynamicSharedBytes,
             Result::InvalidValue,
             format("cannot set function attribute %d", int(attribute)));
@@ -432,19 +555,48 @@ Result cuLaunchKernel(Function function, unsigned gridX, unsigned gridY,
                       unsigned gridZ, unsigned blockX, unsigned blockY,
                       unsigned blockZ, unsigned sharedBytes, Stream stream,
                       void **parameters, void **extra) {
+  LaunchConfig config{{gridX, gridY, gridZ},
+                      {blockX, blockY, blockZ},
+                      sharedBytes,
+                      stream,
+                      nullptr,
+                      0};
+  return cuLaunchKernelEx(&config, function, parameters, extra);
+}
+
+Result cuLaunchKernelEx(const LaunchConfig *config, Function function,
+                        void **parameters, void **extra) {
   return guarded(Needs::Context, [&] {
     require(!extra, Result::NotSupported, "pass the parameters one by one");
-    Module module = moduleOf(function);
-    require(gpu().modules[module].device == currentDevice(),
-            Result::InvalidHandle, "the function belongs to another context");
-    const LoadedFunction &loaded = unwrap(function);
-    auto plan = std::make_shared<Launch>(loaded.kernel, gpu().memory);
-    plan->device = gpu().modules[module].profile;
-    plan->gridSize = {gridX, gridY, gridZ};
-    plan->blockSize = {blockX, blockY, blockZ};
-    plan->dynamicSharedBytes = sharedBytes;
-    checkLimits(loaded, *plan);
+    std::shared_ptr<Launch> plan = planLaunch(function, *config);
     copyParameters(*plan, parameters);
-    enqueue(stream, module, [plan] { run(*plan); });
+    enqueue(config->stream, moduleOf(function), [plan] { run(*plan); });
+  });
+}
+
+Result cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks,
+                                                   Function function,
+                                                   int threads,
+                                                   size_t sharedBytes) {
+  return guarded(Needs::Context, [&] {
+    require(threads > 0, Result::InvalidValue, "a block needs a thread");
+    const LoadedFunction &loaded = unwrap(function);
+    Launch launch(loaded.kernel, gpu().memory);
+    launch.device = deviceOf(function);
+    launch.blockSize.x = threads;
+    launch.dynamicSharedBytes = sharedBytes;
+    bool fits = launch.blockSize.x <= limits::threadsPerBlock &&
+                sharedBytes <= loaded.dynamicSharedLimit;
+    *blocks = fits ? int(launch.blocksPerMultiprocessor()) : 0;
+  });
+}
+
+Result cuOccupancyMaxActiveClusters(int *clusters, Function function,
+                                    const LaunchConfig *config) {
+  return guarded(Needs::Context, [&] {
+    std::shared_ptr<Launch> plan = planLaunch(function, *config);
+    require(plan->hasExplicitClusters, Result::InvalidClusterSize,
+            "neither the kernel nor the launch gives a cluster size");
+    *clusters = int(plan->residentClusters());
   });
 }

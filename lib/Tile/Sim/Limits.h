@@ -15,6 +15,9 @@ constexpr unsigned sharedBytes = 48 * 1024;
 constexpr unsigned localBytes = 512 * 1024;
 constexpr unsigned parameterBytes = 32764;
 constexpr unsigned barriers = 16;
+/// What the system takes of a multiprocessor's shared memory for each block.
+constexpr unsigned reservedSharedBytes = 1024;
+constexpr unsigned portableCluster = 8, largestCluster = 16;
 
 } // namespace tile::sim::limits
 

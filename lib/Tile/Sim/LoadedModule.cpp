@@ -62,6 +62,14 @@ LoadedFunction &LoadedModule::function(std::string_view name) {
   return functions[found->first] = {std::move(kernel), limit};
 }
 
+std::pair<uint64_t, uint64_t>
+LoadedModule::variable(std::string_view name) const {
+  for (const auto &[declared, address] : variables.addresses)
+    if (declared->name == name)
+      return {address, declared->bytes};
+  throw Error{Result::NotFound, "the module has no variable " + quote(name)};
+}
+
 bool LoadedModule::owns(const LoadedFunction *function) const {
   for (const auto &[name, linked] : functions)
     if (&linked == function)

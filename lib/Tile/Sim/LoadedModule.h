@@ -13,6 +13,7 @@ struct LoadedFunction {
   Kernel kernel;
   /// The most that a launch may ask for. A caller must opt in to more.
   uint64_t dynamicSharedLimit;
+  unsigned clusterLimit = limits::portableCluster;
 };
 
 class LoadedModule {
@@ -24,6 +25,9 @@ public:
   /// Links the entry, the first time that it is asked for.
   LoadedFunction &function(std::string_view name);
   bool owns(const LoadedFunction *function) const;
+
+  /// The address and size of a variable in global or constant memory.
+  std::pair<uint64_t, uint64_t> variable(std::string_view name) const;
 
   const ptx::Module &syntax() const { return module; }
 

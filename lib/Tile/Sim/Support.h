@@ -40,6 +40,12 @@ constexpr uint64_t alignUp(uint64_t value, uint64_t alignment) {
   return (value + alignment - 1) / alignment * alignment;
 }
 
+/// Folds a word into a hash.
+constexpr uint64_t mixHash(uint64_t hash, uint64_t word) {
+  hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+  return hash ^ hash >> 29;
+}
+
 struct Dim3 {
   unsigned x = 1, y = 1, z = 1;
 

@@ -2,5 +2,6 @@
 
 from tile.sim.launching import launch
 from tile.sim.session import Report, last_report, options
+from tile.sim.tensor_maps import TensorMap, tensor_map
 
-__all__ = ["Report", "last_report", "launch", "options"]
+__all__ = ["Report", "TensorMap", "last_report", "launch", "options", "tensor_map"]

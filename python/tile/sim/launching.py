@@ -11,11 +11,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tile.errors import TileError
-from tile.sim.library import MAX_DYNAMIC_SHARED_BYTES, find_device, library, primary_context
+from tile.sim.library import (
+    CLUSTER_SIZE,
+    MAX_DYNAMIC_SHARED_BYTES,
+    LaunchAttribute,
+    LaunchConfig,
+    find_device,
+    library,
+    primary_context,
+)
 from tile.sim.memory import Buffer, on_device
 from tile.sim.session import Report, last_report, reporting
+from tile.sim.tensor_maps import TensorMap
 
-Argument = NDArray[Any] | np.generic | None
+Argument = NDArray[Any] | np.generic | TensorMap | None
+
+_POINTER_BYTES = 8
 
 
 def launch(
@@ -25,21 +36,29 @@ def launch(
     block: int | Sequence[int],
     args: Sequence[Argument],
     shared_bytes: int = 0,
+    cluster: int | Sequence[int] | None = None,
 ) -> Report:
     """Runs `entry` and returns its report. A failed check raises TileError.
 
     In `args`, a NumPy array is a global buffer and is updated in place, a NumPy scalar is passed
     by value, and None is a null pointer. `shared_bytes` is the size of dynamic shared memory.
-    The device is the one that the module's `.target` names.
+    A `tensor_map` is passed by value, or put in global memory if its parameter is a pointer.
+    `cluster` is the size of a cluster in blocks. The device is the one that `.target` names.
     """
-    sizes = [*_dimensions("grid", grid), *_dimensions("block", block)]
-    shared_bytes = _count("shared_bytes", shared_bytes)
-    with reporting(), _loaded(ptx, entry) as function, _encoded(args) as values:
-        _check_parameters(function, entry, values)
-        library().cuFuncSetAttribute(function, MAX_DYNAMIC_SHARED_BYTES, shared_bytes)
-        pointers = (ctypes.c_void_p * len(values))(*(value.ctypes.data for value in values))
-        if 0 not in sizes[:3]:
-            library().cuLaunchKernel(function, *sizes, shared_bytes, None, pointers, None)
+    config = LaunchConfig()
+    config.grid[:], config.block[:] = _dimensions("grid", grid), _dimensions("block", block)
+    config.shared_bytes = _count("shared_bytes", shared_bytes)
+    if cluster is not None:
+        attribute = LaunchAttribute(CLUSTER_SIZE, tuple(_dimensions("cluster", cluster)))
+        config.attributes, config.attribute_count = ctypes.pointer(attribute), 1
+    with reporting(), _loaded(ptx, entry) as function:
+        sizes = _parameter_sizes(function)
+        with _encoded(args, sizes) as values:
+            _check_parameters(entry, values, sizes)
+            library().cuFuncSetAttribute(function, MAX_DYNAMIC_SHARED_BYTES, config.shared_bytes)
+            pointers = (ctypes.c_void_p * len(values))(*(value.ctypes.data for value in values))
+            if 0 not in config.grid:
+                library().cuLaunchKernelEx(config, function, pointers, None)
     return last_report()
 
 
@@ -86,10 +105,11 @@ def _loaded(ptx: str | bytes, entry: str) -> Iterator[ctypes.c_void_p]:
 
 
 @contextmanager
-def _encoded(args: Sequence[Argument]) -> Iterator[list[NDArray[Any]]]:
-    """Gives each parameter's value as an array of one element."""
+def _encoded(args: Sequence[Argument], sizes: list[int]) -> Iterator[list[NDArray[Any]]]:
+    """Gives each parameter's value as an array."""
     buffers = []
-    for index, arg in enumerate(args):
+    for index, given in enumerate(args):
+        arg = given.array if isinstance(given, TensorMap) else given
         if not isinstance(arg, np.ndarray | np.generic | None):
             raise TileError(
                 f"argument {index} must be a NumPy array, a NumPy scalar such as np.int32(1) or "
@@ -100,20 +120,30 @@ def _encoded(args: Sequence[Argument]) -> Iterator[list[NDArray[Any]]]:
         if isinstance(arg, np.ndarray):
             buffers.append(Buffer.of(f"argument {index}", arg))
 
-    with on_device(buffers) as addresses:
+    with on_device(buffers) as addresses, ExitStack() as loans:
         remaining = iter(addresses)
-        yield [
-            np.array(arg)
-            if isinstance(arg, np.generic)
-            else np.array(0 if arg is None else next(remaining), np.uint64)
-            for arg in args
-        ]
+        values: list[NDArray[Any]] = []
+        for index, given in enumerate(args):
+            if isinstance(given, np.generic):
+                values.append(np.array(given))
+            elif not isinstance(given, TensorMap):
+                values.append(np.array(0 if given is None else next(remaining), np.uint64))
+            elif sizes[index : index + 1] != [_POINTER_BYTES]:
+                values.append(given.encode(next(remaining)))
+            else:
+                encoded = given.encode(next(remaining)).copy()
+                held = Buffer.of(f"the tensor map of argument {index}", encoded)
+                values.append(np.array(loans.enter_context(on_device([held])), np.uint64))
+        yield values
 
 
-def _check_parameters(function: ctypes.c_void_p, entry: str, values: list[NDArray[Any]]) -> None:
+def _parameter_sizes(function: ctypes.c_void_p) -> list[int]:
+    sizes = (library().TileSimParameterBytes(function, index) for index in itertools.count())
+    return list(itertools.takewhile(bool, sizes))
+
+
+def _check_parameters(entry: str, values: list[NDArray[Any]], sizes: list[int]) -> None:
     """The driver trusts its caller, and would read past a value that is missing or too small."""
-    all_sizes = (library().TileSimParameterBytes(function, index) for index in itertools.count())
-    sizes = list(itertools.takewhile(bool, all_sizes))
     if len(values) != len(sizes):
         raise TileError(f"{entry} takes {len(sizes)} arguments, but {len(values)} were given")
     for index, (value, size) in enumerate(zip(values, sizes, strict=True)):

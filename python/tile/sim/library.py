@@ -11,10 +11,31 @@ from tile import _core
 from tile.errors import TileError
 
 MAX_DYNAMIC_SHARED_BYTES = 8
+CLUSTER_SIZE = 4
 
 
 class Options(ctypes.Structure):
-    _fields_ = (("races", c_int), ("uninitialized", c_int), ("instruction_budget", c_uint64))
+    _fields_ = (
+        ("races", c_int),
+        ("uninitialized", c_int),
+        ("instruction_budget", c_uint64),
+        ("multiprocessors", c_uint),
+    )
+
+
+class LaunchAttribute(ctypes.Structure):
+    _fields_ = (("option", c_uint64), ("value", c_uint * 16))
+
+
+class LaunchConfig(ctypes.Structure):
+    _fields_ = (
+        ("grid", c_uint * 3),
+        ("block", c_uint * 3),
+        ("shared_bytes", c_uint),
+        ("stream", c_void_p),
+        ("attributes", POINTER(LaunchAttribute)),
+        ("attribute_count", c_uint),
+    )
 
 
 class Traffic(ctypes.Structure):
@@ -53,6 +74,8 @@ _DRIVER_FUNCTIONS: dict[str, list[Any]] = {
     "cuModuleGetFunction": [POINTER(c_void_p), c_void_p, c_char_p],
     "cuFuncSetAttribute": [c_void_p, c_int, c_int],
     "cuLaunchKernel": [c_void_p, *[c_uint] * 7, c_void_p, POINTER(c_void_p), c_void_p],
+    "cuLaunchKernelEx": [POINTER(LaunchConfig), c_void_p, POINTER(c_void_p), c_void_p],
+    "cuTensorMapEncodeTiled": [c_void_p, c_int, c_uint, *[c_void_p] * 5, *[c_int] * 4],
 }
 
 _OTHER_FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {

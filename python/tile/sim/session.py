@@ -62,11 +62,13 @@ def options(
     races: Severity | None = None,
     uninitialized: Severity | None = None,
     instruction_budget: int | None = None,
+    multiprocessors: int | None = None,
 ) -> Iterator[None]:
     """Changes the checks for this thread within a `with` block.
 
     Races and reads of `uninitialized` shared memory are errors by default. The warps of one block
-    may execute `instruction_budget` instructions in all.
+    may execute `instruction_budget` instructions in all. A device with few `multiprocessors` makes
+    each block of a persistent kernel take several tiles.
     """
     before = Options()
     library().TileSimGetOptions(before)
@@ -83,6 +85,10 @@ def options(
                 f"instruction_budget must be a positive 64-bit integer, not {instruction_budget!r}"
             )
         wanted.instruction_budget = instruction_budget
+    if multiprocessors is not None:
+        if not isinstance(multiprocessors, int) or not 0 < multiprocessors < 2**16:
+            raise TileError(f"multiprocessors must be from 1 to 65535, not {multiprocessors!r}")
+        wanted.multiprocessors = multiprocessors
 
     library().TileSimSetOptions(wanted)
     try:

@@ -49,6 +49,8 @@ CORRESPONDS(Module, CUmodule);
 CORRESPONDS(Function, CUfunction);
 CORRESPONDS(Stream, CUstream);
 CORRESPONDS(CaptureMode, CUstreamCaptureMode);
+CORRESPONDS(LaunchAttribute, CUlaunchAttribute);
+CORRESPONDS(const LaunchConfig, const CUlaunchConfig);
 CORRESPONDS(Graph, CUgraph);
 CORRESPONDS(GraphExec, CUgraphExec);
 
@@ -124,6 +126,18 @@ TEST(DriverHeader, ConstantsHaveTheSameValues) {
        CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
   SAME(FunctionAttribute::MaxDynamicSharedBytes,
        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  SAME(FunctionAttribute::AllowsNonPortableClusters,
+       CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED);
+  SAME(DeviceAttribute::ClusterLaunch, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH);
+  SAME(Result::InvalidClusterSize, CUDA_ERROR_INVALID_CLUSTER_SIZE);
+  SAME(LaunchOption::NoOption, CU_LAUNCH_ATTRIBUTE_IGNORE);
+  SAME(LaunchOption::ClusterSize, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+  SAME(LaunchOption::ClusterScheduling,
+       CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE);
+  SAME(LaunchOption::DependentLaunch,
+       CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+  SAME(offsetof(LaunchAttribute, value), offsetof(CUlaunchAttribute, value));
+  SAME(offsetof(LaunchConfig, attributes), offsetof(CUlaunchConfig, attrs));
   SAME(JitOption::ErrorLog, CU_JIT_ERROR_LOG_BUFFER);
   SAME(JitOption::ErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
 }

@@ -58,7 +58,8 @@ const char *AsyncProxy::nameFault(const Operation &operation) {
 
 std::string AsyncProxy::describe(const Warp &warp, const Operation &operation) {
   return "\n  " + warp.kernel.locate(operation.pc) +
-         (operation.completion->isObserved()
+         (operation.completion->isOfAgent() ? ": no wait orders it after this "
+          : operation.completion->isObserved()
               ? ": no barrier orders it after the wait for this "
               : ": no thread has waited for this ") +
          (operation.writes ? "write" : "read") + " by " +
@@ -181,10 +182,8 @@ void AsyncAccess::checkOrdinaryAccesses(const Place &place) {
         std::find_if(issuers.begin(), issuers.end(), [&](const Issuer &issuer) {
           return issuer.clock.unfencedLanes(other->moment, Space::Shared) != 0;
         });
-    return accuse(*unfenced, place, "missing proxy fence") + "\n  " +
-           warp.kernel.locate(other->pc) +
-           ": no fence.proxy.async lies between it and this write by " +
-           warp.launch.describeThreads(other->moment);
+    return accuse(*unfenced, place, "missing proxy fence") +
+           describeUnfenced(warp, *other);
   });
 }
 

@@ -27,6 +27,11 @@ class Block;
 /// of one phase of a memory barrier.
 class Completion {
 public:
+  Completion() = default;
+  /// A bulk copy ends at a moment of its agent, which the waits for it acquire.
+  explicit Completion(Moment end) : observers{end} {}
+  bool isOfAgent() const { return isObserved() && Agent::owns(observers[0]); }
+
   /// Notes that these threads have finished a wait that covers it. Any one of
   /// them stands for all. `moment` is `warp.ordering.now(lanes)`.
   void observe(Moment moment);

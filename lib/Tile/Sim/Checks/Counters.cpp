@@ -6,7 +6,7 @@
 
 namespace tile::sim {
 
-constexpr unsigned banks = 32, bankBytes = 4, sectorBytes = 32;
+constexpr unsigned banks = 32, bankBytes = 4;
 
 void Footprint::countWavefronts(unsigned bytes, TileSimReport &report) const {
   // Wide accesses are aligned, so they overlap in all their banks or in none.

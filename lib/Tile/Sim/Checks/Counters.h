@@ -10,6 +10,8 @@
 
 namespace tile::sim {
 
+constexpr unsigned sectorBytes = 32;
+
 /// What one instruction touches in one state space: each of `lanes` accesses
 /// `bytes` naturally aligned bytes.
 struct Footprint {

@@ -46,9 +46,17 @@ void failOnPendingCopy(const Warp &warp, LaneMask lanes, Block &owner,
 std::string describeUnordered(const Warp &warp,
                               const RaceDetector::Event &other) {
   return "\n  " + warp.kernel.locate(other.pc) +
-         ": no barrier orders it with this " +
+         (Agent::owns(other.moment) ? ": no wait orders it after this "
+                                    : ": no barrier orders it with this ") +
          (other.writes ? "write" : "read") + " by " +
          warp.launch.describeThreads(other.moment);
+}
+
+std::string describeUnfenced(const Warp &warp,
+                             const RaceDetector::Event &write) {
+  return "\n  " + warp.kernel.locate(write.pc) +
+         ": no fence.proxy.async lies between it and this write by " +
+         warp.launch.describeThreads(write.moment);
 }
 
 } // namespace tile::sim

@@ -29,6 +29,9 @@ void reportUninitialized(const Warp &warp, Block &owner,
 /// The line of a message that names the other side of a race.
 std::string describeUnordered(const Warp &warp,
                               const RaceDetector::Event &other);
+/// The same, for a write that is in order but has passed no proxy fence.
+std::string describeUnfenced(const Warp &warp,
+                             const RaceDetector::Event &write);
 
 } // namespace tile::sim
 

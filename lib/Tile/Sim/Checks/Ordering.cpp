@@ -29,6 +29,36 @@ void Ordering::acquire(LaneMask lanes, const Clock &released) {
   }
 }
 
+LaneMask Ordering::unawareOf(LaneMask lanes, Moment moment) const {
+  LaneMask unaware = 0;
+  const Clock *previous = nullptr;
+  bool isUnknown = false;
+  for (unsigned lane : EachLane{lanes}) {
+    if (!previous || !previous->isSameObject(clock(lane)))
+      isUnknown = clock(lane).unknownLanes(moment) != 0;
+    previous = &clock(lane);
+    unaware |= isUnknown ? laneBit(lane) : 0;
+  }
+  return unaware;
+}
+
+Clock Ordering::fenced(LaneMask lanes) const {
+  Clock released;
+  for (unsigned lane : EachLane{lanes})
+    released.join(threads[lane].fencedForBlock);
+  return released;
+}
+
+void Ordering::observe(LaneMask lanes, const Clock &released) {
+  for (unsigned lane : EachLane{lanes})
+    threads[lane].observed.join(released);
+}
+
+void Ordering::fenceToReleaseOnly(unsigned lane, const Clock &released) {
+  threads[lane].fencedForBlock.join(released);
+  threads[lane].fencedForDevice.join(released);
+}
+
 void Ordering::fenceToAcquire(LaneMask lanes) {
   for (unsigned lane : EachLane{lanes}) {
     Thread &thread = threads[lane];

@@ -45,6 +45,15 @@ public:
   Clock release(LaneMask lanes);
   void acquire(LaneMask lanes, const Clock &released);
 
+  /// Those of `lanes` that do not know of `moment`, which is not their own.
+  LaneMask unawareOf(LaneMask lanes, Moment moment) const;
+
+  /// What a relaxed operation passes on, and takes in until the next fence.
+  Clock fenced(LaneMask lanes) const;
+  void observe(LaneMask lanes, const Clock &released);
+  /// A fence that releases nothing but `released`.
+  void fenceToReleaseOnly(unsigned lane, const Clock &released);
+
   /// A fence acquires, releases, or does one and then the other.
   void fenceToAcquire(LaneMask lanes);
   void fenceToRelease(LaneMask lanes, bool blockScoped);

@@ -7,7 +7,7 @@
 
 namespace tile::sim {
 
-constexpr unsigned pageBytes = 128;
+constexpr unsigned pageBytes = RaceDetector::widestAccess;
 
 RaceDetector::RaceDetector(const BlockFacts &blocks) : blocks(blocks) {
   clear();
@@ -76,13 +76,12 @@ void RaceDetector::writeCell(Cell &cell, const Access &access, bool changes) {
   push(cell.writes, access.event);
 }
 
-void RaceDetector::finishWrite(const Access &access) {
-  Moment now = access.event.moment;
+void RaceDetector::finishWrite(Moment lane, const Access &access) {
   for (Cell &cell : cellsOf(access)) {
     for (List *list = &cell.writes; *list;) {
       Event &event = nodes[*list].event;
-      if (event.moment.warp == now.warp && event.pc == access.event.pc)
-        event.moment.lanes &= ~now.lanes;
+      if (event.moment.warp == lane.warp && event.pc == access.event.pc)
+        event.moment.lanes &= ~lane.lanes;
       if (event.moment.lanes)
         list = &nodes[*list].next;
       else
@@ -129,8 +128,11 @@ void RaceDetector::forget(uint64_t address) {
 LaneMask RaceDetector::unorderedLanes(const Event &event,
                                       const Access &access) const {
   Moment moment = event.moment;
-  if (moment.warp == access.event.moment.warp)
+  // A thread's accesses are in program order. An agent's are in none.
+  if (moment.warp == access.event.moment.warp && !Agent::owns(moment))
     moment.lanes &= ~access.event.moment.lanes;
+  if (access.needsFence && event.writes && !Agent::owns(moment))
+    return access.clock.unfencedLanes(moment, Space::Global);
   return moment.lanes ? access.clock.unknownLanes(moment) : 0;
 }
 

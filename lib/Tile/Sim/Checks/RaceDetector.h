@@ -10,6 +10,7 @@
 #ifndef TILE_SIM_CHECKS_RACEDETECTOR_H
 #define TILE_SIM_CHECKS_RACEDETECTOR_H
 
+#include "Checks/Agent.h"
 #include "Checks/Ordering.h"
 
 #include <functional>
@@ -25,7 +26,21 @@ struct BlockFacts {
   /// did is unordered with all that other blocks will do.
   std::vector<bool> sealed;
 
-  uint32_t blockOf(Moment moment) const { return moment.warp / warpsPerBlock; }
+  std::vector<Agent> agents;
+
+  /// Returns the number that the agent's moments have for their warp.
+  uint32_t add(Agent agent) {
+    agents.push_back(agent);
+    return Agent::first + agents.size() - 1;
+  }
+  /// Null for a moment of threads.
+  const Agent *agentOf(Moment moment) const {
+    return Agent::owns(moment) ? &agents[moment.warp - Agent::first] : nullptr;
+  }
+  uint32_t blockOf(Moment moment) const {
+    const Agent *agent = agentOf(moment);
+    return agent ? agent->block : moment.warp / warpsPerBlock;
+  }
 };
 
 /// Watches global memory for one launch, or shared memory for one block.
@@ -38,14 +53,20 @@ public:
     bool blockScoped : 1;
   };
 
-  /// An access by one lane, of a power of two bytes, naturally aligned.
+  /// An access by one lane or agent, of a power of two bytes, naturally
+  /// aligned.
   struct Access {
     Event event;
     const Clock &clock;
     bool strong;
     uint64_t address;
     unsigned bytes;
+    /// It reads global memory through the asynchronous proxy, so it follows a
+    /// thread's write only if a proxy fence lies between them.
+    bool needsFence = false;
   };
+
+  static constexpr unsigned widestAccess = 128;
 
   explicit RaceDetector(const BlockFacts &blocks);
 
@@ -54,8 +75,8 @@ public:
   std::optional<Event> write(const Access &access, const uint8_t *before,
                              const uint8_t *after);
 
-  /// Moves a write that this lane began earlier to the time of `access`.
-  void finishWrite(const Access &access);
+  /// Moves a write that this lane began earlier to the moment of `access`.
+  void finishWrite(Moment lane, const Access &access);
 
   /// For an access of 16 aligned bytes that is recorded elsewhere: an event
   /// that it conflicts with, and of which `unordered` returns some lanes.

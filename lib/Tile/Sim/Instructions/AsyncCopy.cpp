@@ -62,15 +62,30 @@ static void wait(Warp &warp, LaneMask lanes, uint32_t spared) {
   for (const Warp::PendingCopy &copy : warp.pendingCopies) {
     if ((lanes & laneBit(copy.lane)) &&
         copy.group + spared < warp.committedGroups[copy.lane])
-      MemoryAccess::finishCopy(warp, copy);
+      MemoryAccess::finishCopy(warp, copy,
+                               warp.ordering.now(laneBit(copy.lane)));
     else
       warp.pendingCopies[kept++] = copy;
   }
   warp.pendingCopies.resize(kept);
+
+  Warp::TrackedCopies &tracked = warp.trackedCopies;
+  for (unsigned lane : EachLane{tracked.agent ? lanes : 0}) {
+    std::map<uint64_t, uint32_t> &ends = tracked.groupEnds[lane];
+    for (; !ends.empty() &&
+           ends.begin()->first + spared < warp.committedGroups[lane];
+         ends.erase(ends.begin()))
+      warp.ordering.acquire(laneBit(lane), Clock({tracked.agent, laneBit(lane),
+                                                  ends.begin()->second}));
+  }
 }
 
 static Action copy(Decoder &in) {
   in.expectOneOf("async");
+  if (in.accept("bulk"))
+    return decodeBulkCopy(in);
+  if (in.accept("mbarrier"))
+    return decodeArrivalOfCopies(in);
   if (in.accept("commit_group"))
     return commit;
   if (in.accept("wait_group"))

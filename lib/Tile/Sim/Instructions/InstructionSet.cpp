@@ -7,12 +7,14 @@ namespace tile::sim {
 InstructionSet::InstructionSet() {
   defineAsyncCopies(*this);
   defineBitOperations(*this);
+  defineClusterOperations(*this);
   defineComparisons(*this);
   defineControlFlow(*this);
   defineConversions(*this);
   defineFloatArithmetic(*this);
   defineIntegerArithmetic(*this);
   defineMatrixOperations(*this);
+  defineMemoryBarriers(*this);
   defineMemoryOperations(*this);
   defineSynchronization(*this);
   defineWarpOperations(*this);

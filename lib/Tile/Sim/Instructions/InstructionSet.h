@@ -35,12 +35,14 @@ private:
 
 void defineAsyncCopies(InstructionSet &set);
 void defineBitOperations(InstructionSet &set);
+void defineClusterOperations(InstructionSet &set);
 void defineComparisons(InstructionSet &set);
 void defineControlFlow(InstructionSet &set);
 void defineConversions(InstructionSet &set);
 void defineFloatArithmetic(InstructionSet &set);
 void defineIntegerArithmetic(InstructionSet &set);
 void defineMatrixOperations(InstructionSet &set);
+void defineMemoryBarriers(InstructionSet &set);
 void defineMemoryOperations(InstructionSet &set);
 void defineSynchronization(InstructionSet &set);
 void defineWarpOperations(InstructionSet &set);
@@ -51,6 +53,14 @@ void checkTarget(const Decoder &in, const ptx::Statement &statement);
 
 /// Takes `.sync.aligned`: the lanes of a warp execute the instruction together.
 void gatherAligned(Decoder &in);
+
+// The forms of one family's opcode that belong to another family: what follows
+// `cp.async.bulk`, `cp.async.mbarrier`, `fence.mbarrier_init` and
+// `barrier.cluster`.
+Action decodeBulkCopy(Decoder &in);
+Action decodeArrivalOfCopies(Decoder &in);
+Action decodeInitializationFence(Decoder &in);
+Action decodeClusterBarrier(Decoder &in);
 
 /// Decodes `d, a, b, ...` into an action that sets `d = compute(a, b, ...)` in
 /// each lane. The arguments are extended to 64 bits as their types say, and
@@ -86,7 +96,7 @@ Action withHostRounding(Rounding rounding, Action action);
 
 constexpr std::string_view integerTypes = "u16 u32 u64 s16 s32 s64";
 constexpr std::string_view floatTypes = "f16 f16x2 bf16 bf16x2 f32 f64";
-constexpr std::string_view scopes = "cta gpu sys";
+constexpr std::string_view scopes = "cta cluster gpu sys";
 
 } // namespace tile::sim
 

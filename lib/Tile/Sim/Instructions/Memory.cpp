@@ -1,5 +1,6 @@
 //===- Memory.cpp - Loads, stores, atomics and addresses ------------------===//
 
+#include "Instructions/Atomics.h"
 #include "Instructions/FloatRules.h"
 #include "Instructions/InstructionSet.h"
 #include "Machine/MemoryAccess.h"
@@ -9,7 +10,8 @@
 namespace tile::sim {
 
 constexpr std::string_view spaces =
-    "global const shared shared::cta local param param::entry param::func";
+    "global const shared shared::cta shared::cluster local param param::entry "
+    "param::func";
 constexpr std::string_view memoryTypes =
     "b8 b16 b32 b64 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64";
 
@@ -83,7 +85,8 @@ static Action load(Decoder &in) {
 static Action store(Decoder &in) {
   Semantics semantics =
       semanticsNamed(in, in.acceptOneOf("weak volatile relaxed release"));
-  Space space = in.space("global shared shared::cta local param param::func");
+  Space space = in.space(
+      "global shared shared::cta shared::cluster local param param::func");
   in.acceptOneOf("wb cg cs wt");
   skipCacheHints(in, 2);
   Type type = in.type(memoryTypes);
@@ -109,7 +112,7 @@ namespace {
 
 struct AtomicOperation {
   Type type;
-  uint64_t (*apply)(Type, uint64_t old, uint64_t b, uint64_t c);
+  AtomicFunction apply;
 };
 
 } // namespace
@@ -126,50 +129,62 @@ static uint64_t addFloats(Type type, uint64_t a, uint64_t b, uint64_t) {
   return sum;
 }
 
+template <bool largest>
+static uint64_t extremum(Type type, uint64_t a, uint64_t b, uint64_t) {
+  if (!type.isFloat())
+    return type.less(a, b) == largest ? b : a;
+  FloatRules rules{type.format};
+  return rules.write(floatExtremum(largest, rules.read(a), rules.read(b)));
+}
+
+AtomicFunction atomicFunction(std::string_view name, Type type, bool flushes) {
+  using U = uint64_t;
+  if (name == "add" && type.isFloat())
+    return flushes ? addFloats<true> : addFloats<false>;
+  if (name == "add")
+    return [](Type, U old, U b, U) { return old + b; };
+  if (name == "min" || name == "max")
+    return name == "max" ? extremum<true> : extremum<false>;
+  if (name == "inc")
+    return [](Type, U old, U b, U) { return old >= b ? 0 : old + 1; };
+  if (name == "dec")
+    return
+        [](Type, U old, U b, U) { return old == 0 || old > b ? b : old - 1; };
+  if (name == "cas")
+    return [](Type, U old, U b, U c) { return old == b ? c : old; };
+  if (name == "and")
+    return [](Type, U old, U b, U) { return old & b; };
+  if (name == "or")
+    return [](Type, U old, U b, U) { return old | b; };
+  if (name == "xor")
+    return [](Type, U old, U b, U) { return old ^ b; };
+  return [](Type, U, U b, U) { return b; };
+}
+
+static std::string_view atomicTypes(std::string_view name) {
+  if (name == "add")
+    return "u32 u64 s32 f16 f16x2 bf16 bf16x2 f32 f64";
+  if (name == "min" || name == "max")
+    return "u32 u64 s32 s64";
+  if (name == "inc" || name == "dec")
+    return "u32";
+  return name == "cas" ? "b16 b32 b64" : "b32 b64";
+}
+
 static AtomicOperation atomicOperation(Decoder &in, std::string_view name,
                                        Space space) {
-  using U = uint64_t;
-  if (name == "add") {
-    Type type = in.type("u32 u64 s32 f16 f16x2 bf16 bf16x2 f32 f64");
-    if (!type.isFloat())
-      return {type, [](Type, U old, U b, U) { return old + b; }};
-    if (type.format->bits() == 16)
-      in.expectOneOf("noftz");
-    bool flushes = type.format == &formats::f32 && space != Space::Shared;
-    return {type, flushes ? addFloats<true> : addFloats<false>};
-  }
-  if (name == "min")
-    return {in.type("u32 u64 s32 s64"),
-            [](Type t, U old, U b, U) { return t.less(b, old) ? b : old; }};
-  if (name == "max")
-    return {in.type("u32 u64 s32 s64"),
-            [](Type t, U old, U b, U) { return t.less(old, b) ? b : old; }};
-  if (name == "inc")
-    return {in.type("u32"),
-            [](Type, U old, U b, U) { return old >= b ? 0 : old + 1; }};
-  if (name == "dec")
-    return {in.type("u32"), [](Type, U old, U b, U) {
-              return old == 0 || old > b ? b : old - 1;
-            }};
-  if (name == "cas")
-    return {in.type("b16 b32 b64"),
-            [](Type, U old, U b, U c) { return old == b ? c : old; }};
-
-  Type type = in.type("b32 b64");
-  if (name == "and")
-    return {type, [](Type, U old, U b, U) { return old & b; }};
-  if (name == "or")
-    return {type, [](Type, U old, U b, U) { return old | b; }};
-  if (name == "xor")
-    return {type, [](Type, U old, U b, U) { return old ^ b; }};
-  return {type, [](Type, U, U b, U) { return b; }};
+  Type type = in.type(atomicTypes(name));
+  if (type.isFloat() && type.format->bits() == 16)
+    in.expectOneOf("noftz");
+  bool flushes = type.format == &formats::f32 && !windows::of(space);
+  return {type, atomicFunction(name, type, flushes)};
 }
 
 /// Each of the `length` words is atomic on its own.
 static Action addVector(Decoder &in, AtomicOperation operation, unsigned length,
                         Space space, Semantics semantics) {
   Type type = operation.type;
-  if (!type.isFloat() || type.bits != 32 || space == Space::Shared)
+  if (!type.isFloat() || type.bits != 32 || windows::of(space))
     in.refuse("takes a vector only of f32, f16x2 or bf16x2, in global memory");
   skipCacheHints(in, 2);
   return [=, at = in.address(0, space),
@@ -188,7 +203,7 @@ template <bool returns>
 static Action atomic(Decoder &in) {
   std::string_view order = in.acceptOneOf("relaxed acquire release acq_rel");
   Semantics semantics = semanticsNamed(in, order.empty() ? "relaxed" : order);
-  Space space = in.space("global shared shared::cta");
+  Space space = in.space("global shared shared::cta shared::cluster");
   std::string_view name =
       in.expectOneOf(returns ? "add min max inc dec and or xor exch cas"
                              : "add min max inc dec and or xor");
@@ -235,20 +250,24 @@ static Action convertAddress(Decoder &in) {
 }
 
 static Action isInSpace(Decoder &in) {
-  uint64_t window = windows::of(
-      *spaceNamed(in.expectOneOf("global shared shared::cta local")));
+  Space space = *spaceNamed(
+      in.expectOneOf("global shared shared::cta shared::cluster local"));
+  uint64_t window = windows::of(space);
   return lanewise(in, types::pred, {types::u64}, [=](uint64_t address) {
     auto isIn = [&](uint64_t start) {
       return address - start < windows::bytes;
     };
+    if (space == Space::Shared && remote::contains(address - window))
+      return false;
     return window ? isIn(window)
                   : !isIn(windows::shared) && !isIn(windows::local);
   });
 }
 
 static Action prefetch(Decoder &in) {
-  in.expectOneOf("L1 L2 L2::evict_last L2::evict_normal");
-  in.address(0, in.space("global local"));
+  bool isMap = in.expectOneOf("L1 L2 L2::evict_last L2::evict_normal "
+                              "tensormap") == "tensormap";
+  in.address(0, in.space(isMap ? "const param" : "global local"));
   return [](Warp &, LaneMask) {};
 }
 

@@ -48,6 +48,8 @@ static Action barrier(Decoder &in) {
   in.mayTransfer();
   if (alwaysAligned && in.accept("warp"))
     return warpBarrier(in);
+  if (!alwaysAligned && in.accept("cluster"))
+    return decodeClusterBarrier(in);
 
   in.accept("cta");
   std::string_view kind = in.expectOneOf("sync arrive red");
@@ -123,6 +125,8 @@ void defineSynchronization(InstructionSet &set) {
     if (std::string_view proxies = in.acceptOneOf("async async::generic");
         !proxies.empty())
       return fenceAsyncProxy(in, proxies);
+    if (in.accept("mbarrier_init"))
+      return decodeInitializationFence(in);
     std::string_view order = in.acceptOneOf("sc acq_rel acquire release");
     return fenceAt(in.expectOneOf(scopes), order);
   });

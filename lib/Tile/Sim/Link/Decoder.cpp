@@ -246,9 +246,26 @@ uint64_t Decoder::immediate(unsigned index) {
 }
 
 Address Decoder::address(unsigned index, Space space) {
-  if (operand(index).kind != Operand::Address)
+  if (operand(index).kind != Operand::Address ||
+      operand(index).elements.size() != 1)
     refuse(format("needs an address as operand %u", index + 1));
-  const Operand &inner = operand(index).elements.front();
+  return readAddress(operand(index).elements.front(), space);
+}
+
+std::pair<Address, std::vector<Slot>> Decoder::tensorAddress(unsigned index,
+                                                             unsigned rank) {
+  const Operand &whole = operand(index);
+  if (whole.kind != Operand::Address || whole.elements.size() != 2 ||
+      whole.elements[1].elements.size() != rank)
+    refuse(format("needs a tensor map and %u coordinates as operand %u", rank,
+                  index + 1));
+  std::vector<Slot> coordinates;
+  for (const Operand &coordinate : whole.elements[1].elements)
+    coordinates.push_back(read(coordinate, types::s32));
+  return {readAddress(whole.elements[0], Space::Generic), coordinates};
+}
+
+Address Decoder::readAddress(const Operand &inner, Space space) {
   if (inner.kind == Operand::Integer)
     return {linker.constantSlot(0), lowBits(64), inner.value};
 
@@ -259,6 +276,8 @@ Address Decoder::address(unsigned index, Space space) {
     return {note(instruction.reads, linker.registerSlot(meaning)),
             lowBits(bits), inner.value};
   }
+  if (space == Space::SharedCluster)
+    space = Space::Shared;
   if (base.kind != Declaration::Variable ||
       (space != Space::Generic && space != base.space))
     refuse("cannot address " + quote(inner.name));

@@ -59,6 +59,9 @@ public:
   Predicate predicate(unsigned index);
   uint64_t immediate(unsigned index);
   Address address(unsigned index, Space space);
+  /// `[map, {x, y, ...}]`.
+  std::pair<Address, std::vector<Slot>> tensorAddress(unsigned index,
+                                                      unsigned rank);
   const ptx::Declaration &declaration(const ptx::Operand &operand,
                                       ptx::Declaration::Kind kind) const;
 
@@ -85,6 +88,7 @@ private:
   Slot read(const ptx::Operand &operand, Type type);
   Slot write(const ptx::Operand &operand, Type type);
   Slot note(std::vector<Slot> &slots, Slot slot) const;
+  Address readAddress(const ptx::Operand &inner, Space space);
   Predicate readPredicate(ptx::Operand operand);
   Slot registerOfType(Linker::Meaning meaning, const ptx::Operand &operand,
                       Type type);

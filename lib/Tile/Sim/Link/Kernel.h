@@ -138,7 +138,9 @@ constexpr uint64_t shared = uint64_t(1) << 56, local = uint64_t(2) << 56,
                    parameters = uint64_t(3) << 56;
 
 constexpr uint64_t of(Space space) {
-  return space == Space::Shared ? shared : space == Space::Local ? local : 0;
+  if (space == Space::Shared || space == Space::SharedCluster)
+    return shared;
+  return space == Space::Local ? local : 0;
 }
 } // namespace windows
 
@@ -158,6 +160,21 @@ constexpr uint64_t tileAt(uint64_t address) {
   return (address - first) / bytes;
 }
 } // namespace mirrors
+
+/// The addresses that `mapa` gives to the shared memory of another block.
+namespace remote {
+constexpr uint64_t first = uint64_t(1) << 31, bytes = uint64_t(1) << 24;
+constexpr uint32_t ranks = first / bytes;
+
+constexpr uint64_t at(uint32_t rank, uint64_t offset) {
+  return first + rank * bytes + offset % bytes;
+}
+constexpr bool contains(uint64_t address) { return address - first < first; }
+constexpr uint32_t rankOf(uint64_t address) {
+  return (address - first) / bytes;
+}
+constexpr uint64_t offsetOf(uint64_t address) { return address % bytes; }
+} // namespace remote
 
 } // namespace tile::sim
 

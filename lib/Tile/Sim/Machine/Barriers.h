@@ -37,6 +37,7 @@ public:
   void clear();
   void arrive(unsigned id, const Arrival &arrival);
   void noteExit(Warp &warp, LaneMask lanes);
+  const Clock &knownToExited() const { return exited; }
 
 private:
   struct Barrier {

@@ -3,12 +3,13 @@
 #include "Machine/Block.h"
 
 #include "Checks/Counters.h"
+#include "Machine/Cluster.h"
 
 namespace tile::sim {
 
-Block::Block(Launch &launch)
-    : shared(launch.kernel, launch.dynamicSharedBytes), races(launch.blocks),
-      launch(launch) {
+Block::Block(Launch &launch, Cluster &cluster, unsigned rank)
+    : launch(launch), cluster(cluster), rank(rank),
+      shared(launch.kernel, launch.dynamicSharedBytes), races(launch.blocks) {
   warps.reserve(launch.blocks.warpsPerBlock);
   for (unsigned index = 0; index < launch.blocks.warpsPerBlock; ++index)
     warps.emplace_back(launch, *this, index);
@@ -18,7 +19,10 @@ void Block::start(uint32_t index) {
   position = index;
   executed = 0;
   hasPublished = false;
+  running = true;
+  uses.clear();
   barriers.clear();
+  memoryBarriers.clear();
   shared.clear();
   races.clear();
   asyncProxy.clear();
@@ -27,43 +31,44 @@ void Block::start(uint32_t index) {
     warp.start();
 }
 
-bool Block::advance() {
-  bool running = false;
-  try {
-    running = runWarps();
-  } catch (const Error &) {
-    // Whatever went wrong may have followed from the value that was read.
-    if (!uninitializedRead)
-      throw;
-  }
-  if (!running && uninitializedRead)
-    throw Error(*uninitializedRead);
-  return running;
-}
-
-bool Block::runWarps() {
+uint64_t Block::advance() {
   uint64_t count = 0;
-  bool running = false;
+  bool anyLive = false;
   for (Warp &warp : warps) {
     count += warp.advance();
-    running |= warp.live != 0;
+    anyLive |= warp.live != 0;
   }
   launch.report.instructions += count;
   executed += count;
+  running = anyLive;
   if (!running) {
+    checkExit();
     countWarps();
-    return false;
   }
+  return count;
+}
 
-  if (count == 0)
-    throw Error{Result::LaunchTimeout,
-                "deadlock: no thread can go on, because they wait at divergent "
-                "barriers or warp instructions" +
-                    describePositions("waiting") +
-                    warpgroups.describeStarved()};
-  if (executed > launch.options.instructionBudget)
-    failAsRunaway();
-  return true;
+void Block::noteExit(Warp &warp, LaneMask lanes) {
+  lastExit = Step::now(warp, lanes);
+  barriers.noteExit(warp, lanes);
+  cluster.completeIfFull();
+}
+
+void Block::mustOutlast(const Use &use) {
+  uses[{use.end.warp, use.end.lanes}] = use;
+}
+
+void Block::checkExit() {
+  memoryBarriers.checkEarlyUses();
+  const Clock &known = barriers.knownToExited();
+  for (const auto &[timeline, use] : uses)
+    if (known.unknownLanes(use.end) && known.unknownLanes(use.otherEnd))
+      cluster.reportUnordered(
+          lastExit.pc,
+          launch.kernel.locate(lastExit.pc) + ": block " +
+              launch.gridSize.at(position).str() + " exits while " +
+              use.hazard +
+              use.step.note(launch, "no thread of it has waited for this"));
 }
 
 void Block::countWarps() const {
@@ -77,14 +82,13 @@ void Block::countWarps() const {
     launch.activity->finishBlock(warps);
 }
 
-void Block::failAsRunaway() const {
-  throw Error{Result::LaunchTimeout,
-              format("runaway loop: the budget of %lu instructions is spent",
-                     launch.options.instructionBudget) +
-                  describePositions("still running")};
+std::string Block::describeShared(uint64_t address) const {
+  std::string text = shared.describe(address);
+  if (cluster.blocks.size() > 1)
+    text += " in block " + launch.gridSize.at(position).str();
+  return text;
 }
 
-/// One line for each instruction that live threads are at.
 std::string Block::describePositions(const char *verb) const {
   std::map<Pc, std::vector<LaneMask>> groups;
   for (const Warp &warp : warps) {

@@ -3,38 +3,35 @@
 #include "Machine/Launch.h"
 
 #include "Checks/Profile.h"
-#include "Machine/Block.h"
+#include "Machine/Cluster.h"
 
 #include <algorithm>
 
 namespace tile::sim {
 
-/// How many blocks the device could hold at once, registers aside.
-static uint64_t residencyLimit(const Launch &launch) {
-  uint64_t sharedBytes =
-      launch.kernel.staticSharedBytes + launch.dynamicSharedBytes;
-  const DeviceProfile &device = launch.device;
-  return device.multiprocessors *
-         std::min<uint64_t>(
-             {device.blocksPerMultiprocessor,
-              device.threadsPerMultiprocessor / warpSize /
-                  launch.blocks.warpsPerBlock,
-              device.sharedBytes /
-                  std::clamp<uint64_t>(sharedBytes, 1, device.sharedBytes)});
+unsigned Launch::blocksPerMultiprocessor() const {
+  uint64_t sharedBytes = kernel.staticSharedBytes + dynamicSharedBytes;
+  return std::min<uint64_t>(
+      {device.blocksPerMultiprocessor,
+       device.threadsPerMultiprocessor / alignUp(blockSize.count(), warpSize),
+       (device.sharedBytes + limits::reservedSharedBytes) /
+           (sharedBytes + limits::reservedSharedBytes)});
 }
 
-// Blocks run one after another in the same storage. A further block starts
+uint64_t Launch::residentClusters() const {
+  uint64_t room = uint64_t(device.multiprocessors) * blocksPerMultiprocessor();
+  return std::max<uint64_t>(room / clusterSize.count(), 1);
+}
+
+// Clusters run one after another in the same storage. A further cluster starts
 // beside them only when they seem to be waiting for one.
 void Launch::run() {
   blocks.warpsPerBlock = (blockSize.count() + warpSize - 1) / warpSize;
-  if (gridSize.count() > Clock::mostWarps / blocks.warpsPerBlock)
+  if (gridSize.count() > Agent::first / blocks.warpsPerBlock)
     throw Error{Result::NotSupported, "the grid is too large to simulate"};
 
   uint32_t started = 0;
-  auto startNext = [&](Block &block) {
-    blocks.sealed.push_back(false);
-    block.start(started++);
-  };
+  uint64_t clusters = clusterGrid().count();
 
   Profile *profile = Profile::current();
   if (profile)
@@ -43,7 +40,7 @@ void Launch::run() {
     return profile && report.instructions >= profile->sampledInstructions;
   };
 
-  std::vector<std::unique_ptr<Block>> resident;
+  std::vector<std::unique_ptr<Cluster>> resident;
   uint64_t waitingSince = 0;
   do {
     bool waiting = resident.empty() || (polled && !signalled);
@@ -52,20 +49,18 @@ void Launch::run() {
       waitingSince = report.instructions;
     else if (report.instructions - waitingSince > options.instructionBudget)
       resident.front()->failAsRunaway();
-    if (waiting && started < gridSize.count() &&
-        resident.size() < residencyLimit(*this))
-      startNext(*resident.emplace_back(std::make_unique<Block>(*this)));
+    if (waiting && started < clusters && resident.size() < residentClusters())
+      resident.emplace_back(std::make_unique<Cluster>(*this))->start(started++);
 
     polled = signalled = false;
-    for (std::unique_ptr<Block> &block : resident) {
-      if (block->advance())
+    for (std::unique_ptr<Cluster> &cluster : resident) {
+      if (cluster->advance())
         continue;
-      blocks.sealed[block->index()] = !block->hasPublished;
       signalled = true;
-      if (started < gridSize.count() && !hasSampledEnough())
-        startNext(*block);
+      if (started < clusters && !hasSampledEnough())
+        cluster->start(started++);
       else
-        block.reset();
+        cluster.reset();
     }
     resident.erase(std::remove(resident.begin(), resident.end(), nullptr),
                    resident.end());
@@ -107,8 +102,12 @@ std::string Launch::describeThreads(uint32_t block,
 }
 
 std::string Launch::describeThreads(Moment moment) const {
+  const Agent *agent = blocks.agentOf(moment);
+  if (agent && agent->kind == Agent::MemoryBarrier)
+    return "block " + gridSize.at(agent->block).str();
   std::vector<LaneMask> lanes(blocks.warpsPerBlock);
-  lanes[moment.warp % blocks.warpsPerBlock] = moment.lanes;
+  lanes[agent ? agent->place : moment.warp % blocks.warpsPerBlock] =
+      moment.lanes;
   return describeThreads(blocks.blockOf(moment), lanes);
 }
 

@@ -21,6 +21,16 @@ public:
   /// and messages repeat. Throws the first Error found.
   void run();
 
+  /// How many the device could hold at once, registers aside.
+  unsigned blocksPerMultiprocessor() const;
+  uint64_t residentClusters() const;
+
+  /// The grid's size in clusters.
+  Dim3 clusterGrid() const {
+    return {gridSize.x / clusterSize.x, gridSize.y / clusterSize.y,
+            gridSize.z / clusterSize.z};
+  }
+
   /// Records a warning, unless the instruction at `pc` has had one.
   void warn(Pc pc, const std::string &message);
   bool hasWarned(Pc pc) const { return warnings.count(pc); }
@@ -35,6 +45,8 @@ public:
   const GlobalMemory &memory;
   DeviceProfile device;
   Dim3 gridSize, blockSize;
+  Dim3 clusterSize;
+  bool hasExplicitClusters = false;
   unsigned dynamicSharedBytes = 0;
   std::vector<uint8_t> parameters;
   TileSimOptions options;

@@ -4,7 +4,7 @@
 
 #include "Checks/Faults.h"
 #include "Checks/Profile.h"
-#include "Machine/Block.h"
+#include "Machine/Cluster.h"
 
 #include <cstring>
 
@@ -59,7 +59,7 @@ void MemoryAccess::store(unsigned lane, uint64_t address, const void *from) {
   checkSharedState(place, /*reads=*/false);
   write(place, from);
   if (place.space == Space::Shared)
-    warp.block.shared.markWritten(place.address, bytes);
+    place.owner->shared.markWritten(place.address, bytes);
   if (semantics.strong)
     publish(place, /*replaces=*/true);
 }
@@ -84,7 +84,7 @@ uint64_t MemoryAccess::update(unsigned lane, uint64_t address,
   observe(place);
   write(place, &after);
   if (place.space == Space::Shared && expects.value_or(before) == before)
-    warp.block.shared.markWritten(place.address, bytes);
+    place.owner->shared.markWritten(place.address, bytes);
   publish(place, /*replaces=*/false);
   if (after == before)
     warp.notePoll(laneBit(lane), place.space == Space::Global);
@@ -121,14 +121,90 @@ void MemoryAccess::beginCopy(unsigned lane, uint64_t address,
                                 warp.committedGroups[lane]});
 }
 
-void MemoryAccess::finishCopy(Warp &warp, const Warp::PendingCopy &copy) {
+void MemoryAccess::finishCopy(Warp &warp, const Warp::PendingCopy &copy,
+                              Moment end) {
   warp.block.shared.endCopy(copy.address, copy.bytes);
   if (warp.launch.options.races == TileSimIgnore)
     return;
-  RaceDetector::Event event{warp.ordering.now(laneBit(copy.lane)), copy.pc,
+  RaceDetector::Event event{end, copy.pc,
                             /*writes=*/true, /*blockScoped=*/false};
-  warp.block.races.finishWrite({event, warp.ordering.clock(copy.lane),
+  warp.block.races.finishWrite(warp.ordering.now(laneBit(copy.lane)),
+                               {event, warp.ordering.clock(copy.lane),
                                 /*strong=*/false, copy.address, copy.bytes});
+}
+
+Clock MemoryAccess::trackCopies(Warp &warp, LaneMask lanes) {
+  Warp::TrackedCopies &tracked = warp.trackedCopies;
+  if (!tracked.agent)
+    tracked.agent = warp.launch.blocks.add(
+        {Agent::TrackedCopies, warp.block.index(), warp.index});
+  size_t kept = 0;
+  for (const Warp::PendingCopy &copy : warp.pendingCopies) {
+    if (!(lanes & laneBit(copy.lane))) {
+      warp.pendingCopies[kept++] = copy;
+      continue;
+    }
+    tracked.groupEnds[copy.lane][copy.group] = ++tracked.time;
+    finishCopy(warp, copy, {tracked.agent, laneBit(copy.lane), tracked.time});
+  }
+  warp.pendingCopies.resize(kept);
+  return Clock({tracked.agent, lanes, tracked.time});
+}
+
+//===--- For memory barriers and bulk copies ------------------------------===//
+
+MemoryAccess::Place MemoryAccess::locateRange(unsigned lane, uint64_t address,
+                                              unsigned count, bool writes) {
+  Place place = locate(lane, address, count, writes);
+  leaveUncounted();
+  return place;
+}
+
+MemoryAccess::SharedPlace MemoryAccess::findShared(unsigned lane,
+                                                   uint64_t address,
+                                                   unsigned count,
+                                                   bool writes) {
+  Place place = locateRange(lane, address, count, writes);
+  if (place.space != Space::Shared)
+    fail(Result::IllegalAddress, place, "invalid address",
+         ", which is not in shared memory");
+  return {place.owner, uint32_t(place.address)};
+}
+
+void MemoryAccess::touch(unsigned lane, uint64_t address) {
+  checkRead(locateRange(lane, address, bytes, /*writes=*/false));
+}
+
+const uint8_t *MemoryAccess::readRange(unsigned lane, uint64_t address,
+                                       unsigned count) {
+  Place place = locateRange(lane, address, count, /*writes=*/false);
+  checkRange(place, nullptr);
+  return place.host;
+}
+
+void MemoryAccess::writeRange(unsigned lane, uint64_t address,
+                              const uint8_t *from, unsigned count) {
+  Place place = locateRange(lane, address, count, /*writes=*/true);
+  checkRange(place, from);
+  std::memcpy(place.host, from, count);
+}
+
+void MemoryAccess::checkRange(const Place &place, const uint8_t *written) {
+  if (!place.races)
+    return;
+  RaceDetector::Access access = event(place);
+  access.needsFence = !written || semantics.strong;
+  for (unsigned done = 0; done < place.count; done += access.bytes) {
+    access.address = place.address + done;
+    access.bytes = RaceDetector::widestAccess;
+    while (access.bytes > place.count - done || access.address % access.bytes)
+      access.bytes /= 2;
+    if (std::optional<RaceDetector::Event> other =
+            written
+                ? place.races->write(access, place.host + done, written + done)
+                : place.races->read(access))
+      reportRace(place, *other);
+  }
 }
 
 //===--- Addresses --------------------------------------------------------===//
@@ -149,8 +225,8 @@ MemoryAccess::Place MemoryAccess::locate(unsigned lane, uint64_t address,
       !enter(Space::Local, windows::local) &&
       !enter(Space::Param, windows::parameters))
     place.space = Space::Global;
-  if (place.space == Space::Shared)
-    place.tile = warp.kernel.leaveMirror(place.address);
+  if (place.space == Space::Shared || place.space == Space::SharedCluster)
+    findOwner(place);
 
   if (address & (bytes - 1))
     fail(Result::MisalignedAddress, place, "misaligned access",
@@ -161,7 +237,7 @@ MemoryAccess::Place MemoryAccess::locate(unsigned lane, uint64_t address,
 
   if (place.space == Space::Shared) {
     sharedFootprint.add(lane, place.address);
-    place.races = &warp.block.races;
+    place.races = &place.owner->races;
   } else if (place.space == Space::Global) {
     globalFootprint.add(lane, place.address);
     place.races = lastRange->writable ? &warp.launch.races : nullptr;
@@ -169,6 +245,26 @@ MemoryAccess::Place MemoryAccess::locate(unsigned lane, uint64_t address,
   if (warp.launch.options.races == TileSimIgnore)
     place.races = nullptr;
   return place;
+}
+
+void MemoryAccess::findOwner(Place &place) {
+  place.space = Space::Shared;
+  place.owner = &warp.block;
+  if (!remote::contains(place.address) || space == Space::Shared) {
+    place.tile = warp.kernel.leaveMirror(place.address);
+    return;
+  }
+  Cluster &cluster = warp.block.cluster;
+  uint32_t rank = remote::rankOf(place.address);
+  if (rank >= cluster.blocks.size())
+    warp.fail(Result::IllegalAddress, laneBit(place.lane),
+              "out-of-bounds access",
+              format("a cluster of %zu blocks has no rank %u",
+                     cluster.blocks.size(), rank));
+  place.owner = &cluster.blocks[rank];
+  place.address = remote::offsetOf(place.address);
+  if (place.owner != &warp.block)
+    cluster.visit(warp, place.lane, *place.owner);
 }
 
 int64_t MemoryAccess::offsetInTile(const Place &place) const {
@@ -195,7 +291,7 @@ uint8_t *MemoryAccess::translate(const Place &place) {
 
   switch (place.space) {
   case Space::Shared: {
-    SharedMemory &shared = warp.block.shared;
+    SharedMemory &shared = place.owner->shared;
     return shared.stateOf(place.address, place.count) == SharedMemory::Unmapped
                ? nullptr
                : shared.data(place.address);
@@ -220,8 +316,10 @@ std::string MemoryAccess::describe(const Place &place) const {
       format("%u-byte %s at ", place.count, place.writes ? "write" : "read");
   if (place.tile)
     return text + SharedMemory::describe(*place.tile, offsetInTile(place));
+  if (place.space == Space::Shared && remote::contains(place.address))
+    return text + "an address from mapa, which needs .shared::cluster";
   if (place.space == Space::Shared)
-    return text + warp.block.shared.describe(place.address);
+    return text + place.owner->describeShared(place.address);
 
   auto within = [&](uint64_t start, const std::string &name, uint64_t size) {
     return text + format("offset %ld of %s (%lu bytes)",
@@ -246,7 +344,7 @@ void MemoryAccess::fail(Result code, const Place &place, const char *fault,
 void MemoryAccess::checkSharedState(const Place &place, bool reads) {
   if (place.space != Space::Shared)
     return;
-  Block &block = warp.block;
+  Block &block = *place.owner;
   SharedMemory::State state = block.shared.stateOf(place.address, place.count);
   if (SharedMemory::isInFlight(state))
     failInFlight(place);
@@ -265,16 +363,16 @@ void MemoryAccess::checkSharedState(const Place &place, bool reads) {
 }
 
 void MemoryAccess::failInFlight(const Place &place) const {
-  failOnPendingCopy(warp, laneBit(place.lane), warp.block, place.address,
+  failOnPendingCopy(warp, laneBit(place.lane), *place.owner, place.address,
                     place.count, describe(place));
 }
 
 //===--- Races ------------------------------------------------------------===//
 
 RaceDetector::Access MemoryAccess::event(const Place &place) const {
-  return {{warp.ordering.now(laneBit(place.lane)), warp.pc(), place.writes,
-           semantics.blockScoped},
-          warp.ordering.clock(place.lane),
+  return {{agent ? agent->first : warp.ordering.now(laneBit(place.lane)),
+           warp.pc(), place.writes, semantics.blockScoped},
+          agent ? agent->second : warp.ordering.clock(place.lane),
           semantics.strong,
           place.address,
           place.count};
@@ -308,11 +406,11 @@ void MemoryAccess::write(const Place &place, const void *from) {
 }
 
 void MemoryAccess::checkAsyncProxy(const Place &place) {
-  const AsyncProxy &proxy = warp.block.asyncProxy;
-  if (place.space != Space::Shared || proxy.isUnused())
+  if (place.space != Space::Shared || place.owner->asyncProxy.isUnused())
     return;
+  const AsyncProxy &proxy = place.owner->asyncProxy;
   if (const AsyncProxy::Operation *other = proxy.findConflict(event(place)))
-    sim::reportRace(warp, &warp.block, [&] {
+    sim::reportRace(warp, place.owner, [&] {
       return warp.accuse(laneBit(place.lane), AsyncProxy::nameFault(*other)) +
              describe(place) + AsyncProxy::describe(warp, *other);
     });
@@ -320,12 +418,18 @@ void MemoryAccess::checkAsyncProxy(const Place &place) {
 
 void MemoryAccess::reportRace(const Place &place,
                               const RaceDetector::Event &other) {
-  bool isShared = place.space == Space::Shared;
-  sim::reportRace(warp, isShared ? &warp.block : nullptr, [&] {
-    return warp.accuse(laneBit(place.lane), isShared
-                                                ? "race on shared memory"
-                                                : "race on global memory") +
-           describe(place) + describeUnordered(warp, other);
+  sim::reportRace(warp, place.owner, [&] {
+    LaneMask lanes = laneBit(place.lane);
+    if (agent && !agent->second.unknownLanes(other.moment))
+      return warp.accuse(lanes, "missing proxy fence") + describe(place) +
+             describeUnfenced(warp, other);
+    const Agent *copier = warp.launch.blocks.agentOf(other.moment);
+    const char *fault =
+        place.owner ? "race on shared memory" : "race on global memory";
+    if (copier && (!place.owner || copier->kind != Agent::MemoryBarrier))
+      fault = "asynchronous copy used before its wait";
+    return warp.accuse(lanes, fault) + describe(place) +
+           describeUnordered(warp, other);
   });
 }
 

@@ -52,7 +52,36 @@ public:
 
   /// Stores to shared memory that nobody may touch until `finishCopy`.
   void beginCopy(unsigned lane, uint64_t address, const void *from);
-  static void finishCopy(Warp &warp, const Warp::PendingCopy &copy);
+  static void finishCopy(Warp &warp, const Warp::PendingCopy &copy, Moment end);
+  /// Hands the pending copies of `lanes` to an agent. Returns their ends.
+  static Clock trackCopies(Warp &warp, LaneMask lanes);
+
+  //===--- For memory barriers and bulk copies ----------------------------===//
+  // These count no traffic. Their ranges have any length, and are aligned like
+  // a whole access.
+
+  struct SharedPlace {
+    Block *owner;
+    uint32_t offset;
+  };
+
+  /// Checks only that the bytes exist, in the shared memory of some block.
+  SharedPlace findShared(unsigned lane, uint64_t address, unsigned count,
+                         bool writes = false);
+  /// Checks a read for races, and reads nothing.
+  void touch(unsigned lane, uint64_t address);
+
+  /// Records the accesses that follow at a moment of an agent, not of the lane.
+  /// They happen after all that `issued` covers.
+  void actFor(Moment end, const Clock &issued) { agent = {end, issued}; }
+  /// Each checks an agent's access to global memory.
+  const uint8_t *readRange(unsigned lane, uint64_t address, unsigned count);
+  void writeRange(unsigned lane, uint64_t address, const uint8_t *from,
+                  unsigned count);
+  /// What `writeRange` is about to replace.
+  const uint8_t *peekRange(unsigned lane, uint64_t address, unsigned count) {
+    return locateRange(lane, address, count, /*writes=*/true).host;
+  }
 
 private:
   /// Some bytes that exist, as one lane is about to access them.
@@ -67,9 +96,15 @@ private:
     RaceDetector *races = nullptr;
     /// The shared tile that the address came from, if that is known.
     const Region *tile = nullptr;
+    /// Whose shared memory it is.
+    Block *owner = nullptr;
   };
 
   Place locate(unsigned lane, uint64_t address, unsigned count, bool writes);
+  Place locateRange(unsigned lane, uint64_t address, unsigned count,
+                    bool writes);
+  void findOwner(Place &place);
+  void checkRange(const Place &place, const uint8_t *written);
   int64_t offsetInTile(const Place &place) const;
   bool staysInTile(const Place &place) const;
   uint8_t *translate(const Place &place);
@@ -92,6 +127,7 @@ private:
   unsigned bytes;
   Semantics semantics;
   bool needsWritten = true;
+  std::optional<std::pair<Moment, Clock>> agent;
   Footprint sharedFootprint, globalFootprint;
   const GlobalMemory::Range *lastRange = nullptr;
 };

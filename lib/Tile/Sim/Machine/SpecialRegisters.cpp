@@ -2,7 +2,7 @@
 
 #include "Machine/SpecialRegisters.h"
 
-#include "Machine/Block.h"
+#include "Machine/Cluster.h"
 
 namespace tile::sim {
 
@@ -20,6 +20,14 @@ SpecialRegister findSpecialRegister(std::string_view name) {
   SPECIAL_XYZ("%ntid", warp.launch.blockSize)
   SPECIAL_XYZ("%ctaid", warp.launch.gridSize.at(warp.block.index()))
   SPECIAL_XYZ("%nctaid", warp.launch.gridSize)
+  SPECIAL_XYZ("%clusterid",
+              warp.launch.clusterGrid().at(warp.block.cluster.index()))
+  SPECIAL_XYZ("%nclusterid", warp.launch.clusterGrid())
+  SPECIAL_XYZ("%cluster_ctaid", warp.launch.clusterSize.at(warp.block.rank))
+  SPECIAL_XYZ("%cluster_nctaid", warp.launch.clusterSize)
+  SPECIAL("%cluster_ctarank", warp.block.rank)
+  SPECIAL("%cluster_nctarank", warp.launch.clusterSize.count())
+  SPECIAL("%is_explicit_cluster", warp.launch.hasExplicitClusters)
   SPECIAL("%laneid", lane)
   SPECIAL("%warpid", warp.index)
   SPECIAL("%lanemask_eq", laneBit(lane))

@@ -4,6 +4,8 @@
 
 #include "Machine/Block.h"
 
+#include <numeric>
+
 namespace tile::sim {
 
 /// Roughly how many instructions a warp runs before the next has its turn.
@@ -28,6 +30,9 @@ void Warp::start() {
   ordering = {block.index(),
               block.index() * launch.blocks.warpsPerBlock + index};
   pendingCopies.clear();
+  if (trackedCopies.agent)
+    trackedCopies = {};
+  bulkGroups = {};
   lastStores.fill(std::nullopt);
   for (auto [slot, read] : kernel.specialRegisters)
     for (unsigned lane : EachLane{live})
@@ -45,6 +50,13 @@ unsigned Warp::advance() {
   }
   length += executed;
   return executed;
+}
+
+uint64_t Warp::hashState(uint64_t hash) const {
+  for (const Register &values : registers)
+    hash = std::accumulate(values.begin(), values.end(), hash, mixHash);
+  hash = std::accumulate(locals.begin(), locals.end(), hash, mixHash);
+  return std::accumulate(pcs.begin(), pcs.end(), hash, mixHash);
 }
 
 /// Chooses the next instruction and returns the lanes that are at it.
@@ -144,7 +156,7 @@ void Warp::exit(LaneMask lanes) {
   live &= ~lanes;
   stalled = 0;
   finishMeetings();
-  block.barriers.noteExit(*this, lanes);
+  block.noteExit(*this, lanes);
 }
 
 void Warp::meet(LaneMask lanes, const Register &members) {

@@ -29,6 +29,21 @@ public:
     uint64_t group;
   };
 
+  /// The `cp.async` that were handed to memory barriers. Each has a time of
+  /// their agent, and each lane knows the last time of each of its groups.
+  struct TrackedCopies {
+    uint32_t agent = 0, time = 0;
+    std::array<std::map<uint64_t, uint32_t>, warpSize> groupEnds;
+  };
+
+  /// The lanes that have issued bulk stores, those stores' two agents, and how
+  /// many groups each lane has committed.
+  struct BulkGroups {
+    LaneMask issuers = 0;
+    uint32_t reads = 0, writes = 0;
+    std::array<uint32_t, warpSize> committed{};
+  };
+
   Warp(Launch &launch, Block &block, unsigned index);
 
   /// Prepares to run as part of the block's present index.
@@ -36,6 +51,10 @@ public:
   /// Runs for a while. Returns how many instructions that was: 0 if every lane
   /// has exited or is waiting.
   unsigned advance();
+  /// Whether lanes gave way in its latest turn, because they were polling.
+  bool hasYielded() const { return yielded != 0; }
+  /// Folds all that its threads hold into `hash`.
+  uint64_t hashState(uint64_t hash) const;
 
   //===--- For instructions -----------------------------------------------===//
 
@@ -88,6 +107,8 @@ public:
   Ordering ordering;
   std::vector<PendingCopy> pendingCopies;
   std::array<uint64_t, warpSize> committedGroups{};
+  TrackedCopies trackedCopies;
+  BulkGroups bulkGroups;
   /// Each lane's latest store since it last passed a barrier.
   std::array<std::optional<Pc>, warpSize> lastStores;
 

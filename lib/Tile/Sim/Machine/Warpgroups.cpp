@@ -37,6 +37,12 @@ void Warpgroup::wait(uint64_t spared) {
 
 //===--- Executing together -----------------------------------------------===//
 
+std::shared_ptr<const Completion> Warpgroup::nextGathering() {
+  if (!gathering)
+    gathering = std::make_shared<Completion>();
+  return gathering;
+}
+
 void Warpgroups::start() {
   const Kernel &kernel = warps.front().kernel;
   pool = 0;
@@ -75,6 +81,9 @@ Warpgroup *Warpgroups::gather(Warp &warp) {
   for (Warp *other : group.arrived)
     other->wake(allLanes);
   group.arrived.clear();
+  if (std::shared_ptr<Completion> gathering = std::move(group.gathering))
+    for (const Warp &each : group)
+      gathering->observe(each.ordering.now(allLanes));
   return &group;
 }
 

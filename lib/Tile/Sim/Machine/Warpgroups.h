@@ -28,6 +28,10 @@ public:
   /// Finishes the committed groups, but for the `spared` latest.
   void wait(uint64_t spared);
 
+  /// When its warps next execute an instruction together. Whoever follows that
+  /// in one warp knows that all four have got there.
+  std::shared_ptr<const Completion> nextGathering();
+
   RegisterHazards hazards;
 
 private:
@@ -42,6 +46,7 @@ private:
   Warp *first = nullptr;
   /// The warps that are waiting for the rest.
   std::vector<Warp *> arrived;
+  std::shared_ptr<Completion> gathering;
   Group open;
   std::deque<Group> committed;
   /// For each thread: what it has, and what it is waiting for if that is more.

@@ -145,6 +145,10 @@ private:
       do
         group.elements.push_back(parseScalar());
       while (kind != Operand::Address && in.accept(","));
+    if (kind == Operand::Address && in.accept(",")) {
+      in.expect("{");
+      group.elements.push_back(parseGroup(Operand::Vector, "}"));
+    }
     in.expect(close);
     return group;
   }
@@ -380,6 +384,12 @@ private:
         function.residentBlocks = parseCount(1 << 16);
       else if (in.accept(".maxnreg"))
         function.mostRegisters = parseCount();
+      else if (in.accept(".reqnctapercluster"))
+        function.requiredCluster = parseDim3();
+      else if (in.accept(".maxclusterrank"))
+        function.largestCluster = parseCount();
+      else if (in.accept(".explicitcluster"))
+        function.needsCluster = true;
       else if (!in.accept(".noreturn") && !parseAnnotation())
         break;
     }

@@ -21,7 +21,7 @@ struct Operand {
     Single,  ///< `value` holds the bits of a float
     Double,  ///< `value` holds the bits of a double
     Name,    ///< `name`, `!name` or `name + value`
-    Address, ///< `[elements[0]]`
+    Address, ///< `[elements[0]]`, or `[elements[0], {coordinates}]`
     Vector,  ///< `{elements}`
     List,    ///< `(elements)`
     Pair,    ///< `elements[0] | elements[1]`
@@ -95,6 +95,10 @@ struct Function {
   std::optional<Dim3> requiredBlock, largestBlock;
   /// From `.minnctapersm` and `.maxnreg`; 0 if absent.
   unsigned residentBlocks = 0, mostRegisters = 0;
+  std::optional<Dim3> requiredCluster;
+  std::optional<unsigned> largestCluster;
+  /// A launch must have clusters, of a size that it or the kernel gives.
+  bool needsCluster = false;
   std::vector<Scope> scopes;
   /// Ends in a `ret`, whether or not one was written.
   std::vector<Statement> body;

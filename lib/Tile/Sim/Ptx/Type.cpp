@@ -42,10 +42,15 @@ std::optional<Type> Type::named(std::string_view name) {
 
 std::optional<Space> spaceNamed(std::string_view name) {
   static constexpr std::pair<std::string_view, Space> table[] = {
-      {"global", Space::Global},      {"const", Space::Const},
-      {"shared", Space::Shared},      {"shared::cta", Space::Shared},
-      {"local", Space::Local},        {"param", Space::Param},
-      {"param::entry", Space::Param}, {"param::func", Space::Param},
+      {"global", Space::Global},
+      {"const", Space::Const},
+      {"shared", Space::Shared},
+      {"shared::cta", Space::Shared},
+      {"local", Space::Local},
+      {"param", Space::Param},
+      {"param::entry", Space::Param},
+      {"param::func", Space::Param},
+      {"shared::cluster", Space::SharedCluster},
   };
   for (const auto &[spelling, space] : table)
     if (spelling == name)

@@ -44,7 +44,16 @@ inline constexpr Type pred{Type::Predicate, 1}, b32{Type::Bits, 32},
     u32{Type::Unsigned, 32}, s32{Type::Signed, 32}, u64{Type::Unsigned, 64};
 } // namespace types
 
-enum class Space : uint8_t { Generic, Global, Const, Shared, Local, Param };
+enum class Space : uint8_t {
+  Generic,
+  Global,
+  Const,
+  Shared,
+  /// The shared memory of any block of the cluster.
+  SharedCluster,
+  Local,
+  Param,
+};
 
 /// Looks up a name such as "shared".
 std::optional<Space> spaceNamed(std::string_view name);
