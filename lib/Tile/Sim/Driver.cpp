@@ -105,7 +105,9 @@ void unload(Module module) {
 uint8_t *hostMemory(DevicePointer address, size_t bytes, bool writes) {
   const GlobalMemory::Range *range = gpu().memory.nearest(address);
   uint8_t *host = range ? range->translate(address, bytes) : nullptr;
-  require(host && (range->writable || !writes), Result::InvalidValue,
+  // Constant memory, which the simulator owns, is read-only only to kernels.
+  require(host && (range->writable || range->storage || !writes),
+          Result::InvalidValue,
           format("cannot copy %zu bytes at 0x%llx", bytes, address));
   return host;
 }

@@ -45,7 +45,7 @@ class TensorMap:
         """The map's 128 bytes. Raises TileError for what the driver refuses."""
         padded = np.zeros(2 * _MAP_BYTES, np.uint8)
         encoded = padded[-padded.ctypes.data % _MAP_BYTES :][:_MAP_BYTES]
-        lists = [
+        lists: list[NDArray[Any]] = [
             np.array(self.array.shape[::-1], np.int64),
             np.array(self.array.strides[-2::-1], np.int64),
             np.array(self.box[::-1]).astype(np.uint32),

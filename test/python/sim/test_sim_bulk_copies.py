@@ -1,11 +1,15 @@
 """What bulk copies move, against NumPy, and what the driver and the copy engine refuse."""
 
+import ctypes
+
 import numpy as np
 import pytest
-from bulk_ptx import COMMIT, EXPECT, LOAD, STORE, fails, init, run, wait
+from bulk_ptx import COMMIT, EXPECT, FENCE, LOAD, STORE, fails, init, kernel, run, wait
 
 import tile.sim
 from tile.sim import tensor_map
+from tile.sim.library import find_device, library, primary_context
+from tile.sim.memory import Buffer, on_device
 
 DRAIN = f"{COMMIT} cp.async.bulk.wait_group 0;"
 
@@ -98,6 +102,15 @@ def test_spellings_and_sectors(by, spelling, hint):
     assert (report.global_sectors, report.global_sectors_ideal) == (8 + 4, 4 + 4)
 
 
+def test_what_a_store_clips_need_not_be_written():
+    array = np.zeros((1, 4), np.int32)
+    store = "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%map, {0, 0}], [tile];"
+    body = f"st.shared.u32 [tile], 7; {FENCE} {store} {DRAIN}"
+    run(body, tensor=tensor_map(array[:, :1], (2, 4)), block=1)
+    assert list(array[0]) == [7, 0, 0, 0]
+    fails(body, "uninitialised shared memory", tensor=tensor_map(array[:, :2], (2, 4)), block=1)
+
+
 def test_element_strides_skip_rows():
     array, out = np.arange(512, dtype=np.int32).reshape(16, 32), np.zeros((3, 4), np.int32)
     tensor = tensor_map(array, (7, 4), element_strides=(3, 1))
@@ -185,6 +198,68 @@ def test_the_driver_refuses(tensor, message):
 )
 def test_the_copy_engine_refuses(body, message):
     fails(body, message, tensor=tensor_map(SQUARE, (4, 4)), block=1)
+
+
+@pytest.fixture
+def on_card():
+    """Makes a card's context current, for calls that `launch` has no way to make."""
+    driver, pushed = library(), []
+
+    def push(arch):
+        pushed.append(driver.cuCtxPushCurrent_v2(primary_context(find_device(arch))))
+        return driver
+
+    yield push
+    for _ in pushed:
+        driver.cuCtxPopCurrent_v2(None)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"arch": "sm_89"}, "need a device of sm_90"),
+        ({"misalignment": 32}, "aligned to 64 bytes"),
+        ({"element": 13}, "the data type"),
+        ({"swizzle": 4}, "the swizzle"),
+        ({"promotion": 4}, "the L2 promotion"),
+        ({"interleave": 1, "rank": 2}, "rank must be from 3"),
+        ({"interleave": 2, "swizzle": 2}, "needs the 32-byte swizzle"),
+        ({"interleave": 2, "swizzle": 1, "address": 16}, "multiple of 32"),
+        ({"size": 2**32 + 1}, "size of dimension 0"),
+        ({"stride": 2**40}, "stride of dimension 1"),
+    ],
+)
+def test_the_driver_refuses_raw_arguments(on_card, change, message):
+    def encode(arch="sm_90", misalignment=0, element=7, rank=3, address=256, size=2**32, **rest):
+        space = np.zeros(512, np.uint8)
+        start = space.ctypes.data + -space.ctypes.data % 128 + misalignment
+        lists = np.uint64([size] * 3), np.uint64([rest.get("stride", 64)] * 2), np.uint32([4] * 3)
+        modes = [rest.get(name, 0) for name in ("interleave", "swizzle", "promotion", "fill")]
+        pointers = [numbers.ctypes.data for numbers in (*lists, lists[-1])]
+        on_card(arch).cuTensorMapEncodeTiled(start, element, rank, address, *pointers, *modes)
+
+    encode()
+    with pytest.raises(tile.TileError, match=message):
+        encode(**change)
+
+
+def test_a_map_in_constant_memory(on_card):
+    driver = on_card("sm_90")
+    array, out = np.arange(64, dtype=np.int32), np.zeros(8, np.int32)
+    body = "prefetch.const.tensormap [held]; cvta.const.u64 %map, held;" + load_box([4], 32)
+    ptx = kernel(body).replace(".visible", ".const .align 64 .b8 held[128]; .visible")
+    module, function, held = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_uint64()
+    driver.cuModuleLoadDataEx(module, ptx.encode(), 0, None, None)
+    driver.cuModuleGetFunction(function, module, b"test")
+    assert driver.cuModuleGetGlobal_v2(ctypes.byref(held), None, module, b"held") == 0
+    with on_device([Buffer.of("array", array), Buffer.of("out", out)]) as (source, target):
+        encoded = tensor_map(array, [8]).encode(source)
+        assert driver.cuMemcpyHtoD_v2(held, encoded.tobytes(), ctypes.c_size_t(128)) == 0
+        data = ctypes.c_uint64(target)
+        parameters = (ctypes.c_void_p * 1)(ctypes.addressof(data))
+        driver.cuLaunchKernel(function, *[1] * 6, 128, None, parameters, None)
+    driver.cuModuleUnload(module)
+    assert np.array_equal(out, array[4:12])
 
 
 def test_rows_shorter_than_the_swizzle_are_not_guessed_at():

@@ -314,6 +314,14 @@ def test_a_probe_gives_way_to_a_thread_that_polls_a_flag():
     run(f"st.shared.u32 [tile], 0; {init()} {only('%w0', poll)} {only('%w1', probe)}", block=64)
 
 
+def test_a_loop_that_counts_its_failed_waits_is_no_deadlock_if_it_gives_up():
+    body = f"""{init()} mov.u32 %r0, 0; again: add.u32 %r0, %r0, 1; setp.eq.u32 %p1, %r0, {{}};
+        @%p1 ret; mbarrier.try_wait.parity.shared.b64 %p1, [full], 0; @!%p1 bra again;"""
+    run(body.replace("{}", "1000"))
+    with tile.sim.options(instruction_budget=10_000):
+        fails(body.replace("{}", "0"), "runaway loop.*lacks 1 of 1 arrivals")
+
+
 def test_a_dropped_arrival_is_not_expected_again():
     leave = only("%w1", "mbarrier.arrive_drop.shared.b64 _, [full]; ret;")
     phases = " ".join(f"{ARRIVE} [full]; {wait('full', parity)}" for parity in (0, 1))

@@ -83,6 +83,13 @@ const uint8_t *AsyncAccess::read(uint64_t address, unsigned bytes) {
   return access(address, bytes, /*writes=*/false);
 }
 
+const uint8_t *AsyncAccess::readPrefix(uint64_t address, unsigned used) {
+  usedBytes = used;
+  const uint8_t *data = read(address, runBytes);
+  usedBytes = runBytes;
+  return data;
+}
+
 uint8_t *AsyncAccess::write(uint64_t address, unsigned bytes) {
   return access(address, bytes, /*writes=*/true);
 }
@@ -142,7 +149,8 @@ void AsyncAccess::checkState(const Place &place) {
   if (SharedMemory::isInFlight(state))
     failOnPendingCopy(*issuer.warp, issuer.now.lanes, owner, place.address,
                       runBytes, describe(place));
-  if (state == SharedMemory::Unwritten && !place.writes)
+  if (state == SharedMemory::Unwritten && !place.writes &&
+      owner.shared.stateOf(place.address, usedBytes) == state)
     reportUninitialized(*issuer.warp, owner, [&] {
       return accuse(issuer, place, "uninitialised shared memory");
     });

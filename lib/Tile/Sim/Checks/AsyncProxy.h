@@ -101,6 +101,8 @@ public:
   /// It and `bytes` are multiples of 16.
   const uint8_t *read(uint64_t address, unsigned bytes);
   uint8_t *write(uint64_t address, unsigned bytes);
+  /// Reads one run, of which only the first `used` bytes need be written.
+  const uint8_t *readPrefix(uint64_t address, unsigned used);
 
 private:
   struct Issuer {
@@ -137,6 +139,7 @@ private:
                      const char *fault) const;
 
   Block &owner;
+  unsigned usedBytes = AsyncProxy::runBytes;
   std::shared_ptr<const Completion> completion;
   std::vector<Issuer> issuers;
   std::optional<AsyncProxy::Index> asReader, asWriter;

@@ -249,7 +249,8 @@ void BulkCopy::store(uint64_t from, const std::optional<Reduction> &reduction) {
     data.resize(alignUp(row.bytes, unitBytes));
     for (uint32_t at = 0; at < row.bytes; at += unitBytes)
       std::memcpy(&data[at],
-                  source.read(base + swizzle(base, row.offset + at), unitBytes),
+                  source.readPrefix(base + swizzle(base, row.offset + at),
+                                    std::min(unitBytes, row.bytes - at)),
                   unitBytes);
     if (reduction) {
       const uint8_t *present = target.peekRange(lane, row.address, row.bytes);
