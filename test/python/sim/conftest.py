@@ -1,6 +1,7 @@
 """Fixtures that make PTX at test time: from CUDA source, and with other projects' compilers."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -32,15 +33,29 @@ def simulate():
 
 
 @pytest.fixture(scope="session")
-def run_peer():
-    """Runs a script of peers/ in the environment that has Triton and TileLang."""
-    python = Path(os.environ.get("TILE_PEERS", ROOT / ".venv-peers"), "bin", "python")
-    if not python.exists():
+def nvcc():
+    for folder in [None, *(root / "bin" for root in cuda_toolkit.roots())]:
+        if found := shutil.which("nvcc", path=folder):
+            return found
+    pytest.skip("nvcc is not installed")
+
+
+@pytest.fixture(scope="session")
+def peers():
+    """The environment that has Triton and TileLang."""
+    folder = Path(os.environ.get("TILE_PEERS", ROOT / ".venv-peers"))
+    if not (folder / "bin/python").exists():
         pytest.skip("the peers are not installed: run scripts/setup-peers")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def run_peer(peers):
+    """Runs a script of peers/ in that environment."""
 
     def run(script, *args):
         done = subprocess.run(
-            [python, Path(__file__).with_name("peers") / script, *args],
+            [peers / "bin/python", Path(__file__).with_name("peers") / script, *args],
             env={**os.environ, "PYTHONPATH": str(Path(tile.__file__).parents[1])},
             capture_output=True,
             text=True,

@@ -5,7 +5,6 @@ Without this, a mistake that the compiler and the simulator share would pass uns
 
 import json
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -14,7 +13,6 @@ import numpy as np
 import pytest
 
 import tile.sim
-from tile.runtime import cuda_toolkit
 
 HERE = Path(__file__).parent
 
@@ -31,14 +29,6 @@ def triton(run_peer):
         return tile.sim.launch(ptx, kernel["entry"], grid, 128, args, kernel["shared_bytes"])
 
     return launch
-
-
-@pytest.fixture(scope="module")
-def nvcc():
-    for folder in [None, *(root / "bin" for root in cuda_toolkit.roots())]:
-        if found := shutil.which("nvcc", path=folder):
-            return found
-    pytest.skip("nvcc is not installed")
 
 
 def normal(seed, *shape, dtype=np.float16):
