@@ -78,7 +78,7 @@ static std::vector<Region> parameterList(Decoder &in, unsigned &index) {
     const Declaration &variable =
         in.declaration(element, Declaration::Variable);
     uint64_t offset = in.linker.addressOf(variable);
-    if (variable.space != Space::Param || offset >= windows::bytes)
+    if (variable.space != Space::Param || offset >= windows::parameters)
       in.refuse("cannot pass " + quote(element.name));
     regions.push_back({element.name, offset, variable.bytes});
   }

@@ -213,7 +213,8 @@ MemoryAccess::Place MemoryAccess::locate(unsigned lane, uint64_t address,
                                          unsigned count, bool writes) {
   Place place{lane, writes, space, address, count};
   auto enter = [&](Space inner, uint64_t window) {
-    if (address - window >= windows::bytes)
+    if (address - window >=
+        (inner == Space::Param ? windows::parameterBytes : windows::bytes))
       return false;
     place.space = inner;
     place.address -= window;
