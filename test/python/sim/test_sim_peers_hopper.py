@@ -7,6 +7,8 @@ test. Each test here also asserts that the peer's code has the form that the tes
 import json
 import re
 import subprocess
+import warnings
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import ml_dtypes  # noqa: F401 (gives NumPy the names of the narrow floats)
@@ -15,6 +17,8 @@ import pytest
 from peers import launches
 from peers.hopper_problems import TILELANG, TRITON, Attention
 from peers.launches import SWIZZLES
+
+import tile.sim
 
 PROBLEMS = {"triton": TRITON, "tilelang": TILELANG}
 FLOAT16 = 6
@@ -120,6 +124,20 @@ EXPECTED = {
 }
 
 
+#: The rule that TileLang 0.1.15 breaks in each style. All four warps of its producer wait for a
+#: stage to empty, but only one refills it, so nothing keeps the ring from lapping the other three.
+#: Without a producer, it fences `cp.async` in the main loop but not in the trips that drain it.
+TILELANGS_FAULTS = {"specialised": "waiter may be lapped", "plain": "missing proxy fence"}
+
+
+@contextmanager
+def only_fault(fault):
+    with tile.sim.options(races="warn"), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        yield
+    assert {re.search(r"\): (.*?) in thread", str(each.message))[1] for each in caught} == {fault}
+
+
 @pytest.mark.parametrize(("peer", "name"), [(p, name) for p in PROBLEMS for name in PROBLEMS[p]])
 def test_a_peers_kernel(request, peer, name):
     launch, problem = request.getfixturevalue(peer)[name], PROBLEMS[peer][name]
@@ -128,11 +146,11 @@ def test_a_peers_kernel(request, peer, name):
     assert [pattern for pattern in instructions if not re.search(pattern, code)] == []
     if isinstance(problem, Attention):
         assert wgmma_forms(code) == {("f16", "KK"), ("f16", "RN")}
-        check_attention(launch, problem)
     else:
         majors = ("R" if problem.is_a_in_registers else problem.majors[0]) + problem.majors[1]
         assert wgmma_forms(code) == {(PTX_TYPES[problem.operands], majors)}
-        check_matmul(launch, problem)
+    with only_fault(TILELANGS_FAULTS[problem.style]) if peer == "tilelang" else nullcontext():
+        (check_attention if isinstance(problem, Attention) else check_matmul)(launch, problem)
 
 
 def run_cute(ptx, entry):
