@@ -136,8 +136,8 @@ namespace windows {
 constexpr uint64_t bytes = uint64_t(1) << 32;
 constexpr uint64_t shared = uint64_t(1) << 56, local = uint64_t(2) << 56;
 /// This one is small and low, since a 32-bit register may hold such an address.
-constexpr uint64_t parameters = uint64_t(1) << 29,
-                   parameterBytes = uint64_t(1) << 20;
+constexpr uint64_t parameters = uint64_t(1) << 29, parameterBytes = uint64_t(1)
+                                                                    << 20;
 
 constexpr uint64_t of(Space space) {
   if (space == Space::Shared || space == Space::SharedCluster)
