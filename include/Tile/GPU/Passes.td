@@ -50,7 +50,7 @@ def SelectCopies : GPU_Pass<"tile-gpu-select-copies"> {
     ```
 
     With the feature `tma`, it first tries `tile_machine.bulk_copy %rows to %a`,
-    there and wherever a copy fills a GEMM's operand or asks for `async`. A remark
+    there and wherever a copy fills a GEMM's operand. A remark
     says why if the copy engine cannot serve.
 
     Any other `tile.copy` stays, for `--tile-expand-collectives`. If it asked for

@@ -2,6 +2,7 @@
 
 #include "SubByteCopies.h"
 #include "Expander.h"
+#include "Tile/GPU/NVIDIA/IR/Features.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/Preconditions.h"
 #include "Tile/Utils/Remarks.h"
@@ -79,6 +80,14 @@ LogicalResult tile::expandSubByteCopies(Operation *root,
         copy && copy.getAsync() && TargetAttr::lookup(op).isGPU())
       reportMissed(op->getLoc(), "pipeline",
                    "this copy is synchronous: it moves elements of 4 bits; "
+                   "copy a view of their bytes");
+    if (auto copy = dyn_cast<CopyOp>(op);
+        copy && TargetAttr::lookup(op).hasFeature(feature::tma) &&
+        op->getParentOfType<PipelinedOp>() &&
+        getScope(copy.getSource()) == Scope::Global &&
+        getScope(copy.getDest()) == Scope::Shared)
+      reportMissed(op->getLoc(), "tma",
+                   "this copy does not use TMA: it moves elements of 4 bits; "
                    "copy a view of their bytes");
     Operation *previous = op->getPrevNode();
     Expander expander(op);

@@ -10,15 +10,21 @@
 // This is the first pass to take a `tile.copy` apart, so it sees the tensor,
 // the box, the origin, the padding and the hints. It selects `cp.async`, whose
 // form is a loop of element copies: threads share them out like any other loop,
-// and widening gathers each thread's into instructions. The copies that it
-// leaves become loads and stores in `--tile-expand-collectives`.
+// and widening gathers each thread's into instructions. Where the target has a
+// copy engine, it first tries `tile_machine.bulk_copy %rows to %a`. The copies
+// that it leaves become loads and stores in `--tile-expand-collectives`.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Memory/ElementCopies.h"
+#include "NVIDIA/BulkCopies.h"
 #include "Pipeline/Producers.h"
+#include "Tile/Analysis/Accesses.h"
+#include "Tile/Analysis/Signals.h"
+#include "Tile/GPU/NVIDIA/IR/Features.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
+#include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Machine/Ops.h"
 #include "Tile/Utils/Addressing.h"
@@ -80,10 +86,100 @@ static void copyElement(KernelBuilder &b, CopyOp copy, ValueRange at) {
                         /*inBounds=*/true);
 }
 
+/// Whether the copy engine would pay, if it can serve `copy`. It does where the
+/// copy can overlap other work, or fills a tile that tensor cores read.
+static bool wantsBulkLoad(CopyOp copy, ArrayRef<Access> accesses) {
+  if (getScope(copy.getSource()) != Scope::Global ||
+      getScope(copy.getDest()) != Scope::Shared)
+    return false;
+  return isInPipeline(copy) ||
+         llvm::any_of(accesses, [&](const Access &access) {
+           return isa<GemmOp>(access.op) && !access.writes &&
+                  access.storage == getStorage(copy.getDest());
+         });
+}
+
+/// Whether threads of `kernel` may wait for each other's progress, or for that
+/// of other blocks, anywhere but at a plain barrier.
+static bool passesSignals(KernelOp kernel) {
+  return contains(kernel,
+                  [](Operation *op) {
+                    Synchronization sync = getSynchronization(op);
+                    return sync.ordersMemory &&
+                           (!sync.isRendezvous || sync.peers == Peers::Chosen ||
+                            sync.peers == Peers::Grid);
+                  }) ||
+         !Signals(kernel).empty();
+}
+
+/// Why the copy engine cannot serve `copy`, or an empty string.
+static std::string findLoadObstacle(CopyOp copy, ArrayRef<Access> accesses,
+                                    const Uniformity &uniformity) {
+  if (copy.getNoTma())
+    return "the copy asks not to be";
+  if (copy.getAtomic())
+    return "it combines its elements";
+  if (copy->getParentOfType<ParallelOp>() || uniformity.isPerThread(copy))
+    return "it is part of a parallel loop, or depends on the thread";
+  if (getSpecialPadding(copy))
+    return "its padding is not zero";
+  if (std::string obstacle =
+          findBulkObstacle(copy, copy.getSource(), copy.getDest());
+      !obstacle.empty())
+    return obstacle;
+  // The parts of a tile would be waited for one by one.
+  if (getTileBytes(copy.getDest()) != getTileBytes(getStorage(copy.getDest())))
+    return "it fills only part of the tile";
+  // The copy engine need not see a thread's writes, even across a barrier. A
+  // tensor that is passed in place is never read where it has been written.
+  Value tensor = getStorage(copy.getSource());
+  if (llvm::any_of(accesses, [&](const Access &access) {
+        return access.writes && access.storage == tensor;
+      }))
+    return "the kernel also writes " + describe(tensor, "its tensor");
+  return "";
+}
+
+static LogicalResult selectBulkLoads(KernelOp kernel) {
+  SmallVector<Access> accesses = getAccesses(kernel);
+  SmallVector<CopyOp> copies = collect<CopyOp>(kernel);
+  llvm::erase_if(copies,
+                 [&](CopyOp copy) { return !wantsBulkLoad(copy, accesses); });
+  if (copies.empty())
+    return success();
+  if (failed(requireShapes(kernel)))
+    return failure();
+  Uniformity uniformity(kernel);
+  bool signals = passesSignals(kernel);
+  llvm::erase_if(copies, [&](CopyOp copy) {
+    std::string obstacle = findLoadObstacle(copy, accesses, uniformity);
+    if (obstacle.empty() && signals)
+      obstacle = "the kernel has flags, fences or barriers that count threads";
+    std::string tile = describe(getStorage(copy.getDest()), "a tile");
+    if (obstacle.empty())
+      reportChoice(copy.getLoc(), "tma", tile + " is loaded by TMA");
+    else
+      reportMissed(copy.getLoc(), "tma",
+                   tile + " is not loaded by TMA: " + obstacle);
+    return !obstacle.empty();
+  });
+  for (CopyOp copy : copies) {
+    KernelBuilder b(copy);
+    BulkCopyOp::create(b, copy.getSource(), copy.getDest(),
+                       copy.getEvictAttr());
+    copy.erase();
+  }
+  return success();
+}
+
 namespace {
 
 struct SelectCopiesPass : tile::impl::SelectCopiesBase<SelectCopiesPass> {
   void runOnOperation() override {
+    if (TargetAttr::lookup(getOperation()).hasFeature(feature::tma))
+      for (KernelOp kernel : collect<KernelOp>(getOperation()))
+        if (failed(selectBulkLoads(kernel)))
+          return signalPassFailure();
     for (CopyOp copy : collect<CopyOp>(getOperation())) {
       if (StringRef obstacle = findObstacle(copy); !obstacle.empty()) {
         if (copy.getAsync())
