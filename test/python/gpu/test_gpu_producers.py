@@ -134,7 +134,7 @@ def test_the_author_sees_no_extra_threads(hopper, threads):
             Y[1, thread] = T.syncthreads_count(thread % 3 == 0)
             Y[2, thread] = -1
             if thread >= 40:
-                return
+                T.thread_return()
             Y[2, thread] = ty * 1000 + tx
 
     x, thread = integers(320, 64), np.arange(128)
