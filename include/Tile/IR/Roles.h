@@ -30,8 +30,8 @@ inline constexpr StringLiteral minBlocks = "tile.min_blocks";
 /// Zero unless `kernel` has a producer.
 int64_t getExtraWarps(KernelOp kernel);
 
-/// How many blocks of the outlined kernel `function` must fit a multiprocessor.
-int32_t getMinBlocks(Operation *function);
+/// How many blocks of a kernel, outlined or not, must fit a multiprocessor.
+int32_t getMinBlocks(Operation *kernel);
 
 /// Whether `op` is one of the two partitions.
 bool isRole(Operation *op);

@@ -72,8 +72,9 @@ static LogicalResult checkOp(Operation *op) {
   if (auto tile = dyn_cast<AllocOp>(op);
       tile && (tile.getOffset() || getSwizzle(tile.getType())))
     return op->emitOpError("must leave its offset and its swizzle to lowering");
-  if (op->hasAttr(attr::extraWarps))
-    return op->emitOpError("must leave extra warps to lowering");
+  if (op->hasAttr(attr::extraWarps) || op->hasAttr(attr::minBlocks))
+    return op->emitOpError(
+        "must leave extra warps and launch bounds to lowering");
   // Every access must show which buffer it touches.
   if (!isa<TileDialect>(op->getDialect()))
     for (Type type : op->getResultTypes())

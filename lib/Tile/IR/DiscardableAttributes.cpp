@@ -47,6 +47,8 @@ constexpr Place onArgument{"a function's argument",
 constexpr Place onAtomic{"a 'tile.atomic'", isOp<AtomicOp>};
 constexpr Place onFunction{"a function", isOp<FunctionOpInterface>};
 constexpr Place onKernel{"a 'tile.kernel'", isOp<KernelOp>};
+constexpr Place onLaunched{"a 'tile.kernel' or a function",
+                           isOp<KernelOp, FunctionOpInterface>};
 constexpr Place onLoop{"an 'scf.for'", isOp<scf::ForOp>};
 constexpr Place onModule{"a module", isOp<ModuleOp>};
 constexpr Place onSymbol{"a function", isOp<SymbolOpInterface>};
@@ -94,7 +96,7 @@ constexpr Rule rules[] = {
     {attr::inPlace, onArgument, positions},
     {attr::isUnsigned, onArgument, flag},
     {attr::layout, onLaidOut, layout},
-    {attr::minBlocks, onFunction, count},
+    {attr::minBlocks, onLaunched, count},
     {attr::noalias, onArgument, flag},
     {"tile.once", onAtomic, flag},
     {attr::packed, onArgument, flag},

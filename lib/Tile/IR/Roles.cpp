@@ -10,9 +10,9 @@ int64_t tile::getExtraWarps(KernelOp kernel) {
   return warps ? warps.getValue().trySExtValue().value_or(0) : 0;
 }
 
-int32_t tile::getMinBlocks(Operation *function) {
-  auto blocks = function->getAttrOfType<IntegerAttr>(attr::minBlocks);
-  return blocks ? static_cast<int32_t>(blocks.getInt()) : 1;
+int32_t tile::getMinBlocks(Operation *kernel) {
+  auto blocks = kernel->getAttrOfType<IntegerAttr>(attr::minBlocks);
+  return blocks ? std::max(static_cast<int32_t>(blocks.getInt()), 1) : 1;
 }
 
 bool tile::isRole(Operation *op) {

@@ -7,7 +7,7 @@
 // RUN:   --tile-gpu-outline-kernels --cse | FileCheck %s --check-prefix=OUT
 // RUN: not tile-opt %s --tile-check-ops 2>&1 | FileCheck %s --check-prefix=AUTHOR
 
-// AUTHOR: 'tile.kernel' op must leave extra warps to lowering
+// AUTHOR: 'tile.kernel' op must leave extra warps and launch bounds to lowering
 
 !stages = memref<2x128xi32, #tile.scope<shared>>
 !tile = memref<128xi32, #tile.scope<shared>>
@@ -68,6 +68,6 @@ func.func @roles(%Y: memref<128xi32>, %n: i32) {
       %after = tile.alloc : !tile
       tile.store %n, %after[%x] : !tile
     }
-  } {tile.extra_warps = 4 : i32}
+  } {tile.extra_warps = 4 : i32, tile.min_blocks = 2 : i32}
   return
 }

@@ -60,7 +60,7 @@ func.func @two_warpgroups(%A: !tensor, %Y: !tensor, %Counts: memref<4xi32>, %n: 
 // CHECK-NOT: set_registers
 // CHECK: tile.partition warps(4 to 5) role("producer")
 // CHECK-NOT: set_registers
-// CHECK: tile.extra_warps = 1
+// CHECK: tile.extra_warps = 1 : i32, tile.min_blocks = 2
 func.func @small(%A: !tensor, %Y: !tensor, %Counts: memref<4xi32>, %n: i32) {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32

@@ -57,6 +57,8 @@ static gpu::GPUFuncOp outline(KernelOp kernel, const Twine &name,
       b, name.str(), b.getFunctionType(ValueRange(parameters).getTypes(), {}));
   function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
   function.setKnownBlockSize(threads);
+  if (Attribute blocks = kernel->getAttr(attr::minBlocks))
+    function->setAttr(attr::minBlocks, blocks);
   symbols.insert(function);
 
   IRMapping mapping = adoptParameters(function, kernel, parameters);
@@ -143,7 +145,6 @@ static LogicalResult launch(KernelOp kernel, unsigned number,
   exposeOverruns(kernel);
   simplifyLoopAddresses(kernel);
   orderBlocks(kernel);
-  int32_t minBlocks = chooseMinBlocks(kernel);
   addExtraWarps(kernel);
   std::optional<SmallVector<MapParameter>> maps = hoistTensorMaps(kernel);
   if (!maps)
@@ -166,8 +167,6 @@ static LogicalResult launch(KernelOp kernel, unsigned number,
               *maps, threads, symbols);
 
   KernelBuilder b(kernel);
-  if (minBlocks > 1)
-    function->setAttr(attr::minBlocks, b.getI32IntegerAttr(minBlocks));
   SmallVector<Value> grid;
   for (OpFoldResult extent : kernel.getExtents())
     grid.push_back(b.resize(b.max(extent, b.number(0)), b.getI64Type()));

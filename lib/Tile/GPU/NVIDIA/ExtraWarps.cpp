@@ -14,8 +14,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "NVIDIA/ExtraWarps.h"
-#include "NVIDIA/Machine.h"
-#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Roles.h"
 #include "Tile/IR/Walk.h"
@@ -23,17 +21,6 @@
 
 using namespace mlir;
 using namespace mlir::tile;
-
-int32_t tile::chooseMinBlocks(KernelOp kernel) {
-  int64_t registers = 0;
-  for (auto role : kernel.getBody()->getOps<PartitionOp>())
-    for (auto change : role.getBody()->getOps<SetRegistersOp>())
-      registers +=
-          warpSize * (role.getEnd() - role.getFirst()) * change.getCount();
-  return registers == 0 ? 1
-                        : static_cast<int32_t>(std::max<int64_t>(
-                              Architecture::registers / registers, 1));
-}
 
 /// Makes the block one-dimensional. The author's last dimension does not wrap,
 /// so no extra thread has the indices of one of the author's.

@@ -39,7 +39,7 @@ constexpr int64_t registerUnit = 8;
 constexpr int64_t leastProducerRegisters = 24;
 constexpr int64_t ampleProducerRegisters = 40;
 /// A launch bound for more blocks leaves so few registers that a low estimate
-/// would spill. Kernels that small get a producer of one warp, and no bound.
+/// would spill. Kernels that small get a producer of one warp.
 constexpr int64_t maxBoundBlocks = 2;
 
 /// Beside the fragments: for addresses and counters; for the operands that a
@@ -127,7 +127,8 @@ int64_t tile::getRegisterLimit(Operation *op) {
   auto kernel = op->getParentOfType<KernelOp>();
   return getLaunchRegisters(
       llvm::divideCeilSigned(kernel.getThreadCount(), warpSize) +
-      getExtraWarps(kernel));
+          getExtraWarps(kernel),
+      getMinBlocks(kernel));
 }
 
 int64_t tile::countResidentBlocks(TargetAttr target, int64_t warps,
@@ -167,18 +168,18 @@ std::optional<RegisterBudget> RegisterBudget::choose(TargetAttr target,
   int64_t warps = threads / warpSize;
   if (warps + 1 > maxBlockWarps)
     return std::nullopt;
-  int64_t limit = getLaunchRegisters(warps + 1);
-  RegisterBudget oneWarp{
-      1, limit, limit,
-      countResidentBlocks(target, warps + 1, need.ample, sharedBytes)};
+  int64_t expected =
+      countResidentBlocks(target, warps + 1, need.ample, sharedBytes);
+  int64_t bound = std::clamp<int64_t>(expected, 1, maxBoundBlocks);
+  int64_t limit = getLaunchRegisters(warps + 1, bound);
+  RegisterBudget oneWarp{1, limit, limit, bound};
   if (warps % quarters != 0 || need.makesCalls)
     return oneWarp;
 
   int64_t most = std::min(
       maxBoundBlocks, countResidentBlocks(target, warps + quarters,
                                           leastProducerRegisters, sharedBytes));
-  for (int64_t blocks = most; blocks >= std::max<int64_t>(oneWarp.blocks, 1);
-       --blocks) {
+  for (int64_t blocks = most; blocks >= std::max(expected, bound); --blocks) {
     RegisterBudget budget = shareOut(warps / quarters, blocks, need);
     if (budget.producer < budget.consumer &&
         getLaunchRegisters(warps + quarters, blocks) >= need.atLaunch &&

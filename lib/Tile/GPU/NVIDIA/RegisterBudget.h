@@ -39,7 +39,7 @@ struct RegisterBudget {
   /// The most that each thread of the role may use.
   int64_t producer;
   int64_t consumer;
-  /// How many such blocks a multiprocessor is expected to hold.
+  /// How many such blocks ptxas must leave room for on a multiprocessor.
   int64_t blocks;
 };
 

@@ -170,9 +170,12 @@ void Specializer::split(const ProducerSlice &slice) {
 }
 
 void Specializer::apply(const RegisterBudget &budget) {
+  KernelBuilder b(producer);
+  if (budget.blocks > 1)
+    kernel->setAttr(attr::minBlocks,
+                    b.getI32IntegerAttr(static_cast<int32_t>(budget.blocks)));
   if (!budget.handsOver())
     return;
-  KernelBuilder b(producer);
   kernel->setAttr(attr::extraWarps,
                   b.getI32IntegerAttr(static_cast<int32_t>(budget.extraWarps)));
   PartitionOp group =
