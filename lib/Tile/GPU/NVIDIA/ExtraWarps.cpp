@@ -53,6 +53,8 @@ static void flattenBlock(KernelOp kernel) {
 static Value buildIsInside(KernelBuilder &b, Value warp, PartitionOp partition,
                            int64_t warps) {
   auto outer = partition->getParentOfType<PartitionOp>();
+  if (outer && partition.getEnd() == partition.getFirst() + 1)
+    return b.equal(warp, b.number(partition.getFirst()));
   Value isInside = b.boolean(true);
   if (partition.getFirst() > (outer ? outer.getFirst() : 0))
     isInside = b.compare(KernelBuilder::Predicate::sge, warp,

@@ -49,5 +49,6 @@ void tile::whenElected(KernelBuilder &b, function_ref<void()> body) {
   Value isInFirstWarp;
   if (partition.size > warpSize)
     isInFirstWarp = b.less(buildRank(b, kernel, partition), b.number(warpSize));
-  b.when(isInFirstWarp, [&] { b.when(ElectOp::create(b), body); });
+  b.when(isInFirstWarp,
+         [&] { b.when(b.named(ElectOp::create(b), "is_elected"), body); });
 }

@@ -147,7 +147,7 @@ void Specializer::split(const ProducerSlice &slice) {
   consumer.setRole("consumer");
 
   b.setInsertionPointToStart(producer.getBody());
-  b.when(ElectOp::create(b), [&] {
+  b.when(b.named(ElectOp::create(b), "is_elected"), [&] {
     IRMapping mapping;
     slice.clone(b, body, mapping);
   });
