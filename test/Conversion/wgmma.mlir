@@ -16,7 +16,7 @@
 // CUDA: extern __shared__ __align__(1024) uint8_t shared_memory[];
 gpu.module @kernels {
   // CUDA-LABEL: void warpgroup(
-  gpu.func @warpgroup(%i: i32, %adds: i1) kernel {
+  gpu.func @warpgroup(%adds: i1) kernel {
     %c0 = arith.constant 0 : i32
     %tile = tile.alloc offset(0) : !shared
     %a = memref.alloca() {alignment = 16} : !words
@@ -31,10 +31,13 @@ gpu.module @kernels {
     // NVVM: nvvm.wgmma.fence.aligned
     // CUDA-NEXT: wgmma_fence();
     tile_nvidia.wgmma_fence
+    // NVVM: llvm.mlir.constant(65536 : i32)
+    // CUDA-NEXT: int32_t start = matrix_start<16>(tile);
+    %start = tile_nvidia.matrix_start %tile leading(16) : !shared
     // The high word has the swizzle's mode, 1, and a stride of 64 units.
-    // NVVM: llvm.mlir.constant(4611686293305294848 : i64)
-    // CUDA-NEXT: int64_t b = matrix_descriptor<128, 16, 1024>(tile, i);
-    %b = tile_nvidia.matrix_descriptor %tile[%i] swizzle(128) leading(16) stride(1024) : !shared
+    // NVVM: llvm.inline_asm "mov.b64 $0, {$1, 0x40000040};"
+    // CUDA-NEXT: int64_t b = descriptor_swizzle128_stride1024(start);
+    %b = tile_nvidia.matrix_descriptor %start swizzle(128) stride(1024)
     // NVVM: "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {$0, $1, $2, $3}, $4, $5, $10, 1, 1, 0, 1;", "=f,=f,=f,=f,l,l,0,1,2,3,b,~{memory}"
     // CUDA-NEXT: wgmma_m64n8k16_f16<0, 1>(b, b, c, 2, adds);
     tile_nvidia.wgmma #tile_nvidia.wgmma<n = 8, a = f16, b = f16>

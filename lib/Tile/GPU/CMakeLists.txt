@@ -45,6 +45,7 @@ add_tile_library(TileGPU
   NVIDIA/BulkLoads.cpp
   NVIDIA/ExpandBoxes.cpp
   NVIDIA/ExtraWarps.cpp
+  NVIDIA/GemmRegisters.cpp
   NVIDIA/InsertProxyFences.cpp
   NVIDIA/LowerBulkLoads.cpp
   NVIDIA/LowerBulkRings.cpp

@@ -12,11 +12,15 @@
 // CHECK: %[[A:.*]] = tile.alloc : memref<128x32xf16, #tile.swizzle<width = 8, rows = 2, phases = 4, panels = true>>
 // CHECK: %[[B:.*]] = tile.alloc : memref<32x128xf16, #tile.swizzle<width = 8, rows = 1, phases = 8, panels = true>>
 // CHECK: %[[C:.*]] = tile.alloc : memref<2x32xf32, #tile.scope<local>>
+// CHECK: tile_nvidia.matrix_start %[[A]] leading(16)
+// CHECK: %[[LEFT:.*]] = tile_nvidia.matrix_descriptor {{.*}} swizzle(64) stride(512)
+// CHECK: tile_nvidia.matrix_start %[[B]] leading(4096)
+// CHECK: %[[RIGHT:.*]] = tile_nvidia.matrix_descriptor {{.*}} swizzle(128) stride(1024)
 // CHECK: tile_nvidia.pin_registers %[[C]]
 // CHECK-NEXT: tile_nvidia.wgmma_fence
-// CHECK: %[[LEFT:.*]] = tile_nvidia.matrix_descriptor %[[A]][{{.*}}] swizzle(64) leading(16) stride(512)
-// CHECK: %[[RIGHT:.*]] = tile_nvidia.matrix_descriptor %[[B]][{{.*}}] swizzle(128) leading(4096) stride(1024)
-// CHECK: tile_nvidia.wgmma {{.*}} %[[LEFT]], %[[RIGHT]], %[[C]][{{.*}}] pitch(32) accumulate(%true{{.*}}) transpose_b
+// CHECK: %[[ROWS:.*]] = arith.addi %[[LEFT]],
+// CHECK: %[[COLUMNS:.*]] = arith.addi %[[RIGHT]],
+// CHECK: tile_nvidia.wgmma {{.*}} %[[ROWS]], %[[COLUMNS]], %[[C]][{{.*}}] pitch(32) accumulate(%true{{.*}}) transpose_b
 // CHECK: tile_nvidia.wgmma_commit
 // CHECK-NEXT: tile_nvidia.wgmma_wait 0
 // CHECK-NEXT: tile_nvidia.pin_registers %[[C]]
@@ -42,9 +46,10 @@ func.func @from_shared_memory() {
 // CHECK: %[[A:.*]] = tile.alloc : memref<2x4xf16, #tile.scope<local>>
 // CHECK: %[[FIRST:.*]] = tile.alloc : memref<2x2xf32, #tile.scope<local>>
 // CHECK: %[[SECOND:.*]] = tile.alloc : memref<2x2xf32, #tile.scope<local>>
+// CHECK: leading(128)
+// CHECK-NEXT: swizzle(16) stride(256)
 // CHECK: tile_nvidia.pin_registers %[[A]]
 // CHECK-NEXT: tile_nvidia.wgmma_fence
-// CHECK: swizzle(16) leading(128) stride(256)
 // CHECK: tile_nvidia.wgmma {{.*}} %[[A]][{{.*}}] pitch(4), {{.*}}, %[[FIRST]][{{.*}}] pitch(2) accumulate(%false
 // CHECK-NEXT: tile_nvidia.wgmma_commit
 // CHECK-NOT: wgmma_wait

@@ -11,27 +11,25 @@
 
 // -----
 
-func.func @descriptor(%tensor: memref<64xf16>, %i: i32) {
+func.func @start(%tensor: memref<64xf16>) {
   // expected-error @below {{expects a shared tile}}
-  %d = tile_nvidia.matrix_descriptor %tensor[%i] swizzle(32) leading(16) stride(256) : memref<64xf16>
+  %d = tile_nvidia.matrix_start %tensor leading(16) : memref<64xf16>
   return
 }
 
 // -----
 
-!tile = memref<64xf16, #tile.scope<shared>>
-func.func @descriptor(%tile: !tile, %i: i32) {
+func.func @descriptor(%i: i32) {
   // expected-error @below {{expects a swizzle of 16, 32, 64 or 128 bytes, but got 8}}
-  %d = tile_nvidia.matrix_descriptor %tile[%i] swizzle(8) leading(16) stride(256) : !tile
+  %d = tile_nvidia.matrix_descriptor %i swizzle(8) stride(256)
   return
 }
 
 // -----
 
-!tile = memref<64xf16, #tile.scope<shared>>
-func.func @descriptor(%tile: !tile, %i: i32) {
-  // expected-error @below {{expects offsets that are multiples of 16 bytes, and less than 256 KiB, but got 8}}
-  %d = tile_nvidia.matrix_descriptor %tile[%i] swizzle(32) leading(8) stride(256) : !tile
+func.func @descriptor(%i: i32) {
+  // expected-error @below {{expects an offset that is a multiple of 16 bytes, and less than 256 KiB, but got 8}}
+  %d = tile_nvidia.matrix_descriptor %i swizzle(32) stride(8)
   return
 }
 

@@ -17,12 +17,14 @@
 #include "Distribute/Reductions.h"
 #include "Layout/AccessCost.h"
 #include "Layout/LayoutCode.h"
+#include "NVIDIA/GemmRegisters.h"
 #include "NVIDIA/LowerMMA.h"
 #include "NVIDIA/LowerWGMMA.h"
 #include "NVIDIA/Machine.h"
 #include "NVIDIA/Warpgroups.h"
 #include "Preconditions.h"
 #include "Tile/Analysis/Partitions.h"
+#include "Tile/GPU/NVIDIA/IR/Features.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Roles.h"
@@ -209,6 +211,20 @@ static bool isVisible(Operation *op) {
   return !access || getScope(access.getBuffer()) != Scope::Local;
 }
 
+/// Whether a loop that touches fragments is too long to be unrolled.
+static bool staysRolled(ParallelOp loop) {
+  IndexAnalysis analysis;
+  Layout layout = getLayout(loop).getValue();
+  double iterations = 1;
+  for (auto [dim, bound] : llvm::enumerate(getExtentBounds(loop, analysis))) {
+    if (ShapedType::isDynamic(bound))
+      return true;
+    iterations *= static_cast<double>(
+        layout.getLocalExtent(static_cast<int>(dim), bound));
+  }
+  return iterations > maxUnrolledIterations;
+}
+
 void LoopDistributor::run() {
   bool holdsFragments = false;
   bool writesFragments = false;
@@ -234,7 +250,7 @@ void LoopDistributor::run() {
     enter(isOriginal);
   auto ops = static_cast<double>(collect<Operation *>(loop).size());
   bool isUnrolled = holdsFragments
-                        ? vectors * lanes <= maxUnrolledIterations
+                        ? !staysRolled(loop)
                         : vectors <= maxUnrolledVectors &&
                               vectors * lanes * ops <= maxUnrolledOps;
   for (auto [dim, walk] : llvm::enumerate(walks)) {
@@ -260,6 +276,10 @@ void LoopDistributor::run() {
 }
 
 static void distribute(KernelOp kernel) {
+  if (TargetAttr::lookup(kernel).hasFeature(feature::wgmma))
+    for (ParallelOp loop : collect<ParallelOp>(kernel))
+      if (getLayout(loop) && staysRolled(loop))
+        copyWGMMAFragments(loop);
   SmallVector<std::pair<Operation *, Partition>> collectives;
   kernel.walk([&](Operation *op) {
     if (op->hasTrait<Collective>())

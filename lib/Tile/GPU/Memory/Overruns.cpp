@@ -65,7 +65,7 @@ static bool staysInside(Operation *user, AllocOp tile,
       .Case<MBarrierInitOp, MBarrierExpectOp, MBarrierArriveOp, MBarrierWaitOp>(
           [](Operation *) { return true; })
       // A GEMM's operands lie inside their tiles.
-      .Case([](MatrixDescriptorOp) { return true; })
+      .Case([](MatrixStartOp) { return true; })
       .Default(false);
 }
 

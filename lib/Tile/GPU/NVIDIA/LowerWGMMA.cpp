@@ -21,6 +21,7 @@
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Buffers.h"
+#include "Tile/IR/Names.h"
 #include "Tile/Utils/Addressing.h"
 #include "Tile/Utils/Threads.h"
 
@@ -29,46 +30,79 @@ using namespace mlir::tile;
 
 namespace {
 
+/// The start of the `index`th of `count` equal parts, each `size` long.
+struct Part {
+  Value index;
+  int64_t count;
+  int64_t size;
+};
+
 /// Builds the descriptors of a shared operand. Their offsets count units of 16
 /// bytes, and leave the swizzle to the hardware, which applies it to addresses.
 class Descriptors {
 public:
-  /// `first` is the warpgroup's first row of A, or its first column of B. It is
-  /// a multiple of `part`.
-  Descriptors(KernelBuilder &b, GemmOp op, GemmOperand operand, Value first,
-              int64_t part);
+  /// `own` is the warpgroup's rows of A, or its columns of B.
+  Descriptors(KernelBuilder &b, GemmOp op, GemmOperand operand, Part own);
 
-  /// That of the instruction `across` rows or columns after `first`, at `k`.
-  Value build(KernelBuilder &b, Value across, Value k) const;
+  /// That of one instruction's part of the warpgroup's, and of K.
+  Value build(KernelBuilder &b, Part across, Part k) const;
 
   bool isTransposed() const { return kDim == 0; }
 
 private:
-  Value buildOffset(KernelBuilder &b, Value row, Value column) const;
+  Value buildRows(KernelBuilder &b, Part rows) const;
+  Value buildColumns(KernelBuilder &b, Part columns) const;
+  Value buildColumn(KernelBuilder &b, Value column) const;
 
-  Value tile;
   int kDim;
-  StringRef name;
   /// The elements in a unit, the units in a row of a panel, and the rows.
   int64_t unit;
   int64_t rowUnits;
   int64_t height;
-  /// What all the instructions' offsets have in common.
-  Value start;
-  /// The first column, if it is not part of `start`. Offsets add up only from
-  /// the left edge of a panel.
+  /// The descriptor to which each instruction adds its own offset.
+  Value first;
+  /// The first column, where that may not be a panel's left edge. Only from
+  /// there do the offsets of columns add up. Otherwise it is part of `first`.
   Value firstColumn;
 };
 
 } // namespace
 
+// No offset inside a tile overflows.
+constexpr auto exact = arith::IntegerOverflowFlags::nsw;
+
+static Value plus(KernelBuilder &b, Value lhs, Value rhs) {
+  return b.createOrFold<arith::AddIOp>(lhs, rhs, exact);
+}
+
+static Value times(KernelBuilder &b, Value value, int64_t factor) {
+  return b.createOrFold<arith::MulIOp>(value, b.i32(factor), exact);
+}
+
+/// Goes before the loops around `op`, where the tile can be had there.
+static Value buildTileStart(GemmOp op, Value tile, int64_t leading) {
+  auto alloc = tile.getDefiningOp<AllocOp>();
+  Operation *point = op;
+  for (Operation *outer = op->getParentOp(); !isa<KernelOp, PartitionOp>(outer);
+       outer = outer->getParentOp()) {
+    // A tile that has its bytes is only a name for them.
+    if (outer->isAncestor(alloc) && alloc.getOffset())
+      alloc->moveBefore(outer);
+    if (outer->isAncestor(alloc))
+      break;
+    point = outer;
+  }
+  KernelBuilder b(point);
+  b.setLoc(op.getLoc());
+  return b.named(MatrixStartOp::create(b, tile, leading),
+                 describe(tile, "tile") + "_start");
+}
+
 Descriptors::Descriptors(KernelBuilder &b, GemmOp op, GemmOperand operand,
-                         Value first, int64_t part)
-    : kDim(getKDim(op, operand)), name(operand == GemmOperand::A ? "a" : "b") {
-  Value region = getMatrix(op, operand);
-  Value zero = b.i32(0);
-  SmallVector<Value> origin;
-  std::tie(tile, origin) = locate(b, region, {zero, zero});
+                         Part own)
+    : kDim(getKDim(op, operand)) {
+  Value start = b.i32(0);
+  auto [tile, origin] = locate(b, getMatrix(op, operand), {start, start});
   auto type = cast<MemRefType>(tile.getType());
   Swizzle swizzle = getSwizzle(type).getValue();
   unit = swizzle.width;
@@ -76,42 +110,26 @@ Descriptors::Descriptors(KernelBuilder &b, GemmOp op, GemmOperand operand,
   height = type.getDimSize(type.getRank() - 2);
   for (Value &index : origin)
     index = b.resize(index, b.getI32Type());
-
   Value column = origin.pop_back_val();
   Value row = origin.pop_back_val();
-  bool isAtEdge =
-      getTrailingZeros(column) >= llvm::Log2_64(swizzle.getPeriod()) &&
-      (!isTransposed() || isZeroInteger(first) ||
-       part % swizzle.getPeriod() == 0);
-  Value &across = isTransposed() ? column : row;
-  across = b.add(across, first);
-  firstColumn = isAtEdge ? zero : column;
 
-  Value matrix = zero;
-  for (auto [index, size] : llvm::zip(origin, type.getShape()))
-    matrix = b.add(b.mul(matrix, b.number(size)), index);
-  start = b.named(
-      b.add(buildOffset(b, row, isAtEdge ? column : zero),
-            b.mul(matrix, b.number(height * type.getShape().back() / unit))),
-      name + "_start");
-}
+  int64_t panel = swizzle.getPeriod();
+  if (getTrailingZeros(column) >= llvm::Log2_64(panel) &&
+      (!isTransposed() || own.count == 1 || own.size % panel == 0)) {
+    start = plus(b, times(b, b.div(column, b.number(panel)), height * rowUnits),
+                 isTransposed() ? buildColumns(b, own) : start);
+  } else {
+    firstColumn = isTransposed()
+                      ? plus(b, column, times(b, own.index, own.size))
+                      : column;
+  }
+  if (!isTransposed())
+    start = plus(b, start, buildRows(b, own));
+  start = plus(b, start, times(b, row, rowUnits));
+  for (auto [index, stride] :
+       llvm::zip(origin, type.getStridesAndOffset().first))
+    start = plus(b, start, times(b, index, stride / unit));
 
-Value Descriptors::buildOffset(KernelBuilder &b, Value row,
-                               Value column) const {
-  Value units = b.binary<arith::DivUIOp>(column, b.number(unit));
-  Value panel = b.binary<arith::DivUIOp>(column, b.number(unit * rowUnits));
-  Value within = b.binary<arith::RemUIOp>(units, b.number(rowUnits));
-  if (getTrailingZeros(column) >= llvm::Log2_64(unit * rowUnits))
-    within = b.i32(0);
-  return b.add(b.add(b.mul(panel, b.number(height * rowUnits)),
-                     b.mul(row, b.number(rowUnits))),
-               within);
-}
-
-Value Descriptors::build(KernelBuilder &b, Value across, Value k) const {
-  Value offset = b.add(
-      start, buildOffset(b, isTransposed() ? k : across,
-                         b.add(firstColumn, isTransposed() ? across : k)));
   // From one panel to the next, and from eight rows of a panel to the next.
   int64_t panelBytes = height * rowUnits * widestAccess;
   int64_t rowsBytes = panelRows * rowUnits * widestAccess;
@@ -123,10 +141,41 @@ Value Descriptors::build(KernelBuilder &b, Value across, Value k) const {
     std::swap(leading, stride);
   else if (rowUnits != 1 && !isTransposed())
     leading = widestAccess;
-  return b.named(MatrixDescriptorOp::create(b, b.getI64Type(), tile, offset,
-                                            rowUnits * widestAccess, leading,
-                                            stride),
-                 name + "_matrix");
+  start = plus(b, buildTileStart(op, tile, leading), start);
+  first = b.named(
+      MatrixDescriptorOp::create(b, start, rowUnits * widestAccess, stride),
+      operand == GemmOperand::A ? "a_matrix" : "b_matrix");
+}
+
+Value Descriptors::buildRows(KernelBuilder &b, Part rows) const {
+  return times(b, rows.index, rows.size * rowUnits);
+}
+
+Value Descriptors::buildColumn(KernelBuilder &b, Value column) const {
+  return plus(
+      b, times(b, b.div(column, b.number(unit * rowUnits)), height * rowUnits),
+      b.rem(b.div(column, b.number(unit)), b.number(rowUnits)));
+}
+
+Value Descriptors::buildColumns(KernelBuilder &b, Part columns) const {
+  if (firstColumn)
+    return buildColumn(
+        b, plus(b, firstColumn, times(b, columns.index, columns.size)));
+  int64_t units = columns.size / unit;
+  if (units % rowUnits == 0)
+    return times(b, columns.index, units * height);
+  if (columns.count == 1 || columns.count * units <= rowUnits)
+    return times(b, columns.index, units);
+  // Each part lies in one panel.
+  OpFoldResult perPanel = b.number(rowUnits / units);
+  return plus(b, times(b, b.div(columns.index, perPanel), height * rowUnits),
+              times(b, b.rem(columns.index, perPanel), units));
+}
+
+Value Descriptors::build(KernelBuilder &b, Part across, Part k) const {
+  Value offset = plus(b, buildRows(b, isTransposed() ? k : across),
+                      buildColumns(b, isTransposed() ? across : k));
+  return plus(b, first, b.resize(offset, b.getI64Type()));
 }
 
 LogicalResult WGMMAEmitter::requireReady(GemmOp op) {
@@ -180,23 +229,21 @@ void WGMMAEmitter::emit(GemmOp op) {
   WarpSplit split = getWarpSplit(op);
   int64_t height = op.getC().getType().getDimSize(0) / split.rows;
   int64_t width = op.getC().getType().getDimSize(1) / split.columns;
-  // Which of `count` parts of `size` the warpgroup has, where each goes to
-  // `below` consecutive warpgroups.
-  auto buildFirst = [&](int64_t count, int64_t below, int64_t size) {
+  // The warpgroup's part, where each goes to `below` consecutive warpgroups.
+  auto getOwn = [&](int64_t count, int64_t below, int64_t size) -> Part {
     if (count == 1)
-      return b.i32(0);
-    Value part = b.binary<arith::DivUIOp>(getWarpgroup(op), b.number(below));
+      return {b.i32(0), count, size};
+    Value index = b.div(getWarpgroup(op), b.number(below));
     if (count * below != split.getGroupCount())
-      part = b.binary<arith::RemUIOp>(part, b.number(count));
-    return b.mul(part, b.number(size));
+      index = b.rem(index, b.number(count));
+    return {index, count, size};
   };
   Value aRegisters = locals.lookupOrNull(op.getA());
   std::optional<Descriptors> left;
   if (!aRegisters)
-    left.emplace(b, op, GemmOperand::A, buildFirst(split.rows, 1, height),
-                 height);
+    left.emplace(b, op, GemmOperand::A, getOwn(split.rows, 1, height));
   Descriptors right(b, op, GemmOperand::B,
-                    buildFirst(split.columns, split.rows, width), width);
+                    getOwn(split.columns, split.rows, width));
   Value keepsC = op.mayClear() ? b.negate(op.getClearAccum()) : b.boolean(true);
 
   pin(b, op.getA());
@@ -207,7 +254,7 @@ void WGMMAEmitter::emit(GemmOp op) {
   int64_t aPitch = op.getK() / 4;
   int64_t cPitch = width / 4;
   unrolled(b, op.getK() / shape.k, "step", [&](Value step) {
-    Value k = b.mul(step, b.number(shape.k));
+    Part k{step, op.getK() / shape.k, shape.k};
     Value accumulate = b.either(b.less(b.i32(0), step), keepsC);
     unrolled(b, height / shape.m, "m", [&](Value m) {
       Value a = aRegisters;
@@ -216,9 +263,9 @@ void WGMMAEmitter::emit(GemmOp op) {
         aOffset = b.add(b.mul(m, b.number(2 * aPitch)),
                         b.mul(step, b.number(shape.k / 4)));
       else
-        a = left->build(b, b.mul(m, b.number(shape.m)), k);
+        a = left->build(b, {m, height / shape.m, shape.m}, k);
       unrolled(b, width / shape.n, "n", [&](Value n) {
-        Value columns = right.build(b, b.mul(n, b.number(shape.n)), k);
+        Value columns = right.build(b, {n, width / shape.n, shape.n}, k);
         Value cOffset = b.add(b.mul(m, b.number(2 * cPitch)),
                               b.mul(n, b.number(shape.n / 4)));
         WgmmaOp::create(

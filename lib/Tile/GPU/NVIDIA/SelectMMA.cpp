@@ -17,6 +17,7 @@
 
 #include "Layout/LayoutCode.h"
 #include "Layout/Staging.h"
+#include "NVIDIA/GemmRegisters.h"
 #include "NVIDIA/Machine.h"
 #include "NVIDIA/PromoteSums.h"
 #include "NVIDIA/TensorCores.h"
@@ -296,11 +297,14 @@ static void keepAccumulatorsInPlace(MutableArrayRef<Choice> choices) {
 static void selectInstructions(KernelOp kernel, ArrayRef<GemmOp> gemms) {
   Uniformity uniformity(kernel);
   bool hasWGMMA = TargetAttr::lookup(kernel).hasFeature(feature::wgmma);
+  DenseMap<Operation *, int64_t> otherRegisters;
+  if (hasWGMMA)
+    otherRegisters = countOtherRegisters(gemms);
   SmallVector<Choice, 0> choices;
   for (GemmOp op : gemms) {
     Choice choice{op, uniformity.isPerThread(op), {}, {}};
-    if (hasWGMMA && !choice.isPerThread && getWGMMA(op))
-      choice.plan = planWGMMA(op, choice.whyNoWGMMA);
+    if (hasWGMMA && !choice.isPerThread && (!op.getMmaAttr() || getWGMMA(op)))
+      choice.plan = planWGMMA(op, otherRegisters.lookup(op), choice.whyNoWGMMA);
     choices.push_back(std::move(choice));
   }
   keepAccumulatorsInPlace(choices);

@@ -27,6 +27,8 @@ using namespace mlir::tile;
 constexpr int64_t spareRegisters = 32;
 /// A thread's registers are allocated this many at a time.
 constexpr int64_t registerGranule = 8;
+/// Waiting for narrower partial sums would cost more than `wgmma` saves.
+constexpr int64_t minScratchColumns = 32;
 
 static StringRef getLetter(GemmOperand operand) {
   return operand == GemmOperand::A ? "A" : "B";
@@ -138,7 +140,8 @@ static std::optional<std::string> findObstacle(GemmOp op, WGMMAAttr narrowest) {
   return std::nullopt;
 }
 
-std::optional<WGMMAPlan> tile::planWGMMA(GemmOp op, std::string &reason) {
+std::optional<WGMMAPlan> tile::planWGMMA(GemmOp op, int64_t otherRegisters,
+                                         std::string &reason) {
   Type a = getMultipliedType(op, GemmOperand::A);
   Type b = getMultipliedType(op, GemmOperand::B);
   if (!WGMMAAttr::exists(WGMMAAttr::minN, a, b))
@@ -165,21 +168,25 @@ std::optional<WGMMAPlan> tile::planWGMMA(GemmOp op, std::string &reason) {
   if (getScope(op.getA()) == Scope::Fragment)
     needed += countRegisters(op.getK() * getElementBytes(op.getA().getType()) /
                              wordBytes);
-  int64_t room = getRegisterBudget(op) - needed;
+  int64_t room = getRegisterBudget(op) - needed - otherRegisters;
 
   WGMMAPlan plan;
   plan.startsAtZero = startsAtZero(op);
   if (needsPromotion(op, plan.startsAtZero)) {
     int64_t scratch = width;
-    while (scratch > WGMMAAttr::minN &&
-           (width % scratch != 0 || countRegisters(scratch) > room))
+    while (scratch > 0 && (width % scratch != 0 ||
+                           countRegisters(scratch) > room - registerGranule))
       scratch -= WGMMAAttr::minN;
-    room -= countRegisters(scratch);
+    if (scratch < std::min(width, minScratchColumns)) {
+      reason = "a thread's registers have no room for its partial sums";
+      return std::nullopt;
+    }
     width = scratch;
     plan.scratchColumns = scratch * split.columns;
   }
   if (room < 0) {
-    reason = "its fragments would not fit a thread's registers";
+    reason = "its fragments, and the other accumulators that are alive, would "
+             "not fit a thread's registers";
     return std::nullopt;
   }
 

@@ -35,7 +35,9 @@ struct WGMMAPlan {
 
 /// The widest `wgmma` for `op`, or the one that it names already. If there is
 /// none, `reason` says why, unless it is that no tensor core takes its types.
-std::optional<WGMMAPlan> planWGMMA(GemmOp op, std::string &reason);
+/// `otherRegisters` is what `countOtherRegisters` gives for it.
+std::optional<WGMMAPlan> planWGMMA(GemmOp op, int64_t otherRegisters,
+                                   std::string &reason);
 
 } // namespace mlir::tile
 

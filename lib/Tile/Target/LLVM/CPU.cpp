@@ -23,6 +23,9 @@ static llvm::Triple getTriple(TargetAttr target) {
 }
 
 static std::string getFeatureFlags(TargetAttr target) {
+  // A GPU's features are not those of its host.
+  if (target.isGPU())
+    return "";
   SmallVector<std::string> flags;
   for (StringRef feature : llvm::split(target.getFeatures(), ','))
     if (!feature.empty())

@@ -36,24 +36,37 @@ def NVIDIA_WGMMAAttr : AttrDef<NVIDIA_Dialect, "WGMMA", [
   }];
 }
 
+def Tile_MatrixStartOp : NVIDIA_Op<"matrix_start", [Pure]> {
+  let summary = "The low word of a descriptor for the start of a shared tile";
+  let description = [{
+    It holds the tile's address, and `leading`, which is PTX's leading byte offset.
+    Adding `n` to it moves the start by `n` times 16 bytes.
+
+    ```mlir
+    %start = tile_nvidia.matrix_start %tile leading(8192) : memref<64x256xf16, #panels>
+    ```
+  }];
+  let arguments = (ins Tile_Buffer:$tile, I32Attr:$leading);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$tile `leading` `(` $leading `)` attr-dict `:` type($tile)";
+  let hasVerifier = 1;
+}
+
 def Tile_MatrixDescriptorOp : NVIDIA_Op<"matrix_descriptor", [Pure]> {
   let summary = "Where and how `tile_nvidia.wgmma` finds a matrix in shared memory";
   let description = [{
-    The matrix starts `offset` times 16 bytes into the tile. `swizzle` is the bytes
-    in a row of a panel: 32, 64 or 128, or 16 for no swizzle. `leading` and `stride`
-    are PTX's two byte offsets.
+    `start` comes from `tile_nvidia.matrix_start`, and the result can be moved in the
+    same way. `swizzle` is the bytes in a row of a panel: 32, 64 or 128, or 16 for no
+    swizzle. `stride` is PTX's stride byte offset.
 
     ```mlir
-    %b = tile_nvidia.matrix_descriptor %tile[%offset] swizzle(128) leading(8192) stride(1024)
-        : memref<64x256xf16, #panels>
+    %b = tile_nvidia.matrix_descriptor %start swizzle(128) stride(1024)
     ```
   }];
-  let arguments = (ins Tile_Buffer:$tile, I32:$offset, I32Attr:$swizzle,
-                       I32Attr:$leading, I32Attr:$stride);
+  let arguments = (ins I32:$start, I32Attr:$swizzle, I32Attr:$stride);
   let results = (outs I64:$result);
   let assemblyFormat = [{
-    $tile `[` $offset `]` `swizzle` `(` $swizzle `)` `leading` `(` $leading `)`
-    `stride` `(` $stride `)` attr-dict `:` type($tile)
+    $start `swizzle` `(` $swizzle `)` `stride` `(` $stride `)` attr-dict
   }];
   let hasVerifier = 1;
 }

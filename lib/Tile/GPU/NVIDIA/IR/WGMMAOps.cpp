@@ -20,59 +20,68 @@ constexpr unsigned wordBytes = 4;
 constexpr unsigned unitBytes = 16;
 constexpr unsigned fieldMask = (1 << 14) - 1;
 
-LogicalResult MatrixDescriptorOp::verify() {
-  if (getScope(getTile()) != Scope::Shared)
-    return emitOpError("expects a shared tile");
-  if (!llvm::is_contained({16U, 32U, 64U, 128U}, getSwizzle()))
-    return emitOpError("expects a swizzle of 16, 32, 64 or 128 bytes, but got ")
-           << getSwizzle();
-  for (uint32_t bytes : {getLeading(), getStride()})
-    if (bytes % unitBytes != 0 || bytes / unitBytes > fieldMask)
-      return emitOpError("expects offsets that are multiples of 16 bytes, and "
-                         "less than 256 KiB, but got ")
-             << bytes;
-  return success();
+static LogicalResult verifyOffset(Operation *op, uint32_t bytes) {
+  if (bytes % unitBytes == 0 && bytes / unitBytes <= fieldMask)
+    return success();
+  return op->emitOpError(
+             "expects an offset that is a multiple of 16 bytes, and "
+             "less than 256 KiB, but got ")
+         << bytes;
 }
 
-/// Only the low word depends on the address. The offset is added to it last, so
-/// that a loop adds to one register that is computed before the loop. An offset
-/// inside shared memory never carries out of the address's field.
-std::optional<Instruction> MatrixDescriptorOp::getInstruction() {
-  uint32_t swizzle = getSwizzle();
-  uint64_t mode = swizzle == 16 ? 0 : 8 - llvm::Log2_32(swizzle);
-  uint64_t high = mode << 30 | getStride() / unitBytes;
+LogicalResult MatrixStartOp::verify() {
+  if (getScope(getTile()) != Scope::Shared)
+    return emitOpError("expects a shared tile");
+  return verifyOffset(*this, getLeading());
+}
+
+/// In a cluster, an address has the block's number above the field. Adding an
+/// offset inside shared memory never carries out of the field.
+std::optional<Instruction> MatrixStartOp::getInstruction() {
   int64_t leading = static_cast<int64_t>(getLeading() / unitBytes) << 16;
   auto build = [=](ImplicitLocOpBuilder &b, ValueRange operands) -> Value {
     Value shared = LLVM::AddrSpaceCastOp::create(
         b,
         b.getType<LLVM::LLVMPointerType>(static_cast<unsigned>(Space::Shared)),
         operands[0]);
-    Value low = LLVM::PtrToIntOp::create(b, b.getI32Type(), shared);
-    low = LLVM::LShrOp::create(b, low, buildI32(b, llvm::Log2_32(unitBytes)));
-    low = LLVM::AndOp::create(b, low, buildI32(b, fieldMask));
-    low = LLVM::OrOp::create(b, low, buildI32(b, leading));
-    low = LLVM::AddOp::create(b, low, operands[1]);
-    return LLVM::OrOp::create(
-        b, LLVM::ZExtOp::create(b, b.getI64Type(), low),
-        LLVM::ConstantOp::create(b, b.getI64Type(),
-                                 static_cast<int64_t>(high << 32)));
+    Value start = LLVM::PtrToIntOp::create(b, b.getI32Type(), shared);
+    start =
+        LLVM::LShrOp::create(b, start, buildI32(b, llvm::Log2_32(unitBytes)));
+    start = LLVM::AndOp::create(b, start, buildI32(b, fieldMask));
+    return LLVM::OrOp::create(b, start, buildI32(b, leading));
   };
-  return Instruction::builtIn("matrix_descriptor", build)
+  return Instruction::builtIn("matrix_start", build)
       .withCUDA(
-          "// The address and all offsets count units of 16 bytes.\n"
-          "uint32_t start = (uint32_t)__cvta_generic_to_shared(tile) >> 4 & "
-          "0x3fff;\n"
-          "uint32_t low = (start | leading / 16 << 16) + offset;\n"
-          "uint32_t mode = swizzle == 128 ? 1 : swizzle == 64 ? 2 : swizzle == "
-          "32 ? 3 : 0;\n"
-          "return (int64_t)((uint64_t)(mode << 30 | stride / 16) << 32 | low);")
-      .add("descriptor", Result())
+          R"cuda(// A descriptor's address and offsets count units of 16 bytes.
+int32_t start = (int32_t)__cvta_generic_to_shared(tile) >> 4 & 0x3fff;
+start |= leading / 16 << 16;
+// Keeps the compiler from computing it again in each trip of a loop.
+asm volatile("" : "+r"(start));
+return start;)cuda")
+      .add("start", Result())
       .add("tile", Address{getTile(), Value(), Space::Generic})
-      .add("offset", Input{getOffset()})
-      .add("swizzle", Immediate{static_cast<int32_t>(swizzle)})
-      .add("leading", Immediate{static_cast<int32_t>(getLeading())})
-      .add("stride", Immediate{static_cast<int32_t>(getStride())})
-      .since(hopper);
+      .add("leading", Immediate{static_cast<int32_t>(getLeading())});
+}
+
+LogicalResult MatrixDescriptorOp::verify() {
+  if (!llvm::is_contained({16U, 32U, 64U, 128U}, getSwizzle()))
+    return emitOpError("expects a swizzle of 16, 32, 64 or 128 bytes, but got ")
+           << getSwizzle();
+  return verifyOffset(*this, getStride());
+}
+
+/// The two words are joined by an `asm`. If a compiler saw that the high one is
+/// constant, it would set it again after each addition to the descriptor.
+std::optional<Instruction> MatrixDescriptorOp::getInstruction() {
+  uint32_t swizzle = getSwizzle();
+  uint32_t mode = swizzle == 16 ? 0 : 8 - llvm::Log2_32(swizzle);
+  uint32_t high = mode << 30 | getStride() / unitBytes;
+  return Instruction("descriptor_swizzle" + Twine(swizzle) + "_stride" +
+                         Twine(getStride()),
+                     "mov.b64 $descriptor, {$start, 0x" +
+                         Twine::utohexstr(high) + "};")
+      .add("descriptor", Result())
+      .add("start", Input{getStart()});
 }
 
 //===----------------------------------------------------------------------===//
