@@ -61,6 +61,28 @@ func.func @written_for_the_next_trip(%x: f16, %n: i32) {
   return
 }
 
+// CHECK-LABEL: @read_only_after_the_loop(
+// CHECK: tile.barrier
+// CHECK: tile.store
+// CHECK-NEXT: }
+// CHECK-NEXT: tile_nvidia.fence_proxy
+// CHECK-NEXT: tile.barrier
+func.func @read_only_after_the_loop(%x: f16, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  tile.kernel (%block) in (1) threads(128) {
+    %a = tile.alloc offset(0) : !tile
+    %c = tile.alloc : !c
+    scf.for %k = %c0 to %n step %c1 : i32 {
+      tile.barrier
+      tile.store %x, %a[%c0, %c0] : !tile
+    }
+    tile.barrier
+    tile.gemm %a, %a, %c mma(#wgmma) : !tile, !tile, !c
+  }
+  return
+}
+
 // CHECK-LABEL: @copied_asynchronously(
 // CHECK: tile_nvidia.async_wait
 // CHECK-NEXT: tile_nvidia.fence_proxy

@@ -42,19 +42,6 @@ static bool usesAsyncProxy(Operation *op) {
               : isa<BulkCopyOp, BulkLoadOp, BulkStoreOp>(op);
 }
 
-/// Whether `later` may run after `earlier`, in any thread: it follows in the
-/// text, a loop is around both, or their threads need not keep in step.
-static bool mayFollow(Operation *earlier, Operation *later, bool hasSignals) {
-  if (hasSignals || !comesFirst(later, earlier) ||
-      Partition::around(earlier) != Partition::around(later))
-    return true;
-  for (Operation *outer = earlier->getParentOp(); !isa<KernelOp>(outer);
-       outer = outer->getParentOp())
-    if (isa<LoopLikeOpInterface>(outer) && outer->isAncestor(later))
-      return true;
-  return false;
-}
-
 /// Whether `op` may tell another thread of earlier writes, or depend on them.
 static bool needsFenceFirst(Operation *op) {
   return contains(op, [](Operation *inner) {
@@ -62,28 +49,105 @@ static bool needsFenceFirst(Operation *op) {
   });
 }
 
-/// Puts a fence where every thread that runs `write` passes it, as late as can
-/// be, so that one fence serves a run of loops.
-static void fenceAfter(Operation *write) {
-  while (!isa<KernelOp>(write->getParentOp()) &&
-         (write->getParentOfType<ParallelOp>() ||
-          !needsFenceFirst(write->getParentOp())))
+/// The first op after `op` that a fence must precede, which may be the block's
+/// terminator. Null at the end of a block that has none.
+static Operation *findNextStop(Operation *op) {
+  do
+    op = op->getNextNode();
+  while (op && !op->hasTrait<OpTrait::IsTerminator>() && !needsFenceFirst(op));
+  return op;
+}
+
+namespace {
+
+class FencePlacer {
+public:
+  explicit FencePlacer(KernelOp kernel) : kernel(kernel), signals(kernel) {}
+
+  void run();
+
+private:
+  bool areConcurrent(Operation *lhs, Operation *rhs) const;
+  bool mayFollow(Operation *earlier, Operation *later) const;
+  bool canFenceAfter(Operation *outer, Operation *write,
+                     ArrayRef<Operation *> users) const;
+  void fence(Operation *write, Value tile);
+
+  KernelOp kernel;
+  Signals signals;
+  /// The accesses to shared memory through the asynchronous proxy.
+  SmallVector<Access> asynchronous;
+};
+
+} // namespace
+
+/// Whether two accesses are by roles that signal each other. Barriers keep all
+/// others that conflict in the order of the text.
+bool FencePlacer::areConcurrent(Operation *lhs, Operation *rhs) const {
+  auto isApart = [](Operation *op, Operation *other) {
+    auto partition = op->getParentOfType<PartitionOp>();
+    return partition && !partition->isAncestor(other);
+  };
+  const Handoff *handoff = signals.findHandoff(lhs);
+  return (handoff && handoff->contains(rhs)) ||
+         (isApart(lhs, rhs) && isApart(rhs, lhs));
+}
+
+bool FencePlacer::mayFollow(Operation *earlier, Operation *later) const {
+  if (!comesFirst(later, earlier) || areConcurrent(earlier, later))
+    return true;
+  for (Operation *outer = earlier->getParentOp(); outer != kernel;
+       outer = outer->getParentOp())
+    if (isa<LoopLikeOpInterface>(outer) && outer->isAncestor(later))
+      return true;
+  return false;
+}
+
+/// Whether a fence after `outer`, which is around `write`, is soon enough for
+/// `users`: nothing in `outer` tells of the write, or a barrier after it does
+/// so again before any of them.
+bool FencePlacer::canFenceAfter(Operation *outer, Operation *write,
+                                ArrayRef<Operation *> users) const {
+  if (outer == kernel)
+    return false;
+  if (write->getParentOfType<ParallelOp>() || !needsFenceFirst(outer))
+    return true;
+  Operation *stop = findNextStop(outer);
+  if (isa_and_present<FenceProxyOp>(stop))
+    stop = findNextStop(stop);
+  auto partition = outer->getParentOfType<PartitionOp>();
+  return stop && isBlockBarrier(stop) &&
+         llvm::none_of(users, [&](Operation *user) {
+           return outer->isAncestor(user) || areConcurrent(write, user) ||
+                  (partition && !partition->isAncestor(user));
+         });
+}
+
+/// Puts a fence where every thread that runs `write` passes it, if `tile` needs
+/// one. It goes as late as it can, so that one serves a run of loops.
+void FencePlacer::fence(Operation *write, Value tile) {
+  // A tile is written before it is read, so a read never needs what was written
+  // to another tile in the same bytes. Nor does a producer, since other tiles
+  // get a ring's bytes only after its last use.
+  SmallVector<Operation *> users;
+  for (const Access &later : asynchronous)
+    if ((later.writes && !isInProducer(later.op) ? mayAlias(tile, later.storage)
+                                                 : tile == later.storage) &&
+        mayFollow(write, later.op))
+      users.push_back(later.op);
+  if (users.empty())
+    return;
+  while (canFenceAfter(write->getParentOp(), write, users))
     write = write->getParentOp();
-  Operation *next = write->getNextNode();
-  while (next && !next->hasTrait<OpTrait::IsTerminator>() &&
-         !needsFenceFirst(next))
-    next = next->getNextNode();
-  if (isa_and_present<FenceProxyOp>(next))
+  Operation *stop = findNextStop(write);
+  if (isa_and_present<FenceProxyOp>(stop))
     return;
   OpBuilder b =
-      next ? OpBuilder(next) : OpBuilder::atBlockEnd(write->getBlock());
+      stop ? OpBuilder(stop) : OpBuilder::atBlockEnd(write->getBlock());
   FenceProxyOp::create(b, withoutName(write->getLoc()));
 }
 
-static void insertFences(KernelOp kernel) {
-  if (!contains(kernel, usesAsyncProxy))
-    return;
-  SmallVector<Access> asynchronous;
+void FencePlacer::run() {
   SmallVector<Access> writes;
   for (const Access &access : getAccesses(kernel)) {
     if (getScope(access.storage) != Scope::Shared)
@@ -93,30 +157,15 @@ static void insertFences(KernelOp kernel) {
     else if (access.writes)
       writes.push_back(access);
   }
-  bool hasSignals = signalsOthers(kernel);
   SmallVector<AsyncWaitOp> waits = collect<AsyncWaitOp>(kernel);
-
   for (const Access &write : writes) {
-    // A tile is written before it is read, so a read never needs what was
-    // written to another tile in the same bytes. Nor does a producer, since
-    // other tiles get a ring's bytes only after its last use.
-    auto isNeededAfter = [&](Operation *point) {
-      return llvm::any_of(asynchronous, [&](const Access &later) {
-        return (later.writes && !isInProducer(later.op)
-                    ? mayAlias(write.storage, later.storage)
-                    : write.storage == later.storage) &&
-               mayFollow(point, later.op, hasSignals);
-      });
-    };
     if (getSynchronization(write.op).asynchrony != Asynchrony::Starts) {
-      if (isNeededAfter(write.op))
-        fenceAfter(write.op);
+      fence(write.op, write.storage);
       continue;
     }
     for (AsyncWaitOp wait : waits)
-      if (mayFollow(write.op, wait, /*hasSignals=*/false) &&
-          isNeededAfter(wait))
-        fenceAfter(wait);
+      if (mayFollow(write.op, wait))
+        fence(wait, write.storage);
   }
 }
 
@@ -127,7 +176,9 @@ struct InsertProxyFencesPass
   void runOnOperation() override {
     if (TargetAttr::lookup(getOperation()).getArch() != feature::arch)
       return markAllAnalysesPreserved();
-    llvm::for_each(collect<KernelOp>(getOperation()), insertFences);
+    for (KernelOp kernel : collect<KernelOp>(getOperation()))
+      if (contains(kernel, usesAsyncProxy))
+        FencePlacer(kernel).run();
   }
 };
 
