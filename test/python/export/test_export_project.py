@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 import tile
 import tile.language as T
 from tile.export import write_project
+from tile.runtime.cuda_devices import find_arch
 
 AWKWARD = Path(__file__).with_name("awkward.py")
 
@@ -28,6 +30,18 @@ def test_the_example_builds_two_libraries_and_a_program(user, target, tmp_path):
         )
 
 
+def misalign_tensors(path):
+    """Has an export's program put each tensor two bytes past the start of its allocation."""
+    main = path.read_text()
+    for old, new in [
+        ("bytes ? bytes : 1));", "bytes + 2));\n  data += 2;"),
+        ("cuMemFree((CUdeviceptr)data)", "cuMemFree((CUdeviceptr)data - 2)"),
+    ]:
+        assert old in main
+        main = main.replace(old, new)
+    path.write_text(main)
+
+
 def test_a_product_through_shared_memory(user, target, tmp_path):
     sizes = ["-DM=40", "-DN=64", "-DK=64", "-Dtile_m=32", "-Dtile_n=32"]
     user.export("--target", target, *sizes, "-o", tmp_path, user.examples / "matmul.py")
@@ -35,16 +49,23 @@ def test_a_product_through_shared_memory(user, target, tmp_path):
     expected = "C: 0 96 192 288 0 96 192 288 ...\n"
     assert user.run(user.build(tmp_path) / "matmul_main") == expected
     if target == "cuda":
-        # Again, with every tensor one element past the start of its allocation.
-        main = (tmp_path / "main.c").read_text()
-        for old, new in [
-            ("bytes ? bytes : 1));", "bytes + 2));\n  data += 2;"),
-            ("cuMemFree((CUdeviceptr)data)", "cuMemFree((CUdeviceptr)data - 2)"),
-        ]:
-            assert old in main
-            main = main.replace(old, new)
-        (tmp_path / "main.c").write_text(main)
+        misalign_tensors(tmp_path / "main.c")
         assert user.run(user.build(tmp_path) / "matmul_main") == expected
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs the CUDA toolkit")
+def test_hopper_with_and_without_tensor_maps(user, tmp_path, pytestconfig):
+    if pytestconfig.getoption("--gpu") and find_arch(()) != "sm_90a":
+        pytest.skip("needs a GPU that runs sm_90a")
+    # The stages take more shared memory than sm_80 has.
+    sizes = ["-DM=70", "-DN=64", "-DK=512", "-Dtile_m=64", "-Dtile_n=64", "-Dtile_k=256"]
+    source = user.examples / "matmul.py"
+    user.export("--target", "cuda -arch=sm_90a", *sizes, "-o", tmp_path, source)
+    assert "__grid_constant__" in (tmp_path / "kernel/matmul.cu").read_text()
+    expected = "C: 0 768 1536 2304 0 768 1536 2304 ...\n"
+    assert user.run(user.build(tmp_path) / "matmul_main") == expected
+    misalign_tensors(tmp_path / "main.c")
+    assert user.run(user.build(tmp_path) / "matmul_main") == expected
 
 
 @pytest.mark.filterwarnings("ignore:.*starts as zero")
