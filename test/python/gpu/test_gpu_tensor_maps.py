@@ -1,6 +1,7 @@
 """Tensor maps on sm_90a, and the calls that none can describe."""
 
 import re
+import subprocess
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from machine import H100, on_machine
 import tile
 import tile.language as T
 import tile.sim
+from tile import _core
 from tile.artifact import CompiledArtifact
 
 pytestmark = pytest.mark.usefixtures("simulated")
@@ -179,3 +181,39 @@ def test_later_gpus_get_the_code_of_sm_90(machine, target, _):
         c = kernel(machine.cupy.ndarray(a, device), machine.cupy.ndarray(b, device))
         np.testing.assert_array_equal(c.values, a.astype(np.float32) @ b)
         assert kernel.target.arch == arch
+
+
+def run_on_kernel(flag, statements):
+    """What a pass says of a kernel with these statements, and what it leaves."""
+    kernel = f"tile.kernel (%b) in (1) threads(32) {{ {' '.join(statements)} }}"
+    tool = _core.runtime_library().parent.parent / "bin/tile-opt"
+    command = [tool, "--tile-set-target=target=cuda arch=sm_90a", flag, "--remarks-filter=tile"]
+    ir = f"func.func @f(%X: memref<256x32xf32>) {{ {kernel} return }}"
+    done = subprocess.run(command, input=ir, capture_output=True, text=True)
+    return done.stderr, done.stdout
+
+
+def test_threads_make_the_copies_beyond_the_limit_on_maps():
+    def load(rows):
+        box, tile_type = (
+            f"!tile.slice<{rows}x32xf32>",
+            f"memref<{rows}x32xf32, #tile.scope<shared>>",
+        )
+        return f"""
+            %tile{rows} = tile.alloc : {tile_type}
+            %box{rows} = tile.slice %X[%b, %b] dims [0, 1] : memref<256x32xf32> to {box}
+            tile_machine.bulk_copy %box{rows} to %tile{rows} : {box} to {tile_type}"""
+
+    said, left = run_on_kernel("--tile-gpu-add-fallback", map(load, range(1, 66)))
+    assert left.count("bulk_copy") == 64 and said.count("has too many tensor maps") == 1
+
+
+def test_more_maps_than_a_launch_takes_are_refused():
+    def touch(rows):
+        return f"""
+            %map{rows} = tile_nvidia.tensor_map %X box [{rows}, 32] : memref<256x32xf32>
+            tile_nvidia.prefetch_tensor_map %map{rows}"""
+
+    assert not run_on_kernel("--tile-gpu-outline-kernels", map(touch, range(1, 256)))[0]
+    said, _ = run_on_kernel("--tile-gpu-outline-kernels", map(touch, range(1, 257)))
+    assert "up to 32768 bytes of parameters, but a GPU allows 32764" in said
