@@ -9,19 +9,19 @@ import functools
 import hashlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import torch
 
 import tile.sim
 from gpu_suite import compilers
-from gpu_suite.build import Build, number_for
+from gpu_suite.build import Build, number_for, read_tensor_map
 from gpu_suite.compilers import with_tile
 from gpu_suite.store import Store, source_of
 from gpu_suite.workload import Arguments, Workload, map_tensors
-from gpu_suite.workloads import WORKLOADS
+from gpu_suite.workloads import ALL_WORKLOADS
 from tile.explain.resources import Usage, ask_ptxas
-from tile.runtime import describe_outside_compiler
 from tile.sim.library import library_path
 from tile.sim.profile import profiling
 
@@ -30,7 +30,6 @@ from tile.sim.profile import profiling
 class Counts:
     report: tile.sim.Report
     usage: Usage
-    ptx: str
 
     @property
     def lanes_in_use(self) -> float:
@@ -67,13 +66,23 @@ def _run_whole(work: Workload, run: Callable[[Arguments], Arguments]) -> dict[st
     return asdict(tile.sim.last_report())
 
 
+def _tensor_map(memory: np.ndarray, fields: list[int]) -> tile.sim.TensorMap:
+    found = read_tensor_map(fields)
+    view = np.ndarray(found.sizes[::-1], f"u{found.strides[0]}", memory, 0, found.strides[::-1])
+    return tile.sim.tensor_map(view, found.box[::-1], swizzle=(0, 32, 64, 128)[found.swizzle])
+
+
 def _launch(work: Workload, size: str, build: Build, inputs: Arguments) -> Arguments:
     arguments = inputs | map_tensors(_zeros_like, work.outputs(size))
     arrays = map_tensors(lambda x: x.view(torch.uint8).numpy(), arguments) | {None: None}
-    values = [
-        arrays[parameter["tensor"]] if "tensor" in parameter else number_for(parameter, arguments)
-        for parameter in build.parameters
-    ]
+
+    def value(parameter: dict[str, Any]) -> Any:
+        if "number" in parameter:
+            return number_for(parameter, arguments)
+        array = arrays[parameter["tensor"]]
+        return _tensor_map(array, parameter["map"]) if "map" in parameter else array
+
+    values = list(map(value, build.parameters))
     tile.sim.launch(build.ptx, build.entry, build.grid, build.block, values, build.shared_bytes)
     return arguments
 
@@ -85,17 +94,15 @@ def _simulator_version() -> str:
 
 def count(compiler: str, name: str, store: Store) -> Counts:
     """Nothing is run again unless the generated code, the problem or the simulator has changed."""
-    work = WORKLOADS[name]
+    work = ALL_WORKLOADS[name]
     size, measure = ("small", _run_whole) if work.corner is None else ("large", _run_first_block)
-    if compiler in compilers.PEERS:
+    if compiler not in compilers.TARGETS:
         build = compilers.build(compiler, name, size, work.arch, store)
         code, ptx, entry = [asdict(build)], build.ptx, build.entry
         run = functools.partial(_launch, work, size, build)
     else:
         kernel = with_tile.compile(work, size, f"{compiler} -arch={work.arch}")
-        code = [kernel.kernel_source, kernel.host_source, describe_outside_compiler(kernel.target)]
-        ptx = store.remember(["PTX", work.arch, code], kernel.get_ptx)
-        entry = f"{kernel.artifact.signature.name}_kernel"
+        code, (ptx, entry) = with_tile.describe_code(kernel), with_tile.find_ptx(kernel, store)
         run = functools.partial(with_tile.call, work, kernel)
 
     sources = source_of("counts", "workload", f"workloads/{work.module}")
@@ -103,4 +110,4 @@ def count(compiler: str, name: str, store: Store) -> Counts:
     report = store.remember(key, lambda: measure(work, run))
     key = "ptxas", ptx, work.arch, compilers.toolkit_version()
     usage = store.remember(key, lambda: ask_ptxas(ptx, work.arch))[entry]
-    return Counts(tile.sim.Report(**report), Usage(*usage), ptx)
+    return Counts(tile.sim.Report(**report), Usage(*usage))

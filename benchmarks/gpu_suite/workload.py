@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
@@ -48,6 +48,14 @@ class Workload:
     arch: str = "sm_80"
     #: Replaces the tolerance of the results' types.
     tolerance: float | None = None
+    #: A block's operations on tensor cores in one trip of the main loop, as that is written.
+    trip_operations: int = 0
+    #: Replaces STAGES for Triton, where another number suits its pipeline.
+    triton_stages: int = 0
+    #: Other ways in torch to do what `eager` does, by name.
+    rivals: dict[str, Callable[..., Any]] = field(default_factory=dict)
+    #: The peers that cannot be made to do the same work.
+    left_out: tuple[str, ...] = ()
 
     def constants(self, size: str) -> Sizes:
         sizes = self.large | (self.corner or {}) if size == "corner" else getattr(self, size)
@@ -60,6 +68,11 @@ class Workload:
     @property
     def module(self) -> str:
         return self.kernel.partition(".")[0]
+
+    @property
+    def with_descriptors(self) -> "Workload":
+        """The same problem, whose Triton kernel loads and stores with TMA."""
+        return replace(self, kernel=f"tma.{self.kernel.partition('.')[2]}")
 
     def find_in(self, package: str) -> Any:
         module = importlib.import_module(f"gpu_suite.{package}.{self.module}")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from gpu_suite.build import Build, number_for
+from gpu_suite.build import Build, number_for, read_tensor_map
 from gpu_suite.workload import Arguments
 
 from tile.runtime.cuda_driver import Driver
@@ -20,10 +20,8 @@ Addresses = Callable[[list[torch.Tensor]], AbstractContextManager[list[int]]]
 
 
 def encode_tensor_map(driver: Driver, address: int, fields: list[int]) -> np.ndarray:
-    """`fields` is as TileLang's host code has it: a type, a rank, four lists and four modes."""
-    dtype, rank, *rest = fields
-    sizes, strides, box, steps = (rest[i * rank : (i + 1) * rank] for i in range(4))
-    interleave, swizzle, promotion, fill = rest[4 * rank :]
+    dtype, sizes, strides, box, steps, *modes = read_tensor_map(fields)
+    rank = len(sizes)
     padded = np.zeros(2 * _MAP_BYTES, np.uint8)
     encoded = padded[-padded.ctypes.data % _MAP_BYTES :][:_MAP_BYTES]
     wide, narrow = c_uint64 * rank, c_uint32 * rank
@@ -32,7 +30,7 @@ def encode_tensor_map(driver: Driver, address: int, fields: list[int]) -> np.nda
         *(c_void_p(encoded.ctypes.data), dtype, rank, c_void_p(address)),
         # The driver takes no stride for the innermost dimension.
         *(wide(*sizes), wide(*strides[1:]), narrow(*box), narrow(*steps)),
-        *(interleave, swizzle, promotion, fill),
+        *modes,
     )
     return encoded
 

@@ -19,20 +19,36 @@ from typing import Any
 
 from gpu_suite.build import Build
 from gpu_suite.store import Store, source_of
-from gpu_suite.workloads import WORKLOADS
+from gpu_suite.workload import Workload
+from gpu_suite.workloads import ALL_WORKLOADS
 
 TARGETS = ("cuda", "nvvm")
 PEERS = ("TileLang", "Triton")
+#: For Hopper's workloads, Triton also has descriptors, which the host or the device makes.
+HOPPER_PEERS = (*PEERS, "Triton TMA", "Triton device TMA")
+_MODULES = {
+    **dict.fromkeys(TARGETS, "with_tile"),
+    "TileLang": "with_tilelang",
+    **dict.fromkeys(["Triton", "Triton TMA"], "with_triton"),
+    "Triton device TMA": "with_triton_device_maps",
+}
+
+
+def _package(peer: str) -> str:
+    return peer.partition(" ")[0]
+
+
+def _workload(compiler: str, name: str) -> Workload:
+    work = ALL_WORKLOADS[name]
+    return work.with_descriptors if compiler.endswith("TMA") else work
 
 
 def _module(compiler: str) -> ModuleType:
-    return importlib.import_module(
-        f"{__name__}.with_{compiler.lower() if compiler in PEERS else 'tile'}"
-    )
+    return importlib.import_module(f"{__name__}.{_MODULES[compiler]}")
 
 
 @functools.cache
-def _process(peer: str) -> ProcessPoolExecutor:
+def _process(package: str) -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
@@ -45,7 +61,7 @@ def _with_plain_errors(function: Callable[..., Any], *arguments: object) -> Any:
 
 
 def _ask(peer: str, function: Callable[..., Any], *arguments: object) -> Any:
-    return _process(peer).submit(_with_plain_errors, function, peer, *arguments).result()
+    return _process(_package(peer)).submit(_with_plain_errors, function, peer, *arguments).result()
 
 
 @functools.cache
@@ -54,29 +70,28 @@ def toolkit_version() -> str:
 
 
 def _build_here(peer: str, name: str, size: str, arch: str, store: Store) -> dict[str, Any]:
-    return asdict(_module(peer).build(WORKLOADS[name], size, arch, store))
+    return asdict(_module(peer).build(_workload(peer, name), size, arch, store))
 
 
 def build(peer: str, name: str, size: str, arch: str, store: Store) -> Build:
-    work = WORKLOADS[name]
+    work, package = _workload(peer, name), _package(peer)
     kernels = "kernels" if peer == "TileLang" else "triton_kernels"
-    sources = source_of(
-        f"{kernels}/__init__", f"{kernels}/{work.module}", f"compilers/with_{peer.lower()}"
-    )
-    versions = importlib.metadata.version(peer), toolkit_version()
-    key = name, work.constants(size), work.pass_configs, arch, sources, versions
+    drivers = dict.fromkeys(f"compilers/{_MODULES[each]}" for each in (package, peer))
+    sources = source_of(f"{kernels}/__init__", f"{kernels}/{work.module}", *drivers)
+    versions = importlib.metadata.version(package), toolkit_version()
+    key = name, work.constants(size), work.pass_configs, work.triton_stages, arch, sources, versions
     return Build(**store.remember(key, lambda: _ask(peer, _build_here, name, size, arch, store)))
 
 
-def _time_here(compiler: str, name: str) -> float:
-    work = WORKLOADS[name]
-    target = f"{compiler} -arch={work.arch}" if compiler in TARGETS else work.arch
+def _time_here(compiler: str, name: str, arch: str) -> float:
+    work = _workload(compiler, name)
+    target = f"{compiler} -arch={arch}" if compiler in TARGETS else arch
     lower = functools.partial(_module(compiler).lower, work, "large", target)
     return min(timeit.repeat(lower, timer=time.process_time, repeat=3, number=1))
 
 
-def seconds_to_compile(compiler: str, name: str) -> float:
+def seconds_to_compile(compiler: str, name: str, arch: str) -> float:
     """CPU time in a warm process with no cache, the best of three."""
     if compiler in TARGETS:
-        return _time_here(compiler, name)
-    return _ask(compiler, _time_here, name)
+        return _time_here(compiler, name, arch)
+    return _ask(compiler, _time_here, name, arch)

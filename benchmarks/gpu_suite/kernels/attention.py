@@ -8,7 +8,7 @@ BY_ROWS = T.GemmWarpPolicy.FullRow
 LOG2_E = math.log2(math.e)
 
 
-def attention(H, S, D, TILE_Q, TILE_K, STAGES, CAUSAL):
+def attention(H, S, D, TILE_Q, TILE_K, STAGES, CAUSAL, THREADS=128):
     scale = LOG2_E / math.sqrt(D)
 
     @T.prim_func
@@ -18,7 +18,7 @@ def attention(H, S, D, TILE_Q, TILE_K, STAGES, CAUSAL):
         V: T.Tensor((H, S, D), T.float16),
         Out: T.Tensor((H, S, D), T.float16),
     ):
-        with T.Kernel(S // TILE_Q, H, threads=128) as (bx, h):
+        with T.Kernel(S // TILE_Q, H, threads=THREADS) as (bx, h):
             queries = T.alloc_shared((TILE_Q, D), T.float16)
             keys = T.alloc_shared((TILE_K, D), T.float16)
             values = T.alloc_shared((TILE_K, D), T.float16)
@@ -66,7 +66,7 @@ def attention(H, S, D, TILE_Q, TILE_K, STAGES, CAUSAL):
     return attention
 
 
-def attention_dq(H, S, D, TILE_Q, TILE_K, STAGES):
+def attention_dq(H, S, D, TILE_Q, TILE_K, STAGES, THREADS=128):
     scale = 1 / math.sqrt(D)
 
     @T.prim_func
@@ -79,7 +79,7 @@ def attention_dq(H, S, D, TILE_Q, TILE_K, STAGES):
         Delta: T.Tensor((H, S), T.float32),
         dQ: T.Tensor((H, S, D), T.float16),
     ):
-        with T.Kernel(S // TILE_Q, H, threads=128) as (bx, h):
+        with T.Kernel(S // TILE_Q, H, threads=THREADS) as (bx, h):
             queries = T.alloc_shared((TILE_Q, D), T.float16)
             upstream = T.alloc_shared((TILE_Q, D), T.float16)
             keys = T.alloc_shared((TILE_K, D), T.float16)
@@ -114,7 +114,7 @@ def attention_dq(H, S, D, TILE_Q, TILE_K, STAGES):
     return attention_dq
 
 
-def attention_dkv(H, S, D, TILE_Q, TILE_K, STAGES):
+def attention_dkv(H, S, D, TILE_Q, TILE_K, STAGES, THREADS=128):
     scale = 1 / math.sqrt(D)
 
     @T.prim_func
@@ -129,7 +129,7 @@ def attention_dkv(H, S, D, TILE_Q, TILE_K, STAGES):
         dV: T.Tensor((H, S, D), T.float16),
     ):
         # Rows are keys here, and columns are queries.
-        with T.Kernel(S // TILE_K, H, threads=128) as (bx, h):
+        with T.Kernel(S // TILE_K, H, threads=THREADS) as (bx, h):
             keys = T.alloc_shared((TILE_K, D), T.float16)
             values = T.alloc_shared((TILE_K, D), T.float16)
             queries = T.alloc_shared((TILE_Q, D), T.float16)

@@ -28,16 +28,12 @@ def gemv(M, K, ROWS, CHUNK):
     return gemv
 
 
-def matmul(M, N, K, TILE_M, TILE_N, TILE_K, STAGES):
+def matmul(M, N, K, TILE_M, TILE_N, TILE_K, STAGES, THREADS=128, DTYPE="float16"):
     @T.prim_func
-    def matmul(
-        A: T.Tensor((M, K), T.float16),
-        B: T.Tensor((K, N), T.float16),
-        C: T.Tensor((M, N), T.float16),
-    ):
-        with T.Kernel(N // TILE_N, M // TILE_M, threads=128) as (bx, by):
-            left = T.alloc_shared((TILE_M, TILE_K), T.float16)
-            right = T.alloc_shared((TILE_K, TILE_N), T.float16)
+    def matmul(A: T.Tensor((M, K), DTYPE), B: T.Tensor((K, N), DTYPE), C: T.Tensor((M, N), DTYPE)):
+        with T.Kernel(N // TILE_N, M // TILE_M, threads=THREADS) as (bx, by):
+            left = T.alloc_shared((TILE_M, TILE_K), DTYPE)
+            right = T.alloc_shared((TILE_K, TILE_N), DTYPE)
             total = T.alloc_fragment((TILE_M, TILE_N), T.float32)
 
             T.clear(total)
@@ -121,7 +117,7 @@ def matmul_split_k(M, N, K, TILE_M, TILE_N, TILE_K, DEPTH, STAGES):
     return matmul_split_k
 
 
-def dequantising_matmul(M, N, K, TILE_M, TILE_N, TILE_K, STAGES):
+def dequantising_matmul(M, N, K, TILE_M, TILE_N, TILE_K, STAGES, THREADS=128):
     @T.prim_func
     def dequantising_matmul(
         X: T.Tensor((M, K), T.float16),
@@ -129,7 +125,7 @@ def dequantising_matmul(M, N, K, TILE_M, TILE_N, TILE_K, STAGES):
         Scale: T.Tensor((K // TILE_K, N), T.float16),
         Y: T.Tensor((M, N), T.float16),
     ):
-        with T.Kernel(N // TILE_N, M // TILE_M, threads=128) as (bx, by):
+        with T.Kernel(N // TILE_N, M // TILE_M, threads=THREADS) as (bx, by):
             inputs = T.alloc_shared((TILE_M, TILE_K), T.float16)
             packed = T.alloc_shared((TILE_N, TILE_K // 2), T.uint8)
             weights = T.alloc_shared((TILE_N, TILE_K), T.float16)
@@ -146,3 +142,55 @@ def dequantising_matmul(M, N, K, TILE_M, TILE_N, TILE_K, STAGES):
             T.copy(total, Y[by * TILE_M, bx * TILE_N])
 
     return dequantising_matmul
+
+
+def matmul_fp8(M, N, K, TILE_M, TILE_N, TILE_K, STAGES, THREADS):
+    @T.prim_func
+    def matmul_fp8(
+        A: T.Tensor((M, K), T.float8_e4m3fn),
+        B: T.Tensor((N, K), T.float8_e4m3fn),
+        ScaleA: T.Tensor((1,), T.float32),
+        ScaleB: T.Tensor((1,), T.float32),
+        C: T.Tensor((M, N), T.bfloat16),
+    ):
+        with T.Kernel(N // TILE_N, M // TILE_M, threads=THREADS) as (bx, by):
+            left = T.alloc_shared((TILE_M, TILE_K), T.float8_e4m3fn)
+            right = T.alloc_shared((TILE_N, TILE_K), T.float8_e4m3fn)
+            total = T.alloc_fragment((TILE_M, TILE_N), T.float32)
+
+            T.clear(total)
+            for k in T.Pipelined(K // TILE_K, num_stages=STAGES):
+                T.copy(A[by * TILE_M, k * TILE_K], left)
+                T.copy(B[bx * TILE_N, k * TILE_K], right)
+                T.gemm(left, right, total, transpose_B=True)
+            for i, j in T.Parallel(TILE_M, TILE_N):
+                total[i, j] *= ScaleA[0] * ScaleB[0]
+            T.copy(total, C[by * TILE_M, bx * TILE_N])
+
+    return matmul_fp8
+
+
+def grouped_matmul(M, N, K, GROUPS, TILE_M, TILE_N, TILE_K, STAGES, THREADS):
+    """Each tile of rows has the weights of its group, as in a mixture of experts."""
+
+    @T.prim_func
+    def grouped_matmul(
+        X: T.Tensor((M, K), T.float16),
+        W: T.Tensor((GROUPS, N, K), T.float16),
+        Groups: T.Tensor((M // TILE_M,), T.int32),
+        Y: T.Tensor((M, N), T.float16),
+    ):
+        with T.Kernel(N // TILE_N, M // TILE_M, threads=THREADS) as (bx, by):
+            inputs = T.alloc_shared((TILE_M, TILE_K), T.float16)
+            weights = T.alloc_shared((TILE_N, TILE_K), T.float16)
+            total = T.alloc_fragment((TILE_M, TILE_N), T.float32)
+
+            group = Groups[by]
+            T.clear(total)
+            for k in T.Pipelined(K // TILE_K, num_stages=STAGES):
+                T.copy(X[by * TILE_M, k * TILE_K], inputs)
+                T.copy(W[group, bx * TILE_N, k * TILE_K], weights)
+                T.gemm(inputs, weights, total, transpose_B=True)
+            T.copy(total, Y[by * TILE_M, bx * TILE_N])
+
+    return grouped_matmul

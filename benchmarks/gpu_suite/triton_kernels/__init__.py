@@ -18,18 +18,39 @@ class Launch(NamedTuple):
     grid: tuple[int, ...]
     constants: dict[str, int]
     options: dict[str, int]
+    #: For each tensor that it takes as a descriptor, the tile that a load or a store moves.
+    boxes: dict[str, list[int]]
 
 
-def launched(grid: Grid) -> Callable[[Any], tuple[Any, Grid]]:
+class Kernel(NamedTuple):
+    function: Any
+    grid: Grid
+    boxes: dict[str, str]
+
+
+def launched(grid: Grid) -> Callable[[Any], Kernel]:
     """Pairs a kernel with what gives its grid from the workload's constants."""
-    return lambda kernel: (kernel, grid)
+    return lambda function: Kernel(function, grid, {})
+
+
+def described(**boxes: str) -> Callable[[Kernel], Kernel]:
+    """Names the tensors that a kernel takes as descriptors. A box is written as "1 TILE_K/2"."""
+    return lambda kernel: kernel._replace(boxes=boxes)
 
 
 def find(work: Workload, size: str) -> Launch:
-    (kernel, grid), given = work.find_in("triton_kernels"), work.constants(size)
+    kernel, grid, boxes = work.find_in("triton_kernels")
+    given = work.constants(size) | {"FAST_MATH": work.fast_math}
     constants = {name: value for name, value in given.items() if name in kernel.arg_names}
-    options = {"num_warps": 4, "num_stages": given.get("STAGES", 1)}
-    return Launch(kernel, grid(**given), constants, options)
+    stages = work.triton_stages or given.get("STAGES", 1)
+    options = {"num_warps": given.get("THREADS", 128) // 32, "num_stages": stages}
+
+    def length(text: str) -> int:
+        whole, _, divisor = text.partition("/")
+        return int(given.get(whole, whole)) // int(divisor or 1)
+
+    lengths = {name: list(map(length, box.split())) for name, box in boxes.items()}
+    return Launch(kernel, grid(**given), constants, options, lengths)
 
 
 by_blocks = launched(lambda N, BLOCK, **_: (triton.cdiv(N, BLOCK),))

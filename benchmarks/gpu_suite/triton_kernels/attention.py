@@ -7,6 +7,7 @@ from gpu_suite.triton_kernels import at, launched, span
 
 LOG2_E = tl.constexpr(1.4426950408889634)
 by_queries = launched(lambda H, S, TILE_Q, **_: (S // TILE_Q, H))
+by_keys = launched(lambda H, S, TILE_K, **_: (S // TILE_K, H))
 
 
 @by_queries
@@ -65,7 +66,7 @@ def attention_dq(
     tl.store(at(dQ, top, 0, TILE_Q, D, D), (total * scale).to(tl.float16))
 
 
-@launched(lambda H, S, TILE_K, **_: (S // TILE_K, H))
+@by_keys
 @triton.jit
 def attention_dkv(
     Q, K, V, dOut, Lse, Delta, dK, dV,

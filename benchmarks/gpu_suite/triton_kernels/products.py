@@ -32,7 +32,7 @@ def matmul(
         total = tl.dot(tl.load(a), tl.load(b), total)
         a += TILE_K
         b += TILE_K * N
-    tl.store(at(C, top, left, TILE_M, TILE_N, N), total.to(tl.float16))
+    tl.store(at(C, top, left, TILE_M, TILE_N, N), total)
 
 
 @by_tiles
@@ -101,3 +101,40 @@ def dequantising_matmul(
         codes += TILE_K // 2
         scale += N
     tl.store(at(Y, top, left, TILE_M, TILE_N, N), total.to(tl.float16))
+
+
+@by_tiles
+@triton.jit
+def matmul_fp8(
+    A, B, ScaleA, ScaleB, C,
+    N: tl.constexpr, K: tl.constexpr,
+    TILE_M: tl.constexpr, TILE_N: tl.constexpr, TILE_K: tl.constexpr, FAST_MATH: tl.constexpr,
+):  # fmt: skip
+    top, left = tl.program_id(1) * TILE_M, tl.program_id(0) * TILE_N
+    a, b = at(A, top, 0, TILE_M, TILE_K, K), at(B, left, 0, TILE_N, TILE_K, K)
+    total = tl.zeros((TILE_M, TILE_N), tl.float32)
+    for _ in range(K // TILE_K):
+        total = tl.dot(
+            tl.load(a), tl.load(b).T, total, max_num_imprecise_acc=None if FAST_MATH else TILE_K
+        )
+        a += TILE_K
+        b += TILE_K
+    tl.store(at(C, top, left, TILE_M, TILE_N, N), total * (tl.load(ScaleA) * tl.load(ScaleB)))
+
+
+@by_tiles
+@triton.jit
+def grouped_matmul(
+    X, W, Groups, Y,
+    N: tl.constexpr, K: tl.constexpr,
+    TILE_M: tl.constexpr, TILE_N: tl.constexpr, TILE_K: tl.constexpr,
+):  # fmt: skip
+    top, left = tl.program_id(1) * TILE_M, tl.program_id(0) * TILE_N
+    x = at(X, top, 0, TILE_M, TILE_K, K)
+    w = at(W, tl.load(Groups + tl.program_id(1)) * N + left, 0, TILE_N, TILE_K, K)
+    total = tl.zeros((TILE_M, TILE_N), tl.float32)
+    for _ in range(K // TILE_K):
+        total = tl.dot(tl.load(x), tl.load(w).T, total)
+        x += TILE_K
+        w += TILE_K
+    tl.store(at(Y, top, left, TILE_M, TILE_N, N), total)

@@ -28,15 +28,20 @@ class Occupancy(NamedTuple):
     limit: str
 
 
+def read_usage(log: str) -> dict[str, Usage]:
+    """For each kernel that `ptxas -v` reports on."""
+    found = re.findall(
+        r"entry function '(.+?)'.*?(\d+) bytes stack frame, (\d+) bytes spill stores"
+        r".*?Used (\d+) registers",
+        log,
+        re.DOTALL,
+    )
+    return {name: Usage(int(used), int(spill), int(stack)) for name, stack, spill, used in found}
+
+
 def ask_ptxas(ptx: str, arch: str) -> dict[str, Usage]:
     with assembled(ptx, arch) as (_, log):
-        found = re.findall(
-            r"entry function '(.+?)'.*?(\d+) bytes stack frame, (\d+) bytes spill stores"
-            r".*?Used (\d+) registers",
-            log,
-            re.DOTALL,
-        )
-    return {name: Usage(int(used), int(spill), int(stack)) for name, stack, spill, used in found}
+        return read_usage(log)
 
 
 def _round_up(number: int, unit: int) -> int:
