@@ -51,7 +51,8 @@ def test_bad_spellings(spelling, message):
 @pytest.mark.parametrize(
     ("gpu", "expected"),
     [
-        ((9, 0, 227), "sm_90"),
+        ((9, 0, 227), "sm_90a"),
+        ((10, 0, 227), "sm_100"),
         ((8, 6, 99), "sm_86"),
         ((12, 0, 99), "sm_120"),
         # The compiler knows none of these.

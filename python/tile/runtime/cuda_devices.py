@@ -6,11 +6,14 @@ from typing import Any
 
 from tile import _core
 from tile.errors import TileError
-from tile.runtime.cuda_driver import GPU, Driver
+from tile.runtime import cuda_nvrtc
+from tile.runtime.cuda_driver import GPU, Driver, find_cuda_version
 from tile.sim.library import find_device, library_path
-from tile.target import CUDA_DEVICE, pretended_arch
+from tile.target import CUDA_DEVICE, HOPPER, pretended_arch
 
 _MANAGED_DEVICE = 13
+# What sm_90a needs: an NVRTC with every form of WGMMA, or a driver that loads PTX 8.6.
+HOPPER_CUDA = {"cuda": (12, 4), "nvvm": (12, 8)}
 
 
 @functools.cache
@@ -22,6 +25,16 @@ def list_gpus() -> list[GPU]:
         return []
 
 
+def _can_build_for_hopper(kind: str) -> bool:
+    """Whether what reads the PTX, NVRTC or else the driver, is new enough for that of sm_90a."""
+    try:
+        version = cuda_nvrtc.find_version() if kind == "cuda" else find_cuda_version()
+    except TileError:
+        # Such a kernel can still be read.
+        return True
+    return version is None or version >= HOPPER_CUDA[kind]
+
+
 @functools.cache
 def choose_arch(gpu: GPU, kind: str = "cuda") -> str:
     """The GPU's own architecture, or an empty one if it is too old.
@@ -29,6 +42,8 @@ def choose_arch(gpu: GPU, kind: str = "cuda") -> str:
     One that the compiler does not know gets the earlier one with the most shared memory that fits.
     """
     known = _core.architectures()
+    if gpu.capability == 90 and _can_build_for_hopper(kind):
+        return HOPPER
     if gpu.capability in known:
         return f"sm_{gpu.capability}"
     earlier = [(each.shared_limit, n) for n, each in known.items() if n < gpu.capability]
@@ -61,7 +76,7 @@ def describe_pretended_gpu() -> GPU:
 @functools.cache
 def are_mixed() -> bool:
     """Whether this machine's GPUs need different code."""
-    return len(set(map(choose_arch, list_gpus()))) > 1
+    return len({choose_arch(gpu, "nvvm") for gpu in list_gpus()}) > 1
 
 
 def find_default_library() -> Any:

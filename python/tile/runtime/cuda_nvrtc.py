@@ -29,12 +29,16 @@ def _load(path: Path) -> ctypes.CDLL:
     return nvrtc
 
 
+def find_version() -> tuple[int, int]:
+    major, minor = c_int(), c_int()
+    _load(find_nvrtc().library).nvrtcVersion(byref(major), byref(minor))
+    return major.value, minor.value
+
+
 def describe() -> str:
     """NVRTC's version and flags. It reports no patch level, so its size stands in for that."""
-    library, major, minor = find_nvrtc().library, c_int(), c_int()
-    _load(library).nvrtcVersion(byref(major), byref(minor))
-    size = library.stat().st_size
-    return f"NVRTC {major.value}.{minor.value} ({size} bytes) {' '.join(_FLAGS)}"
+    (major, minor), size = find_version(), find_nvrtc().library.stat().st_size
+    return f"NVRTC {major}.{minor} ({size} bytes) {' '.join(_FLAGS)}"
 
 
 def list_capabilities() -> list[int]:

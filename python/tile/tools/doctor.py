@@ -19,7 +19,7 @@ from tile.errors import TileError
 from tile.request import make_request
 from tile.runtime import cuda, cuda_devices, cuda_driver
 from tile.runtime.tensors import find_allocator
-from tile.target import DEFAULT_ARCH, Target
+from tile.target import DEFAULT_ARCH, HOPPER, PLAIN_HOPPER, Target
 
 _LENGTH = 64
 
@@ -87,7 +87,12 @@ def _run_on_gpu(kind: str, device: int) -> str:
         driver.call("cuMemcpyDtoH_v2", host, memory, size)
         driver.call("cuMemFree_v2", memory)
     _check_result(values)
-    return f"{gpu.name}, as {artifact.target.arch}"
+    found = f"{gpu.name}, as {artifact.target.arch}"
+    if artifact.target.arch != PLAIN_HOPPER:
+        return found
+    tool = "NVRTC" if kind == "cuda" else "a driver"
+    major, minor = cuda_devices.HOPPER_CUDA[kind]
+    return f"{found}; {HOPPER} needs {tool} of CUDA {major}.{minor} or later"
 
 
 def _find_gpu() -> str:

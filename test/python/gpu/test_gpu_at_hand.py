@@ -26,7 +26,7 @@ def pytest_generate_tests(metafunc):
 
 
 def test_case(path, target, simulated, monkeypatch):
-    monkeypatch.setenv("TILE_DEFAULT_TARGET", f"{target} -arch={find_arch(())}")
+    monkeypatch.setenv("TILE_DEFAULT_TARGET", f"{target} -arch={find_arch((), target)}")
     tile.compat.install()
     runpy.run_path(str(path))["check"]()
     assert real_gpu.agreements

@@ -41,7 +41,7 @@ def test_each_gpu_gets_its_own_code_and_shared_memory(machine, target, _):
     array = machine.cupy.ndarray
     kernel = tile.compile(copy(), out_idx=-1, target=target)
     assert kernel.target.arch == "sm_86"
-    for device, arch in [(1, "sm_90"), (0, "sm_86"), (1, "sm_90")]:
+    for device, arch in [(1, "sm_90a"), (0, "sm_86"), (1, "sm_90a")]:
         y = kernel(array(VALUES, device))
         np.testing.assert_array_equal(y.values, VALUES)
         assert (y.device.id, kernel.target.arch) == (device, arch)
@@ -111,6 +111,7 @@ def test_an_old_driver(machine, target, _):
     kernel, array = tile.compile(copy(), out_idx=-1, target=target), machine.cupy.ndarray
     if target == "nvvm":
         np.testing.assert_array_equal(kernel(array(VALUES, 0)).values, VALUES)
+        assert kernel.target.arch == "sm_90"
     with pytest.raises(tile.TileError, match=r"driver (is )?for CUDA 12\.2.*update the driver"):
         kernel(array(VALUES, 1))
 
@@ -170,8 +171,8 @@ def test_the_doctor_runs_a_kernel_on_each_model_of_gpu(machine, target, _):
 
     with redirect_stdout(io.StringIO()) as output:
         doctor.cli_main([])
-    lines = re.findall(rf"(?m)^(yes|no) +{target} runs on GPU (\d) .*(sm_\d+)$", output.getvalue())
-    assert lines == [("yes", "0", "sm_90"), ("no", "1", "sm_75")], output.getvalue()
+    lines = re.findall(rf"(?m)^(yes|no) +{target} runs on GPU (\d) .*(sm_\w+)$", output.getvalue())
+    assert lines == [("yes", "0", "sm_90a"), ("no", "1", "sm_75")], output.getvalue()
 
 
 def build_export(folder, kernel=None):
