@@ -448,17 +448,58 @@ def SpecializeWarps : GPU_Pass<"tile-gpu-specialize-warps"> {
   }];
 }
 
-def OverlapGemms : GPU_Pass<"tile-gpu-overlap-gemms"> {
-  let summary = "Part each asynchronous GEMM from the wait for it";
+def RotateGemms : GPU_Pass<"tile-gpu-rotate-gemms"> {
+  let summary = "Issue a trip's last GEMM in the next trip, to hide the work before it";
   let description = [{
     ```mlir
-    tile.gemm %a, %b, %c mma(#tile_nvidia.wgmma<n = 64, a = f16, b = f16>)
+    scf.for %k = %zero to %n step %one {
+      tile.gemm %q, %keys, %s
+      // Compute %p from %s.
+      tile.gemm %p, %values, %o
+    }
+    ```
+    becomes, where there is at least one trip,
+    ```mlir
+    tile.gemm %q, %keys, %s
+    // Compute %p from %s.
+    scf.for %k = %one to %n step %one {
+      tile_nvidia.turn %own ids(1, 2)
+      tile.gemm %q, %keys, %s
+      tile.gemm %p, %previous_values, %o
+      tile_nvidia.turn %next ids(1, 2) pass
+      // Compute %p from %s.
+    }
+    tile.gemm %p, %last_values, %o
+    ```
+    The turns are for two or three warpgroups that work apart.
+
+    Needs `--tile-gpu-assign-layouts` first, and `--tile-gpu-specialize-warps` for a
+    loop with rings. It runs before `--tile-gpu-overlap-gemms`.
+  }];
+}
+
+def OverlapGemms : GPU_Pass<"tile-gpu-overlap-gemms"> {
+  let summary = "Wait for each asynchronous GEMM as late as possible";
+  let description = [{
+    ```mlir
+    scf.for %k = %zero to %n step %one {
+      %stage = tile_machine.ring_wait %ring
+      tile.gemm %a, %b, %c mma(#tile_nvidia.wgmma<n = 64, a = f16, b = f16>)
+      tile_machine.ring_release %ring
+    }
     ```
     becomes
     ```mlir
-    tile.gemm %a, %b, %c mma(#tile_nvidia.wgmma<n = 64, a = f16, b = f16, async = true>)
-    tile_machine.gemm_wait pending(0) %a, %b, %c
+    scf.for %k = %zero to %n step %one {
+      %stage = tile_machine.ring_wait %ring
+      tile.gemm %a, %b, %c mma(#tile_nvidia.wgmma<n = 64, a = f16, b = f16, async = true>)
+      tile_machine.gemm_wait pending(1) %a_stages, %b_stages
+      scf.if %is_not_first { tile_machine.ring_release %ring }
+    }
+    tile_machine.gemm_wait pending(0) %a_stages, %b_stages, %c
+    scf.if %had_a_trip { tile_machine.ring_release %ring }
     ```
+    Without the feature `overlap`, each wait follows its GEMM at once.
 
     Needs `--tile-gpu-select-mma` first. It runs after `--tile-gpu-plan-pipelines`,
     and before `--tile-gpu-allocate-shared`, since a wait is the last read of A and B.

@@ -61,10 +61,12 @@ add_tile_library(TileGPU
   NVIDIA/PromoteSums.cpp
   NVIDIA/RegisterBudget.cpp
   NVIDIA/RingCursor.cpp
+  NVIDIA/RotateGemms.cpp
   NVIDIA/SelectCopies.cpp
   NVIDIA/SelectMMA.cpp
   NVIDIA/SpecializeWarps.cpp
   NVIDIA/TensorCores.cpp
+  NVIDIA/Turns.cpp
   NVIDIA/WarpReductions.cpp
   NVIDIA/Warpgroups.cpp
   NVIDIA/ZeroFills.cpp

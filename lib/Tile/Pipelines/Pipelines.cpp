@@ -136,6 +136,7 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createRaiseCopies());
   pm.addPass(createPlanPipelines());
   pm.addPass(createSpecializeWarps());
+  pm.addPass(createRotateGemms());
   pm.addPass(createOverlapGemms());
   pm.addPass(createLowerSplitRings());
   pm.addPass(createLowerBulkRings());

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/Analysis/Partitions.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Roles.h"
 #include "Tile/IR/Walk.h"
@@ -24,7 +25,7 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-constexpr int lastBarrier = 15;
+constexpr int lastBarrier = TurnOp::barriers - 1;
 
 /// Barrier 0 is the whole block's, so threads that go on to that one would
 /// arrive at an author's barrier 0 for fewer.
@@ -46,6 +47,10 @@ static LogicalResult nameBarriers(KernelOp kernel) {
   SmallVector<int> free = llvm::to_vector(llvm::seq_inclusive(1, lastBarrier));
   kernel.walk([&](BarrierOp barrier) {
     llvm::erase(free, static_cast<int>(barrier.getId().value_or(0)));
+  });
+  kernel.walk([&](TurnOp turn) {
+    for (uint32_t index = 0; index < turn.getCount(); ++index)
+      llvm::erase(free, static_cast<int>(turn.getFirst() + index));
   });
   moveOffBlockBarrier(kernel, free);
   DenseMap<std::pair<int64_t, int64_t>, int> ids;

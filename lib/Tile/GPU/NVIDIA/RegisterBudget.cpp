@@ -131,6 +131,16 @@ int64_t tile::getRegisterLimit(Operation *op) {
       getMinBlocks(kernel));
 }
 
+bool tile::canHoldAtOnce(ArrayRef<Access> accesses, Operation *op) {
+  int64_t registers = addressRegisters + (arithmeticRegisters / 2);
+  DenseSet<Value> seen;
+  for (const Access &access : accesses)
+    if (auto tile = access.storage.getDefiningOp<AllocOp>();
+        tile && getScope(tile) != Scope::Shared && seen.insert(tile).second)
+      registers += countRegisters(tile);
+  return registers <= getRegisterLimit(op);
+}
+
 int64_t tile::countResidentBlocks(TargetAttr target, int64_t warps,
                                   int64_t registers, int64_t sharedBytes) {
   const Architecture &gpu = getArchitecture(target);

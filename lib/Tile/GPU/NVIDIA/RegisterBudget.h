@@ -3,7 +3,7 @@
 #ifndef TILE_LIB_GPU_NVIDIA_REGISTERBUDGET_H
 #define TILE_LIB_GPU_NVIDIA_REGISTERBUDGET_H
 
-#include "Tile/IR/Ops.h"
+#include "Tile/Analysis/Accesses.h"
 
 namespace mlir::tile {
 
@@ -49,6 +49,10 @@ int64_t getLaunchRegisters(int64_t warps, int64_t blocks = 1);
 
 /// The most registers that a thread which runs `op` may use.
 int64_t getRegisterLimit(Operation *op);
+
+/// Whether a thread which runs `op` has registers for all the fragments and
+/// local tiles of `accesses` at once, and for some arithmetic on them.
+bool canHoldAtOnce(ArrayRef<Access> accesses, Operation *op);
 
 /// How many blocks a multiprocessor holds, if each thread uses `registers`.
 int64_t countResidentBlocks(TargetAttr target, int64_t warps, int64_t registers,

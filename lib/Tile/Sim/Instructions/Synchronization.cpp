@@ -130,6 +130,10 @@ void defineSynchronization(InstructionSet &set) {
     std::string_view order = in.acceptOneOf("sc acq_rel acquire release");
     return fenceAt(in.expectOneOf(scopes), order);
   });
+  set.define("pmevent", [](Decoder &in) -> Action {
+    in.immediate(0);
+    return [](Warp &, LaneMask) {};
+  });
   set.define("nanosleep", [](Decoder &in) -> Action {
     in.source(0, in.type("u32"));
     return [](Warp &, LaneMask) {};

@@ -6,6 +6,7 @@ add_tile_library(TileNVIDIA
   MMASync.cpp
   Ops.cpp
   PTX.cpp
+  ScheduleOps.cpp
   TensorMapOps.cpp
   WGMMA.cpp
   WGMMAOps.cpp
