@@ -1,7 +1,7 @@
 """Repeats each simulated call on a real GPU, whose results are then the ones that are checked.
 
 The simulator goes first, so a kernel that it refuses never reaches the GPU. Nor does one that
-was compiled for a later architecture.
+was compiled for a later architecture, or for sm_90a if the GPU is another.
 """
 
 import ctypes
@@ -14,6 +14,7 @@ from tile import _core
 from tile.runtime import cuda
 from tile.runtime.tensors import find_allocator
 from tile.sim.memory import ALLOCATION_ALIGNMENT, Buffer, overlapping_groups
+from tile.target import HOPPER
 
 #: For each call so far, whether the GPU wrote the same bytes as the simulator.
 agreements = []
@@ -79,7 +80,8 @@ class BothCall(cuda.SimulatedCall):
 
     def __init__(self, binary, target):
         super().__init__(binary, target)
-        self.is_too_new = capability(target.with_arch().arch) > cuda.Driver().gpus[0].capability
+        arch, own = target.with_arch().arch, cuda.Driver().gpus[0].capability
+        self.is_foreign = capability(arch) != own if arch == HOPPER else capability(arch) > own
         self.on_gpu, self.memory = cuda.GpuCall(binary, target), Memory(self.library)
         code = _core.LoadedObject(binary.host_code)
         self.entry = _core.Entry(binary.signature, code, find_allocator, on_host=True)
@@ -90,7 +92,7 @@ class BothCall(cuda.SimulatedCall):
 
     def __call__(self, inputs):
         try:
-            return super().__call__(inputs) if self.is_too_new else self.call_both(inputs)
+            return super().__call__(inputs) if self.is_foreign else self.call_both(inputs)
         finally:
             self.buffers = self.before = None
 

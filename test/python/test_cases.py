@@ -6,12 +6,19 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import hopper_code
 import pytest
 from cpu_levels import AVX2, runnable
 
 import tile.compat
+import tile.sim
 
 CASES = sorted(Path(__file__).with_name("cases").glob("*/*.py"))
+HOPPER_CASES = [
+    path
+    for path in CASES
+    if re.search(r"T\.(gemm|Pipelined)", text := path.read_text()) and "REFUSED" not in text
+]
 STRICT = ["-Wall", "-Wextra", "-Werror"]
 
 # Each target, with its C compiler.
@@ -65,6 +72,21 @@ def test_case(path, target, monkeypatch):
     for number, line in enumerate(path.read_text().splitlines(), 1):
         if "# refused here" in line:
             assert re.search(rf"{path.name}:{number}\b", message)
+
+
+@pytest.mark.parametrize("kind", ["cuda", "nvvm"])
+@pytest.mark.parametrize("path", HOPPER_CASES, ids=lambda path: path.stem)
+def test_case_on_hopper(path, kind, monkeypatch):
+    monkeypatch.setenv("TILE_DEFAULT_TARGET", f"{kind} -arch=sm_90a")
+    monkeypatch.setenv("TILE_SIMULATE", "1")
+    # With so few multiprocessors, a persistent block takes several tiles.
+    with hopper_code.loaded_modules() as modules, tile.sim.options(multiprocessors=2):
+        load(path)["check"]()
+    assert modules
+    if not shutil.which("ptxas"):
+        pytest.skip("ptxas is not installed")
+    for ptx in modules:
+        hopper_code.check_with_ptxas(ptx)
 
 
 @each_case("basic", "threads", "tiles")

@@ -20,6 +20,14 @@ class Writer:
     blocks, modelled_threads, is_elementwise = BLOCKS, 1, False
     #: Whether `stand_in` runs it instead, on real-valued data.
     has_stand_in = False
+    #: Whether `array_model` does.
+    has_array_model = False
+    #: Inputs lie between this and its negative.
+    magnitude = 20
+    #: The names of the block's indices. `blocks` has an extent for each.
+    block_names = "bx"
+    #: The features of sm_90a to leave unused, and how many multiprocessors the device has.
+    disabled, multiprocessors = (), None
     #: Whether it has a form that tracing may be unable to express.
     may_be_refused = False
 
@@ -33,10 +41,15 @@ class Writer:
         self.prologue = 0
         #: The shape and dtype of each tensor. Outputs start as zeros, and inputs may be written.
         self.inputs, self.outputs, self.workspace = {}, {}, {}
+        #: The `Storage` of each tensor that need not be plain, contiguous and aligned.
+        self.storage = {}
         #: The outputs that come from `T.empty`. The program writes all of each.
         self.allocated = []
         #: An input and an output that a second call passes as one tensor.
         self.in_place = None
+
+    def count_blocks(self):
+        return self.blocks
 
     def pick(self, *choices):
         return self.random.choice(choices)

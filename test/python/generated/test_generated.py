@@ -1,5 +1,7 @@
 """Random programs give on every target what plain Python gives for the same text."""
 
+import shutil
+
 import fuzz
 import pytest
 from cpu_levels import AVX2, AVX512, runnable
@@ -15,6 +17,16 @@ def test_generated_program(seed, monkeypatch):
     cpu = CPUS[seed // len(OTHERS) % len(CPUS)]
     gpu = "nvvm -arch=sm_120" if seed % 2 else "nvvm"
     fuzz.check(fuzz.generate(seed), [f"llvm cpu={cpu}", gpu, OTHERS[seed % len(OTHERS)]])
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_generated_program_on_hopper(seed, monkeypatch):
+    monkeypatch.setenv("TILE_SIMULATE", "1")
+    # NVRTC and ptxas are slow, so each sees a share.
+    targets = [f"{'nvvm' if seed % 4 else 'cuda'} -arch=sm_90a"]
+    targets += {1: ["llvm"], 2: ["nvvm"]}.get(seed % 8, [])
+    runs_ptxas = seed % 3 == 0 and bool(shutil.which("ptxas"))
+    fuzz.check(fuzz.generate(seed, ["gemms"]), targets, runs_ptxas)
 
 
 @pytest.mark.parametrize("seed", range(120))
