@@ -55,6 +55,7 @@ add_tile_library(TileGPU
   NVIDIA/LowerWGMMA.cpp
   NVIDIA/MBarriers.cpp
   NVIDIA/MapParameters.cpp
+  NVIDIA/MatrixStores.cpp
   NVIDIA/NameBarriers.cpp
   NVIDIA/OverlapGemms.cpp
   NVIDIA/Panels.cpp

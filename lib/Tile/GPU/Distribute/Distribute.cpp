@@ -22,6 +22,7 @@
 #include "NVIDIA/LowerWGMMA.h"
 #include "NVIDIA/Machine.h"
 #include "NVIDIA/Warpgroups.h"
+#include "NVIDIA/MatrixStores.h"
 #include "Preconditions.h"
 #include "Tile/Analysis/Partitions.h"
 #include "Tile/GPU/NVIDIA/IR/Features.h"
@@ -324,6 +325,7 @@ static void distribute(KernelOp kernel) {
       emitConversion(b, conversion, locals, rank);
       conversion.erase();
     } else if (getLayout(op)) {
+      fragments.append(emitMatrixStores(cast<ParallelOp>(op), locals, rank));
       LoopDistributor(cast<ParallelOp>(op), locals, rank).run();
     } else {
       dealIterations(cast<ParallelOp>(op), rank, partition.size);

@@ -12,6 +12,7 @@
 #include "NVIDIA/Machine.h"
 #include "NVIDIA/Panels.h"
 #include "NVIDIA/Warpgroups.h"
+#include "NVIDIA/MatrixStores.h"
 #include "Preconditions.h"
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/GPU/Passes.h"
@@ -66,6 +67,21 @@ static Request describeOperand(GemmOp op, GemmOperand operand) {
   for (int64_t lane = 0; lane < warpSize; ++lane)
     request.offsets.push_back(layout.getThreadOffset(0, lane) * strides[0] +
                               layout.getThreadOffset(1, lane) * strides[1]);
+  return request;
+}
+
+static Request describeMatrixStore(const Access &store) {
+  auto loop = cast<ParallelOp>(store.op->getParentOp());
+  Request request;
+  request.piece = storedMatrixSize;
+  // A thread has one word of each matrix, and each matrix is one wavefront.
+  int64_t words = llvm::product_of(loop.getStaticExtents()) / 2 /
+                  getLayout(loop).getValue().getThreadCount();
+  request.count = guessFrequency(store.op) * static_cast<double>(words);
+  request.isRigid = true;
+  for (int64_t row = 0; row < storedMatrixSize; ++row)
+    request.offsets.push_back(
+        row * cast<MemRefType>(store.storage.getType()).getShape().back());
   return request;
 }
 
@@ -144,6 +160,10 @@ static void chooseSwizzles(KernelOp kernel) {
       for (GemmOperand operand : {GemmOperand::A, GemmOperand::B})
         if (getMatrix(gemm, operand) == access.region)
           requests[access.storage].push_back(describeOperand(gemm, operand));
+      continue;
+    }
+    if (canStoreMatrices(access.op)) {
+      requests[access.storage].push_back(describeMatrixStore(access));
       continue;
     }
     auto loop = access.op->getParentOfType<ParallelOp>();

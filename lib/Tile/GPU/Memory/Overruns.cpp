@@ -23,7 +23,7 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// What each lane of an `ldmatrix` reads.
+/// What each lane of an `ldmatrix` reads, or of an `stmatrix` writes.
 constexpr int64_t matrixRowBytes = 16;
 
 static bool staysInside(Operation *user, AllocOp tile,
@@ -55,6 +55,9 @@ static bool staysInside(Operation *user, AllocOp tile,
       })
       .Case([&](LoadMatrixOp op) {
         return fits(op.getSourceOffset(), tile.getType(), matrixRowBytes);
+      })
+      .Case([&](StoreMatrixOp op) {
+        return fits(op.getDestOffset(), tile.getType(), matrixRowBytes);
       })
       .Case([&](AsyncCopyOp op) {
         return fits(op.getDestOffset(), tile.getType(), op.getBytes());

@@ -234,4 +234,6 @@ def Tile_DecodeFloat8Op : Tile_Float8Op<"decode_float8", I8, F16,
   }];
 }
 
+include "Tile/GPU/NVIDIA/IR/StoreOps.td"
+
 #endif // TILE_GPU_NVIDIA_IR_OPS_TD

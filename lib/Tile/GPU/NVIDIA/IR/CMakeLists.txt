@@ -10,6 +10,7 @@ add_tile_library(TileNVIDIA
   TensorMapOps.cpp
   WGMMA.cpp
   WGMMAOps.cpp
+  StoreOps.cpp
 
   LINK
   TileIR
