@@ -266,6 +266,32 @@ def HoistGemmOperands : GPU_Pass<"tile-gpu-hoist-gemm-operands"> {
   }];
 }
 
+def StageEpilogues : GPU_Pass<"tile-gpu-stage-epilogues"> {
+  let summary = "Store a GEMM kernel's results by the copy engine";
+  let description = [{
+    A loop in a fragment's layout that fills a box of a tensor writes a shared tile
+    instead, and a bulk copy stores that:
+
+    ```text
+    tile.parallel (%i, %j)  C[top + i, left + j] = f(c[i, j])
+    ```
+    becomes
+    ```text
+    tile.parallel (%i, %j)  C_staged[i, j] = f(c[i, j])
+    tile_machine.bulk_copy %C_staged to %C[top, left]
+    ```
+
+    A loop that only copies a shared tile to a tensor becomes the bulk copy itself.
+    Where pipelines leave no room for a whole tile, a serial loop stages one batch
+    of it at a time. A store stays as it is, with a remark, if the copy engine cannot
+    make it, or if threads may touch its elements afterwards.
+
+    Does nothing without the feature `tma-store`. Needs `--tile-gpu-assign-layouts`
+    first, and runs before `--tile-gpu-choose-swizzles` and
+    `--tile-gpu-plan-pipelines`.
+  }];
+}
+
 def CoalesceStores : GPU_Pass<"tile-gpu-coalesce-stores"> {
   let summary = "Convert layouts so that stores fill whole sectors";
   let description = [{
@@ -401,6 +427,34 @@ def PlanPipelines : GPU_Pass<"tile-gpu-plan-pipelines"> {
     Stages that shared memory cannot hold are dropped, and every `tile.pipelined`
     ends as `scf.for`. It finds producers only after `--tile-gpu-select-copies` or
     `--tile-gpu-raise-copies`, and `--tile-gpu-split-live-ranges`.
+  }];
+}
+
+def MakePersistent : GPU_Pass<"tile-gpu-make-persistent"> {
+  let summary = "Have each block of a GEMM kernel do one tile after another";
+  let description = [{
+    ```mlir
+    tile.kernel (%bx, %by) in (32, 32) threads(128) {
+      // The work of block %bx, %by.
+    }
+    ```
+    becomes
+    ```mlir
+    tile.kernel (%x, %y) in (32, 32) threads(128) {
+      %block, %blocks = tile_machine.resident_block
+      scf.for %tile = %block to %tiles step %blocks {
+        %bx = tile_machine.locate_tile %tile in(%n, %n : i32, i32) dim(0) panel(8)
+        %by = tile_machine.locate_tile %tile in(%n, %n : i32, i32) dim(1) panel(8)
+        // The work of block %bx, %by.
+      }
+    }
+    ```
+    Only as many blocks are launched as the GPU runs at once. A kernel stays as it
+    is if it would get no producer, its grid is small, its blocks differ in length
+    or may wait for each other, or its shared tiles do not all fit side by side.
+
+    Does nothing without the feature `persistent`. Runs after
+    `--tile-gpu-plan-pipelines`, and before `--tile-gpu-specialize-warps`.
   }];
 }
 
@@ -692,6 +746,35 @@ def InsertProxyFences : GPU_Pass<"tile-gpu-insert-proxy-fences"> {
     their next barrier or signal. For `cp.async`, it follows the wait.
 
     Runs after `--tile-gpu-allocate-shared` and `--tile-insert-barriers`.
+  }];
+}
+
+def LowerBulkStores : GPU_Pass<"tile-gpu-lower-bulk-stores"> {
+  let summary = "Start each bulk store in one thread, and wait for it as late as can be";
+  let description = [{
+    ```text
+    scf.for %k
+      // Compute, and then write %c.
+      tile_machine.bulk_copy %c to %C[%k]
+    ```
+    becomes
+    ```text
+    scf.for %k
+      // Compute.
+      tile_nvidia.bulk_wait read
+      tile.barrier
+      // Write %c.
+      scf.if %elected
+        tile_nvidia.bulk_store %c to %C[%k]
+        tile_nvidia.bulk_commit
+    tile_nvidia.bulk_wait read
+    ```
+    A store has read its tile before those bytes are written again, and before its
+    partition or its block ends. It has finished before another starts that may
+    write the same elements.
+
+    Needs `--tile-gpu-allocate-shared` first. `--tile-insert-barriers` and
+    `--tile-gpu-insert-proxy-fences` must follow it.
   }];
 }
 

@@ -128,7 +128,8 @@ def Tile_LaunchGPUOp : Machine_Op<"launch_gpu", [
   let description = [{
     Calls `TileCudaLaunch`. Each memref is passed as a bare pointer, and `i1`
     as a byte. Tensor maps come last, and `TileCudaLaunchWithMaps` encodes them.
-    Returns 0, or -1 with the error set.
+    With `persistent`, `TileCudaLaunchPersistent` launches only as many blocks as
+    run at once, along x. Returns 0, or -1 with the error set.
 
     ```mlir
     %status = tile_machine.launch_gpu @kernels::@add_kernel(%A) on %context
@@ -138,12 +139,13 @@ def Tile_LaunchGPUOp : Machine_Op<"launch_gpu", [
   let arguments = (ins SymbolRefAttr:$kernel, Tile_HandleType:$launchContext,
       I64:$gridX, I64:$gridY, I64:$gridZ, Variadic<AnyType>:$arguments,
       ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<3>]>:$threads,
-      I32Attr:$sharedBytes);
+      I32Attr:$sharedBytes, UnitAttr:$persistent);
   let results = (outs I32:$status);
   let assemblyFormat = [{
     $kernel `(` $arguments `)` `on` $launchContext
     `grid` `(` $gridX `,` $gridY `,` $gridZ `)` `threads` $threads
-    `shared` `(` $sharedBytes `)` attr-dict (`:` type($arguments)^)?
+    `shared` `(` $sharedBytes `)` (`persistent` $persistent^)?
+    attr-dict (`:` type($arguments)^)?
   }];
   let extraClassDeclaration = [{
     unsigned getNumTensorMaps();

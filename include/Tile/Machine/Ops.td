@@ -27,6 +27,7 @@ include "Tile/Machine/MachineOps.td"
 include "Tile/Machine/AtomicOps.td"
 include "Tile/Machine/PipelineOps.td"
 include "Tile/Machine/GemmOps.td"
+include "Tile/Machine/ScheduleOps.td"
 include "Tile/Machine/HostOps.td"
 
 #endif // TILE_MACHINE_OPS_TD

@@ -41,7 +41,8 @@ def Tile_BulkCopyOp : Machine_Op<"bulk_copy", [Tile_Collective, Tile_InKernel]> 
   let description = [{
     A `tile.copy` for which a bulk instruction has been selected, in either
     direction, and with the same meaning: it is complete when the threads go on.
-    Elements outside the tensor read as zero, and writes to them are dropped.
+    Elements outside the tensor read as zero, and writes to them are dropped. Once
+    it has stored an element, only another bulk store of the kernel may touch that.
 
     ```mlir
     tile_machine.bulk_copy %rows to %a evict(first)

@@ -150,6 +150,8 @@ typedef struct {
     (int *value, FunctionAttribute attribute, Function function))              \
   X(cuFuncSetAttribute,                                                        \
     (Function function, FunctionAttribute attribute, int value))               \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor,                               \
+    (int *blocks, Function function, int threads, size_t sharedBytes))         \
   X(cuLaunchKernel,                                                            \
     (Function function, unsigned gridX, unsigned gridY, unsigned gridZ,        \
      unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,  \
@@ -181,8 +183,6 @@ typedef struct {
   X(cuLaunchKernelEx,                                                          \
     (const LaunchConfig *config, Function function, void **parameters,         \
      void **extra))                                                            \
-  X(cuOccupancyMaxActiveBlocksPerMultiprocessor,                               \
-    (int *blocks, Function function, int threads, size_t sharedBytes))         \
   X(cuOccupancyMaxActiveClusters,                                              \
     (int *clusters, Function function, const LaunchConfig *config))            \
   X(cuStreamCreate, (Stream *stream, unsigned flags))                          \

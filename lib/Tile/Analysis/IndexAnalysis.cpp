@@ -2,7 +2,7 @@
 
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/Analysis/Partitions.h"
-#include "Tile/IR/Ops.h"
+#include "Tile/Machine/Ops.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 
@@ -17,6 +17,9 @@ constexpr int maxProofSteps = 128;
 constexpr size_t maxTerms = 12;
 
 std::optional<CounterBounds> tile::getCounterBounds(Value value) {
+  if (auto tile = value.getDefiningOp<LocateTileOp>())
+    return CounterBounds{Builder(tile).getIndexAttr(0),
+                         tile.getExtents()[tile.getDim()]};
   auto argument = dyn_cast<BlockArgument>(value);
   if (!argument)
     return std::nullopt;

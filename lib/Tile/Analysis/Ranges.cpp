@@ -1,7 +1,7 @@
 //===- Ranges.cpp - The ranges and low bits of integers -------------------===//
 
 #include "Tile/Analysis/IndexAnalysis.h"
-#include "Tile/IR/Ops.h"
+#include "Tile/Machine/Ops.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -135,6 +135,10 @@ std::optional<Interval> IndexAnalysis::getResultRange(OpResult result) {
         BigInt(0),
         BigInt(id.getDim() < threads.size() ? threads[id.getDim()] - 1 : 0)};
   }
+  if (std::optional<CounterBounds> bounds = getCounterBounds(result))
+    return Interval{
+        BigInt(0),
+        std::max(BigInt(0), getRange(getExpr(bounds->limit)).max - 1)};
   if (isa<SymbolOp>(op))
     return getSizeRange(result.getType());
   if (isa<arith::ExtUIOp>(op))

@@ -111,7 +111,7 @@ constexpr Rule rules[] = {
   {"tile_machine", "prefetch fence dot", Integer | F32 | Vectors | Buffer, none},
 
   {"gpu", "module func return barrier", none, GPUValues | Map},
-  {"gpu", "thread_id block_id", none, Index},
+  {"gpu", "thread_id block_id grid_dim", none, Index},
   {"tile", "alloc barrier shuffle", none, Scalars | Buffer},
   {"tile_machine", "barrier_vote lock_word atomic_fence", none, Scalars | Buffer},
 

@@ -16,6 +16,8 @@ using namespace mlir::tile::driver;
 /// What generated code may call.
 static const std::pair<StringRef, void *> runtimeSymbols[] = {
     {"TileCudaLaunch", reinterpret_cast<void *>(TileCudaLaunch)},
+    {"TileCudaLaunchPersistent",
+     reinterpret_cast<void *>(TileCudaLaunchPersistent)},
     {"TileCudaLaunchWithMaps",
      reinterpret_cast<void *>(TileCudaLaunchWithMaps)},
     {"TileFail", reinterpret_cast<void *>(TileFail)},

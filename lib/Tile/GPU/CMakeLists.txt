@@ -1,5 +1,6 @@
 add_tile_library(TileGPU
   Describe.cpp
+  Distribute/Batches.cpp
   Distribute/Branches.cpp
   Distribute/Converge.cpp
   Distribute/ConvertLayout.cpp
@@ -36,6 +37,7 @@ add_tile_library(TileGPU
   Memory/Lifetimes.cpp
   Memory/LoopAddresses.cpp
   Memory/Overruns.cpp
+  Memory/SpareShared.cpp
   Memory/VectorLoop.cpp
   Memory/WideAccesses.cpp
   Memory/WidenAccesses.cpp
@@ -49,6 +51,7 @@ add_tile_library(TileGPU
   NVIDIA/InsertProxyFences.cpp
   NVIDIA/LowerBulkLoads.cpp
   NVIDIA/LowerBulkRings.cpp
+  NVIDIA/LowerBulkStores.cpp
   NVIDIA/LowerMMA.cpp
   NVIDIA/LowerRings.cpp
   NVIDIA/LowerSplitRings.cpp
@@ -66,11 +69,13 @@ add_tile_library(TileGPU
   NVIDIA/SelectCopies.cpp
   NVIDIA/SelectMMA.cpp
   NVIDIA/SpecializeWarps.cpp
+  NVIDIA/StageEpilogues.cpp
   NVIDIA/TensorCores.cpp
   NVIDIA/Turns.cpp
   NVIDIA/WarpReductions.cpp
   NVIDIA/Warpgroups.cpp
   NVIDIA/ZeroFills.cpp
+  Pipeline/MakePersistent.cpp
   Pipeline/PlanPipelines.cpp
   Pipeline/ProducerSlice.cpp
   Pipeline/Producers.cpp

@@ -128,6 +128,7 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createAssignLayouts());
   pm.addPass(createSinkMultiplies());
   pm.addPass(createHoistGemmOperands());
+  pm.addPass(createStageEpilogues());
   pm.addPass(createCoalesceStores());
   pm.addPass(createChooseSwizzles());
   // After every pass that selects a bulk copy.
@@ -135,6 +136,7 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   // After every pass that makes a tile shared, so that these know which are.
   pm.addPass(createRaiseCopies());
   pm.addPass(createPlanPipelines());
+  pm.addPass(createMakePersistent());
   pm.addPass(createSpecializeWarps());
   pm.addPass(createRotateGemms());
   pm.addPass(createOverlapGemms());
@@ -144,6 +146,7 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   // After the rings, whose first loads then go ahead of its waits.
   pm.addPass(createLowerBulkLoads());
   pm.addPass(createAllocateShared());
+  pm.addPass(createLowerBulkStores());
   pm.addPass(createInsertBarriers());
   pm.addPass(createConverge());
   pm.addPass(createInsertProxyFences());

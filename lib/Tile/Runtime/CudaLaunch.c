@@ -25,6 +25,7 @@
   __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 
 enum { OldestCapability = 80, KernelBuckets = 32, LargestMapRank = 5 };
+enum { MostTiles = 1 << 30 };
 
 struct TileCudaDriver {
   TileCudaDriver *next;
@@ -42,6 +43,7 @@ struct TileCudaDriver {
 typedef struct {
   Device handle;
   int capability, largestGrid[3], sharedBytes, sharedBytesOptIn;
+  int multiprocessors;
 } DeviceInfo;
 
 typedef struct Kernel {
@@ -50,6 +52,9 @@ typedef struct Kernel {
   int staticSharedBytes;
   /// The most that the driver lets a launch ask for at present. It only grows.
   int dynamicSharedBytes;
+  /// How many of its blocks the device runs at once, or 0 until a persistent
+  /// launch asks. Those of one kernel all have the same threads and memory.
+  int residentBlocks;
   char name[];
 } Kernel;
 
@@ -198,7 +203,8 @@ static bool describe(const TileCudaDriver *driver, int32_t ordinal,
                 {MaxGridY, &info->largestGrid[1]},
                 {MaxGridZ, &info->largestGrid[2]},
                 {MaxSharedBytes, &info->sharedBytes},
-                {MaxSharedBytesOptIn, &info->sharedBytesOptIn}};
+                {MaxSharedBytesOptIn, &info->sharedBytesOptIn},
+                {Multiprocessors, &info->multiprocessors}};
   Result result = driver->cuDeviceGet(&info->handle, ordinal);
   for (size_t i = 0; result == Success && i < sizeof fields / sizeof *fields;
        ++i)
@@ -414,11 +420,11 @@ static bool reserveShared(const Instance *instance, Kernel *kernel, int bytes) {
 }
 
 /// A kernel that may be launched with `sharedBytes`, or null.
-static Function getFunction(const TileCudaProgram *program, Instance *instance,
-                            const char *name, int sharedBytes) {
+static Kernel *getKernel(const TileCudaProgram *program, Instance *instance,
+                         const char *name, int sharedBytes) {
   Kernel *kernel = findKernel(instance, name);
   if (kernel && sharedBytes <= ACQUIRE(kernel->dynamicSharedBytes))
-    return kernel->function;
+    return kernel;
 
   pthread_mutex_lock(&instance->lock);
   // Not only for the module: a driver may put off loading a kernel's code.
@@ -429,7 +435,35 @@ static Function getFunction(const TileCudaProgram *program, Instance *instance,
   bool isReady = kernel && reserveShared(instance, kernel, sharedBytes);
   swapCaptureMode(instance->driver, mode);
   pthread_mutex_unlock(&instance->lock);
-  return isReady ? kernel->function : NULL;
+  return isReady ? kernel : NULL;
+}
+
+/// Replaces `grid` with as many of its blocks as run at once, along x.
+static bool keepResident(const Instance *instance, Kernel *kernel, int threads,
+                         int sharedBytes, int64_t grid[3]) {
+  if ((double)grid[0] * (double)grid[1] * (double)grid[2] > MostTiles) {
+    TileFail("the grid of %s has more than %d blocks; compile it with "
+             "-disable=persistent",
+             kernel->name, MostTiles);
+    return false;
+  }
+  int resident = ACQUIRE(kernel->residentBlocks);
+  if (resident == 0) {
+    const TileCudaDriver *driver = instance->driver;
+    int each = 0;
+    if (!succeeded(driver,
+                   driver->cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                       &each, kernel->function, threads, sharedBytes),
+                   "find the occupancy of", kernel->name))
+      return false;
+    // If not even one block fits, the launch says why.
+    resident = instance->device.multiprocessors * (each > 0 ? each : 1);
+    PUBLISH(kernel->residentBlocks, resident);
+  }
+  int64_t tiles = grid[0] * grid[1] * grid[2];
+  grid[0] = tiles < resident ? tiles : resident;
+  grid[1] = grid[2] = 1;
+  return true;
 }
 
 //===--- Tensor maps, with the instance's context current -----------------===//
@@ -543,6 +577,53 @@ void TileCudaDestroyProgram(TileCudaProgram *program) {
   free(program);
 }
 
+static int32_t launch(bool isPersistent, void *context, const char *kernel,
+                      int64_t gridX, int64_t gridY, int64_t gridZ,
+                      int32_t blockX, int32_t blockY, int32_t blockZ,
+                      int32_t sharedBytes, void **params, int32_t firstMap,
+                      int32_t mapCount) {
+  if (gridX <= 0 || gridY <= 0 || gridZ <= 0)
+    return 0;
+  const TileCudaContext *where = context;
+  if (!where || !where->program)
+    return TileFail("cannot run %s without a TileCudaContext and its program",
+                    kernel);
+  Instance *instance = getInstance(where->program, where->device);
+  if (!instance)
+    return -1;
+
+  int64_t grid[] = {gridX, gridY, gridZ};
+  const int *largest = instance->device.largestGrid;
+  for (int axis = 0; axis < 3; ++axis)
+    if (grid[axis] > largest[axis])
+      return TileFail(
+          "the grid of %s has %lld blocks along %c, but the device allows %d",
+          kernel, (long long)grid[axis], "xyz"[axis], largest[axis]);
+
+  if (!enterContext(instance))
+    return -1;
+  const TileCudaDriver *driver = instance->driver;
+  Kernel *loaded = getKernel(where->program, instance, kernel, sharedBytes);
+  bool isReady =
+      loaded &&
+      (!isPersistent || keepResident(instance, loaded, blockX * blockY * blockZ,
+                                     sharedBytes, grid));
+  // C has no empty array.
+  TensorMap maps[mapCount + 1];
+  for (int i = 0; isReady && i < mapCount; ++i) {
+    isReady = encodeMap(driver, kernel, params[firstMap + i], &maps[i]);
+    params[firstMap + i] = &maps[i];
+  }
+  bool isQueued =
+      isReady &&
+      succeeded(driver,
+                driver->cuLaunchKernel(
+                    loaded->function, grid[0], grid[1], grid[2], blockX, blockY,
+                    blockZ, sharedBytes, where->stream, params, /*extra=*/NULL),
+                "run", kernel);
+  return leaveContext(instance, isQueued) ? 0 : -1;
+}
+
 int32_t TileCudaLaunch(void *context, const char *kernel, int64_t gridX,
                        int64_t gridY, int64_t gridZ, int32_t blockX,
                        int32_t blockY, int32_t blockZ, int32_t sharedBytes,
@@ -557,42 +638,17 @@ int32_t TileCudaLaunchWithMaps(void *context, const char *kernel, int64_t gridX,
                                int32_t blockY, int32_t blockZ,
                                int32_t sharedBytes, void **params,
                                int32_t firstMap, int32_t mapCount) {
-  if (gridX <= 0 || gridY <= 0 || gridZ <= 0)
-    return 0;
-  const TileCudaContext *where = context;
-  if (!where || !where->program)
-    return TileFail("cannot run %s without a TileCudaContext and its program",
-                    kernel);
-  Instance *instance = getInstance(where->program, where->device);
-  if (!instance)
-    return -1;
+  return launch(/*isPersistent=*/false, context, kernel, gridX, gridY, gridZ,
+                blockX, blockY, blockZ, sharedBytes, params, firstMap,
+                mapCount);
+}
 
-  const int64_t grid[] = {gridX, gridY, gridZ};
-  const int *largest = instance->device.largestGrid;
-  for (int axis = 0; axis < 3; ++axis)
-    if (grid[axis] > largest[axis])
-      return TileFail(
-          "the grid of %s has %lld blocks along %c, but the device allows %d",
-          kernel, (long long)grid[axis], "xyz"[axis], largest[axis]);
-
-  if (!enterContext(instance))
-    return -1;
-  const TileCudaDriver *driver = instance->driver;
-  Function function =
-      getFunction(where->program, instance, kernel, sharedBytes);
-  bool isReady = function != NULL;
-  // C has no empty array.
-  TensorMap maps[mapCount + 1];
-  for (int i = 0; isReady && i < mapCount; ++i) {
-    isReady = encodeMap(driver, kernel, params[firstMap + i], &maps[i]);
-    params[firstMap + i] = &maps[i];
-  }
-  bool isQueued =
-      isReady &&
-      succeeded(driver,
-                driver->cuLaunchKernel(function, gridX, gridY, gridZ, blockX,
-                                       blockY, blockZ, sharedBytes,
-                                       where->stream, params, /*extra=*/NULL),
-                "run", kernel);
-  return leaveContext(instance, isQueued) ? 0 : -1;
+int32_t TileCudaLaunchPersistent(void *context, const char *kernel,
+                                 int64_t gridX, int64_t gridY, int64_t gridZ,
+                                 int32_t blockX, int32_t blockY, int32_t blockZ,
+                                 int32_t sharedBytes, void **params,
+                                 int32_t firstMap, int32_t mapCount) {
+  return launch(/*isPersistent=*/true, context, kernel, gridX, gridY, gridZ,
+                blockX, blockY, blockZ, sharedBytes, params, firstMap,
+                mapCount);
 }

@@ -24,6 +24,7 @@ SUCCEED(cuModuleLoadDataEx)
 SUCCEED(cuModuleUnload)
 SUCCEED(cuFuncGetAttribute)
 SUCCEED(cuFuncSetAttribute)
+SUCCEED(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 
 Result cuDriverGetVersion(int *version) {
   *version = VERSION;

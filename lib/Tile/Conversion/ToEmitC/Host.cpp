@@ -103,10 +103,12 @@ Value Emitter::emitLaunch(LaunchGPUOp op) {
                          ? literal("0", array)
                          : braces("(void *[])", array, addresses));
   int64_t maps = op.getNumTensorMaps();
-  if (maps == 0)
+  if (maps == 0 && !op.getPersistent())
     return call(helper::launchGPU(p), int32, operands, Effect::Writes);
   operands.push_back(
       emitInteger(static_cast<int64_t>(addresses.size()) - maps, int32));
   operands.push_back(emitInteger(maps, int32));
-  return call(helper::launchGPUWithMaps(p), int32, operands, Effect::Writes);
+  return call(op.getPersistent() ? helper::launchGPUPersistent(p)
+                                 : helper::launchGPUWithMaps(p),
+              int32, operands, Effect::Writes);
 }

@@ -301,10 +301,12 @@ static Value lower(HostBuilder &b, LaunchGPUOp op,
                                b.constant(threads[2], 32),
                                b.constant(op.getSharedBytes(), 32),
                                b.pack(parameters)};
-  if (maps == 0)
+  if (maps == 0 && !op.getPersistent())
     return b.callRuntime("TileCudaLaunch", arguments);
   arguments.append({b.constant(firstMap, 32), b.constant(maps, 32)});
-  return b.callRuntime("TileCudaLaunchWithMaps", arguments);
+  return b.callRuntime(op.getPersistent() ? "TileCudaLaunchPersistent"
+                                          : "TileCudaLaunchWithMaps",
+                       arguments);
 }
 
 static Value lower(HostBuilder &b, RequireOp op, RequireOp::Adaptor adaptor) {

@@ -24,10 +24,14 @@ using namespace mlir::tile;
 /// What patterns call in the runtime, the C library or a GPU's driver. A
 /// pattern cannot fail once it has begun, so these names are checked before any
 /// runs.
-constexpr StringLiteral externalFunctions[] = {
-    "TileCudaLaunch", "TileCudaLaunchWithMaps", "TileFail",
-    "TileLaunch",     "__assertfail",           "dprintf",
-    "vprintf"};
+constexpr StringLiteral externalFunctions[] = {"TileCudaLaunch",
+                                               "TileCudaLaunchPersistent",
+                                               "TileCudaLaunchWithMaps",
+                                               "TileFail",
+                                               "TileLaunch",
+                                               "__assertfail",
+                                               "dprintf",
+                                               "vprintf"};
 
 /// Upstream moves this attribute from a loop to its back edge.
 static void annotateLoop(scf::ForOp loop) {

@@ -20,7 +20,8 @@
 #include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
-#include "Tile/Utils/KernelBuilder.h"
+#include "Tile/Machine/Ops.h"
+#include "Tile/Utils/Recompute.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -41,10 +42,6 @@ public:
   void startWithLongest(unsigned dim, Trend trend);
 
 private:
-  /// The place across and along a grid of the block whose turn is `at`. A panel
-  /// is `panel` blocks across, apart from the last.
-  std::pair<Value, Value> findInPanels(Value at, Value across, Value along,
-                                       int64_t panel);
   void replace(unsigned dim, Value ordered);
 
   KernelOp kernel;
@@ -80,8 +77,11 @@ Renumbering::Renumbering(KernelOp kernel, unsigned rank)
     turn = b.named(turn, "turn");
 }
 
-std::pair<Value, Value> Renumbering::findInPanels(Value at, Value across,
-                                                  Value along, int64_t panel) {
+/// The place across and along a grid of the block whose turn is `at`. A panel
+/// is `panel` blocks across, apart from the last.
+static std::pair<Value, Value> findInPanels(KernelBuilder &b, Value at,
+                                            Value across, Value along,
+                                            int64_t panel) {
   auto div = [&](Value x, Value y) { return b.binary<arith::DivUIOp>(x, y); };
   auto rem = [&](Value x, Value y) { return b.binary<arith::RemUIOp>(x, y); };
   if (std::optional<int64_t> rows = getConstantIntValue(across);
@@ -93,6 +93,17 @@ std::pair<Value, Value> Renumbering::findInPanels(Value at, Value across,
   Value size = b.named(b.min(b.sub(across, first), thickness), "panel_size");
   Value place = b.named(rem(at, area), "in_panel");
   return {b.add(first, rem(place, size)), div(place, size)};
+}
+
+/// The two coordinates of the block whose turn is `at`, under `tile.panel`.
+static std::array<Value, 2> locateInPanels(KernelBuilder &b, Value at,
+                                           ArrayRef<Value> extents,
+                                           int64_t panel) {
+  unsigned dim = panel > 0 ? 1 : 0;
+  std::array<Value, 2> place;
+  std::tie(place[dim], place[1 - dim]) =
+      findInPanels(b, at, extents[dim], extents[1 - dim], std::abs(panel));
+  return place;
 }
 
 void Renumbering::replace(unsigned dim, Value ordered) {
@@ -107,11 +118,9 @@ void Renumbering::replace(unsigned dim, Value ordered) {
 }
 
 void Renumbering::orderInPanels(int64_t panel) {
-  unsigned dim = panel > 0 ? 1 : 0;
-  auto [across, along] =
-      findInPanels(turn, extents[dim], extents[1 - dim], std::abs(panel));
-  replace(dim, across);
-  replace(1 - dim, along);
+  std::array<Value, 2> place = locateInPanels(b, turn, extents, panel);
+  for (unsigned dim : {0, 1})
+    replace(dim, place[dim]);
 }
 
 /// Goes through the panels backwards, so that the launch ends with a whole one.
@@ -129,7 +138,7 @@ void Renumbering::startWithLongest(unsigned dim, Trend trend) {
       rows = b.mul(rows, extents[other]);
     }
   Value left = b.named(reverse(turn, b.mul(rows, extents[dim])), "turns_left");
-  auto [row, length] = findInPanels(left, rows, extents[dim], sortedRows);
+  auto [row, length] = findInPanels(b, left, rows, extents[dim], sortedRows);
   replace(dim, trend == Trend::Rises ? length : reverse(length, extents[dim]));
   if (!others.empty())
     for (auto [other, index] : llvm::zip(others, b.delinearize(row, shape)))
@@ -152,15 +161,58 @@ static bool mayWaitForBlocks(KernelOp kernel) {
   return contains(kernel, llvm::IsaPred<scf::WhileOp>);
 }
 
-void tile::orderBlocks(KernelOp kernel) {
-  auto rank = static_cast<unsigned>(kernel.getCoordinates().size());
+static void expand(LocateTileOp op) {
+  KernelBuilder b(op);
+  SmallVector<Value> extents =
+      llvm::map_to_vector<6>(op.getExtents(), [&](Value extent) {
+        return b.resize(extent, b.getI32Type());
+      });
+  SmallVector<Value> place;
+  Value rest = op.getNumber();
+  // Takes the next `count` points, or all that are left by the last dimension.
+  auto take = [&](Value count, size_t dims) {
+    if (place.size() + dims == extents.size())
+      return rest;
+    Value low = b.binary<arith::RemUIOp>(rest, count);
+    rest = b.binary<arith::DivUIOp>(rest, count);
+    return low;
+  };
+  if (op.getPanel() != 0)
+    llvm::append_range(place,
+                       locateInPanels(b, take(b.mul(extents[0], extents[1]), 2),
+                                      extents, op.getPanel()));
+  while (place.size() < extents.size())
+    place.push_back(take(extents[place.size()], 1));
+  op.replaceAllUsesWith(
+      b.named(b.resize(place[op.getDim()], op.getType()), getName(op)));
+  op.erase();
+}
+
+int32_t tile::getPanelHint(KernelOp kernel) {
   auto hint = kernel->getAttrOfType<IntegerAttr>(attr::panel);
-  int64_t panel = hint ? hint.getValue().trySExtValue().value_or(0) : 0;
-  if (panel != 0 && rank >= 2)
-    return Renumbering(kernel, 2).orderInPanels(
-        std::clamp<int64_t>(panel, -INT32_MAX, INT32_MAX));
+  if (!hint || kernel.getCoordinates().size() < 2)
+    return 0;
+  return static_cast<int32_t>(std::clamp<int64_t>(
+      hint.getValue().trySExtValue().value_or(0), -INT32_MAX, INT32_MAX));
+}
+
+bool tile::isLoopOverTiles(scf::ForOp loop) {
+  return loop.getStep().getDefiningOp<ResidentBlockOp>();
+}
+
+void tile::orderBlocks(KernelOp kernel) {
+  if (SmallVector<LocateTileOp> tiles = collect<LocateTileOp>(kernel);
+      !tiles.empty()) {
+    llvm::for_each(tiles, expand);
+    eraseDeadOps(kernel);
+  }
+  if (contains(kernel, llvm::IsaPred<ResidentBlockOp>))
+    return;
+  if (int32_t panel = getPanelHint(kernel))
+    return Renumbering(kernel, 2).orderInPanels(panel);
   if (mayWaitForBlocks(kernel))
     return;
+  auto rank = static_cast<unsigned>(kernel.getCoordinates().size());
   for (auto [dim, index] : llvm::enumerate(kernel.getCoordinates()))
     if (Trend trend = getTrendOfWork(kernel, index);
         trend == Trend::Rises || trend == Trend::Falls)

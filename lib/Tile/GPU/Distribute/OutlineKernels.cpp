@@ -83,6 +83,10 @@ static gpu::GPUFuncOp outline(KernelOp kernel, const Twine &name,
       id.replaceAllUsesWith(buildId<gpu::ThreadIdOp>(inner, id.getDim(), id));
     else if (auto stage = dyn_cast<StageOp>(op))
       stage.replaceAllUsesWith(inner.named(stage.getIndex(), getName(stage)));
+    else if (auto block = dyn_cast<ResidentBlockOp>(op))
+      block->replaceAllUsesWith(
+          ValueRange{buildId<gpu::BlockIdOp>(inner, 0, block.getNumber()),
+                     buildId<gpu::GridDimOp>(inner, 0, block.getCount())});
     else if (isa<BarrierOp>(op) && op->getAttrDictionary().empty())
       gpu::BarrierOp::create(inner);
     else
@@ -108,7 +112,8 @@ static bool canOutline(Operation *op) {
     return getScope(alloc.getType()) == Scope::Local || alloc.getOffset();
   if (isa<PartitionOp>(op))
     return isRole(op) || isInProducer(op);
-  return isa<ThreadIdOp, BarrierOp, ShuffleOp>(op);
+  return isa<ThreadIdOp, BarrierOp, ShuffleOp, LocateTileOp, ResidentBlockOp>(
+      op);
 }
 
 /// Reports a tile that is larger than a thread's memory.
@@ -161,6 +166,7 @@ static LogicalResult launch(KernelOp kernel, unsigned number,
   SmallVector<int32_t> threads(kernel.getThreads());
   threads.resize(3, 1);
   int32_t sharedBytes = getSharedBytes(kernel);
+  bool isPersistent = contains(kernel, llvm::IsaPred<ResidentBlockOp>);
   SymbolTable symbols(device);
   gpu::GPUFuncOp function =
       outline(kernel, getKernelName(program, "_kernel", number), parameters,
@@ -175,9 +181,10 @@ static LogicalResult launch(KernelOp kernel, unsigned number,
     parameters.push_back(describeOnHost(b, map, grid));
   auto symbol = SymbolRefAttr::get(
       device.getNameAttr(), FlatSymbolRefAttr::get(function.getNameAttr()));
-  requireSuccess(b, LaunchGPUOp::create(
-                        b, symbol, program.getArguments().back(), grid[0],
-                        grid[1], grid[2], parameters, threads, sharedBytes));
+  requireSuccess(b,
+                 LaunchGPUOp::create(b, symbol, program.getArguments().back(),
+                                     grid[0], grid[1], grid[2], parameters,
+                                     threads, sharedBytes, isPersistent));
   kernel.erase();
   return success();
 }

@@ -16,6 +16,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Distribute/Batches.h"
 #include "Distribute/Branches.h"
 #include "Layout/AccessCost.h"
 #include "Layout/FragmentUse.h"
@@ -43,8 +44,6 @@ using namespace mlir::tile;
 
 /// Half of the registers that a thread has in the largest block.
 constexpr int64_t maxHoistedBytes = 128;
-/// Batches that index a fragment are unrolled.
-constexpr int64_t maxUnrolledBatches = 32;
 
 /// Whether a loop of its own can make the load for every iteration of `loop`.
 static bool canHoist(const Access &load, ArrayRef<Access> earlier,
@@ -128,59 +127,6 @@ static SmallVector<int64_t> chooseBatch(const Layout &layout,
   return batch;
 }
 
-/// Whether fragments stay in registers, and partial results are combined only
-/// once, if `loop` runs in batches.
-static bool canCut(ParallelOp loop, ArrayRef<int64_t> bounds,
-                   ArrayRef<int64_t> batch) {
-  SmallVector<Access> uses =
-      llvm::filter_to_vector(getAccesses(loop), isFragment);
-  if (uses.empty() || bounds == batch)
-    return true;
-  return llvm::none_of(uses, std::mem_fn(&Access::isAtomic)) &&
-         llvm::all_of(llvm::zip(loop.getStaticExtents(), batch), [](auto dim) {
-           auto [extent, size] = dim;
-           return ShapedType::isStatic(extent) &&
-                  extent <= size * maxUnrolledBatches;
-         });
-}
-
-/// Puts `loop` inside serial loops, so that it covers one batch at a time.
-static ParallelOp cut(ParallelOp loop, ArrayRef<int64_t> bounds,
-                      ArrayRef<int64_t> batch) {
-  if (bounds == batch)
-    return loop;
-  KernelBuilder b(loop);
-  SmallVector<OpFoldResult> extents = loop.getExtents();
-  SmallVector<Value> starts;
-  for (auto [coordinate, extent, bound, size] :
-       llvm::zip(loop.getCoordinates(), extents, bounds, batch)) {
-    Value &start = starts.emplace_back(b.constant(coordinate.getType(), 0));
-    if (bound == size)
-      continue;
-    scf::ForOp batches =
-        b.loop(start, b.ceilDiv(extent, b.number(size)),
-               describe(coordinate, "i") + "_batch", [](Value) {});
-    b.setInsertionPointToStart(batches.getBody());
-    start = b.mul(batches.getInductionVar(), b.number(size));
-    std::optional<int64_t> whole = getConstantIntValue(extent);
-    extent = whole && *whole % size == 0
-                 ? b.number(size)
-                 : b.min(b.sub(extent, start), b.number(size));
-  }
-  ParallelOp part = b.parallel(extents, [&](ValueRange at) {
-    for (auto [coordinate, start, offset] :
-         llvm::zip(loop.getCoordinates(), starts, at)) {
-      Value(offset).setLoc(coordinate.getLoc());
-      coordinate.replaceAllUsesWith(
-          b.resize(b.add(start, offset), coordinate.getType()));
-    }
-    b.take(loop.getBody());
-  });
-  setLayout(part, getLayout(loop));
-  loop.erase();
-  return part;
-}
-
 static void hoist(ArrayRef<Access> loads, ParallelOp loop,
                   ArrayRef<int64_t> shape) {
   KernelBuilder b(loop);
@@ -246,8 +192,8 @@ static void hoistLoads(ParallelOp loop, ArrayRef<Access> writes) {
                                      pattern.getVectorWidth(layout, batch)) > 1;
   };
   if (!batch.empty() && llvm::any_of(loads, wouldWait) &&
-      canCut(loop, bounds, batch))
-    hoist(loads, cut(loop, bounds, batch), batch);
+      canCutIntoBatches(loop, bounds, batch))
+    hoist(loads, cutIntoBatches(loop, bounds, batch), batch);
 }
 
 namespace {

@@ -131,10 +131,8 @@ static bool isMultiple(Value index, int64_t scale, int64_t powerOfTwo) {
          llvm::Log2_64(powerOfTwo / getAlignment(scale, powerOfTwo));
 }
 
-/// Whether all indices of `window` lie between zero and the `limit` of their
-/// dimension, wherever `op` runs.
-static bool staysBelow(const Window &window, Operation *op,
-                       function_ref<int64_t(int64_t)> limit) {
+/// Whether `window` lies inside its tile, wherever `op` runs.
+static bool staysInside(const Window &window, Operation *op) {
   IndexAnalysis analysis;
   SmallVector<int64_t> extents(window.type.getRank(), 1);
   for (auto [dim, extent] : llvm::zip(window.dims, window.shape))
@@ -143,8 +141,9 @@ static bool staysBelow(const Window &window, Operation *op,
     auto dim = static_cast<int64_t>(entry.index());
     LinearExpr first = analysis.getExpr(entry.value());
     return analysis.isNonNegative(first, op->getBlock()) &&
-           analysis.isNonNegative(LinearExpr(limit(dim) - extents[dim]) - first,
-                                  op->getBlock());
+           analysis.isNonNegative(
+               LinearExpr(window.type.getDimSize(dim) - extents[dim]) - first,
+               op->getBlock());
   });
 }
 
@@ -163,8 +162,7 @@ static std::string findTileObstacle(Operation *op, Value region) {
   if (!findBox(region, swizzle))
     return name + " does not divide into a few boxes with rows of a multiple "
                   "of 16 bytes";
-  if (!staysBelow(tile, op,
-                  [&](int64_t dim) { return tile.type.getDimSize(dim); }))
+  if (!staysInside(tile, op))
     return "it may reach outside " + name;
   for (auto [index, stride] :
        llvm::zip(tile.origin, getTileStrides(tile.type, swizzle)))
@@ -203,8 +201,13 @@ static std::string findTensorObstacle(Value region) {
 static std::string findStoreObstacle(Operation *op, Value region) {
   Window tensor(region);
   std::string name = describe(getStorage(region), "the tensor");
-  if (!staysBelow(tensor, op, [](int64_t) { return int64_t(INT32_MAX) + 1; }))
-    return "an index into " + name + " may be negative, or need 64 bits";
+  // A box with a negative coordinate is skipped, so it must be wholly outside.
+  IndexAnalysis analysis;
+  for (int64_t dim : tensor.dims)
+    if (!tensor.origin.empty() &&
+        !analysis.isNonNegative(analysis.getExpr(tensor.origin[dim]),
+                                op->getBlock()))
+      return "its first row or column in " + name + " may be negative";
   // A store writes whole vectors, even where they hang over the end of a row.
   int64_t length = tensor.type.getShape().back();
   if (ShapedType::isStatic(length) &&

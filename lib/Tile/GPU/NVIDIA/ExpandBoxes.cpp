@@ -46,6 +46,21 @@ static Value buildCoordinate(KernelBuilder &b, Value index) {
   return b.select(b.equal(narrow, index), narrow, b.i32(INT32_MIN));
 }
 
+/// A store faults at a negative coordinate. Its slice never starts before the
+/// tensor in a dimension that it runs along, so such a box is wholly outside:
+/// it has one index in that dimension, or its coordinate has wrapped. Null if
+/// there can be none.
+static Value buildAreNonNegative(KernelBuilder &b, ValueRange coordinates) {
+  IndexAnalysis analysis;
+  Value all;
+  for (Value coordinate : coordinates)
+    if (!analysis.isNonNegative(analysis.getExpr(coordinate),
+                                b.getInsertionBlock()))
+      all = b.both(all, b.compare(KernelBuilder::Predicate::sge, coordinate,
+                                  b.number(0)));
+  return all;
+}
+
 /// Calls `body` with the first element of each box in a region of `shape`.
 static void forEachBox(KernelBuilder &b, ArrayRef<int64_t> shape,
                        ArrayRef<int64_t> box, SmallVector<Value> &at,
@@ -102,8 +117,10 @@ static LogicalResult expand(Operation *op, Value slice, Value region) {
                                    load.getBarriers(), load.getIndex(),
                                    load.getEvictAttr());
                else
-                 StoreBoxOp::create(b, tile, offset, map, coordinates,
-                                    cast<BulkStoreOp>(op).getEvictAttr());
+                 b.when(buildAreNonNegative(b, coordinates), [&] {
+                   StoreBoxOp::create(b, tile, offset, map, coordinates,
+                                      cast<BulkStoreOp>(op).getEvictAttr());
+                 });
              });
   op->erase();
   return success();

@@ -23,6 +23,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "NVIDIA/SpecializeWarps.h"
 #include "Memory/AllocateShared.h"
 #include "NVIDIA/MBarriers.h"
 #include "NVIDIA/Machine.h"
@@ -121,6 +122,9 @@ public:
   /// would slow it down. The kernel is then half rewritten.
   std::optional<std::string> run(const ProducerSlice &slice);
 
+  /// What a run that succeeded has done, for a remark.
+  std::string choice;
+
 private:
   void split(const ProducerSlice &slice);
   void apply(const RegisterBudget &budget);
@@ -190,7 +194,6 @@ void Specializer::apply(const RegisterBudget &budget) {
 }
 
 std::optional<std::string> Specializer::run(const ProducerSlice &slice) {
-  Location loop = fills.front().acquire->getLoc();
   RegisterNeed need = RegisterNeed::estimate(kernel);
   int64_t blocks = countResidentBlocks(target, warps, need.ample,
                                        estimateSharedBytes(kernel));
@@ -213,15 +216,34 @@ std::optional<std::string> Specializer::run(const ProducerSlice &slice) {
            std::to_string(blocks);
 
   apply(*budget);
-  std::string choice = "a producer warp makes this kernel's pipelined copies";
+  choice = "a producer warp makes this kernel's pipelined copies";
   if (budget->handsOver())
     choice = "a producer warpgroup makes this kernel's pipelined copies; it "
              "keeps " +
              std::to_string(budget->producer) +
              " registers a thread, and the kernel's own threads get " +
              std::to_string(budget->consumer);
-  reportChoice(withoutName(loop), "warps", choice);
   return std::nullopt;
+}
+
+static SmallVector<Access> getWrites(KernelOp kernel) {
+  return llvm::filter_to_vector(getAccesses(kernel),
+                                std::mem_fn(&Access::writes));
+}
+
+bool tile::wouldSpecialize(KernelOp kernel) {
+  auto trial = cast<KernelOp>(OpBuilder(kernel).clone(*kernel));
+  SmallVector<BulkFill> fills = findFills(trial);
+  SmallVector<Access> writes = getWrites(trial);
+  ProducerSlice slice(trial, writes);
+  bool succeeds =
+      !fills.empty() && getExtraWarps(trial) == 0 &&
+      trial.getThreadCount() % warpSize == 0 && !hasSignals(trial) &&
+      llvm::none_of(
+          fills, [&](BulkFill &fill) { return slice.add(fill).has_value(); }) &&
+      !Specializer(trial, fills).run(slice);
+  trial.erase();
+  return succeeds;
 }
 
 static void specialize(KernelOp kernel) {
@@ -234,8 +256,7 @@ static void specialize(KernelOp kernel) {
   if (hasSignals(kernel))
     return decline(loop, "the kernel's threads signal or wait for others");
 
-  SmallVector<Access> writes = getAccesses(kernel);
-  llvm::erase_if(writes, [](const Access &access) { return !access.writes; });
+  SmallVector<Access> writes = getWrites(kernel);
   ProducerSlice slice(kernel, writes);
   SmallVector<BulkFill> accepted;
   for (BulkFill &fill : fills) {
@@ -249,10 +270,12 @@ static void specialize(KernelOp kernel) {
 
   // What the roles need is known once they are made.
   Operation *original = OpBuilder(kernel).clone(*kernel);
-  std::optional<std::string> obstacle =
-      Specializer(kernel, accepted).run(slice);
+  Specializer specializer(kernel, accepted);
+  std::optional<std::string> obstacle = specializer.run(slice);
   if (obstacle)
     decline(loop, *obstacle);
+  else
+    reportChoice(withoutName(loop), "warps", specializer.choice);
   (obstacle ? kernel.getOperation() : original)->erase();
 }
 

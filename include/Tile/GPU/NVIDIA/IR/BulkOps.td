@@ -31,7 +31,8 @@ def Tile_BulkStoreOp : Op<NVIDIA_Dialect, "bulk_store", [Tile_InKernel,
   let description = [{
     One thread runs it, and the copy joins that thread's current group of bulk
     stores. The op neither commits the group nor waits. Writes outside the tensor
-    are dropped, but the slice must not start before it.
+    are dropped, but the slice must not start before it in a dimension that it
+    runs along.
 
     ```mlir
     tile_nvidia.bulk_store %c to %window

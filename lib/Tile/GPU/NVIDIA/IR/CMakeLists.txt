@@ -7,10 +7,10 @@ add_tile_library(TileNVIDIA
   Ops.cpp
   PTX.cpp
   ScheduleOps.cpp
+  StoreOps.cpp
   TensorMapOps.cpp
   WGMMA.cpp
   WGMMAOps.cpp
-  StoreOps.cpp
 
   LINK
   TileIR
