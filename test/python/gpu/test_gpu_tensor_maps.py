@@ -85,6 +85,33 @@ def test_odd_rows_of_one_tensor_cost_no_more_sectors_than_on_sm_90():
     assert sectors[1] <= sectors[0]
 
 
+def test_a_refused_call_runs_no_kernel_and_a_store_stays_inside_its_row(built):
+    @T.prim_func
+    def accumulate(
+        A: T.Tensor((M, 64), "float16"),
+        B: T.Tensor((N, 64), "float16"),
+        C: T.Tensor((M, N), "float16"),
+        Calls: T.Tensor((1,), "int32"),
+    ):
+        with T.Kernel(1, threads=1):
+            Calls[0] += 1
+        with T.Kernel(1, threads=128):
+            a, b = T.alloc_shared((64, 64), "float16"), T.alloc_shared((64, 64), "float16")
+            c = T.alloc_fragment((64, 64), "float32")
+            T.copy(A[0, 0], a)
+            T.copy(B[0, 0], b)
+            T.gemm(a, b, c, transpose_B=True, clear_accum=True)
+            T.copy(c, C[0, 0])
+
+    kernel, calls = tile.compile(accumulate, target="nvvm -arch=sm_90a"), np.zeros(1, np.int32)
+    assert "bulk_group" in kernel.get_ptx()
+    for count, columns in enumerate((40, 37), start=1):
+        a, b, row = numbers(1, 64), numbers(columns, 64), np.full((1, 48), 99, np.float16)
+        kernel(a, b, row[:, :columns], calls)
+        np.testing.assert_array_equal(row[0], np.append(a @ b.T, [99] * (48 - columns)))
+        assert calls[0] == len(built) == count
+
+
 def test_plain_sm_90_takes_no_maps():
     assert count_maps(tile.compile(matmul, target="nvvm -arch=sm_90")) == 0
 
