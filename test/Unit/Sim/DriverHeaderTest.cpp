@@ -51,6 +51,12 @@ CORRESPONDS(Stream, CUstream);
 CORRESPONDS(CaptureMode, CUstreamCaptureMode);
 CORRESPONDS(LaunchAttribute, CUlaunchAttribute);
 CORRESPONDS(const LaunchConfig, const CUlaunchConfig);
+CORRESPONDS(TensorMap, CUtensorMap);
+CORRESPONDS(MapElement, CUtensorMapDataType);
+CORRESPONDS(MapInterleave, CUtensorMapInterleave);
+CORRESPONDS(MapSwizzle, CUtensorMapSwizzle);
+CORRESPONDS(MapPromotion, CUtensorMapL2promotion);
+CORRESPONDS(MapFill, CUtensorMapFloatOOBfill);
 CORRESPONDS(Graph, CUgraph);
 CORRESPONDS(GraphExec, CUgraphExec);
 
@@ -60,6 +66,7 @@ TEST(DriverHeader, FunctionsHaveTheSameTypes) {
       (std::is_same_v<TheirType<Result parameters>, decltype(::symbol)>))      \
       << #symbol;
   TILE_CUDA_DRIVER_FUNCTIONS(COMPARE)
+  TILE_CUDA_OPTIONAL_FUNCTIONS(COMPARE)
 }
 
 // cuda.h renames a function with a macro when a newer version replaces it.
@@ -67,6 +74,7 @@ TEST(DriverHeader, NoFunctionIsSuperseded) {
 #define SPELL(symbol) #symbol
 #define EXPAND(symbol, parameters) EXPECT_STREQ(#symbol, SPELL(symbol));
   TILE_CUDA_DRIVER_FUNCTIONS(EXPAND)
+  TILE_CUDA_OPTIONAL_FUNCTIONS(EXPAND)
 }
 
 TEST(DriverHeader, ConstantsHaveTheSameValues) {
@@ -138,6 +146,17 @@ TEST(DriverHeader, ConstantsHaveTheSameValues) {
        CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
   SAME(offsetof(LaunchAttribute, value), offsetof(CUlaunchAttribute, value));
   SAME(offsetof(LaunchConfig, attributes), offsetof(CUlaunchConfig, attrs));
+  SAME(MapElement::UInt8, CU_TENSOR_MAP_DATA_TYPE_UINT8);
+  SAME(MapElement::UInt16, CU_TENSOR_MAP_DATA_TYPE_UINT16);
+  SAME(MapElement::UInt32, CU_TENSOR_MAP_DATA_TYPE_UINT32);
+  SAME(MapElement::UInt64, CU_TENSOR_MAP_DATA_TYPE_UINT64);
+  SAME(MapInterleave::NoInterleave, CU_TENSOR_MAP_INTERLEAVE_NONE);
+  SAME(MapSwizzle::NoSwizzle, CU_TENSOR_MAP_SWIZZLE_NONE);
+  SAME(MapSwizzle::Swizzle32, CU_TENSOR_MAP_SWIZZLE_32B);
+  SAME(MapSwizzle::Swizzle64, CU_TENSOR_MAP_SWIZZLE_64B);
+  SAME(MapSwizzle::Swizzle128, CU_TENSOR_MAP_SWIZZLE_128B);
+  SAME(MapPromotion::Promote128, CU_TENSOR_MAP_L2_PROMOTION_L2_128B);
+  SAME(MapFill::FillZero, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   SAME(JitOption::ErrorLog, CU_JIT_ERROR_LOG_BUFFER);
   SAME(JitOption::ErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
 }
