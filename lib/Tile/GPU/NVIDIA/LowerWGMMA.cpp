@@ -19,9 +19,11 @@
 #include "NVIDIA/Panels.h"
 #include "NVIDIA/Warpgroups.h"
 #include "Tile/Analysis/IndexAnalysis.h"
+#include "Tile/Analysis/Inputs.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Walk.h"
 #include "Tile/Utils/Addressing.h"
 #include "Tile/Utils/Threads.h"
 
@@ -285,6 +287,18 @@ void WGMMAEmitter::emit(GemmOp op) {
 }
 
 void WGMMAEmitter::emit(GemmWaitOp op) {
+  // If the wait is for a loop that may make no trips, nvcc would give the
+  // accumulator its first value on the path around the loop. ptxas takes that
+  // for a write in flight, and then waits for every instruction.
+  Operation *previous = op->getPrevNode();
+  while (previous && isPlainComputation(previous))
+    previous = previous->getPrevNode();
+  if (auto loop = dyn_cast_if_present<scf::ForOp>(previous);
+      loop && !loop.getStaticTripCount() &&
+      contains(loop, llvm::IsaPred<WgmmaCommitOp>)) {
+    KernelBuilder before(loop);
+    pin(before, op.getTiles());
+  }
   KernelBuilder b(op);
   WgmmaWaitOp::create(b, op.getPending());
   pin(b, op.getTiles());
