@@ -1,5 +1,7 @@
 """Blocks that do one tile after another, on a simulated GPU with few multiprocessors."""
 
+import re
+
 import numpy as np
 import pytest
 from test_gpu_epilogues import (
@@ -30,6 +32,10 @@ def two_multiprocessors():
 
 def is_persistent(kernel):
     return has(kernel, "%nctaid.x") or has(kernel, "gridDim.x")
+
+
+def count_warps(kernel):
+    return int(re.search(r"\.(?:max|req)ntid (\d+)", kernel.get_kernel_source())[1]) // 32
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -95,17 +101,29 @@ def batched(panel=None, order="row", is_causal=False):
     return main
 
 
-@pytest.mark.parametrize("panel", [{}, {"panel": 2}, {"panel": 2, "order": "column"}])
-def test_three_dimensions_and_early_exits(panel):
+@pytest.mark.parametrize(
+    ("panel", "key"),
+    [
+        ({}, lambda z, y, x: (z, y // 8, x, y)),
+        ({"panel": 4}, lambda z, y, x: (z, y // 4, x, y)),
+        ({"panel": 2, "order": "column"}, lambda z, y, x: (z, x // 2, y, x)),
+    ],
+)
+def test_the_order_of_three_dimensions_with_early_exits(panel, key):
     kernel = build(batched(**panel))
-    a, b, product = operands(3 * 320, 96, 32)
-    rows = np.array([5, 0, 3], np.int32)
-    c, clock = np.zeros((3, 320, 96), np.float32), np.zeros(1, np.int32)
-    kernel(a.reshape(3, 320, 32), b, rows, c, clock, np.zeros((3, 5, 3), np.int32))
-    is_wanted = np.arange(320)[:, None] < 64 * rows[:, None, None]
+    a, b, product = operands(3 * 640, 96, 32)
+    rows = np.array([10, 0, 3], np.int32)
+    c, times = np.zeros((3, 640, 96), np.float32), np.zeros((3, 10, 3), np.int32)
+    kernel(a.reshape(3, 640, 32), b, rows, c, np.zeros(1, np.int32), times)
+    is_wanted = np.arange(640)[:, None] < 64 * rows[:, None, None]
     np.testing.assert_array_equal(c, product.reshape(c.shape) * is_wanted)
-    assert clock[0] == 3 * rows.sum()
-    assert is_persistent(kernel)
+
+    blocks = tile.sim.last_report().warps // count_warps(kernel)
+    tiles = sorted(np.ndindex(times.shape), key=lambda place: key(*place))
+    assert 1 < blocks < len(tiles) // 2
+    for block in range(blocks):
+        own = [times[z, y, x] for z, y, x in tiles[block::blocks] if y < rows[z]]
+        assert own == sorted(set(own))
 
 
 @pytest.mark.parametrize(

@@ -61,3 +61,17 @@ ParallelOp tile::cutIntoBatches(ParallelOp loop, ArrayRef<int64_t> bounds,
   loop.erase();
   return part;
 }
+
+BatchIndex tile::splitBatchIndex(Value index, int64_t span) {
+  auto sum = index.getDefiningOp<arith::AddIOp>();
+  auto start = sum ? sum.getLhs().getDefiningOp<arith::MulIOp>() : nullptr;
+  int64_t size = start ? getConstantIntValue(start.getRhs()).value_or(0) : 0;
+  if (size <= 0 || size % span != 0 ||
+      !scf::getForInductionVarOwner(start.getLhs()) ||
+      start.getLhs()
+          .getParentBlock()
+          ->getParentOp()
+          ->getParentOfType<ParallelOp>())
+    return {index, {}};
+  return {sum.getRhs(), start.getLhs(), size};
+}

@@ -18,6 +18,17 @@ bool canCutIntoBatches(ParallelOp loop, ArrayRef<int64_t> bounds,
 ParallelOp cutIntoBatches(ParallelOp loop, ArrayRef<int64_t> bounds,
                           ArrayRef<int64_t> batch);
 
+/// An index as `batch * size + within`.
+struct BatchIndex {
+  Value within;
+  /// The counter of a loop around the parallel one, or null if there is none.
+  Value batch;
+  int64_t size = 0;
+};
+
+/// Undoes what cutting did to a coordinate, if batches are whole `span`s.
+BatchIndex splitBatchIndex(Value index, int64_t span);
+
 } // namespace mlir::tile
 
 #endif // TILE_LIB_GPU_DISTRIBUTE_BATCHES_H

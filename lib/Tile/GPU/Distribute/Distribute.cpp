@@ -13,6 +13,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Distribute/Batches.h"
 #include "Distribute/ConvertLayout.h"
 #include "Distribute/Reductions.h"
 #include "Layout/AccessCost.h"
@@ -190,14 +191,21 @@ void LoopDistributor::redirect(AccessOpInterface access) {
     offsets.map(walk.coordinate, walk.offset);
   SmallVector<Value> indices;
   for (auto [dim, index] : llvm::enumerate(access.getIndices())) {
-    const Walk *walk = llvm::find_if(walks, [index = index](const Walk &walk) {
-      return walk.coordinate == index;
+    auto along = static_cast<int>(dim);
+    BatchIndex batched = splitBatchIndex(index, held.getSpan(along));
+    const Walk *walk = llvm::find_if(walks, [&](const Walk &walk) {
+      return walk.coordinate == batched.within;
     });
-    indices.push_back(
-        walk != walks.end()
-            ? walk->local
-            : buildLocalIndex(inner, held, static_cast<int>(dim),
-                              recompute(inner, index, loop, offsets)));
+    if (walk == walks.end())
+      indices.push_back(buildLocalIndex(
+          inner, held, along, recompute(inner, index, loop, offsets)));
+    else if (!batched.batch)
+      indices.push_back(walk->local);
+    else
+      indices.push_back(inner.add(
+          inner.mul(batched.batch,
+                    inner.number(held.getLocalExtent(along, batched.size))),
+          walk->local));
   }
   access.getIndicesMutable().assign(indices);
   access.getBufferMutable().set(locals.lookup(access.getBuffer()));

@@ -146,26 +146,32 @@ static void storeMatrices(KernelBuilder &b, StoreOp store, ParallelOp loop,
   Value firstRow = buildStart(rowDim);
   Value firstColumn = buildStart(columnDim);
 
-  unrolled(b, shape[0] / rows.size, "m", [&](Value m) {
-    unrolled(b, shape[1] / 2 / columns.size, "n", [&](Value n) {
-      Value row = b.mul(m, b.number(rows.size));
-      Value word = b.mul(n, b.number(columns.size));
-      IRMapping at;
-      auto place = [&](int dim, Value first, Value offset) {
-        Value coordinate = loop.getCoordinates()[dim];
-        at.map(coordinate,
-               b.resize(b.add(first, offset), coordinate.getType()));
-      };
-      place(rowDim, firstRow, buildLocalOffset(b, words, rowDim, row));
-      place(columnDim, firstColumn,
-            b.mul(buildLocalOffset(b, words, columnDim, word), b.number(2)));
-      Value offset = buildOffset(b, store.getBuffer(),
-                                 recomputeAll(b, store.getIndices(), loop, at));
-      StoreMatrixOp::create(
-          b, local,
-          b.add(b.mul(row, b.number(shape[1])), b.mul(word, b.number(2))),
-          getStorage(store.getBuffer()), b.resize(offset, b.getI32Type()),
-          count, rows.size, /*transpose=*/contiguousDim != columnDim);
+  auto emit = [&](Value row, Value word) {
+    IRMapping at;
+    auto place = [&](int dim, Value first, Value offset) {
+      Value coordinate = loop.getCoordinates()[dim];
+      at.map(coordinate, b.resize(b.add(first, offset), coordinate.getType()));
+    };
+    place(rowDim, firstRow, buildLocalOffset(b, words, rowDim, row));
+    place(columnDim, firstColumn,
+          b.mul(buildLocalOffset(b, words, columnDim, word), b.number(2)));
+    Value offset = buildOffset(b, store.getBuffer(),
+                               recomputeAll(b, store.getIndices(), loop, at));
+    StoreMatrixOp::create(
+        b, local,
+        b.add(b.mul(row, b.number(shape[1])), b.mul(word, b.number(2))),
+        getStorage(store.getBuffer()), b.resize(offset, b.getI32Type()), count,
+        rows.size, /*transpose=*/contiguousDim != columnDim);
+  };
+  // A swizzle repeats after a line, so whole lines count outside it.
+  int64_t lineWords = getAlignment(shape[1] / 2, lineBytes / widestAccess);
+  unrolled(b, shape[0] / rows.size, "rows", [&](Value m) {
+    unrolled(b, shape[1] / 2 / lineWords, "line", [&](Value line) {
+      unrolled(b, lineWords / columns.size, "part", [&](Value part) {
+        emit(b.mul(m, b.number(rows.size)),
+             b.add(b.mul(line, b.number(lineWords)),
+                   b.mul(part, b.number(columns.size))));
+      });
     });
   });
 }
