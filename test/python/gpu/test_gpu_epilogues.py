@@ -323,3 +323,21 @@ def test_a_store_in_each_trip_of_a_pipeline(disable):
     np.testing.assert_array_equal(sums, [a[:, :k] @ b[:k] for k in range(16, 81, 16)])
     assert stores_by_tma(kernel)
     assert not has(kernel, "cp.async.bulk.wait_group 0")
+
+
+def test_two_results_of_one_loop_share_the_room():
+    @T.macro
+    def both_ways(total, C, top, left):
+        for i, j in T.Parallel(*total.shape):
+            C[0, top + i, left + j] = total[i, j]
+            C[1, left + j, top + i] = -total[i, j]
+
+    def output(m, n):
+        return T.Tensor((2, m, n), "float16")
+
+    kernel = build(matmul(output, both_ways, (128, 256, 64), 256, 4))
+    a, b, product = operands(136, 136, 16)
+    c = np.zeros((2, 136, 136), np.float16)
+    kernel(a, b, c)
+    np.testing.assert_array_equal(c, [product, -product.T])
+    assert stores_by_tma(kernel)

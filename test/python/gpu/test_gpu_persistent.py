@@ -136,3 +136,33 @@ def test_the_order_of_three_dimensions_with_early_exits(panel, key):
 )
 def test_a_kernel_that_stays_as_it_is(func):
     assert not is_persistent(build(func()))
+
+
+def test_a_result_that_leaves_through_the_tile_of_an_operand():
+    """The next tile's load of `q` must wait until the store has read it."""
+    m = T.dynamic("m")
+
+    @T.prim_func
+    def main(
+        Q: T.Tensor((m, 64), "float16"),
+        K: T.Tensor((2, 64, 64), "float16"),
+        Out: T.Tensor((m, 64), "float16"),
+    ):
+        with T.Kernel(T.ceildiv(m, 64), threads=128) as bx:
+            q, k = T.alloc_shared((64, 64), "float16"), T.alloc_shared((64, 64), "float16")
+            total = T.alloc_fragment((64, 64), "float32")
+            T.copy(Q[bx * 64, 0], q)
+            T.clear(total)
+            for step in T.Pipelined(2, num_stages=2):
+                T.copy(K[step, :, :], k)
+                T.gemm(q, k, total)
+            T.copy(total, q)
+            T.copy(q, Out[bx * 64, 0])
+
+    kernel = build(main)
+    q, k, product = operands(64 * 40, 64, 64)
+    out = np.zeros_like(q)
+    kernel(q, np.stack([k, k]), out)
+    np.testing.assert_array_equal(out, 2 * product)
+    assert stores_by_tma(kernel)
+    assert tile.sim.last_report().warps <= 20 * count_warps(kernel)
