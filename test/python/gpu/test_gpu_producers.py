@@ -93,7 +93,10 @@ def test_the_roles_share_out_the_registers_of_the_launch(
 ):
     """`setmaxnreg` would wait for ever for registers that the block was not launched with."""
     program = matmul(m, n, threads, stages=2 if depth == 128 else 3, depth=depth)
-    source = build(program, f"{target} -arch=sm_90a").get_kernel_source()
+    kernel = build(program, f"{target} -arch=sm_90a")
+    a, b = integers(m, 264), integers(264, n, seed=1)
+    np.testing.assert_array_equal(kernel(a, b), product(a, b))
+    source = kernel.get_kernel_source()
     log = assemble(source, tmp_path / ("kernel.cu" if target == "cuda" else "kernel.ptx"))
     spilled, used = re.search(
         r"for main_kernel\n.* (\d+) bytes spill stores.*\n.*Used (\d+) registers", log
