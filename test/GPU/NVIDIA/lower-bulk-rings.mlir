@@ -11,6 +11,8 @@
 // CHECK: tile_nvidia.mbarrier_arrive %[[FULL]][%[[FREE:.*]]] expect(%c512_i32
 // CHECK-NEXT: tile_nvidia.bulk_load %{{.*}} on %[[FULL]][%[[FREE]]]
 // CHECK: {tile.unroll}
+// CHECK: %[[WARP:.*]] = tile.shuffle
+// CHECK: %[[IS_FIRST:.*]] = arith.cmpi eq, %[[WARP]],
 // CHECK-NEXT: scf.for
 // CHECK: tile_nvidia.mbarrier_wait %[[FULL]][%[[STAGE:.*]]] parity
 // CHECK: tile.load %[[S]][%[[STAGE]],
@@ -18,7 +20,8 @@
 // CHECK-NEXT: tile.barrier
 // CHECK-NEXT: %[[AHEAD:.*]] = tile.load
 // CHECK-NEXT: arith.cmpi slt, %[[AHEAD]], %arg2
-// CHECK: tile_nvidia.elect
+// CHECK: scf.if %[[IS_FIRST]]
+// CHECK-NEXT: tile_nvidia.elect
 // CHECK: tile.slice %arg0[%[[AHEAD]],
 // CHECK: tile_nvidia.bulk_load
 // CHECK-NOT: tile_machine.ring

@@ -37,8 +37,10 @@ Value tile::allocateMBarriers(KernelOp kernel, int64_t count, int64_t arrivals,
 
 void tile::whenElected(KernelBuilder &b, function_ref<void()> body) {
   Operation *owner = b.getInsertionBlock()->getParentOp();
-  while (!isa<KernelOp, PartitionOp>(owner))
-    owner = owner->getParentOp();
+  Operation *outermostLoop = nullptr;
+  for (; !isa<KernelOp, PartitionOp>(owner); owner = owner->getParentOp())
+    if (isa<LoopLikeOpInterface>(owner) && !owner->hasAttr(attr::unroll))
+      outermostLoop = owner;
   auto kernel = dyn_cast<KernelOp>(owner);
   Partition partition = kernel ? Partition{0, kernel.getThreadCount()}
                                : Partition::of(cast<PartitionOp>(owner));
@@ -47,8 +49,24 @@ void tile::whenElected(KernelBuilder &b, function_ref<void()> body) {
   if (partition.size < warpSize)
     return b.when(b.equal(buildRank(b, kernel, partition), b.number(0)), body);
   Value isInFirstWarp;
-  if (partition.size > warpSize)
-    isInFirstWarp = b.less(buildRank(b, kernel, partition), b.number(warpSize));
+  if (partition.size > warpSize) {
+    OpBuilder::InsertionGuard guard(b);
+    // ptxas keeps nothing in uniform registers in a loop with a branch that may
+    // part a warp. It knows that lanes agree on what they read from lane 0.
+    bool isBroadcast = outermostLoop && partition.size % warpSize == 0;
+    if (isBroadcast)
+      b.setInsertionPoint(outermostLoop);
+    Value rank = buildRank(b, kernel, partition);
+    if (isBroadcast) {
+      Value warp = ShuffleOp::create(b, ShuffleKind::Index,
+                                     b.div(rank, b.number(warpSize)), b.i32(0),
+                                     warpSize, b.i32(-1));
+      isInFirstWarp =
+          b.named(b.equal(b.named(warp, "warp"), b.number(0)), "is_first_warp");
+    } else {
+      isInFirstWarp = b.less(rank, b.number(warpSize));
+    }
+  }
   b.when(isInFirstWarp,
          [&] { b.when(b.named(ElectOp::create(b), "is_elected"), body); });
 }
