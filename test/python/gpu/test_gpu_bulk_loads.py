@@ -117,6 +117,11 @@ def test_boxes_on_both_back_ends(seed, target):
     check_random_boxes(seed + 1, *BOXES[seed], target)
 
 
+@pytest.mark.parametrize("seed", range(len(BOXES)))
+def test_boxes_with_producers_and_bulk_stores_allowed(seed):
+    check_random_boxes(seed + 2, *BOXES[seed], "nvvm", disable="multicast")
+
+
 @pytest.mark.parametrize(
     ("index", "rows"),
     [
@@ -332,3 +337,33 @@ def test_a_kernel_that_fills_shared_memory_loads_with_its_threads(capsys):
     np.testing.assert_array_equal(kernel(x), x[::-1] + 1)
     assert not uses_tma(kernel)
     assert "no room for a memory barrier" in capsys.readouterr().err
+
+
+def test_a_copy_of_elements_of_four_bits_says_why_it_has_no_tma(capsys):
+    @T.prim_func
+    def main(X: T.Tensor((24, 128), "int4"), Y: T.Tensor((24, 128), "int8")):
+        with T.Kernel(1, threads=64):
+            rows = T.alloc_shared((8, 128), "int4")
+            for k in T.Pipelined(3, num_stages=2):
+                T.copy(X[k * 8, 0], rows)
+                T.copy(rows, Y[k * 8, 0])
+
+    assert not uses_tma(build(main, verbose=True))
+    assert "does not use TMA: it moves elements of 4 bits" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint16"])
+def test_a_strided_tensor_to_a_tile_with_a_dimension_of_one(dtype):
+    @T.prim_func
+    def main(X: T.StridedTensor((20, 29), (48, 1), dtype), Y: T.Tensor((24, 32), dtype)):
+        with T.Kernel(1, threads=64):
+            rows = T.alloc_shared((1, 8, 32), dtype)
+            for k in T.Pipelined(3, num_stages=2):
+                T.copy(X[k * 8 : k * 8 + 8, 0:32], rows[0, :, :])
+                for i, j in T.Parallel(8, 32):
+                    Y[k * 8 + i, j] = rows[0, i, j]
+
+    x = np.random.default_rng(0).integers(0, 3, (20, 48)).astype(dtype)[:, :29]
+    kernel = build(main, out_idx=1)
+    assert uses_tma(kernel)
+    np.testing.assert_array_equal(kernel(x), window(x, (0, 0), (24, 32)))
