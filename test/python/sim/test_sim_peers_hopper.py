@@ -176,3 +176,32 @@ def test_cutes_multicast(cute, entry):
     assert ".multicast::cluster" in code and "mbarrier.arrive.shared::cluster" in code
     assert wgmma_forms(code) == {("f16", re.sub(r"[\d_]", "", entry))}
     run_cute(cute, entry)
+
+
+def plant(ptx, pattern, replacement):
+    faulty, count = re.subn(pattern, replacement, ptx)
+    assert count
+    return faulty
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "replacement", "message"),
+    [
+        ("pointers", r"fence\.proxy\.async\S*;", "", "missing proxy fence"),
+        ("descriptors", r"fence\.proxy\.async\S*;", "", "missing proxy fence"),
+        ("descriptors", r"(wait_group\.sync\.aligned) 1", r"\1 2", "rewritten during"),
+        ("descriptors", r"(wait_group\.sync\.aligned) 0", r"\1 1", "used while in flight"),
+        ("descriptors", r"(expect_tx.*), 49152", r"\1, 49136", "wrong expected bytes"),
+    ],
+)
+def test_faults_planted_in_tritons_protocol(triton, name, pattern, replacement, message):
+    launch = triton[name] | {"ptx": plant(triton[name]["ptx"], pattern, replacement)}
+    with pytest.raises(tile.TileError, match=message):
+        check_matmul(launch, TRITON[name])
+
+
+def test_a_multicast_must_wait_for_the_other_blocks(cute):
+    """Each consumer releases a stage only to its own block."""
+    faulty = plant(cute, r"(mapa\S*\s+\w+, %r\d+), %r\d+", r"\1, %cluster_ctarank")
+    with pytest.raises(tile.TileError, match=r"rewritten during|before its wait|lapped|wrong exp"):
+        run_cute(faulty, "K16_N16")

@@ -18,6 +18,8 @@ import tilelang
 from tilelang_lowering import NotCompiled, compile_to_ptx, describe_launches, evaluate, lower
 from tvm import tirx
 
+import tile.sim
+
 
 class SimulatedKernel:
     """Stands in for the kernel object that TileLang would load onto a GPU."""
@@ -65,12 +67,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
     parser.add_argument("--arch", default="sm_80")
+    parser.add_argument("--races", default="error", choices=["error", "warn", "ignore"])
     args = parser.parse_args()
     sys.modules["tilelang.jit"].cached = functools.partial(SimulatedKernel, args.arch)
     failures = 0
     for path in args.files:
         try:
-            runpy.run_path(str(path))["check"]()
+            with tile.sim.options(races=args.races):
+                runpy.run_path(str(path))["check"]()
             verdict = "ok"
         except NotCompiled as error:
             verdict = f"not compiled by TileLang: {str(error).strip().splitlines()[-1]}"
