@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from tile.errors import TileError, TileValueError
-from tile.target import Target, TargetLike, parse_target
+from tile.target import Target, TargetLike, parse_target, read_features
 from tile.tracing.program import PrimFunc
 
 # The file of ops whose IR gives them no location.
@@ -25,6 +25,9 @@ _DISABLED_BY = {
     "tl.disable_wgmma": ("wgmma",),
 }
 
+#: Names such features directly, as a target's `disable` does.
+DISABLE = "tile.disable"
+
 
 class Request(NamedTuple):
     ir: str
@@ -41,7 +44,7 @@ class Request(NamedTuple):
         if not target.is_gpu:
             return target
         configs = json.loads(self.pass_configs)
-        return target.without(
+        return target.without(read_features(configs.get(DISABLE, ""))).without(
             name for key, names in _DISABLED_BY.items() if configs.get(key) for name in names
         )
 

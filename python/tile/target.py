@@ -136,6 +136,11 @@ def _read_text(text: str) -> Mapping[str, object]:
     return {**options, "kind": kind}
 
 
+def read_features(given: object) -> list[str]:
+    """A collection of names, or one string with commas between them."""
+    return list(map(str, given)) if isinstance(given, list | tuple | set) else str(given).split(",")
+
+
 def parse_target(target: TargetLike) -> Target | None:
     """Reads `cuda -arch=sm_90`, `c cpu=native`, a dict or its JSON. `auto` gives None."""
     if isinstance(target, Target):
@@ -155,9 +160,7 @@ def parse_target(target: TargetLike) -> Target | None:
             fields[_FIELDS[name]] = str(value)
         elif name not in ("kind", "disable") and name not in _IGNORED:
             raise TileValueError(f"unknown target option {name!r}; use arch, cpu or disable")
-    disabled = spec.get("disable", "")
-    names = disabled if isinstance(disabled, list | tuple | set) else str(disabled).split(",")
-    return Target(kind, **fields).without(map(str, names))
+    return Target(kind, **fields).without(read_features(spec.get("disable", "")))
 
 
 def choose_target(target: TargetLike | None) -> Target | None:

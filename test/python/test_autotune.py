@@ -14,7 +14,13 @@ import pytest
 import tile
 import tile.language as T
 from tile import TileError
-from tile.autotuner import AutoTuner, TuningRecord, set_autotune_inputs, stored_records
+from tile.autotuner import (
+    AutoTuner,
+    TuningRecord,
+    feature_choices,
+    set_autotune_inputs,
+    stored_records,
+)
 from tile.autotuner.isolation import find_fault
 
 pytestmark = pytest.mark.usefixtures("cold_cache")
@@ -263,6 +269,23 @@ def test_the_simulators_time_decides_nothing(monkeypatch):
     times = iter([3.0, 2.0, 1.0])
     monkeypatch.setattr("tile.profiler.profiler.do_bench", lambda *_, **__: next(times, 9.0))
     assert tuned([{"fault": "wrong"}, *BLOCKS], ref_prog=double)().config == BLOCKS[0]
+
+
+def test_hoppers_features_are_searched_and_recorded(monkeypatch):
+    monkeypatch.setenv("TILE_SIMULATE", "1")
+    monkeypatch.setenv("TILE_DEFAULT_TARGET", "nvvm -arch=sm_90a")
+    monkeypatch.setattr("tile.autotuner.search.is_simulated", lambda _: False)
+    times = iter([3.0, 2.0, 1.0])
+    monkeypatch.setattr("tile.profiler.profiler.do_bench", lambda *_, **__: next(times, 9.0))
+    configs = {"pass_configs": feature_choices("tma", "persistent")}
+    searched, stored = (tuned(configs, ref_prog=double)() for _ in range(2))
+
+    (record,) = stored_records()
+    tried = [trial["config"]["pass_configs"]["tile.disable"] for trial in record.trials]
+    assert tried == ["", "tma", "persistent", "tma,persistent"]
+    assert record.config == {"pass_configs": {"tile.disable": "persistent"}}
+    for kernel in searched, stored:
+        assert {"tma", "persistent"} & set(kernel.artifact.generate().features) == {"tma"}
 
 
 def accumulating(**options):

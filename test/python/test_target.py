@@ -98,6 +98,7 @@ def clear(X: T.Tensor((32,), T.float32)):
     [
         ("-disable=multicast,tma", {}, {"multicast", "tma"}),
         ("-disable=overlap", {"tl.disable_wgmma": True}, {"overlap", "wgmma"}),
+        ("-disable=tma", {"tile.disable": "overlap,multicast"}, {"tma", "overlap", "multicast"}),
         ("", {tile.PassConfigKey.TL_DISABLE_TMA_LOWER: True}, {"tma", "tma-store"}),
         ("", {"tl.disable_warp_specialized": True, "tl.disable_wgmma": False}, {"specialize"}),
     ],

@@ -2,6 +2,7 @@
 
 from tile.autotuner.decorator import AutoTuneImpl, autotune
 from tile.autotuner.inputs import get_autotune_inputs, set_autotune_inputs
+from tile.autotuner.options import feature_choices
 from tile.autotuner.record import TuningRecord, stored_records
 from tile.autotuner.tuner import AutoTuner, AutotuneResult
 from tile.jit import jit
@@ -15,6 +16,7 @@ __all__ = [
     "AutotuneResult",
     "TuningRecord",
     "autotune",
+    "feature_choices",
     "get_autotune_inputs",
     "jit",
     "set_autotune_inputs",

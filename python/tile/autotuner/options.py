@@ -7,6 +7,7 @@ from concurrent.futures import Executor
 from typing import Any
 
 from tile.errors import TileValueError
+from tile.request import DISABLE
 from tile.supply import TensorSupplyType
 
 Config = dict[str, Any]
@@ -52,6 +53,16 @@ _IGNORED = (
     "group_compile_size",
     "use_pipeline",
 )
+
+
+def feature_choices(*features: str) -> list[Config]:
+    """The `pass_configs` for every way to use or not use these features of sm_90a, all on first.
+
+    By default they are those whose worth depends most on the kernel and its sizes.
+    """
+    names = features or ("specialize", "ping-pong", "persistent", "multicast")
+    subsets = (itertools.combinations(names, count) for count in range(len(names) + 1))
+    return [{DISABLE: ",".join(off)} for off in itertools.chain.from_iterable(subsets)]
 
 
 def read_configs(configs: Any, name: str, parameters: Collection[str] | None) -> list[Config]:
