@@ -8,6 +8,7 @@ workload with no such corner runs whole, at its small size.
 import functools
 import hashlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -92,6 +93,12 @@ def _simulator_version() -> str:
     return hashlib.sha256(library_path().read_bytes()).hexdigest()
 
 
+def options_for(compiler: str, work: Workload) -> AbstractContextManager[None]:
+    """TileLang's code for sm_90a has two races, which docs/simulator.md names."""
+    has_races = compiler == "TileLang" and work.arch == "sm_90a"
+    return tile.sim.options(races="ignore" if has_races else None)
+
+
 def count(compiler: str, name: str, store: Store) -> Counts:
     """Nothing is run again unless the generated code, the problem or the simulator has changed."""
     work = ALL_WORKLOADS[name]
@@ -107,7 +114,8 @@ def count(compiler: str, name: str, store: Store) -> Counts:
 
     sources = source_of("counts", "workload", f"workloads/{work.module}")
     key = name, code, sources, _simulator_version()
-    report = store.remember(key, lambda: measure(work, run))
+    with options_for(compiler, work):
+        report = store.remember(key, lambda: measure(work, run))
     key = "ptxas", ptx, work.arch, compilers.toolkit_version()
     usage = store.remember(key, lambda: ask_ptxas(ptx, work.arch))[entry]
     return Counts(tile.sim.Report(**report), Usage(*usage))

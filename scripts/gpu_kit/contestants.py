@@ -8,37 +8,50 @@ import torch
 from gpu_suite.build import Build
 from gpu_suite.compilers import with_tile
 from gpu_suite.workload import Arguments
-from gpu_suite.workloads import WORKLOADS
+from gpu_suite.workloads import ALL_WORKLOADS, HOPPER_WORKLOADS
 
-from gpu_kit.installation import KIT, tilelang_code
+from gpu_kit.installation import HOPPER, KIT, tilelang_code
 from gpu_kit.launcher import Launcher
+from gpu_kit.lineup import OURS, PEERS
 from gpu_kit.machine import Gpu
 
 
 def _tilelang(name: str, size: str, machine: Gpu) -> Launcher:
     """Machine code for Hopper, and elsewhere PTX for the driver to compile."""
-    stem = tilelang_code(KIT, name, size, machine.is_hopper)
+    is_machine_code = machine.is_hopper and machine.takes_machine_code
+    stem = tilelang_code(KIT, name, size, is_machine_code)
     build = Build(**json.loads(stem.with_suffix(".json").read_text()))
-    image = stem.with_suffix(".cubin").read_bytes() if machine.is_hopper else build.ptx.encode()
+    image = stem.with_suffix(".cubin").read_bytes() if is_machine_code else build.ptx.encode()
     return Launcher(build, image, machine.driver, machine.addresses)
+
+
+def find_labels(name: str, machine: Gpu) -> list[str]:
+    """Those who are timed together on a workload."""
+    work = ALL_WORKLOADS[name]
+    labels = [*OURS, *PEERS, *["Triton TMA"] * (name in HOPPER_WORKLOADS), *work.rivals]
+    return [label for label in labels if label not in (*work.left_out, *machine.absent)]
 
 
 class Contestant:
     def __init__(self, label: str, name: str, size: str, machine: Gpu) -> None:
-        self._work = work = WORKLOADS[name]
-        self._is_torch = label in ("eager", "torch.compile")
-        if label == "eager":
-            self.call = work.eager
+        self._work = work = ALL_WORKLOADS[name]
+        plain_torch = {"eager": work.eager, **work.rivals}
+        self._is_torch = label in (*plain_torch, "torch.compile")
+        if label in plain_torch:
+            self.call = plain_torch[label]
         elif label == "torch.compile":
             # It picks among its kernels by timing them, so it must forget a pick on a busy GPU.
             options = {"autotune_local_cache": False}
             self.call = torch.compile(work.eager, dynamic=False, options=options)
         elif label == "TileLang":
-            self.call = self._allocating(_tilelang(name, size, machine), size, machine.device)
-        elif label == "Triton":
-            self.call = self._allocating(machine.prepare_triton(work, size), size, machine.device)
+            launch = machine.prepare_tilelang(work, _tilelang(name, size, machine))
+            self.call = self._allocating(launch, size, machine.device)
+        elif label in ("Triton", "Triton TMA"):
+            which = work.with_descriptors if label == "Triton TMA" else work
+            self.call = self._allocating(machine.prepare_triton(which, size), size, machine.device)
         else:
-            self.call = with_tile.compile(work, size, label)
+            target = label + f" -arch={HOPPER}" * (name in HOPPER_WORKLOADS)
+            self.call = with_tile.compile(work, size, target)
 
     def _allocating(
         self, launch: Callable[[Arguments], Any], size: str, device: str

@@ -17,7 +17,7 @@ Record = dict[str, Any]
 
 PLANNED, RUNNING, PASSED, SKIPPED = "not run", "running", "passed", "skipped"
 FAILED, CRASHED, HUNG, CUT_SHORT = "failed", "crashed", "hung", "cut short"
-UNFINISHED = PLANNED, RUNNING
+UNFINISHED, BROKEN = (PLANNED, RUNNING), (FAILED, CRASHED, HUNG)
 
 _VARIABLE = "GPU_KIT_JOURNAL"
 

@@ -15,10 +15,10 @@ from typing import Any
 
 import torch
 
-from gpu_kit.installation import read_manifest
+from gpu_kit.installation import HOPPER, read_manifest
 from gpu_kit.journal import Journal
 from tile.runtime.cuda_driver import Driver
-from tile.sim.library import library_path
+from tile.sim.library import find_device, library_path
 from tile.sim.memory import Buffer, on_device
 
 
@@ -29,6 +29,13 @@ class Gpu:
     rounds, calls = 30, 100
     #: Of the copy and the products that set the limits. The bytes are also read to empty the cache.
     copied_bytes, product_size = 1 << 30, 8192
+    #: That of the device in `library`.
+    ordinal = 0
+    takes_machine_code = True
+    #: The contestants that cannot run here.
+    absent: tuple[str, ...] = ()
+    #: The seconds after which work on the device is taken to have hung.
+    patience = 15
 
     def __init__(self) -> None:
         # cuBLAS then sums in float32 throughout, as the other contestants do.
@@ -47,12 +54,18 @@ class Gpu:
     def driver(self) -> Driver:
         """With the first device's primary context current, which is the one that torch uses."""
         driver, context = Driver(self.library), ctypes.c_void_p()
-        driver.call("cuDevicePrimaryCtxRetain", ctypes.byref(context), 0)
+        driver.call("cuDevicePrimaryCtxRetain", ctypes.byref(context), self.ordinal)
         driver.call("cuCtxPushCurrent_v2", context)
         return driver
 
     def synchronize(self) -> None:
-        torch.cuda.synchronize()
+        """Raises TimeoutError for a hung kernel, long before the supervisor would notice it."""
+        done, deadline = self.event(), time.monotonic() + self.patience
+        done.record()
+        while not done.query():
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"the device is still busy after {self.patience} s")
+            time.sleep(0.001)
 
     def event(self) -> Any:
         return torch.cuda.Event(enable_timing=True)
@@ -60,17 +73,31 @@ class Gpu:
     def addresses(self, tensors: list[torch.Tensor]) -> AbstractContextManager[list[int]]:
         return contextlib.nullcontext([tensor.data_ptr() for tensor in tensors])
 
+    def prepare_tilelang(self, work: Any, launcher: Any) -> Callable[[dict[str, Any]], Any]:
+        return launcher
+
     def prepare_triton(self, work: Any, size: str) -> Callable[[dict[str, Any]], Any]:
         from gpu_suite import triton_kernels
 
-        kernel, grid, constants, options = triton_kernels.find(work, size)
+        kernel, grid, constants, options, boxes = triton_kernels.find(work, size)
         launch = kernel[grid]
-        return lambda arguments: launch(*arguments.values(), **constants, **options)
+        if not boxes:
+            return lambda arguments: launch(*arguments.values(), **constants, **options)
+        from triton.tools.tensor_descriptor import TensorDescriptor
+
+        def describe_and_launch(arguments: dict[str, Any]) -> None:
+            maps = {k: TensorDescriptor.from_tensor(arguments[k], box) for k, box in boxes.items()}
+            launch(*(arguments | maps).values(), **constants, **options)
+
+        return describe_and_launch
 
 
 class _HostEvent:
     def record(self) -> None:
         self.seconds = time.perf_counter()
+
+    def query(self) -> bool:
+        return True
 
     def elapsed_time(self, end: "_HostEvent") -> float:
         return 1000 * (end.seconds - self.seconds)
@@ -82,14 +109,13 @@ class Rehearsal(Gpu):
     device, sizes, rounds, calls = "cpu", ("small",), 2, 1
     copied_bytes, product_size = 1 << 20, 64
     library = library_path()
-    name, is_hopper = "A rehearsal on the simulator, whose times mean nothing", False
+    name, is_hopper = "A rehearsal on the simulator, whose times mean nothing", True
+    takes_machine_code, absent = False, ("torch cuDNN",)
 
     def __init__(self) -> None:
         super().__init__()
         os.environ["TILE_SIMULATE"] = "1"
-
-    def synchronize(self) -> None:
-        pass
+        self.ordinal = find_device(HOPPER)
 
     def event(self) -> Any:
         return _HostEvent()
@@ -97,6 +123,15 @@ class Rehearsal(Gpu):
     def addresses(self, tensors: list[torch.Tensor]) -> AbstractContextManager[list[int]]:
         arrays = (tensor.view(torch.uint8).numpy() for tensor in tensors)
         return on_device([Buffer.of(f"tensor {i}", array) for i, array in enumerate(arrays)])
+
+    def prepare_tilelang(self, work: Any, launcher: Any) -> Callable[[dict[str, Any]], Any]:
+        from gpu_suite.counts import options_for
+
+        def launch(arguments: dict[str, Any]) -> None:
+            with options_for("TileLang", work):
+                launcher(arguments)
+
+        return launch
 
     def prepare_triton(self, work: Any, size: str) -> Callable[[dict[str, Any]], Any]:
         from gpu_suite.compilers import with_triton

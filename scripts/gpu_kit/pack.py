@@ -14,7 +14,7 @@ from pathlib import Path
 from gpu_suite import compilers
 from gpu_suite.store import DEFAULT_FOLDER, Store
 from gpu_suite.workload import SIZES
-from gpu_suite.workloads import WORKLOADS
+from gpu_suite.workloads import ALL_WORKLOADS, HOPPER_WORKLOADS, WORKLOADS
 
 from gpu_kit.installation import HOPPER, tilelang_code
 from tile.runtime.cuda_sass import assembled
@@ -31,7 +31,9 @@ _PARTS = {
 
 
 def _write_tilelang_code(kit: Path, store: Store) -> None:
-    for name, work in WORKLOADS.items():
+    for name, work in ALL_WORKLOADS.items():
+        if "TileLang" in work.left_out:
+            continue
         print(f"TileLang: {name}", flush=True)
         for size in SIZES:
             for is_hopper, arch in (False, work.arch), (True, HOPPER):
@@ -56,7 +58,8 @@ def _gather(kit: Path, wheels: Path, store: Store) -> None:
     describe = ["git", "describe", "--always", "--dirty"]
     commit = subprocess.run(describe, cwd=ROOT, capture_output=True, text=True).stdout.strip()
     about = f"Tile {commit or 'outside git'}, TileLang {importlib.metadata.version('tilelang')}"
-    (kit / "manifest.json").write_text(json.dumps({"about": about, "kernels": list(WORKLOADS)}))
+    kernels = [*HOPPER_WORKLOADS, *WORKLOADS]
+    (kit / "manifest.json").write_text(json.dumps({"about": about, "kernels": kernels}))
 
 
 def main() -> None:

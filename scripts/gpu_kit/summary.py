@@ -9,7 +9,7 @@ from gpu_kit import journal
 from gpu_kit.journal import Record
 
 _FINE = journal.PASSED, journal.SKIPPED
-_FAULTS = journal.FAILED, journal.CRASHED, journal.HUNG, journal.CUT_SHORT
+_FAULTS = *journal.BROKEN, journal.CUT_SHORT
 _MOST_FAULTS = 25
 
 

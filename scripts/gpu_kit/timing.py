@@ -4,13 +4,12 @@ import statistics
 import time
 from collections.abc import Sequence
 
-from gpu_kit import summary
+from gpu_kit import journal, summary
 from gpu_kit.installation import Installation, read_manifest
 from gpu_kit.journal import Record
+from gpu_kit.lineup import BASELINE, FEATURES, OURS, PEERS, VARIANTS
 from gpu_kit.supervisor import Job, Supervisor
 
-_OURS, _PEERS = ("cuda", "nvvm"), ("TileLang", "Triton", "eager", "torch.compile")
-CONTESTANTS = *_OURS, *_PEERS
 #: The share of the time that compiling may take. What it leaves is compiled when it is measured.
 _FOR_COMPILING = 0.45
 #: Each holds a few GB of the GPU's memory.
@@ -31,6 +30,11 @@ def run(
     supervisor.run(jobs, min(at_once, _MOST_AT_ONCE), now + _FOR_COMPILING * (deadline - now))
     measure = Job("measure", installed.module("contest", "measure", *names), patience)
     supervisor.run([measure], 1, deadline)
+    if any(
+        r["job"] == measure.name and r["outcome"] in journal.BROKEN for r in supervisor.report()
+    ):
+        salvage = Job("salvage", installed.module("contest", "salvage", *names), patience)
+        supervisor.run([salvage], 1, deadline)
 
 
 def _describe_limits(limits: dict[str, float]) -> str:
@@ -38,6 +42,7 @@ def _describe_limits(limits: dict[str, float]) -> str:
         "copy": (1e3, "A copy moves {:.0f} GB/s, reads and writes together."),
         "float16": (1e6, "cuBLAS does {:.0f} TFLOP/s in float16."),
         "int8": (1e6, "It does {:.0f} TOP/s in int8."),
+        "float8": (1e6, "It does {:.0f} TFLOP/s in float8."),
         "nothing": (1, "Two events with nothing between them are {:.1f} µs apart."),
     }
     return " ".join(
@@ -61,9 +66,15 @@ def _speed(result: Record, ours: str, peers: Sequence[str]) -> float | None:
     return min(theirs) / medians[ours] if theirs and ours in medians else None
 
 
+def _labels(results: list[Record]) -> list[str]:
+    """Everyone who was timed, after those who always take part."""
+    timed = (label for result in results for label in result["microseconds"])
+    return list(dict.fromkeys([*OURS, *PEERS, *timed]))
+
+
 def _format_speeds(results: list[Record], peers: Sequence[str]) -> str:
     """The geometric mean for each of our targets."""
-    speeds = ([s for r in results if (s := _speed(r, ours, peers))] for ours in _OURS)
+    speeds = ([s for r in results if (s := _speed(r, ours, peers))] for ours in OURS)
     return " / ".join(f"{statistics.geometric_mean(s):.2f}" if s else "-" for s in speeds)
 
 
@@ -71,8 +82,10 @@ def _speed_table(results: list[Record]) -> str:
     groups: dict[str, list[Record]] = {}
     for result in results:
         kind = "on tensor cores" if result["operations"] else "others"
+        kind = "with Hopper's tiles" if result.get("is_for_hopper") else kind
         groups.setdefault(f"{result['size']}, {kind}", []).append(result)
-    columns = {peer: [peer] for peer in _PEERS} | {"The best of them": list(_PEERS)}
+    every = _labels(results)[len(OURS) :]
+    columns = {peer: [peer] for peer in every} | {"The best of them": every}
     rows = (
         [f"{name} ({len(group)})", *(_format_speeds(group, peers) for peers in columns.values())]
         for name, group in sorted(groups.items())
@@ -83,25 +96,28 @@ def _speed_table(results: list[Record]) -> str:
 
 def _device_table(results: list[Record], limits: dict[str, float], size: str) -> str:
     def row(result: Record) -> list[str]:
-        least, cells = _least_microseconds(result, limits), dict.fromkeys(CONTESTANTS, "")
+        least, cells = _least_microseconds(result, limits), dict.fromkeys(labels, "")
         for label, (_, median, _) in result["microseconds"].items():
             cells[label] = f"{median:.1f}" + f" ({100 * least / median:.0f}%)" * bool(least)
         cells["eager"] += f" {result['library']}" * bool(cells["eager"])
-        return [result["kernel"], *cells.values(), _format_speeds([result], _PEERS)]
+        return [result["kernel"], *cells.values(), _format_speeds([result], labels[len(OURS) :])]
 
     if not (results := [result for result in results if result["size"] == size]):
         return ""
+    labels = _labels(results)
     quartiles = (each for result in results for each in result["microseconds"].values())
     spread = statistics.median([(high - low) / median for low, median, high in quartiles] or [0])
     title = f"At the {size} size: the median in µs, and the share of the limit. "
     title += f"The quartiles are typically {spread:.1%} apart."
-    columns = ["Kernel", *CONTESTANTS, "Best peer over Tile"]
+    columns = ["Kernel", *labels, "Best peer over Tile"]
     return f"{title}\n\n{summary.table(columns, map(row, results))}"
 
 
 def _host_table(results: list[Record]) -> str:
     costs = [result["host_microseconds"] for result in results if "host_microseconds" in result]
-    columns = {label: [cost[label] for cost in costs if label in cost] for label in CONTESTANTS}
+    columns = {
+        label: [cost[label] for cost in costs if label in cost] for label in _labels(results)
+    }
     columns = {label: found for label, found in columns.items() if found}
     picks = {"Least": min, "Median": statistics.median, "Most": max}
     rows = ([name, *(f"{pick(c):.1f}" for c in columns.values())] for name, pick in picks.items())
@@ -109,9 +125,38 @@ def _host_table(results: list[Record]) -> str:
     return f"{title}\n\n{summary.table(['', *columns], rows)}" * bool(columns)
 
 
+def _describe_gain(record: Record) -> str:
+    medians = {label: median for label, (_, median, _) in record["both_ways"].items()}
+    if not medians:
+        return "unused"
+    without = medians[record["variant"]]
+    return f"{without / medians[BASELINE]:.3f}" if BASELINE in medians else f"{without:.1f} µs"
+
+
+def _feature_table(records: list[Record]) -> str:
+    kernels: dict[str, dict[str, str]] = {}
+    for record in (record for record in records if "variant" in record):
+        cells = kernels.setdefault(record["kernel"], dict.fromkeys(VARIANTS, ""))
+        cells[record["variant"]] = _describe_gain(record)
+    title = f"On {BASELINE}, the time without a feature over the time with it: above 1, it pays. "
+    title += "If the kernel with every feature failed, it is the time without."
+    rows = ([kernel, *cells.values()] for kernel, cells in kernels.items())
+    return f"{title}\n\n{summary.table(['Kernel', *FEATURES], rows)}" * bool(kernels)
+
+
+def _gather_results(records: list[Record]) -> list[Record]:
+    """One for each kernel and size, though its contestants may have been timed one by one."""
+    results: dict[tuple[str, str], Record] = {}
+    for record in (record for record in records if "microseconds" in record):
+        result = results.setdefault((record["kernel"], record["size"]), dict(record))
+        for times in record.keys() & {"microseconds", "host_microseconds"}:
+            result[times] = result[times] | record[times]
+    return list(results.values())
+
+
 def summarise(records: list[Record]) -> str:
     limits = {record["limit"]: record["value"] for record in records if "limit" in record}
-    results = [record for record in records if "microseconds" in record]
+    results = _gather_results(records)
     return summary.join(
         summary.about(records),
         summary.faults(records),
@@ -120,5 +165,6 @@ def summarise(records: list[Record]) -> str:
         _describe_limits(limits),
         _device_table(results, limits, "large"),
         _speed_table(results),
+        _feature_table(records),
         summary.outcomes(records),
     )

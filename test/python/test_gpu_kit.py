@@ -3,6 +3,7 @@
 import ctypes
 import importlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+
+import tile
+import tile.language as T
 
 ROOT = Path(__file__).parents[2]
 PATHS = [str(ROOT / "scripts"), str(ROOT / "benchmarks")]
@@ -51,6 +55,12 @@ left = Journal.inherited().plan(tasks)
 for task in filter(left.__contains__, tasks):
     Journal.inherited().attempt(task, tasks[task])
 """
+
+
+@T.prim_func
+def clear(X: T.Tensor((8,), "float32")):
+    with T.Kernel(1):
+        T.clear(X)
 
 
 @pytest.fixture
@@ -151,6 +161,65 @@ def test_a_time_is_shown_with_its_share_of_the_tighter_limit(kit):
     assert "| moves | 400.0 (25%) |" in text and "| multiplies | 400.0 (50%) |" in text
     assert "| large, others (1) | - / - | 1.25 / - | 0.75 / - | - / - | 0.75 / - |" in text
     assert "3000 GB/s" in text and "800 TFLOP/s" in text
+
+
+# The contest, among contestants that only pretend to have compiled a kernel.
+CONTEST = """
+import sys
+from gpu_kit import contest, machine
+
+class Pretender:
+    def __init__(self, label, name, size, machine):
+        self.label, self.call = label, self
+        self.kernel_source = "" if label in ("cuda", "cuda -disable=multicast") else label
+
+    def __call__(self, a, b):
+        if self.label == "nvvm":
+            raise RuntimeError("it fails only when it is timed")
+
+    def results(self, inputs):
+        if self.label == "cuda -disable=tma":
+            machine._HostEvent.query = lambda _: False
+        return {"C": (inputs["A"].float() @ inputs["B"].float()).half() + ("wgmma" in self.label)}
+
+contest.ALL_WORKLOADS["hopper_matmul"].small.update(M=8, N=8, K=8)
+contest.Contestant, machine.Gpu.patience = Pretender, 0
+getattr(contest.Contest(), sys.argv[1])(["hopper_matmul"])
+"""
+
+
+def test_a_faulty_contestant_loses_only_its_own_time(kit, tmp_path):
+    pytest.importorskip("torch")
+    installed = SimpleNamespace(
+        patience=lambda seconds: 600,
+        module=lambda _, job, *names: [sys.executable, "-c", CONTEST, job, "--rehearse"],
+    )
+    supervisor = kit.supervisor.Supervisor(tmp_path / "time", tmp_path, kit.timing.summarise)
+    kit.timing.run(supervisor, installed, [], 1, time.monotonic() + 600)
+    faults = {r["task"]: r["message"] for r in supervisor.report() if r["outcome"] != "passed"}
+    assert {task.removeprefix("hopper_matmul small") for task in faults} == {
+        *("", " nvvm alone", " cuda -disable=wgmma", " cuda -disable=tma")
+    }
+    assert "are wrong" in faults["hopper_matmul small cuda -disable=wgmma"]
+    assert "still busy" in faults["hopper_matmul small cuda -disable=tma"]
+
+    rows = re.findall(r"\| hopper_matmul \|(.*)\|", supervisor.summary.read_text())
+    times, gains = ([cell.strip() for cell in row.split("|")] for row in rows)
+    assert [bool(cell) for cell in times] == [True, False, *[True] * 6]
+    assert gains[:2] == ["", ""] and all(map(float, gains[2:-1])) and gains[-1] == "unused"
+
+
+def test_a_variant_has_its_time_when_the_whole_kernel_failed(kit):
+    variant = "cuda -disable=wgmma"
+    record = {"job": "measure", "task": "", "outcome": "passed", "kernel": "k", "variant": variant}
+    assert "| k | 2.0 µs |" in kit.timing.summarise([record | {"both_ways": {variant: [1, 2, 3]}}])
+
+
+def test_every_feature_is_timed_both_ways(kit):
+    def features(target):
+        return set(tile.lower(clear, target).lower().features())
+
+    assert features("nvvm -arch=sm_90a") - features("nvvm -arch=sm_90") == {*kit.lineup.FEATURES}
 
 
 # With the toolkit's own declaration, it writes its arguments in place of a tensor map.

@@ -103,6 +103,12 @@ def dequantising_matmul(
     tl.store(at(Y, top, left, TILE_M, TILE_N, N), total.to(tl.float16))
 
 
+@triton.jit
+def dot_fp8(a, b, total, FAST_MATH: tl.constexpr):
+    """`max_num_imprecise_acc` promotes too, but its code reads an accumulator in flight."""
+    return tl.dot(a, b, total) if FAST_MATH else total + tl.dot(a, b)
+
+
 @by_tiles
 @triton.jit
 def matmul_fp8(
@@ -114,9 +120,7 @@ def matmul_fp8(
     a, b = at(A, top, 0, TILE_M, TILE_K, K), at(B, left, 0, TILE_N, TILE_K, K)
     total = tl.zeros((TILE_M, TILE_N), tl.float32)
     for _ in range(K // TILE_K):
-        total = tl.dot(
-            tl.load(a), tl.load(b).T, total, max_num_imprecise_acc=None if FAST_MATH else TILE_K
-        )
+        total = dot_fp8(tl.load(a), tl.load(b).T, total, FAST_MATH)
         a += TILE_K
         b += TILE_K
     tl.store(at(C, top, left, TILE_M, TILE_N, N), total * (tl.load(ScaleA) * tl.load(ScaleB)))

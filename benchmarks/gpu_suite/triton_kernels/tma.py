@@ -5,7 +5,7 @@ import triton.language as tl
 
 from gpu_suite.triton_kernels import described, launched, span
 from gpu_suite.triton_kernels.attention import LOG2_E, by_keys, by_queries
-from gpu_suite.triton_kernels.products import by_tiles
+from gpu_suite.triton_kernels.products import by_tiles, dot_fp8
 
 _QUERIES, _KEYS = "1 TILE_Q D", "1 TILE_K D"
 
@@ -34,8 +34,7 @@ def matmul_fp8(
     top, left = tl.program_id(1) * TILE_M, tl.program_id(0) * TILE_N
     total = tl.zeros((TILE_M, TILE_N), tl.float32)
     for k in range(0, K, TILE_K):
-        a, b = A.load([top, k]), B.load([left, k])
-        total = tl.dot(a, b.T, total, max_num_imprecise_acc=None if FAST_MATH else TILE_K)
+        total = dot_fp8(A.load([top, k]), B.load([left, k]).T, total, FAST_MATH)
     C.store([top, left], (total * (tl.load(ScaleA) * tl.load(ScaleB))).to(C.dtype))
 
 
