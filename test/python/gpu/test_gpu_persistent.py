@@ -166,3 +166,23 @@ def test_a_result_that_leaves_through_the_tile_of_an_operand():
     np.testing.assert_array_equal(out, 2 * product)
     assert stores_by_tma(kernel)
     assert tile.sim.last_report().warps <= 20 * count_warps(kernel)
+
+
+def test_a_call_with_too_many_tiles_is_refused():
+    @T.prim_func
+    def main(A: T.Tensor((64, 64), "float16"), C: T.Tensor((64, 64), "float32"), n: T.int32):
+        with T.Kernel(n, n, threads=128):
+            a, total = T.alloc_shared((64, 64), "float16"), T.alloc_fragment((64, 64), "float32")
+            T.clear(total)
+            for step in T.Pipelined(2, num_stages=2):
+                T.copy(A[step * 64, 0], a)
+                T.gemm(a, a, total)
+            T.atomic_add(C, total)
+
+    a, c = np.ones((64, 64), np.float16), np.zeros((64, 64), np.float32)
+    kernel = build(main)
+    with pytest.raises(tile.TileError, match="more than 1073741824 blocks"):
+        kernel(a, c, 2**15 + 1)
+    for n in (-2, 0, 3):
+        kernel(a, c, n)
+    np.testing.assert_array_equal(c, 9 * 64)
