@@ -165,3 +165,24 @@ func.func @two_accumulators(%first: i32, %end: i32, %step: i32) {
   }
   return
 }
+
+// Three warpgroups cannot split 128x80, so each holds both accumulators whole.
+// CHECK-LABEL: @two_replicated_accumulators(
+// CHECK-COUNT-2: mma(#tile_nvidia.mma_sync
+// WHY: does not use WGMMA: its fragments, and the other accumulators that are alive, would not fit
+!left = memref<128x16xf16, #shared>
+!right = memref<16x80xf16, #shared>
+!odd = memref<128x80xf32, #fragment>
+func.func @two_replicated_accumulators(%first: i32, %end: i32, %step: i32) {
+  tile.kernel (%block) in (1) threads(384) {
+    %a = tile.alloc : !left
+    %b = tile.alloc : !right
+    %c = tile.alloc : !odd
+    %d = tile.alloc : !odd
+    scf.for %k = %first to %end step %step : i32 {
+      tile.gemm %a, %b, %c : !left, !right, !odd
+      tile.gemm %a, %b, %d : !left, !right, !odd
+    }
+  }
+  return
+}

@@ -41,17 +41,9 @@ tile::countOtherRegisters(ArrayRef<GemmOp> gemms) {
   DenseMap<Operation *, int64_t> others;
   for (GemmOp op : gemms) {
     Partition threads = Partition::around(op);
-    auto countA = [&](GemmOp gemm) {
-      return getScope(gemm.getA()) == Scope::Fragment
-                 ? getTileBytes(gemm.getA()) / wordBytes / threads.size
-                 : 0;
-    };
-    auto countC = [&](GemmOp gemm) {
-      return gemm.getC().getType().getNumElements() / threads.size;
-    };
     // Whether each accumulator is alive during `op`.
     DenseMap<Value, bool> isAlive{{op.getC(), true}};
-    int64_t total = countA(op) + countC(op);
+    int64_t total = countOperandRegisters(op) + countAccumulatorRegisters(op);
     for (GemmOp other : gemms) {
       if (Partition::around(other) != threads)
         continue;
@@ -60,12 +52,13 @@ tile::countOtherRegisters(ArrayRef<GemmOp> gemms) {
         continue;
       entry->second = getScope(other.getC()) == Scope::Fragment &&
                       isAliveAfter(op, other.getC());
-      total += entry->second ? countC(other) : 0;
+      total += entry->second ? countAccumulatorRegisters(other) : 0;
     }
     for (GemmOp other : gemms)
       if (Partition::around(other) == threads && isAlive.lookup(other.getC()))
         others[other] =
-            std::max(others[other], total - countC(other) - countA(other));
+            std::max(others[other], total - countAccumulatorRegisters(other) -
+                                        countOperandRegisters(other));
   }
   return others;
 }

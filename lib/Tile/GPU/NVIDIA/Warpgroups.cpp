@@ -96,13 +96,39 @@ static bool hasAlignedParts(GemmOp op, GemmOperand operand, MMAShape shape) {
 
 /// Keeps the most warpgroups busy, and then splits by rows, which leaves each
 /// the widest N.
-static WarpSplit chooseSplit(int64_t rows, int64_t columns, int64_t groups) {
+static WarpSplit chooseSplit(GemmOp op) {
+  int64_t rows = op.getC().getType().getDimSize(0);
+  int64_t columns = op.getC().getType().getDimSize(1);
+  int64_t groups = Partition::around(op).size / WGMMAAttr::threads;
   for (int64_t busy = groups; busy > 1; --busy)
     for (int64_t down = busy; groups % busy == 0 && down >= 1; --down)
       if (busy % down == 0 && rows % (down * WGMMAAttr::m) == 0 &&
           columns % (busy / down * WGMMAAttr::minN) == 0)
         return {down, busy / down, groups / busy};
   return {1, 1, groups};
+}
+
+/// How many threads share the elements of `operand` among them. Those of a GEMM
+/// that cannot use `wgmma` are taken to go to all.
+static int64_t countHolders(GemmOp op, GemmOperand operand) {
+  Partition threads = Partition::around(op);
+  if (!isWholeWarpgroups(threads) ||
+      op.getC().getType().getDimSize(0) % WGMMAAttr::m != 0)
+    return threads.size;
+  WarpSplit split = chooseSplit(op);
+  return split.rows * (operand == GemmOperand::C ? split.columns : 1) *
+         WGMMAAttr::threads;
+}
+
+int64_t tile::countAccumulatorRegisters(GemmOp op) {
+  return op.getC().getType().getNumElements() /
+         countHolders(op, GemmOperand::C);
+}
+
+int64_t tile::countOperandRegisters(GemmOp op) {
+  if (getScope(op.getA()) != Scope::Fragment)
+    return 0;
+  return getTileBytes(op.getA()) / wordBytes / countHolders(op, GemmOperand::A);
 }
 
 /// How many registers a thread has for the fragments of `op`.
@@ -157,18 +183,14 @@ std::optional<WGMMAPlan> tile::planWGMMA(GemmOp op, int64_t otherRegisters,
 
   int64_t rows = op.getC().getType().getDimSize(0);
   int64_t columns = op.getC().getType().getDimSize(1);
-  WarpSplit split = chooseSplit(
-      rows, columns, Partition::around(op).size / WGMMAAttr::threads);
+  WarpSplit split = chooseSplit(op);
   // The registers that each thread needs for a warpgroup's columns of C.
   auto countRegisters = [&](int64_t width) {
     return rows / split.rows * width / WGMMAAttr::threads;
   };
   int64_t width = columns / split.columns;
-  int64_t needed = countRegisters(width);
-  if (getScope(op.getA()) == Scope::Fragment)
-    needed += countRegisters(op.getK() * getElementBytes(op.getA().getType()) /
-                             wordBytes);
-  int64_t room = getRegisterBudget(op) - needed - otherRegisters;
+  int64_t room = getRegisterBudget(op) - countAccumulatorRegisters(op) -
+                 countOperandRegisters(op) - otherRegisters;
 
   WGMMAPlan plan;
   plan.startsAtZero = startsAtZero(op);

@@ -24,6 +24,11 @@ inline bool isWholeWarpgroups(Partition threads) {
 std::optional<std::string> findUnreadable(GemmOp op, GemmOperand operand,
                                           WGMMAAttr instruction);
 
+/// The registers that a thread needs for C of `op`, and for A if that is a
+/// fragment. Warpgroups that cannot split a matrix each hold a copy of it.
+int64_t countAccumulatorRegisters(GemmOp op);
+int64_t countOperandRegisters(GemmOp op);
+
 struct WGMMAPlan {
   WGMMAAttr instruction;
   /// Whether C is known to be zero before the GEMM.
