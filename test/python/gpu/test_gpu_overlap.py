@@ -2,6 +2,7 @@
 
 import re
 
+import hopper_code
 import numpy as np
 import pytest
 
@@ -137,6 +138,33 @@ def test_gemms_stay_in_flight_between_trips(stages, disable):
             k = max(limit - run, 0) * 32
             both = a[:, :k].astype(float) @ b[run, :, :k].T
             np.testing.assert_array_equal(result, both[:, :32] * both[:, 32:])
+
+
+def test_ptxas_sees_no_write_in_flight_where_the_loop_is_skipped(target):
+    rows, columns = T.dynamic("rows, columns")
+
+    @T.prim_func
+    def main(
+        A: T.Tensor((64, MOST * 32), "float16"),
+        C: T.Tensor((rows, columns), "float32"),
+        limit: T.int32,
+        Out: T.Tensor((64, 64), "float32"),
+    ):
+        with T.Kernel(1, threads=128):
+            a, c = T.alloc_shared((64, 32), "float16"), T.alloc_fragment((64, 64), "float32")
+            T.copy(C[0, 0], c)
+            for k in T.Pipelined(limit, num_stages=3):
+                T.copy(A[0, k * 32], a)
+                T.gemm(a, a, c, transpose_B=True)
+            T.copy(c, Out)
+
+    kernel = build(main, target)
+    assert 1 in waits(kernel)
+    hopper_code.check_with_ptxas(kernel.get_ptx())
+    a, c = whole_numbers(0, 64, MOST * 32), whole_numbers(1, 64, 64).astype(np.float32)
+    for limit in (0, 2):
+        part = a[:, : limit * 32].astype(float)
+        np.testing.assert_array_equal(kernel(a, c, limit), c + part @ part.T)
 
 
 def test_ptxas_keeps_the_work_between_the_waits(target):

@@ -189,6 +189,15 @@ void Emitter::assignAll(ValueRange targets, ValueRange sources) {
     emitc::AssignOp::create(b, lvalue, value);
 }
 
+/// nvcc would unroll a loop of run-time length and add a second for the trips
+/// left over. That makes a path around both to the final wait, and ptxas then
+/// lets no `wgmma` stay in flight.
+static bool mustStayRolled(scf::ForOp op) {
+  return llvm::any_of(op.getOps<WgmmaWaitOp>(),
+                      [](WgmmaWaitOp wait) { return wait.getPending() > 0; }) &&
+         !op.getStaticTripCount();
+}
+
 static std::string getUnrollPragma(scf::ForOp op, bool isDevice) {
   if (auto factor = op->getAttrOfType<IntegerAttr>(attr::unroll))
     return (isDevice ? "unroll " : "GCC unroll ") +
@@ -252,7 +261,9 @@ LogicalResult Emitter::emitFor(scf::ForOp op) {
   auto loop = emitc::ForOp::create(b, bounds[0], bounds[1], bounds[2]);
   if (StringRef name = getName(counter); !name.empty())
     loop->setAttr(attr::name, b.getStringAttr(name));
-  if (op->hasAttr(attr::unroll))
+  if (mustStayRolled(op))
+    loop->setAttr(syntax::attr::pragma, b.getStringAttr("unroll 1"));
+  else if (op->hasAttr(attr::unroll))
     loop->setAttr(syntax::attr::pragma,
                   b.getStringAttr(getUnrollPragma(op, p.isDevice())));
   keepScalarIfAtRisk(p, op, loop);

@@ -286,20 +286,45 @@ void WGMMAEmitter::emit(GemmOp op) {
   pin(b, op.getMatrices());
 }
 
-void WGMMAEmitter::emit(GemmWaitOp op) {
-  // If the wait is for a loop that may make no trips, nvcc would give the
-  // accumulator its first value on the path around the loop. ptxas takes that
-  // for a write in flight, and then waits for every instruction.
-  Operation *previous = op->getPrevNode();
+/// The loop that issues all the GEMMs that `wait` is for, if it comes just
+/// before, and may make no trips. A GEMM from before a loop with GEMMs is never
+/// in flight when the loop starts.
+static scf::ForOp findSkippableLoop(GemmWaitOp wait) {
+  Operation *previous = wait->getPrevNode();
   while (previous && isPlainComputation(previous))
     previous = previous->getPrevNode();
-  if (auto loop = dyn_cast_if_present<scf::ForOp>(previous);
-      loop && !loop.getStaticTripCount() &&
-      contains(loop, llvm::IsaPred<WgmmaCommitOp>)) {
-    KernelBuilder before(loop);
-    pin(before, op.getTiles());
+  auto loop = dyn_cast_if_present<scf::ForOp>(previous);
+  if (!loop || loop.getStaticTripCount() || loop.getUnsignedCmp() ||
+      !contains(loop, llvm::IsaPred<WgmmaCommitOp>))
+    return {};
+  return loop;
+}
+
+/// Runs `loop` only if it makes a trip, and leaves `b` after it in that branch.
+static void guardByTrips(KernelBuilder &b, scf::ForOp loop) {
+  b.setInsertionPoint(loop);
+  bool hasResults = loop.getNumResults() != 0;
+  auto guard = scf::IfOp::create(
+      b, loop.getResultTypes(),
+      b.less(loop.getLowerBound(), loop.getUpperBound()), hasResults);
+  loop->replaceAllUsesWith(guard);
+  loop->moveBefore(guard.thenBlock(), guard.thenBlock()->begin());
+  if (hasResults) {
+    b.setInsertionPointToEnd(guard.thenBlock());
+    scf::YieldOp::create(b, loop.getResults());
+    b.setInsertionPointToEnd(guard.elseBlock());
+    scf::YieldOp::create(b, loop.getInitArgs());
   }
+  b.setInsertionPointAfter(loop);
+}
+
+void WGMMAEmitter::emit(GemmWaitOp op) {
   KernelBuilder b(op);
+  // The path around a loop must not lead to its wait. ptxas would take the
+  // accumulator's first value, arriving on that path, for a write in flight,
+  // and then wait for every instruction.
+  if (scf::ForOp loop = findSkippableLoop(op))
+    guardByTrips(b, loop);
   WgmmaWaitOp::create(b, op.getPending());
   pin(b, op.getTiles());
 }
