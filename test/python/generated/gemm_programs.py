@@ -43,7 +43,7 @@ class GemmProgram(EpilogueWriter):
         self.threads = self.pick(*ODD_THREADS if self.rarely(0.1) else THREADS)
         self.thread_count = int(np.prod(self.threads))
         self.most_registers = min(200, 48_000 // self.thread_count)
-        self.multiprocessors = self.pick(1, 2, 2, 3, 4, None)
+        self.multiprocessors = self.pick(1, 1, 1, 2, 2, 3, None)
         self.disabled = self.random.sample(FEATURES, self.pick(*[0] * 7, 1, 1, 2, 4))
         self.dtype = self.pick(*OPERANDS)
         self.sums = "int32" if self.dtype == "int8" else "float32"
@@ -56,16 +56,18 @@ class GemmProgram(EpilogueWriter):
         columns = self.pick(16, 32, 32, 64, 64, 64, 64, 128, 128, 256, 8, 24, 48, 80, 96, 192)
         with ExitStack() as scopes:
             self.launch(rows, columns, scopes)
+            if self.chance(0.5):
+                scopes.enter_context(self.ballast())
             self.aside(0.15)
             self.pick(*[self.product] * 6, *[self.attention] * 3, self.stream)()
             self.aside(0.15)
 
     def launch(self, rows, columns, scopes):
         """Deals out the tiles of the result, as `tm` and `tn`, and any of `self.batches`."""
-        most_tiles = max(2, min(12, 40_000 // (rows * columns)))
-        shapes = itertools.product((1, 2, 2, 3, 4, 5), (1, 1, 2, 2, 3, 4), (1, 1, 1, 2))
+        most_tiles = max(3, min(12, 40_000 // (rows * columns)))
+        shapes = itertools.product((1, 2, 2, 3, 4, 5, 9), (1, 2, 2, 3, 4), (1, 1, 1, 2))
         down, across, layers = self.pick(*(s for s in shapes if np.prod(s) <= most_tiles))
-        is_dynamic = self.chance(0.5)
+        is_dynamic = self.chance(0.65)
         self.size("rows", down, rows, is_dynamic)
         self.size("columns", across, columns, is_dynamic and self.chance(0.6))
         self.m = Axis("rows", f"tm * {rows}", rows)
@@ -153,19 +155,31 @@ class GemmProgram(EpilogueWriter):
         if self.rarely(0.03):
             self.leave_if(self.condition(k))
 
+    def number_threads(self):
+        """Gives a name for the thread's number, and its own element of a new tensor."""
+        t, extents = self.fresh("t"), np.atleast_1d(self.threads)
+        steps = np.cumprod([1, *extents[:-1]])
+        index = " + ".join(f"T.get_thread_binding({d}) * {n}" for d, n in enumerate(steps))
+        self.emit(f"{t} = {index}")
+        axes = [*self.batches, *self.tiles, Axis(self.thread_count, t)]
+        return t, self.window_of("Marks", axes, "int32").at()
+
+    @contextmanager
+    def ballast(self):
+        """Fills shared memory as large tiles would, so that few blocks run at once."""
+        name, (t, mark) = self.fresh("ballast"), self.number_threads()
+        self.emit(f"{name}[{t} * 2] = {t} + tm")
+        yield
+        self.emit(f"{mark} += {name}[{t} * 2]")
+        size = max(1024, (SHARED_BYTES - self.shared_bytes) // 4)
+        self.declare(f"{name} = T.alloc_shared(({size},), 'int32')")
+
     def aside(self, probability):
         """Work of single threads, which must see neither the producer nor its barriers."""
         if not self.is_whole_block or not self.chance(probability):
             return
-        count, t = self.thread_count, self.fresh("t")
-        extents = np.atleast_1d(self.threads)
-        steps = np.cumprod([1, *extents[:-1]])
-        index = " + ".join(f"T.get_thread_binding({d}) * {n}" for d, n in enumerate(steps))
-        self.emit(f"{t} = {index}")
-        axes = [*self.batches, *self.tiles, Axis(count, t)]
-        mark = self.window_of("Marks", axes, "int32").at()
-        notes = self.tile("notes", (count,), "int32")
-        last = len(extents) - 1
+        count, (t, mark) = self.thread_count, self.number_threads()
+        notes, last = self.tile("notes", (count,), "int32"), np.size(self.threads) - 1
         self.emit(
             *self.pick(
                 [f"{mark} += {t} + T.get_thread_extent({last})"],

@@ -19,7 +19,7 @@ def test_generated_program(seed, monkeypatch):
     fuzz.check(fuzz.generate(seed), [f"llvm cpu={cpu}", gpu, OTHERS[seed % len(OTHERS)]])
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(24, 48))
 def test_generated_program_on_hopper(seed, monkeypatch):
     monkeypatch.setenv("TILE_SIMULATE", "1")
     # NVRTC and ptxas are slow, so each sees a share.
