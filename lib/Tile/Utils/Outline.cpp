@@ -6,6 +6,7 @@
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Machine/Ops.h"
+#include "Tile/Utils/Programs.h"
 #include "Tile/Utils/Recompute.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -44,6 +45,8 @@ std::string tile::getKernelName(func::FuncOp program, StringRef suffix,
 
 IRMapping tile::adoptParameters(FunctionOpInterface function, KernelOp kernel,
                                 ArrayRef<Value> parameters) {
+  if (allowsFastMath(kernel))
+    function->setAttr(attr::fastMath, UnitAttr::get(kernel.getContext()));
   IRMapping mapping;
   DenseSet<Value> exclusive = findExclusiveTensors(kernel, parameters);
   for (auto [position, value] : llvm::enumerate(parameters)) {
@@ -57,8 +60,6 @@ IRMapping tile::adoptParameters(FunctionOpInterface function, KernelOp kernel,
       if (Attribute promise =
               program.getArgAttr(parameter.getArgNumber(), name))
         function.setArgAttr(position, name, promise);
-    if (Attribute fast = program->getAttr(attr::fastMath))
-      function->setAttr(attr::fastMath, fast);
     function.getArgument(position).setLoc(parameter.getLoc());
     mapping.map(parameter, function.getArgument(position));
   }

@@ -244,3 +244,21 @@ def test_more_maps_than_a_launch_takes_are_refused():
     assert not run_on_kernel("--tile-gpu-outline-kernels", map(touch, range(1, 256)))[0]
     said, _ = run_on_kernel("--tile-gpu-outline-kernels", map(touch, range(1, 257)))
     assert "up to 32768 bytes of parameters, but a GPU allows 32764" in said
+
+
+def test_a_kernel_that_takes_only_maps_keeps_fast_maths(target):
+    @T.prim_func
+    def powers(A: T.Tensor((128, 64), "float16"), C: T.Tensor((64, 64), "float16")):
+        with T.Kernel(1, threads=128):
+            a, c = T.alloc_shared((64, 64), "float16"), T.alloc_fragment((64, 64), "float32")
+            T.clear(c)
+            for k in T.Pipelined(2, num_stages=2):
+                T.copy(A[k * 64, 0], a)
+                T.gemm(a, a, c)
+            for i, j in T.Parallel(64, 64):
+                c[i, j] = T.exp2(c[i, j])
+            T.copy(c, C)
+
+    fast = {"tl.enable_fast_math": True}
+    kernel = tile.compile(powers, target=f"{target} -arch=sm_90a", pass_configs=fast)
+    assert count_maps(kernel) == 2 and "ex2.approx.ftz" in kernel.get_kernel_source()
