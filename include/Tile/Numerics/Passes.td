@@ -188,6 +188,8 @@ def PackPairs : NumericsPass<"tile-pack-pairs"> {
     ```
     An unrolled loop over local tiles takes two trips at a time, where that turns
     arithmetic on 16-bit floats, or a rounding to 16 or 8 bits, into one instruction.
+    With the feature `wgmma`, two integers of a small range become such floats by an
+    addition to their bits and a subtraction.
 
     Runs after `--tile-gpu-outline-kernels` and `--tile-lower-numerics`, which leave
     only the ops that a GPU has.

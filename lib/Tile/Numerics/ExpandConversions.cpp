@@ -12,7 +12,9 @@
 #include "FloatFormats.h"
 #include "Helpers.h"
 #include "PassIncludes.h"
+#include "Tile/Analysis/IndexAnalysis.h"
 #include "Tile/GPU/NVIDIA/IR/Architectures.h"
+#include "Tile/GPU/NVIDIA/IR/Features.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 
 #include <cmath>
@@ -58,12 +60,23 @@ static Formula narrowFloat32(Formula x, FloatType element) {
                      [&](Formula x) { return encodeFloat(x, element); });
 }
 
+/// Whether `x` is an integer that f32 provably holds. It is worth asking only
+/// for the loops that dequantise an operand of WGMMA.
+static bool isExactInFloat32(Formula x, bool isSigned) {
+  constexpr int64_t limit = 1 << 24;
+  return Value(x).getType().isInteger(32) &&
+         x.getTarget().hasFeature(tile::feature::wgmma) &&
+         tile::Interval{tile::BigInt(isSigned ? -limit : 0),
+                        tile::BigInt(limit)}
+             .contains(tile::IndexAnalysis().getRange(Value(x)));
+}
+
 /// Rounds any integer or wide float to a narrow float, once.
 static Formula narrow(Formula x, FloatType element, bool isSigned) {
   // f32 holds every integer that is in the range of a half or an 8-bit float.
   bool roundsTwice =
       x.isFloat() ? x.getWidth() == 64 : x.getWidth() >= 32 && element.isBF16();
-  if (!roundsTwice)
+  if (!roundsTwice || isExactInFloat32(x, isSigned))
     return narrowFloat32(castTo(x, x.getBuilder().getF32Type(), isSigned),
                          element);
   auto body = [&](Formula x) {

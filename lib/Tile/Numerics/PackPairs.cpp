@@ -13,6 +13,7 @@
 #include "PassIncludes.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Inputs.h"
+#include "Tile/GPU/NVIDIA/IR/Features.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Machine/Ops.h"
@@ -99,6 +100,7 @@ private:
   Value getPair(Value value);
   void unpackOperands(Operation *op);
   void pair(Operation *op);
+  Value convertSmallIntegers(Operation *op);
 
   scf::ForOp loop;
   KernelBuilder b;
@@ -171,6 +173,43 @@ void Packer::pair(Operation *op) {
   }
 }
 
+/// The pair for `op`, if it converts integers of so small a range that they fit
+/// a 16-bit float's mantissa. From 2^10 on, a half's bits count in ones. So
+/// adding the integers to those bits, and then subtracting 2^10, is exact, and
+/// takes no conversion. A dequantising loop beside WGMMA is bound by those.
+Value Packer::convertSmallIntegers(Operation *op) {
+  auto rounding = dyn_cast<arith::TruncFOp>(op);
+  Operation *conversion = rounding ? rounding.getIn().getDefiningOp() : nullptr;
+  if (!isa_and_present<arith::SIToFPOp, arith::UIToFPOp>(conversion) ||
+      !hasPairedForm(op) || !TargetAttr::lookup(op).hasFeature(feature::wgmma))
+    return {};
+  Value integer = conversion->getOperand(0);
+  auto type = cast<FloatType>(rounding.getType());
+  int64_t power = int64_t(1) << (type.getFPMantissaWidth() - 1);
+  if (!integer.getType().isInteger(32))
+    return {};
+  Interval range = IndexAnalysis().getRange(integer);
+  if (range.min < (isa<arith::SIToFPOp>(conversion) ? -power : 0) ||
+      range.max >= power)
+    return {};
+  int64_t least = range.min < 0 ? static_cast<int64_t>(range.min) : 0;
+  if (range.max - least >= power)
+    return {};
+
+  auto base = b.getFloatAttr(type, static_cast<double>(power));
+  int64_t bias = base.getValue().bitcastToAPInt().getSExtValue() - least;
+  Value high =
+      b.binary<arith::ShLIOp>(lanes[1].lookupOrDefault(integer), b.number(16));
+  Value word = b.add(b.add(high, lanes[0].lookupOrDefault(integer)),
+                     b.i32(bias << 16 | bias));
+  auto pairType = VectorType::get(2, type);
+  Value biased = AsPairOp::create(b, pairType, word);
+  return arith::SubFOp::create(
+      b, biased,
+      vector::BroadcastOp::create(b, pairType,
+                                  b.constant(type, power - least)));
+}
+
 void Packer::run() {
   Value counter = loop.getInductionVar();
   SmallVector<Operation *> ops = llvm::to_vector(
@@ -186,6 +225,8 @@ void Packer::run() {
     });
     if (isSame && op->getNumResults() != 0) {
       lanes[1].map(op->getResults(), b.clone(*op, lanes[0])->getResults());
+    } else if (Value both = convertSmallIntegers(op)) {
+      pairs[op->getResult(0)] = both;
     } else if (shouldPair(op)) {
       pair(op);
     } else {

@@ -320,6 +320,67 @@ def test_a_rolled_loop_leaves_the_accumulator_in_registers(target):
     assert forms(kernel)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "mask", "offset", "converts"),
+    [
+        ("float16", 15, 8, False),
+        ("float16", 1023, 0, False),
+        ("float16", 1023, 1024, False),
+        ("float16", 2047, 0, True),
+        ("float16", 15, 2051, True),
+        ("bfloat16", 127, 128, False),
+        ("bfloat16", 255, 0, True),
+    ],
+)
+def test_small_integers_become_floats_without_a_conversion(target, dtype, mask, offset, converts):
+    @T.prim_func
+    def main(Codes: T.Tensor((2048,), "int32"), Y: T.Tensor((2048,), dtype)):
+        with T.Kernel(1, threads=128):
+            for i in T.Parallel(2048):
+                Y[i] = T.cast((Codes[i] & mask) - offset, dtype)
+
+    kernel = build(main, target)
+    codes = np.arange(2048, dtype=np.int32)
+    expected = ((codes & mask) - offset).astype(getattr(ml_dtypes, dtype, dtype))
+    np.testing.assert_array_equal(kernel(codes).view(np.uint16), expected.view(np.uint16))
+    first_kernel = kernel.get_ptx().split(".entry")[1]
+    assert bool(re.search(r"cvt\.rn\.\w+\.[su](16|32)", first_kernel)) == converts
+
+
+@pytest.mark.parametrize(("dtype", "bits"), [("float16", 4), ("bfloat16", 2)])
+def test_dequantised_weights(target, dtype, bits):
+    per_byte = 8 // bits
+
+    @T.prim_func
+    def main(
+        X: T.Tensor((64, 128), dtype),
+        Codes: T.Tensor((64, 128 // per_byte), "uint8"),
+        Y: T.Tensor((64, 64), "float32"),
+    ):
+        with T.Kernel(1, threads=128):
+            x = T.alloc_shared((64, 64), dtype)
+            packed = T.alloc_shared((64, 64 // per_byte), "uint8")
+            weights = T.alloc_shared((64, 64), dtype)
+            y = T.alloc_fragment((64, 64), "float32")
+            T.clear(y)
+            for k in T.Pipelined(2, num_stages=2):
+                T.copy(X[0, k * 64], x)
+                T.copy(Codes[0, k * (64 // per_byte)], packed)
+                for i, j in T.Parallel(64, 64):
+                    code = T.cast(packed[i, j // per_byte], "int32") >> bits * (j % per_byte)
+                    weights[i, j] = T.cast((code & (1 << bits) - 1) - 2, dtype)
+                T.gemm(x, weights, y, transpose_B=True)
+            T.copy(y, Y)
+
+    x = whole_numbers((64, 128), dtype)
+    codes = np.random.default_rng(0).integers(0, 256, (64, 128 // per_byte), np.uint8)
+    fields = codes[..., None] >> bits * np.arange(per_byte) & (1 << bits) - 1
+    kernel = build(main, target)
+    expected = x.astype(np.float64) @ (fields.reshape(64, 128) - 2).T
+    np.testing.assert_array_equal(kernel(x, codes), expected)
+    assert forms(kernel) and "prmt" in kernel.get_ptx()
+
+
 def test_sums_of_8_bit_floats_are_promoted():
     """With 128 registers for C, the scratch fragment covers half of its columns."""
     gemm = Gemm(128, 256, 160, dtypes=("float8_e4m3fn",) * 2, threads=256, trips=2)

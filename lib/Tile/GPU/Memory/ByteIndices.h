@@ -10,6 +10,8 @@ namespace mlir::tile {
 /// Where a byte of a wide load is an index, as in a histogram or a codebook,
 /// takes it from its word with one instruction. A shift and a mask would merge
 /// with the index's scaling, which the access can otherwise do for free.
+/// With WGMMA it does the same for a byte that is cut into fields, which LLVM
+/// would otherwise shift in 16 bits, and extend again for each field.
 void extractByteIndices(KernelOp kernel);
 
 } // namespace mlir::tile

@@ -11,6 +11,7 @@
 #include "NVIDIA/Machine.h"
 #include "NVIDIA/Panels.h"
 #include "NVIDIA/PromoteSums.h"
+#include "NVIDIA/RegisterBudget.h"
 #include "NVIDIA/TensorCores.h"
 #include "NVIDIA/ZeroFills.h"
 #include "Tile/Analysis/IndexAnalysis.h"
@@ -25,8 +26,8 @@ using namespace mlir::tile;
 /// ptxas refuses a `wgmma` whose operands leave fewer than 26 registers, and
 /// cannot keep several in flight with only those.
 constexpr int64_t spareRegisters = 32;
-/// A thread's registers are allocated this many at a time.
-constexpr int64_t registerGranule = 8;
+/// The loop that adds partial sums needs these as well.
+constexpr int64_t promotionRegisters = 8;
 /// Waiting for narrower partial sums would cost more than `wgmma` saves.
 constexpr int64_t minScratchColumns = 32;
 
@@ -131,18 +132,6 @@ int64_t tile::countOperandRegisters(GemmOp op) {
   return getTileBytes(op.getA()) / wordBytes / countHolders(op, GemmOperand::A);
 }
 
-/// How many registers a thread has for the fragments of `op`.
-static int64_t getRegisterBudget(GemmOp op) {
-  int64_t threads = op->getParentOfType<KernelOp>().getThreadCount();
-  // A multiprocessor's registers are in four equal files, one for every fourth
-  // warp.
-  int64_t share = Architecture::registers /
-                  static_cast<int64_t>(llvm::alignTo(threads, 4 * warpSize));
-  return std::min(Architecture::threadRegisters,
-                  share / registerGranule * registerGranule) -
-         spareRegisters;
-}
-
 /// Why `op` cannot use `wgmma` of any N.
 static std::optional<std::string> findObstacle(GemmOp op, WGMMAAttr narrowest) {
   if (!isWholeWarpgroups(Partition::around(op)))
@@ -189,15 +178,16 @@ std::optional<WGMMAPlan> tile::planWGMMA(GemmOp op, int64_t otherRegisters,
     return rows / split.rows * width / WGMMAAttr::threads;
   };
   int64_t width = columns / split.columns;
-  int64_t room = getRegisterBudget(op) - countAccumulatorRegisters(op) -
-                 countOperandRegisters(op) - otherRegisters;
+  int64_t room = getRegisterLimit(op) - spareRegisters -
+                 countAccumulatorRegisters(op) - countOperandRegisters(op) -
+                 otherRegisters;
 
   WGMMAPlan plan;
   plan.startsAtZero = startsAtZero(op);
   if (needsPromotion(op, plan.startsAtZero)) {
     int64_t scratch = width;
     while (scratch > 0 && (width % scratch != 0 ||
-                           countRegisters(scratch) > room - registerGranule))
+                           countRegisters(scratch) > room - promotionRegisters))
       scratch -= WGMMAAttr::minN;
     if (scratch < std::min(width, minScratchColumns)) {
       reason = "a thread's registers have no room for its partial sums";

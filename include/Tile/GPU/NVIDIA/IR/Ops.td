@@ -201,6 +201,18 @@ def Tile_ExtractByteOp : NVIDIA_Op<"extract_byte", [Pure, Tile_HasRange]> {
   let assemblyFormat = "$word `[` $position `]` attr-dict";
 }
 
+def Tile_AsPairOp : NVIDIA_Op<"as_pair", [Pure]> {
+  let summary = "The two 16-bit floats whose bits are a word's, the low half first";
+  let description = [{
+    ```mlir
+    %pair = tile_nvidia.as_pair %word : vector<2xf16>
+    ```
+  }];
+  let arguments = (ins I32:$word);
+  let results = (outs FixedVectorOfLengthAndType<[2], [F16, BF16]>:$result);
+  let assemblyFormat = "$word attr-dict `:` type($result)";
+}
+
 class Tile_OneOrTwo<Type element> : AnyTypeOf<[
     element, FixedVectorOfLengthAndType<[2], [element]>]>;
 

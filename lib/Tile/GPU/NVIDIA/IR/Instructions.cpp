@@ -148,6 +148,18 @@ std::optional<Instruction> ExtractByteOp::getInstruction() {
       .add("position", Input{getPosition()});
 }
 
+std::optional<Instruction> AsPairOp::getInstruction() {
+  auto build = [type = getType()](ImplicitLocOpBuilder &b,
+                                  ValueRange operands) -> Value {
+    return LLVM::BitcastOp::create(b, type, operands[0]);
+  };
+  return Instruction("as_" + spell(getType().getElementType()) + "x2",
+                     "mov.b32 $pair, $word;")
+      .add("pair", Result())
+      .add("word", Input{getWord()})
+      .withNVVM(build);
+}
+
 std::optional<Instruction> EncodeFloat8Op::getInstruction() {
   bool isPair = isa<VectorType>(getType());
   Type format = getFormat();
