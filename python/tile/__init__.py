@@ -1,9 +1,9 @@
 """Tile: a compiler for kernels written as operations on tiles."""
 
-import importlib
-import os
+from types import ModuleType
 from typing import Any
 
+from tile import compat as _compat
 from tile.cache import clear_cache, disable_cache, enable_cache, is_cache_enabled
 from tile.compiler import JITKernel, compile, lower, par_compile
 from tile.errors import TileError, TileWarning
@@ -11,8 +11,7 @@ from tile.jit import jit
 from tile.math import cdiv, next_power_of_2
 from tile.supply import TensorSupplyType
 from tile.transform import PassConfigKey
-from tile.unsupported import find_submodule as _find_submodule
-from tile.unsupported import refuse_name as _refuse_name
+from tile.unsupported import placeholders as _placeholders
 
 __all__ = [
     "JITKernel",
@@ -35,17 +34,16 @@ __all__ = [
 
 # Names whose modules would slow every start, and where they are.
 _DEFERRED = {
-    "autotune": "autotuner",
-    "Profiler": "profiler",
-    "torch_op": "torch_ops",
-    "DataType": "compat.tvm",
-    "dtypes": "language",
-    "Fragment": "layout",
-    "Layout": "layout",
+    "autotune": "tile.autotuner",
+    "Profiler": "tile.profiler",
+    "torch_op": "tile.torch_ops",
+    "DataType": "tile.compat.tvm",
+    "dtypes": "tile.language",
+    "Fragment": "tile.layout",
+    "Layout": "tile.layout",
 }
 
-# A TileLang file also works with the package's name replaced, as in `import tile.carver`.
-__path__.append(os.path.join(__path__[0], "compat"))
+_compat.add_shims()
 
 
 def set_log_level(level: int | str) -> None:
@@ -55,11 +53,12 @@ def set_log_level(level: int | str) -> None:
     logging.getLogger(__name__).setLevel(level.upper() if isinstance(level, str) else level)
 
 
-def __getattr__(name: str) -> Any:
+def _find_module(name: str) -> Any:
     """Imports a submodule, such as `tile.testing`, when it or a part of it is first named."""
-    if name in _DEFERRED:
-        return getattr(importlib.import_module(f"{__name__}.{_DEFERRED[name]}"), name)
-    compat = importlib.import_module(f"{__name__}.compat").__name__
-    if module := _find_submodule(compat, name) or _find_submodule(__name__, name):
-        return module
-    raise _refuse_name(__name__, name, [*__all__, *_DEFERRED])
+    module = _compat.find_module(name) if name[0] != "_" else None
+    if not isinstance(module, ModuleType):
+        raise KeyError(name)
+    return module
+
+
+__getattr__ = _placeholders(__name__, _DEFERRED, _find_module)

@@ -8,7 +8,8 @@ from tile.artifact import CompiledArtifact
 from tile.errors import TileError
 from tile.kernel import JITKernel
 from tile.request import CompileFlags, OutIdx, PassConfigs, Program, make_request
-from tile.target import CPU_DEVICE, TargetLike, choose_target, target_for_device
+from tile.target import CPU_DEVICE, TargetLike, choose_target, scoped_targets, target_for_device
+from tile.transform import PassContext
 
 __all__ = ["CompiledArtifact", "JITKernel", "compile", "lower", "par_compile"]
 
@@ -47,7 +48,10 @@ def par_compile(
     """
     from concurrent.futures import ThreadPoolExecutor
 
+    targets = scoped_targets.get()
+
     def build(func: Program) -> JITKernel | None:
+        scoped_targets.set(targets)
         try:
             kernel = compile(func, *arguments, **options)
             kernel.artifact.generate()
@@ -73,8 +77,10 @@ def lower(
     """Checks `func` and compiles it to be read. It needs no device, driver or C compiler.
 
     A CPU target is portable unless it names a `cpu`. Sources are made when first read; the two
-    `enable` flags make the host source, and machine code or PTX, at once.
+    `enable` flags make the host source, and machine code or PTX, at once. `pass_configs` add to
+    those of a `PassContext`.
     """
+    pass_configs = {**PassContext.current().config, **(pass_configs or {})}
     chosen = choose_target(target) or target_for_device(CPU_DEVICE)
     artifact = CompiledArtifact(
         make_request(func, pass_configs=pass_configs, target=target), chosen

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from tile import compiler, env
+from tile import compiler
 from tile._core import call_key, find_device
 from tile.compiler import JITKernel
 from tile.dispatch import Shortcut, Shortcuts
@@ -21,6 +21,7 @@ from tile.errors import MissingValues, TileError
 from tile.keys import Reads, Surroundings
 from tile.language.program import run_time_parameters
 from tile.request import make_request
+from tile.target import describe_default, scoped_targets
 from tile.tracing.diagnostics import missing_values, refusal
 from tile.tracing.program import PrimFunc, trace
 from tile.tracing.signature import Constants, Measure
@@ -119,7 +120,10 @@ class JITImpl:
         known = self._shortcuts
         key = call_key(args, kwargs, known.roles, known.keyword_roles, DEFAULT_TARGET)
         shortcut = known.found.get((self._surroundings.look()[1], key))
-        return (shortcut or self._find_shortcut(args, kwargs))(args, kwargs)
+        # A call's key says nothing of `with Target(...)`, so there are no shortcuts inside one.
+        if shortcut is None or scoped_targets.get():
+            shortcut = self._find_shortcut(args, kwargs)
+        return shortcut(args, kwargs)
 
     def _find_shortcut(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Shortcut:
         call = self._bind(args, kwargs)
@@ -146,7 +150,7 @@ class JITImpl:
             return chosen(args, kwargs)
 
         key = call_key(args, kwargs, known.roles, known.keyword_roles, DEFAULT_TARGET)
-        if key is not None:
+        if key is not None and not scoped_targets.get():
             known.add((state, key), checked if reads.can_change else shortcut, settings)
         return shortcut
 
@@ -212,7 +216,7 @@ class JITImpl:
 
     def _key(self, call: Call, state: int | None, reads: Reads) -> Hashable | None:
         """What decides a call's kernel, besides its `T.const`s. None if that is not all known."""
-        return None if reads.unknown else (env.default_target(), state, *reads.facts)
+        return None if reads.unknown else (describe_default(), state, *reads.facts)
 
     def _specialise(
         self, call: Call, state: int | None, reads: Reads
@@ -286,7 +290,7 @@ class JITImpl:
 
 def identify(program: PrimFunc) -> Hashable:
     """Equal for the programs of one function that compile to the same kernel."""
-    return env.default_target(), make_request(program)
+    return describe_default(), make_request(program)
 
 
 def _is_lasting(setting: object) -> bool:

@@ -222,6 +222,13 @@ class JITKernel:
             raise TileValueError(f"which must be kernel, host or both, but is {which!r}")
         print(self.host_source if which == "host" else self.get_kernel_source(which == "kernel"))
 
+    def print_source_code(self, which: str = "kernel", file: str | Path | None = None) -> None:
+        """TileLang's older name for `show_source`, or with a `file` for `export_sources`."""
+        if file is None:
+            self.show_source(which)
+        else:
+            self.export_sources(file)
+
     def show_ptx(self) -> None:
         print(self.get_ptx())
 

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeAlias
 
 from tile import _core, env
 from tile.errors import TileValueError
+from tile.unsupported import Placeholder
 
 _KINDS = ("c", "llvm", "cuda", "nvvm")
 _FIELDS = {"arch": "arch", "cpu": "cpu", "mcpu": "cpu"}
@@ -86,11 +88,38 @@ class _Kind(str):
 
 
 class TargetObject(Target):
-    """A target that also answers as TVM's do: `target.kind.name`, `target.attrs["arch"]`."""
+    """A target that also answers as TVM's do: `target.kind.name`, `target.attrs["arch"]`.
+
+    Inside `with target:`, it is the target of the kernels that name none.
+    """
+
+    def __new__(cls, target: "TargetLike", host: object = None) -> Any:
+        """The `host` is always this machine. Another vendor's target is refused where used."""
+        kind = "" if isinstance(target, Target) else _read(target)[0]
+        if kind and kind not in _KINDS:
+            return Placeholder("tvm.target", f"Target({kind!r})")
+        return cls.of(parse_target(target) or Target(kind))
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return (Target(*self),)
 
     @classmethod
     def of(cls, target: Target) -> "TargetObject":
-        return cls(_Kind(target.kind), *target[1:])
+        return cls._make((_Kind(target.kind), *target[1:]))
+
+    @staticmethod
+    def current(allow_none: bool = True) -> Target | None:
+        """That of the innermost `with`."""
+        if not (scoped_targets.get() or allow_none):
+            raise TileValueError("no target is current; use `with Target(...)`")
+        return next(reversed(scoped_targets.get()), None)
+
+    def __enter__(self) -> "TargetObject":
+        scoped_targets.set((*scoped_targets.get(), self))
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        scoped_targets.set(scoped_targets.get()[:-1])
 
     @property
     def attrs(self) -> dict[str, object]:
@@ -101,6 +130,8 @@ class TargetObject(Target):
 
 TargetLike: TypeAlias = Target | str | Mapping[str, object]
 
+# Those of the `with` blocks that are open, from the outermost.
+scoped_targets: ContextVar[tuple[Target, ...]] = ContextVar("scoped_targets", default=())
 _stand_ins: list[Target] = []
 _pretended_archs = [""]
 
@@ -141,14 +172,19 @@ def read_features(given: object) -> list[str]:
     return list(map(str, given)) if isinstance(given, list | tuple | set) else str(given).split(",")
 
 
+def _read(target: str | Mapping[str, object]) -> tuple[str, Mapping[str, object]]:
+    """A target's kind, and all that it says."""
+    spec = _read_text(target.strip()) if isinstance(target, str) else target
+    if not isinstance(spec, Mapping) or "kind" not in spec:
+        raise TileValueError(f"a target is a string or an object with kind, but got {target!r}")
+    return str(spec["kind"]).strip().lower(), spec
+
+
 def parse_target(target: TargetLike) -> Target | None:
     """Reads `cuda -arch=sm_90`, `c cpu=native`, a dict or its JSON. `auto` gives None."""
     if isinstance(target, Target):
         return target
-    spec = _read_text(target.strip()) if isinstance(target, str) else target
-    if not isinstance(spec, Mapping) or "kind" not in spec:
-        raise TileValueError(f"a target is a string or an object with kind, but got {target!r}")
-    kind = str(spec["kind"]).strip().lower()
+    kind, spec = _read(target)
     if kind == "auto":
         return None
     if kind not in _KINDS:
@@ -163,9 +199,14 @@ def parse_target(target: TargetLike) -> Target | None:
     return Target(kind, **fields).without(read_features(spec.get("disable", "")))
 
 
+def describe_default() -> object:
+    """Equal wherever the kernels that name no target get the same one."""
+    return TargetObject.current() or env.default_target()
+
+
 def choose_target(target: TargetLike | None) -> Target | None:
-    """The given target, or else the environment's. None leaves it to the arguments' device."""
-    chosen = None if target is None else parse_target(target)
+    """The given target, that of a `with`, or the environment's. None leaves it to the arguments."""
+    chosen = (None if target is None else parse_target(target)) or TargetObject.current()
     if chosen is None and (default := env.default_target()):
         try:
             return parse_target(default)

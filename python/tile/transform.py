@@ -1,7 +1,11 @@
-"""The keys of `pass_configs`, under TileLang's names."""
+"""The keys of `pass_configs`, and a scope for them, under TileLang's names."""
 
 import enum
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from tile.errors import TileError
 
 _Function = TypeVar("_Function")
 
@@ -83,6 +87,42 @@ class PassConfigKey(str, enum.Enum):
     )
     TL_SIMPLIFY_TRANSITIVELY_PROVE_INEQUALITIES = "transitively_prove_inequalities"
     TL_STORAGE_REWRITE_DETECT_INPLACE = "tl.storage_rewrite_detect_inplace"
+
+
+class PassContext:
+    """Inside `with PassContext(config=...)`, `lower` takes `config` as `pass_configs`.
+
+    As in TileLang, `compile` and `jit` take only their own. The other parameters choose among TVM's
+    passes, and change nothing.
+    """
+
+    def __init__(
+        self,
+        opt_level: int = 2,
+        required_pass: Sequence[str] | None = None,
+        disabled_pass: Sequence[str] | None = None,
+        instruments: Sequence[object] | None = None,
+        config: Mapping[Any, Any] | None = None,
+    ) -> None:
+        self.opt_level, self.instruments = opt_level, list(instruments or ())
+        self.required_pass, self.disabled_pass = required_pass or [], disabled_pass or []
+        self.config = {str(key): value for key, value in (config or {}).items()}
+
+    @staticmethod
+    def current() -> "PassContext":
+        return next(reversed(_contexts.get()), None) or PassContext()
+
+    def __enter__(self) -> "PassContext":
+        if self.instruments:
+            raise TileError("pass instruments are not supported; `tile explain -o` shows each pass")
+        _contexts.set((*_contexts.get(), self))
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        _contexts.set(_contexts.get()[:-1])
+
+
+_contexts: ContextVar[tuple[PassContext, ...]] = ContextVar("pass_contexts", default=())
 
 
 def simplify_prim_func(func: _Function) -> _Function:

@@ -7,10 +7,12 @@ PACKAGE = Path(__file__).parents[2] / "python/tile"
 
 # A module or a folder imports only from the rows above its own.
 LAYERS = [
-    "_core errors purity tensors transform",
-    "env files formulas tracing",
+    "_core errors purity tensors",
+    "env files formulas tracing transform",
+    "askers",
+    "unsupported",
     "target",
-    "request signature unsupported keys",
+    "request signature keys",
     "binary cache language layout sim supply",
     "math runtime",
     "cache.key",

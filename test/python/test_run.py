@@ -130,12 +130,10 @@ def test_tilelangs_own_command_runs_as_a_module(tmp_path):
 
 FAILURES = {
     "import sys; sys.exit(7)": (7, ""),
-    "import tilelang.language as T; T.wgmma_gemm": (1, "nearest supported name is T.gemm"),
-    "import tilelang; tilelang.compyle": (1, "nearest supported name is tile.compile"),
-    "from tilelang.carver.arch.driver import get_sms\nget_sms()": (1, "driver.get_num_sms"),
+    "import tilelang; tilelang.compyle()": (1, "nearest supported name is tile.compile"),
+    "from tilelang.carver.arch.driver import get_num_sm\nget_num_sm()": (1, "driver.get_num_sms"),
     "import tilelang.language as T; T.Kernel(2, cluster_dims=2)": (1, "are not supported"),
-    "from tilelang.profiler import do_benchmark": (1, "supported name is tile.profiler.do_bench"),
-    "import tilelang.nothing": (1, "script.py:1: error: the module tilelang.nothing is not"),
+    "import tilelang.nothing\ntilelang.nothing.f()": (1, "script.py:2: error: tile.nothing.f is"),
     "from tilelang.carver.template import Matmul\nMatmul()": (1, "script.py:2: error: tile.carver"),
 }
 
@@ -257,22 +255,3 @@ print(y.is_cuda, torch.equal(y, 2 * x), torch.equal(x.grad, 2 * x))
     python = f"{peers}/bin/python" if peers else sys.executable
     result = tile_command("run", "--no-gpu", tmp_path / "script.py", python=python)
     assert result.stdout == "True True True\n", result.stderr
-
-
-def test_a_shim_has_each_of_its_names(tmp_path):
-    (tmp_path / "script.py").write_text("""
-import importlib
-import tile
-
-assert tile.testing.main and tile.DataType is tile.tvm.DataType
-names = "carver.arch.driver contrib.nvcc engine.param testing tileop.base tvm.tirx utils.device"
-first = {name: importlib.import_module(f"tile.{name}") for name in names.split()}
-tile.compat.install()
-for name, module in first.items():
-    shim = importlib.import_module(f"tile.compat.{name}")
-    assert importlib.import_module(f"tilelang.{name}") is shim and module.__file__ == shim.__file__
-    # It is loaded twice, so a type of its own would be two types.
-    types = [(key, value) for key, value in vars(shim).items() if isinstance(value, type)]
-    assert all(getattr(module, key) is value for key, value in types)
-""")
-    subprocess.run([sys.executable, tmp_path / "script.py"], check=True)

@@ -6,9 +6,9 @@ from tile.autotuner.options import feature_choices
 from tile.autotuner.record import TuningRecord, stored_records
 from tile.autotuner.tuner import AutoTuner, AutotuneResult
 from tile.jit import jit
-from tile.unsupported import refusals
+from tile.unsupported import placeholders
 
-__getattr__ = refusals(__name__)
+__getattr__ = placeholders(__name__)
 
 __all__ = [
     "AutoTuneImpl",

@@ -1,19 +1,18 @@
 """Lets files written for TileLang import Tile under TileLang's names.
 
-The modules in this package exist only because TileLang has them. `tilelang.carver` is
-`tile.compat.carver`. They define no types and hold no state, since `tile.carver` loads them again.
+The modules in this package exist only because TileLang has them. `tilelang.carver` and
+`tile.carver` are both `tile.compat.carver`. Any module that Tile lacks is a placeholder.
 """
 
 import importlib
-import importlib.util
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import FrameType, ModuleType
+from typing import Any
 
-from tile.errors import TileError
-from tile.tracing.diagnostics import refusal
-from tile.unsupported import placeholders
+from tile import askers
+from tile.unsupported import Placeholder, open_module, public_names
 
 _PACKAGE = "tilelang"
 # The release whose language Tile follows, for files that ask.
@@ -36,18 +35,16 @@ _MOVED = {
     "primitives.gemm": "tile.compat.tileop",
     "primitives.gemm.base": "tile.compat.tileop.base",
     "transform.pass_config": "tile.transform",
+    "tvm.ir.transform": "tile.transform",
     "tvm.tir": "tile.compat.tvm.tirx",
+    "tvm.transform": "tile.transform",
 }
 
-# Files import these for code that they seldom run, so only a use of what they hold is refused.
-_LACKING = (
-    *("analysis", "ascend", "backend", "carver", "contrib", "cuda", "engine", "intrinsics"),
-    *("metal", "quantize", "rocm", "tools", "tvm"),
-)
 
-
-class UnsupportedModule(TileError, ModuleNotFoundError):
-    """Also a `ModuleNotFoundError`, for files that try one release's module and then another's."""
+def add_shims() -> None:
+    """Makes a TileLang file work with the package's name replaced, as in `import tile.carver`."""
+    for shim in _SHIMS:
+        _Alias.add(f"tile.{shim}", shim)
 
 
 def install() -> None:
@@ -55,41 +52,60 @@ def install() -> None:
 
     Unless TVM is installed, `import tvm` gives the few of its names that kernels use.
     """
+    import importlib.util
+
     _Alias.add(_PACKAGE, "")
     if "tvm" not in sys.modules and importlib.util.find_spec("tvm") is None:
         _Alias.add("tvm", "tvm")
     for name in [name for name in sys.modules if name.partition(".")[0] == _PACKAGE]:
         del sys.modules[name]
-    sys.modules[_PACKAGE] = importlib.import_module("tile")
+    _register(_PACKAGE, "")
     vars(sys.modules[_PACKAGE])["__version__"] = _RELEASE
-    # Importing a submodule rebinds its name in its parent, and `tile.jit` must stay the decorator.
-    # The others here lie under modules that are not packages, which Python would not search.
-    for inner in ("jit", "jit.kernel", "layout.swizzle", "transform.pass_config"):
-        sys.modules[f"{_PACKAGE}.{inner}"] = find_module(inner) or _missing(inner)
 
 
-def _missing(inner: str) -> ModuleType:
-    raise refusal(f"the module {_PACKAGE}.{inner} is not supported", UnsupportedModule)
-
-
-def find_module(inner: str) -> ModuleType | None:
-    """What stands for `tilelang.<inner>`, if anything does."""
+def find_module(inner: str) -> Any:
+    """What stands for `tilelang.<inner>`: one of Tile's modules, or else a placeholder."""
     package = __name__ if inner.partition(".")[0] in _SHIMS else "tile"
     ours = _MOVED.get(inner, f"{package}.{inner}".rstrip("."))
     try:
-        return importlib.import_module(ours)
+        return open_module(importlib.import_module(ours))
     except ModuleNotFoundError as error:
         if not f"{ours}.".startswith(f"{error.name}."):
             raise
-    if inner.partition(".")[0] not in _LACKING:
-        return None
-    module = sys.modules[ours] = ModuleType(ours)
-    vars(module).update(__path__=[], __getattr__=placeholders(ours))
-    if "intrinsics" in inner.split("."):
-        # Among the emitters is one hint for shared tiles, which ordinary kernels use.
-        layout = importlib.import_module("tile.layout")
-        vars(module)["make_mma_swizzle_layout"] = layout.make_mma_swizzle_layout
-    return module
+    outer, _, name = inner.rpartition(".")
+    parent = find_module(outer)
+    return Placeholder.of(parent.__name__ if isinstance(parent, ModuleType) else repr(parent), name)
+
+
+def _add_package(alias: str, module: Any) -> None:
+    sys.modules[alias] = module
+    for key, value in ("__name__", alias), ("__path__", []), ("__spec__", None):
+        vars(module).setdefault(key, value)
+
+
+def _register(alias: str, inner: str) -> None:
+    """Makes `alias` stand for `tilelang.<inner>`, and lets any module under it be imported."""
+    _add_package(alias, module := find_module(inner))
+    if not isinstance(module, ModuleType):
+        return
+    # The first import of a submodule rebinds its name in its parent. TileLang has modules such as
+    # `jit` and `language.copy`, whose names must stay those of the functions.
+    for name in public_names(module.__name__):
+        if name.islower() and not isinstance(vars(module).get(name), ModuleType):
+            child = f"{inner}.{name}".lstrip(".")
+            if child in _MOVED or f"{module.__name__}.{name}" in sys.modules:
+                _register(f"{alias}.{name}", child)
+            else:
+                _add_package(f"{alias}.{name}", Placeholder.of(module.__name__, name))
+
+
+def _can_do_without(frame: FrameType | None) -> bool:
+    """Whether the code that imports a module only looks for it, or has another to try."""
+    while frame and str(frame.f_globals.get("__name__")).startswith("importlib"):
+        if frame.f_globals["__name__"] == "importlib.util":
+            return True
+        frame = frame.f_back
+    return frame is not None and askers.has_other_import(frame)
 
 
 class _Alias:
@@ -107,21 +123,24 @@ class _Alias:
             sys.meta_path.insert(0, finder := cls())
         finder._inner_names[package] = inner
 
-    def _find(self, name: str) -> ModuleType | None:
+    def _find_inner(self, name: str) -> str | None:
         """None if `name` is no alias."""
         for package, start in self._inner_names.items():
             if name == package or name.startswith(f"{package}."):
-                inner = (start + name.removeprefix(package)).lstrip(".")
-                return find_module(inner) or _missing(inner)
+                return (start + name.removeprefix(package)).lstrip(".")
         return None
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if self._find(name) else None  # type: ignore[arg-type]
+        if (inner := self._find_inner(name)) is None:
+            return None
+        if isinstance(find_module(inner), Placeholder) and _can_do_without(sys._getframe(1)):
+            return None
+        return ModuleSpec(name, self, loader_state=inner)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
-    def exec_module(self, module: ModuleType) -> None:
-        sys.modules[module.__name__] = self._find(module.__name__) or module
+    def exec_module(self, module: Any) -> None:
+        _register(module.__name__, module.__spec__.loader_state)

@@ -12,8 +12,6 @@ from tile import no_gpu
 from tile.compat.utils.device import describe_gpu
 from tile.unsupported import placeholders
 
-__getattr__ = placeholders(__name__, {"torch_assert_close": "tile.compat.utils.tensor"})
-
 Decorator = Callable[[Any], Any]
 
 
@@ -70,3 +68,15 @@ requires_cuda_compute_version_gt = functools.partial(requires_cuda_compute_versi
 requires_cuda_compute_version_eq = functools.partial(requires_cuda_compute_version, mode="eq")
 requires_cuda_compute_version_le = functools.partial(requires_cuda_compute_version, mode="le")
 requires_cuda_compute_version_lt = functools.partial(requires_cuda_compute_version, mode="lt")
+
+
+def _find_requirement(name: str) -> Decorator:
+    """Any other `requires_` decorator asks for a machine or a back end that Tile does not have."""
+    if not name.startswith("requires_"):
+        raise KeyError(name)
+    return _requires(name == "requires_llvm", name.removeprefix("requires_"))
+
+
+__getattr__ = placeholders(
+    __name__, {"torch_assert_close": "tile.compat.utils.tensor"}, _find_requirement
+)

@@ -265,10 +265,7 @@ from tile.tracing.expr import Expr
 from tile.tracing.layouts import Fragment, Layout
 from tile.tracing.macro import Ref
 from tile.tracing.program import PrimFunc
-from tile.unsupported import refuse_name as _refuse_name
+from tile.unsupported import placeholders as _placeholders
 
 __all__ = [name for name, value in globals().items() if name[0] != "_" and callable(value)]
-
-
-def __getattr__(name: str) -> object:
-    raise _refuse_name("T", name, __all__)
+__getattr__ = _placeholders(__name__)

@@ -1,7 +1,7 @@
 """The dtypes. Each is its own name as a string, and casts when called."""
 
 from tile.tracing.dtypes import DType
-from tile.unsupported import refuse_name
+from tile.unsupported import placeholders
 
 dtype = DType
 
@@ -36,7 +36,5 @@ half = DType("half")
 float = DType("float")
 double = DType("double")
 
-
-def __getattr__(name: str) -> object:
-    known = [spelling for spelling, value in globals().items() if isinstance(value, DType)]
-    raise refuse_name(__name__, name, known)
+__all__ = ["dtype", *(name for name, value in globals().items() if isinstance(value, DType))]
+__getattr__ = placeholders(__name__)

@@ -4,9 +4,9 @@ from typing import Any
 
 from tile.errors import TileValueError
 from tile.tracing.dtypes import DType
-from tile.unsupported import refusals
+from tile.unsupported import placeholders
 
-__getattr__ = refusals(__name__)
+__getattr__ = placeholders(__name__)
 
 
 def determine_fp8_type(fp8_format: str = "e4m3", device: object = None) -> DType:

@@ -75,12 +75,6 @@ def test_hasattr_still_answers():
     assert not hasattr(T, "tma_copy")
 
 
-def test_an_import_names_the_nearest_too(refused):
-    with refused("nearest supported name is T.copy") as caught:
-        from tile.language import tma_copy  # here  # noqa: F401
-    assert isinstance(caught.value, ImportError)
-
-
 def test_a_python_exception_is_chained(refused):
     @T.macro
     def body(A, n):

@@ -1,5 +1,1 @@
 """Of TileLang's `contrib`, only what describes the GPU."""
-
-from tile.unsupported import placeholders
-
-__getattr__ = placeholders(__name__)

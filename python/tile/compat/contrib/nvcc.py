@@ -3,9 +3,6 @@
 from tile.compat.utils.device import describe_gpu
 from tile.errors import TileValueError
 from tile.target import TargetLike, choose_target
-from tile.unsupported import placeholders
-
-__getattr__ = placeholders(__name__)
 
 
 def get_target_compute_version(target: TargetLike | None = None) -> str:

@@ -2,7 +2,5 @@
 
 from tile.compat.tileop import base
 from tile.compat.tileop.base import GemmWarpPolicy
-from tile.unsupported import placeholders
 
 __all__ = ["GemmWarpPolicy", "base"]
-__getattr__ = placeholders(__name__)

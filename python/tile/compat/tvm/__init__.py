@@ -1,10 +1,10 @@
 """The few of TVM's names that TileLang kernels use."""
 
-from tile.compat.tvm import tirx
+from tile import transform
+from tile.compat.tvm import error, ir, target, tirx
+from tile.compat.tvm.error import TVMError
 from tile.tracing.dtypes import DType as DataType
-from tile.unsupported import placeholders
 
-__all__ = ["DataType", "tir", "tirx"]
-__getattr__ = placeholders(__name__)
+__all__ = ["DataType", "TVMError", "error", "ir", "target", "tir", "tirx", "transform"]
 
 tir = tirx

@@ -6,7 +6,6 @@ from tile.tracing.buffers import Buffer
 from tile.tracing.conversion import as_expr
 from tile.tracing.expr import Expr
 from tile.tracing.program import PrimFunc
-from tile.unsupported import placeholders
 
 __all__ = [
     "Buffer",
@@ -22,7 +21,6 @@ __all__ = [
     "if_then_else",
     "reinterpret",
 ]
-__getattr__ = placeholders(__name__)
 
 PrimExpr = Expr
 FloatImm = IntImm = Cast

@@ -49,10 +49,13 @@ def get_available_cpu_count() -> int:
     return len(os.sched_getaffinity(0))
 
 
-def __getattr__(name: str) -> Any:
+def _find_constant(name: str) -> Any:
     """TileLang's constants. They are found when asked for, since torch may be imported later."""
     if name in ("IS_CUDA", "IS_MPS", "IS_NPU"):
         return name == "IS_CUDA" and _cuda() is not None
     if name == "Event":
         return _cuda().Event if _cuda() else None
-    return placeholders(__name__)(name)
+    raise KeyError(name)
+
+
+__getattr__ = placeholders(__name__, own=_find_constant)

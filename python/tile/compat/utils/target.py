@@ -3,9 +3,6 @@
 from tile import env
 from tile.compat.utils.device import get_current_device
 from tile.target import Target, TargetLike, TargetObject, choose_target
-from tile.unsupported import placeholders
-
-__getattr__ = placeholders(__name__)
 
 
 def check_cuda_availability() -> bool:

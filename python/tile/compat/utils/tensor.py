@@ -9,9 +9,6 @@ from tile.profiler.compare import assert_close
 from tile.profiler.profiler import runs_on_gpu
 from tile.supply import Supply, TensorSupplyType
 from tile.tracing.dtypes import DType
-from tile.unsupported import placeholders
-
-__getattr__ = placeholders(__name__)
 
 __all__ = [
     "TensorSupplyType",

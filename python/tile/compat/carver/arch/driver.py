@@ -1,9 +1,6 @@
 """The GPU's sizes, under TileLang's names."""
 
 from tile.compat.utils.device import describe_gpu
-from tile.unsupported import placeholders
-
-__getattr__ = placeholders(__name__)
 
 
 def get_device_name(device_id: int = 0) -> str:
