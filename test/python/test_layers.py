@@ -39,7 +39,7 @@ TRACING = [
     "arithmetic",
     "__init__ layouts subscripts",
     "buffers",
-    "carriers edges signature",
+    "carriers edges pointers signature",
     "bindings encodings",
     "contents",
     "doubts loans",

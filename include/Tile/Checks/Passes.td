@@ -5,6 +5,21 @@
 
 include "Tile/Utils/PassBase.td"
 
+def CheckMBarriers : Tile_Pass<"tile-check-mbarriers"> {
+  let summary = "Refuse misuse of memory barriers";
+  let description = [{
+    ```mlir
+    tile.mbarriers %full arrivals [128, 128]
+    tile.mbarrier_wait %full[%two] parity(%zero)
+    ```
+    is refused, since there is no barrier 2. So are a barrier that nothing
+    declares, any other use of a tile of barriers, and barriers in a kernel with a
+    `tile.grid_barrier`.
+
+    Runs after `--tile-inline-calls`.
+  }];
+}
+
 def CheckOps : Tile_Pass<"tile-check-ops"> {
   let summary = "Refuse ops and types that programs cannot hold";
   let description = [{

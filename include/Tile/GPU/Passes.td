@@ -622,6 +622,69 @@ def LowerBulkRings : GPU_Pass<"tile-gpu-lower-bulk-rings"> {
   }];
 }
 
+def SelectTmaCopies : GPU_Pass<"tile-gpu-select-tma-copies"> {
+  let summary = "Give threads each `tile.tma_copy` that the copy engine cannot do";
+  let description = [{
+    ```mlir
+    tile.tma_copy %odd_rows to %a on %full[%stage]
+    tile.tma_copy %c to %window
+    ```
+    becomes
+    ```mlir
+    tile.barrier
+    tile.copy %odd_rows to %a no_tma
+    tile.barrier
+    tile_machine.bulk_copy %c to %window
+    ```
+    A load that the copy engine can do stays as it is.
+
+    Runs after `--tile-legalize-hardware`, and before `--tile-gpu-select-copies`.
+  }];
+}
+
+def ApplyRegisterHints : GPU_Pass<"tile-gpu-apply-register-hints"> {
+  let summary = "Follow the author's register counts where that is safe";
+  let description = [{
+    ```mlir
+    tile.partition warps(0 to 4) {
+      tile.set_max_registers 24
+    ```
+    becomes
+    ```mlir
+    tile.partition warps(0 to 4) {
+      tile_nvidia.set_registers 24
+    ```
+    All of a kernel's hints are dropped, with a remark, if a warpgroup could wait
+    for ever for its registers, or would keep too few for its tiles.
+
+    Runs after `--tile-raise-partitions`, and before `--tile-gpu-select-mma`.
+  }];
+}
+
+def LowerMBarriers : GPU_Pass<"tile-gpu-lower-mbarriers"> {
+  let summary = "Initialise the author's memory barriers, and start the loads on them";
+  let description = [{
+    ```mlir
+    tile.mbarriers %full arrivals [32]
+    tile.tma_copy %rows to %a on %full[%zero]
+    ```
+    becomes
+    ```mlir
+    scf.if %is_first_thread {
+      tile_nvidia.mbarrier_init %full[%zero] arrivals(32)
+      tile_nvidia.mbarrier_init_fence
+    }
+    tile.barrier
+    scf.if %is_elected {
+      tile_nvidia.mbarrier_expect %full[%zero] bytes(%bytes)
+      tile_nvidia.bulk_load %rows to %a on %full[%zero]
+    }
+    ```
+
+    Runs after `--tile-gpu-converge`, and before `--tile-gpu-allocate-shared`.
+  }];
+}
+
 def LowerBulkLoads : GPU_Pass<"tile-gpu-lower-bulk-loads"> {
   let summary = "Start each bulk load that is in no ring, and wait at its first use";
   let description = [{

@@ -62,17 +62,20 @@ def Tile_BarrierOp : Tile_Op<"barrier", [Tile_InKernel, Tile_Synchronizes]> {
     Waits for every thread of the block, or of the `tile.partition` around it,
     that has not exited; with `warp`, for
     those of this warp; with `threads`, for that many at the barrier named
-    `id`. The compiler adds the barriers that tiles need by itself.
+    `id`. With `arrive` as well, the threads count towards that number and go on
+    without waiting. The compiler adds the barriers that tiles need by itself.
 
     ```mlir
     tile.barrier
     tile.barrier id(1) threads(64)
+    tile.barrier id(2) threads(256) arrive
     ```
   }];
   let arguments = (ins UnitAttr:$warp, OptionalAttr<I32Attr>:$id,
-                       OptionalAttr<I32Attr>:$threads);
+                       OptionalAttr<I32Attr>:$threads, UnitAttr:$arrive);
   let assemblyFormat = [{
-    oilist(`warp` $warp | `id` `(` $id `)` | `threads` `(` $threads `)`)
+    oilist(`warp` $warp | `id` `(` $id `)` | `threads` `(` $threads `)`
+           | `arrive` $arrive)
     attr-dict
   }];
   let hasVerifier = 1;

@@ -374,6 +374,28 @@ def MarkNoWrap : Tile_Pass<"tile-mark-no-wrap"> {
   }];
 }
 
+def LegalizeHardware : Tile_Pass<"tile-legalize-hardware",
+                                 ["::mlir::tile::NVIDIADialect"]> {
+  let summary = "Give explicit hardware that the target lacks its portable form";
+  let description = [{
+    ```mlir
+    tile.set_max_registers 24
+    tile.tma_copy %rows to %a on %full[%stage]
+    ```
+    becomes, on any target but sm_90a,
+    ```mlir
+    tile.barrier
+    tile.copy %rows to %a no_tma
+    tile.barrier
+    ```
+    A `tile.cp_async` becomes a loop of element copies, which on a GPU are
+    asynchronous unless the kernel has a pipelined loop. Declarations of memory
+    barriers move to the start of their kernel.
+
+    Runs after `--tile-set-target` and the checks.
+  }];
+}
+
 def SerializePipelines : Tile_Pass<"tile-serialize-pipelines"> {
   let summary = "Run pipelined loops one trip after another";
   let description = [{

@@ -205,7 +205,7 @@ static Value getSpans(const Access &access, SmallVectorImpl<Span> &spans) {
     return access.region;
   }
   auto slice = access.region.getDefiningOp<SliceOp>();
-  if (!slice || !isa<BulkCopyOp>(access.op))
+  if (!slice || !isa<BulkCopyOp, TmaCopyOp>(access.op))
     return {};
   for (Value index : slice.getOrigin())
     spans.push_back({index});

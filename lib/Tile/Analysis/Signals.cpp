@@ -1,7 +1,8 @@
 //===- Signals.cpp - Where a block's threads wait for each other ----------===//
 //
 // 1. Link each wait loop to the later writes of its flag by other threads, and
-//    link the ops that signal in ways that cannot be counted.
+//    each wait at a memory barrier to the other threads' arrivals there. Link
+//    the ops that signal in other ways that cannot be counted.
 // 2. Cut each block's statements wherever no link crosses, and the barriers on
 //    both sides of the cut can complete among themselves.
 // 3. What is left uncut is a handoff, unless it is one op whose regions can
@@ -11,6 +12,7 @@
 
 #include "Tile/Analysis/Signals.h"
 #include "Tile/Analysis/Evaluator.h"
+#include "Tile/IR/MBarriers.h"
 #include "Tile/IR/Walk.h"
 
 using namespace mlir;
@@ -241,11 +243,21 @@ void Signals::addLinks(const WaitLoop &wait) {
   }
 }
 
-/// What `op` shares with the ops that it may meet. Those that are no
-/// `tile.barrier` may all meet each other.
-static int64_t getChannel(Operation *op) {
+/// What `op` shares with the ops that it may meet: the id of a `tile.barrier`,
+/// or a tile of memory barriers. Ops that have neither may all meet each other.
+static std::pair<int64_t, Value> getChannel(Operation *op) {
   auto barrier = dyn_cast<BarrierOp>(op);
-  return barrier ? static_cast<int64_t>(barrier.getId().value_or(0)) : -1;
+  return {barrier ? static_cast<int64_t>(barrier.getId().value_or(0)) : -1,
+          MBarrier::of(op).tile};
+}
+
+/// Whether two ops on one tile of memory barriers can run in the order of the
+/// text, or have nothing to do with each other.
+static bool areInStep(Operation *lhs, Operation *rhs, bool haveSameThreads) {
+  return isa<PhaseWaitOp>(lhs) == isa<PhaseWaitOp>(rhs) ||
+         !MBarrier::of(lhs).mayBe(MBarrier::of(rhs)) || haveSameThreads ||
+         (comesFirst(lhs, rhs) ? anyBetween(lhs, rhs, isBlockBarrier)
+                               : anyBetween(rhs, lhs, isBlockBarrier));
 }
 
 void Signals::addLinks(Operation *barrier) {
@@ -258,6 +270,11 @@ void Signals::addLinks(Operation *barrier) {
       continue;
     const ThreadSet &own = sets.getThreads(barrier);
     const ThreadSet &theirs = sets.getThreads(other);
+    if (MBarrier::of(barrier) &&
+        areInStep(barrier, other,
+                  own == theirs && !isUncertain(barrier) &&
+                      !isUncertain(other)))
+      continue;
     // Lanes of one warp that come by different paths arrive as one.
     bool splitsWarp = meetInWarp(subtract(own, theirs), subtract(theirs, own));
     waitsForLane |= splitsWarp;
@@ -321,7 +338,7 @@ bool Signals::canComplete(ArrayRef<Operation *> ops, Block *from) {
     const ThreadSet &threads = sets.getThreads(op);
     if (threads.none())
       continue;
-    Tally &tally = tallies[getChannel(op)];
+    Tally &tally = tallies[getChannel(op).first];
     int64_t needed = *barrier.getThreads() / warpSize;
     tally.isExact &= tally.warps.empty() || tally.needed == needed;
     tally.needed = needed;
@@ -549,7 +566,7 @@ bool Signals::isWaitedOver(Operation *op) {
 
 bool Signals::ordersItsRole(Operation *op) {
   auto barrier = dyn_cast<BarrierOp>(op);
-  if (!barrier || !findHandoff(op))
+  if (!barrier || barrier.getArrive() || !findHandoff(op))
     return false;
   const Uniformity &uniformity = partitions->getUniformity();
   // A warp's barrier serves only where a better one would deadlock.

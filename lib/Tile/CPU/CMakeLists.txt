@@ -1,5 +1,6 @@
 add_tile_library(TileCPU
   Coroutines/BlockScheduler.cpp
+  Coroutines/CountPhases.cpp
   Coroutines/FormCoroutines.cpp
   Coroutines/ScheduleCoroutines.cpp
   Coroutines/StateMachine.cpp

@@ -3,6 +3,7 @@ add_tile_library(TileChecks
   CheckBounds.cpp
   CheckInitialized.cpp
   CheckLimits.cpp
+  CheckMBarriers.cpp
   CheckMapped.cpp
   CheckOps.cpp
   CheckRaces.cpp

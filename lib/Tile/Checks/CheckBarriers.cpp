@@ -76,7 +76,7 @@ struct CheckBarriersPass : tile::impl::CheckBarriersBase<CheckBarriersPass> {
     for (KernelOp kernel : collect<KernelOp>(getOperation())) {
       SmallVector<BarrierOp> barriers = collect<BarrierOp>(kernel);
       for (BarrierOp barrier : barriers)
-        if (barrier.getThreads() &&
+        if (barrier.getThreads() && !barrier.getArrive() &&
             failed(checkCountedBarrier(barrier, barriers)))
           signalPassFailure();
       for (Operation *op : collect<SynchronizationOpInterface>(kernel))

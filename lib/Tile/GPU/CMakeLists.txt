@@ -43,6 +43,7 @@ add_tile_library(TileGPU
   Memory/WidenAccesses.cpp
   Memory/WidthRemarks.cpp
   NVIDIA/AddFallback.cpp
+  NVIDIA/ApplyRegisterHints.cpp
   NVIDIA/BulkCopies.cpp
   NVIDIA/BulkLoads.cpp
   NVIDIA/ExpandBoxes.cpp
@@ -52,6 +53,7 @@ add_tile_library(TileGPU
   NVIDIA/LowerBulkLoads.cpp
   NVIDIA/LowerBulkRings.cpp
   NVIDIA/LowerBulkStores.cpp
+  NVIDIA/LowerMBarriers.cpp
   NVIDIA/LowerMMA.cpp
   NVIDIA/LowerRings.cpp
   NVIDIA/LowerSplitRings.cpp
@@ -68,6 +70,7 @@ add_tile_library(TileGPU
   NVIDIA/RotateGemms.cpp
   NVIDIA/SelectCopies.cpp
   NVIDIA/SelectMMA.cpp
+  NVIDIA/SelectTmaCopies.cpp
   NVIDIA/SpecializeWarps.cpp
   NVIDIA/StageEpilogues.cpp
   NVIDIA/TensorCores.cpp

@@ -6,6 +6,7 @@ add_tile_library(TileIR
   ControlOps.cpp
   Dialect.cpp
   DiscardableAttributes.cpp
+  HardwareOps.cpp
   Layout.cpp
   Limits.cpp
   MMA.cpp

@@ -44,10 +44,14 @@ LogicalResult tile::verifyBarrier(Operation *op, IntegerAttr id,
 LogicalResult BarrierOp::verify() {
   if (getWarp() && (getId() || getThreads()))
     return emitOpError("takes no id or thread count for a warp");
+  if (getArrive() && !getThreads())
+    return emitOpError("needs a thread count to arrive without waiting");
   return verifyBarrier(*this, getIdAttr(), getThreadsAttr());
 }
 
 Synchronization BarrierOp::getSynchronization() {
+  if (getArrive())
+    return Synchronization::signal();
   if (getWarp())
     return Synchronization::barrier(Peers::Warp);
   return Synchronization::barrier(getThreads() ? Peers::Chosen : Peers::Block);

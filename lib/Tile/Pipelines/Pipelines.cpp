@@ -41,6 +41,7 @@ static void addChecks(OpPassManager &pm) {
   pm.addPass(createInlineCalls());
   pm.addPass(createCheckOps());
   pm.addPass(createCheckWaits());
+  pm.addPass(createCheckMBarriers());
   pm.addPass(createLowerReducers());
   pm.addPass(createApplyThreadMaps());
   pm.addPass(createSplitKernels());
@@ -57,6 +58,7 @@ static void addChecks(OpPassManager &pm) {
   pm.addPass(createCheckBounds());
   pm.addPass(createCheckRaces());
   pm.addPass(createCheckInitialized());
+  pm.addPass(createLegalizeHardware());
   // Last, so that no check sees the copies that it adds.
   pm.addPass(createWidenAccumulators());
   pm.addPass(createLowerSubByteTypes());
@@ -117,8 +119,10 @@ static void addCPUMapping(OpPassManager &pm) {
 
 static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createLowerScans());
+  pm.addPass(createSelectTmaCopies());
   pm.addPass(createSelectCopies());
   addLegalization(pm);
+  pm.addPass(createApplyRegisterHints());
   pm.addPass(createSelectMMA());
   pm.addPass(createJoinLoops());
   pm.addPass(createForwardStores());
@@ -145,6 +149,7 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createLowerRings());
   // After the rings, whose first loads then go ahead of its waits.
   pm.addPass(createLowerBulkLoads());
+  pm.addPass(createLowerMBarriers());
   pm.addPass(createAllocateShared());
   pm.addPass(createLowerBulkStores());
   pm.addPass(createInsertBarriers());

@@ -9,6 +9,7 @@ add_tile_library(TileTransforms
   HalfStores.cpp
   InlineCalls.cpp
   InsertBarriers.cpp
+  LegalizeHardware.cpp
   LimitUnrolling.cpp
   LowerBlockAtomics.cpp
   LowerBlockVotes.cpp

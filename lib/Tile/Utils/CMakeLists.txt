@@ -6,6 +6,7 @@ add_tile_library(TileUtils
   Convergence.cpp
   Gemms.cpp
   Guards.cpp
+  Hardware.cpp
   Interior.cpp
   KernelBuilder.cpp
   Loops.cpp

@@ -270,7 +270,8 @@ void KernelBuilder::when(Value condition, function_ref<void()> body) {
 }
 
 void KernelBuilder::barrier() {
-  BarrierOp::create(*this, /*warp=*/false, IntegerAttr(), IntegerAttr());
+  BarrierOp::create(*this, /*warp=*/false, IntegerAttr(), IntegerAttr(),
+                    /*arrive=*/false);
 }
 
 Value KernelBuilder::named(Value value, const Twine &name) {

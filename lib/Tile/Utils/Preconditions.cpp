@@ -34,7 +34,7 @@ LogicalResult tile::requireExpanded(KernelOp kernel, bool allowPipelines) {
   return failure(contains(kernel, [&](Operation *op) {
     if ((allowPipelines || !isa<PipelinedOp>(op)) &&
         !isa<CallOpInterface, GridBarrierOp, BlockOp, CopyOp, FillOp, ReduceOp,
-             ScanOp>(op) &&
+             ScanOp, ThreadCopyOp>(op) &&
         !(isa<GemmOp>(op) &&
           llvm::any_of(cast<GemmOp>(op).getMatrices(), [](Value matrix) {
             return getScope(matrix) == Scope::Local;
@@ -49,6 +49,8 @@ LogicalResult tile::requireIndexed(KernelOp kernel, bool allowSuspensions) {
   return failure(contains(kernel, [&](Operation *op) {
     if (isa<AccessOpInterface, ElementCopyOpInterface, ViewOp, SliceOp, CopyOp,
             BulkCopyOp, FillOp, ReduceOp, ScanOp, GemmOp>(op) ||
+        isa<DeclareMBarriersOp, PhaseArriveOp, PhaseCommitOp, PhaseWaitOp,
+            TmaCopyOp>(op) ||
         (allowSuspensions && isa<SuspendOp>(op)) ||
         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))
       return false;

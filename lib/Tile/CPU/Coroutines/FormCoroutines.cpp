@@ -17,13 +17,16 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Coroutines/CountPhases.h"
 #include "Coroutines/Suspension.h"
 #include "Threads/ThreadPreparation.h"
 #include "Tile/Analysis/Signals.h"
 #include "Tile/CPU/Passes.h"
+#include "Tile/IR/MBarriers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/Guards.h"
+#include "Tile/Utils/Hardware.h"
 #include "Tile/Utils/Loops.h"
 #include "Tile/Utils/Preconditions.h"
 #include "Tile/Utils/Threads.h"
@@ -67,6 +70,13 @@ static int64_t chooseGroupSize(KernelOp kernel, bool splitsWarps) {
       size = std::gcd<int64_t, int64_t>(size, partitions.find(op->getBlock())
                                                   ? *barrier.getThreads()
                                                   : warpSize);
+    // A group waits as one, so its warps must all wait for the same phase.
+    if (isa<PhaseWaitOp>(op) &&
+        (!partitions.find(op->getBlock()) ||
+         llvm::any_of(op->getOperands(), [&](Value operand) {
+           return partitions.getUniformity().isVarying(operand);
+         })))
+      size = std::gcd<int64_t, int64_t>(size, warpSize);
   });
   return size;
 }
@@ -221,8 +231,10 @@ void CoroutineBuilder::lowerBarrier(BarrierOp op) {
   if (barrier.threads > groupSize) {
     Value phase = b.named(b.load(phases, barrier.slot), "phase");
     arrive(b, barrier, phase);
-    wait(b, op, barrier, phase);
+    if (!op.getArrive())
+      wait(b, op, barrier, phase);
   }
+  op.setArrive(false);
   op.removeIdAttr();
   op.removeThreadsAttr();
 }
@@ -291,6 +303,7 @@ void CoroutineBuilder::run(const DenseSet<Operation *> &ownTiles) {
                       firstThread, KernelBuilder(op).number(range.first)));
     }
   }
+  countPhases(coroutines, progress);
   kernel.setThreads({static_cast<int32_t>(groupSize)});
 }
 
@@ -299,6 +312,8 @@ static bool cannotLower(Operation *op) {
   Synchronization sync = getSynchronization(op);
   auto vote = dyn_cast<BarrierVoteOp>(op);
   if (sync.peers == Peers::None || isa<BarrierOp, AccessOpInterface>(op) ||
+      (isa<PhaseArriveOp, PhaseCommitOp, PhaseWaitOp>(op) &&
+       MBarrier::of(op).getDeclaration()) ||
       (vote && !vote.getThreads()) ||
       (sync.peers == Peers::Warp && !sync.ordersMemory))
     return false;
@@ -311,8 +326,12 @@ static LogicalResult formCoroutines(KernelOp kernel) {
   if (contains(kernel, llvm::IsaPred<CoroutinesOp>))
     return success();
   Signals signals(kernel);
-  if (signals.empty())
+  if (signals.empty()) {
+    // No thread uses these.
+    for (DeclareMBarriersOp barriers : collect<DeclareMBarriersOp>(kernel))
+      barriers.erase();
     return success();
+  }
   if (failed(requireExpanded(kernel)) ||
       failed(requireIndexed(kernel, /*allowSuspensions=*/true)) ||
       contains(kernel, cannotLower))
@@ -325,6 +344,7 @@ static LogicalResult formCoroutines(KernelOp kernel) {
   dealThreadBoundLoops(kernel, /*isLockstep=*/false);
   if (failed(converge(kernel)))
     return failure();
+  expandCommits(kernel);
   CoroutineBuilder(kernel, chooseGroupSize(kernel, signals.splitsWarps()))
       .run(ownTiles);
   return success();

@@ -46,13 +46,17 @@ LogicalResult tile::requireResumable(Operation *root) {
   return failure(!suspensions.empty() && contains(root, cannotBeSaved));
 }
 
+std::string tile::describePlace(Location loc) {
+  auto line = loc->findInstanceOf<FileLineColLoc>();
+  return line ? (line.getFilename().getValue() + ":" + Twine(line.getLine()) +
+                 ": ")
+                    .str()
+              : "";
+}
+
 std::string tile::describeDeadlock(Location loc, StringRef reason,
                                    const Twine &cause) {
-  std::string place;
-  if (auto line = loc->findInstanceOf<FileLineColLoc>())
-    place = (line.getFilename().getValue() + ":" + Twine(line.getLine()) + ": ")
-                .str();
-  return (place + "deadlock: this line waits " +
+  return (describePlace(loc) + "deadlock: this line waits " +
           (reason.empty() ? "for other threads" : reason) + ", and " + cause)
       .str();
 }

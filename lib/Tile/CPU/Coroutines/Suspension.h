@@ -25,6 +25,9 @@ inline int64_t getPatience(size_t suspensions) {
   return 4 * static_cast<int64_t>(suspensions) + 4;
 }
 
+/// The start of a message about the line of `loc`, such as "k.py:7: ".
+std::string describePlace(Location loc);
+
 /// The error for a wait that never ends, such as "k.py:7: deadlock: this line
 /// waits at barrier 1, and " followed by `cause`.
 std::string describeDeadlock(Location loc, StringRef reason,

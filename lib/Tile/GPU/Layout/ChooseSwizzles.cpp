@@ -140,7 +140,7 @@ static void chooseSwizzle(AllocOp tile, ArrayRef<Request> requests) {
 /// Whether the hardware computes the addresses of `op`, rather than threads.
 static bool needsPanels(Operation *op) {
   auto gemm = dyn_cast<GemmOp>(op);
-  return gemm ? getWGMMA(gemm) != nullptr : isa<BulkCopyOp>(op);
+  return gemm ? getWGMMA(gemm) != nullptr : isa<BulkCopyOp, TmaCopyOp>(op);
 }
 
 static void chooseSwizzles(KernelOp kernel) {

@@ -64,7 +64,12 @@ static bool staysInside(Operation *user, AllocOp tile,
       })
       // A bulk copy is selected only where it provably stays inside.
       .Case<LoadBoxOp, StoreBoxOp>([](Operation *) { return true; })
-      // Authors do not index memory barriers.
+      .Case<PhaseArriveOp, PhaseWaitOp>([&](auto op) {
+        return fits(op.getIndex(), tile.getType(),
+                    getElementBytes(tile.getType()));
+      })
+      // The lowering's own indices are inside, and an author's that expects
+      // bytes is also that of an arrival.
       .Case<MBarrierInitOp, MBarrierExpectOp, MBarrierArriveOp, MBarrierWaitOp>(
           [](Operation *) { return true; })
       // A GEMM's operands lie inside their tiles.

@@ -21,6 +21,7 @@
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Utils/Hardware.h"
 #include "Tile/Utils/Programs.h"
 #include "Tile/Utils/Remarks.h"
 
@@ -35,16 +36,40 @@ using namespace mlir::tile;
 /// Their maps then take a quarter of the room that a launch has for parameters.
 constexpr size_t maxDifferentCopies = 64;
 
+/// The ops under `root` that need a tensor map. Each copies its first operand
+/// to its second.
+static SmallVector<Operation *> getBulkCopies(Operation *root) {
+  return llvm::filter_to_vector(collect<Operation *>(root),
+                                llvm::IsaPred<BulkCopyOp, TmaCopyOp>);
+}
+
+static void expand(Operation *op) {
+  auto load = dyn_cast<TmaCopyOp>(op);
+  if (!load) {
+    expandBulkCopy(cast<BulkCopyOp>(op));
+    return;
+  }
+  BulkCopyOp copy;
+  copyByThreads(load, [&](KernelBuilder &b) {
+    copy =
+        BulkCopyOp::create(b, load.getSource(), load.getDest(), EvictionAttr());
+  });
+  expandBulkCopy(copy);
+}
+
 /// Turns into loops the bulk copies for which `kernel` can get no tensor map.
 static void expandUnmappable(KernelOp kernel) {
   // All that decides a copy's map.
   DenseSet<std::tuple<Value, Attribute, Type, Type>> different;
-  for (BulkCopyOp copy : collect<BulkCopyOp>(kernel)) {
-    auto slice = copy.getBox().getDefiningOp<SliceOp>();
-    Value tensor = slice ? slice.getSource() : copy.getBox();
+  for (Operation *copy : getBulkCopies(kernel)) {
+    Value box = copy->getOperand(0);
+    Value tile = copy->getOperand(1);
+    if (getScope(box) != Scope::Global)
+      std::swap(box, tile);
+    auto slice = box.getDefiningOp<SliceOp>();
+    Value tensor = slice ? slice.getSource() : box;
     std::tuple key(tensor, slice ? Attribute(slice.getDimsAttr()) : Attribute(),
-                   copy.getBox().getType(),
-                   getStorage(copy.getTile()).getType());
+                   box.getType(), getStorage(tile).getType());
     StringRef reason;
     if (!isKnownToHost(tensor, kernel))
       reason = "the sizes of its view are not known at the launch";
@@ -54,10 +79,10 @@ static void expandUnmappable(KernelOp kernel) {
       different.insert(key);
       continue;
     }
-    reportMissed(copy.getLoc(), "copy",
+    reportMissed(copy->getLoc(), "copy",
                  "threads copy " + describe(getStorage(tensor), "this tensor") +
                      " in place of TMA, because " + reason);
-    expandBulkCopy(copy);
+    expand(copy);
   }
 }
 
@@ -75,11 +100,11 @@ struct AddFallbackPass : tile::impl::AddFallbackBase<AddFallbackPass> {
     for (func::FuncOp program : getPrograms(getOperation())) {
       llvm::for_each(collect<KernelOp>(program), expandUnmappable);
       if (!fallback || getFallback(symbols, program) ||
-          !contains(program, llvm::IsaPred<BulkCopyOp>))
+          getBulkCopies(program).empty())
         continue;
       func::FuncOp twin = program.clone();
       addFallback(symbols, program, twin, "_no_tma");
-      llvm::for_each(collect<BulkCopyOp>(twin), expandBulkCopy);
+      llvm::for_each(getBulkCopies(twin), expand);
     }
   }
 };

@@ -10,7 +10,7 @@
 // all other accesses through the generic one. A generic write is ordered before
 // an asynchronous access only if its own thread runs a fence between the write
 // and whatever tells other threads of it. A `cp.async` is a generic write that
-// happens at the wait for it.
+// happens at the wait for it, which may be another thread's.
 //
 // Runs after --tile-gpu-allocate-shared, since tiles may share bytes, and after
 // every barrier is placed.
@@ -40,6 +40,16 @@ static bool usesAsyncProxy(Operation *op) {
   auto gemm = dyn_cast<GemmOp>(op);
   return gemm ? getWGMMA(gemm) != nullptr
               : isa<BulkCopyOp, BulkLoadOp, BulkStoreOp>(op);
+}
+
+/// Whether `op` waits for a phase that `cp.async` may complete.
+static bool awaitsCopies(Operation *op) {
+  auto wait = dyn_cast<PhaseWaitOp>(op);
+  return wait &&
+         llvm::any_of(wait.getBarriers().getUsers(), [](Operation *user) {
+           auto arrival = dyn_cast<PhaseArriveOp>(user);
+           return arrival && arrival.getAfterCopies();
+         });
 }
 
 /// Whether `op` may tell another thread of earlier writes, or depend on them.
@@ -157,13 +167,19 @@ void FencePlacer::run() {
     else if (access.writes)
       writes.push_back(access);
   }
-  SmallVector<AsyncWaitOp> waits = collect<AsyncWaitOp>(kernel);
+  // Copies that complete on a memory barrier are fenced by those who wait
+  // there.
+  SmallVector<Operation *> waits;
+  kernel.walk([&](Operation *op) {
+    if (isa<AsyncWaitOp>(op) || awaitsCopies(op))
+      waits.push_back(op);
+  });
   for (const Access &write : writes) {
     if (getSynchronization(write.op).asynchrony != Asynchrony::Starts) {
       fence(write.op, write.storage);
       continue;
     }
-    for (AsyncWaitOp wait : waits)
+    for (Operation *wait : waits)
       if (mayFollow(write.op, wait))
         fence(wait, write.storage);
   }

@@ -141,7 +141,8 @@ int64_t SplitRing::chooseThreadsPerArrival() {
 
 void SplitRing::release(KernelBuilder &b, Value stage) {
   if (threadsPerArrival == warpSize)
-    BarrierOp::create(b, /*warp=*/true, IntegerAttr(), IntegerAttr());
+    BarrierOp::create(b, /*warp=*/true, IntegerAttr(), IntegerAttr(),
+                      /*arrive=*/false);
   Value thread = buildLinearThreadId(b, ring->getParentOfType<KernelOp>());
   b.when(b.equal(b.rem(thread, b.number(threadsPerArrival)), b.number(0)),
          [&] { MBarrierArriveOp::create(b, empty, stage, Value()); });

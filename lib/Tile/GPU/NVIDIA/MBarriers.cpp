@@ -2,37 +2,53 @@
 
 #include "NVIDIA/MBarriers.h"
 #include "Layout/LayoutCode.h"
+#include "Tile/GPU/NVIDIA/IR/Features.h"
 #include "Tile/Utils/Programs.h"
 #include "Tile/Utils/Threads.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The fence that ends the initialisation of `kernel`'s memory barriers.
-static MBarrierInitFenceOp getOrCreateFence(KernelOp kernel) {
-  for (auto branch : kernel.getBody()->getOps<scf::IfOp>())
+/// The op before which one thread initialises `kernel`'s memory barriers. A GPU
+/// with a copy engine has a fence there, which shows them to that engine.
+static Operation *getEndOfInitialization(KernelOp kernel) {
+  for (auto branch : kernel.getBody()->getOps<scf::IfOp>()) {
     for (auto fence : branch.thenBlock()->getOps<MBarrierInitFenceOp>())
       return fence;
+    if (!branch.thenBlock()->getOps<MBarrierInitOp>().empty())
+      return branch.thenYield();
+  }
   KernelBuilder b(kernel);
   b.setInsertionPointToStart(kernel.getBody());
   Value thread = b.named(buildLinearThreadId(b, kernel), "thread");
   auto first = scf::IfOp::create(b, b.equal(thread, b.number(0)),
                                  /*withElseRegion=*/false);
   b.barrier();
+  if (TargetAttr::lookup(kernel).getArch() != feature::arch)
+    return first.thenYield();
   b.setInsertionPointToStart(first.thenBlock());
   return MBarrierInitFenceOp::create(b);
 }
 
 Value tile::allocateMBarriers(KernelOp kernel, int64_t count, int64_t arrivals,
                               const Twine &name) {
-  MBarrierInitFenceOp fence = getOrCreateFence(kernel);
-  KernelBuilder b(fence->getParentOp());
+  Operation *end = getEndOfInitialization(kernel);
+  KernelBuilder b(end->getParentOp());
   Value barriers = b.alloc({count}, b.getI64Type(), Scope::Shared, name);
-  b.setInsertionPoint(fence);
+  b.setInsertionPoint(end);
   unrolled(b, count, "stage", [&](Value index) {
     MBarrierInitOp::create(b, barriers, index, arrivals);
   });
   return barriers;
+}
+
+void tile::initializeMBarriers(AllocOp tile, ArrayRef<int32_t> arrivals) {
+  Operation *end = getEndOfInitialization(tile->getParentOfType<KernelOp>());
+  tile->moveBefore(end->getParentOp());
+  KernelBuilder b(tile);
+  b.setInsertionPoint(end);
+  for (auto [index, count] : llvm::enumerate(arrivals))
+    MBarrierInitOp::create(b, tile, b.i32(static_cast<int64_t>(index)), count);
 }
 
 void tile::whenElected(KernelBuilder &b, function_ref<void()> body) {

@@ -17,6 +17,9 @@ inline constexpr int64_t mbarrierBytes = 8;
 Value allocateMBarriers(KernelOp kernel, int64_t count, int64_t arrivals,
                         const Twine &name);
 
+/// Moves the author's `tile` to that same place, and initialises it there.
+void initializeMBarriers(AllocOp tile, ArrayRef<int32_t> arrivals);
+
 /// Has one thread of the partition around the insertion point run `body`, the
 /// same one each time. All of the partition's first warp must come here.
 void whenElected(KernelBuilder &b, function_ref<void()> body);

@@ -177,7 +177,8 @@ static void storeMatrices(KernelBuilder &b, StoreOp store, ParallelOp loop,
 }
 
 static void syncWarp(KernelBuilder &b) {
-  BarrierOp::create(b, /*warp=*/true, IntegerAttr(), IntegerAttr());
+  BarrierOp::create(b, /*warp=*/true, IntegerAttr(), IntegerAttr(),
+                    /*arrive=*/false);
 }
 
 SmallVector<AllocOp> tile::emitMatrixStores(ParallelOp loop, IRMapping &locals,

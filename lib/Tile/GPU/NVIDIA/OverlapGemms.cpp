@@ -14,6 +14,9 @@
 // moves to just after its wait. A loop's last GEMMs stay in flight until the
 // next trip has issued its first, so the tensor cores never drain.
 //
+// An author who writes `tile.wait_gemms` orders the GEMMs with a `wg_wait`
+// against other threads, so those stay in flight while their threads signal.
+//
 // Runs after --tile-gpu-plan-pipelines, and before shared tiles are placed and
 // barriers inserted, since the wait is the last read of A and B.
 //
@@ -57,7 +60,8 @@ struct Issued {
 /// Places the waits for the GEMMs that stand directly in one block.
 class WaitPlacer {
 public:
-  explicit WaitPlacer(Block *block) : block(block) {}
+  WaitPlacer(Block *block, bool hasOwnWaits)
+      : block(block), hasOwnWaits(hasOwnWaits) {}
 
   void run(bool overlaps);
 
@@ -71,6 +75,8 @@ private:
   void carry(GemmOp next);
 
   Block *block;
+  /// Whether the kernel has a `tile.wait_gemms`.
+  bool hasOwnWaits;
   /// The oldest first.
   SmallVector<Issued, 2> inFlight;
 };
@@ -109,18 +115,35 @@ static bool canReleaseLate(Value ring) {
          });
 }
 
+/// Whether `root` orders memory by other means than the author's signals to
+/// chosen threads.
+static bool ordersMoreThanSignals(Operation *root) {
+  return contains(root, [](Operation *op) {
+    Synchronization sync = getSynchronization(op);
+    return sync.ordersMemory &&
+           (sync.peers != Peers::Chosen || mayTouchAnything(op));
+  });
+}
+
 /// How many of the oldest GEMMs must be complete before `op`.
 size_t WaitPlacer::countAwaited(Operation *op) const {
   if (inFlight.empty() || isMemoryEffectFree(op) || isOrderedByRing(op))
     return 0;
   auto gemm = dyn_cast<GemmOp>(op);
-  if (ordersMemory(op) || (!(gemm && getWGMMA(gemm)) &&
-                           contains(op, llvm::IsaPred<GemmOp, GemmWaitOp>)))
+  if (ordersMoreThanSignals(op) ||
+      (!(gemm && getWGMMA(gemm)) &&
+       contains(op, llvm::IsaPred<GemmOp, GemmWaitOp>)))
     return inFlight.size();
+  size_t pending = inFlight.size();
+  for (AwaitGemmsOp wait : collect<AwaitGemmsOp>(op))
+    pending = std::min<size_t>(pending, wait.getPending());
+  bool signals = ordersMemory(op);
   SmallVector<Access> accesses = getAccesses(op);
   size_t count = inFlight.size();
-  for (; count > 0; --count) {
+  for (; count > inFlight.size() - pending; --count) {
     const Issued &issued = inFlight[count - 1];
+    if (signals && !(hasOwnWaits && GemmOp(issued.op).getWgWait().value_or(0)))
+      break;
     if (mayConflict(accesses, issued.accesses) &&
         !(gemm && continues(gemm, issued.op)))
       break;
@@ -278,9 +301,13 @@ struct OverlapGemmsPass : tile::impl::OverlapGemmsBase<OverlapGemmsPass> {
     for (KernelOp kernel : collect<KernelOp>(getOperation())) {
       if (failed(requireSelected(kernel)))
         return signalPassFailure();
+      SmallVector<AwaitGemmsOp> waits = collect<AwaitGemmsOp>(kernel);
       for (GemmOp op : collect<GemmOp>(kernel))
         if (isUnplaced(op))
-          WaitPlacer(op->getBlock()).run(target.hasFeature(feature::overlap));
+          WaitPlacer(op->getBlock(), !waits.empty())
+              .run(target.hasFeature(feature::overlap));
+      for (AwaitGemmsOp wait : waits)
+        wait.erase();
     }
   }
 };

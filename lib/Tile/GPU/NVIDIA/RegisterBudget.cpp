@@ -18,6 +18,7 @@
 #include "Memory/Lifetimes.h"
 #include "NVIDIA/Machine.h"
 #include "NVIDIA/Warpgroups.h"
+#include "Tile/Analysis/Signals.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/OpLayouts.h"
 #include "Tile/IR/Roles.h"
@@ -121,10 +122,13 @@ int64_t tile::getLaunchRegisters(int64_t warps, int64_t blocks) {
 }
 
 int64_t tile::getRegisterLimit(Operation *op) {
-  if (PartitionOp role = getRoleAround(op))
-    for (auto change : role.getBody()->getOps<SetRegistersOp>())
-      return change.getCount();
   auto kernel = op->getParentOfType<KernelOp>();
+  Partition own = Partition::around(op);
+  for (SetRegistersOp change : collect<SetRegistersOp>(kernel))
+    if (Partition role = Partition::around(change);
+        role.contains(own.first) && role.contains(own.getEnd() - 1) &&
+        (change == op || comesFirst(change, op)))
+      return change.getCount();
   return getLaunchRegisters(
       llvm::divideCeilSigned(kernel.getThreadCount(), warpSize) +
           getExtraWarps(kernel),

@@ -202,10 +202,15 @@ std::optional<WGMMAPlan> tile::planWGMMA(GemmOp op, int64_t otherRegisters,
     return std::nullopt;
   }
 
+  // ptxas checks each instruction against the registers at launch, whatever
+  // `setmaxnreg` makes of them.
+  int64_t atLaunch = getLaunchRegisters(llvm::divideCeilSigned(
+      op->getParentOfType<KernelOp>().getThreadCount(), warpSize));
   WGMMAAttr given = getWGMMA(op);
   for (int64_t n = width; n > 0; n -= WGMMAAttr::minN) {
     if (width % n != 0 || !WGMMAAttr::exists(n, a, b) ||
-        (given && n > given.getN()))
+        (given && n > given.getN()) ||
+        (WGMMAAttr::m * n / WGMMAAttr::threads) + spareRegisters > atLaunch)
       continue;
     plan.instruction = getForm(n);
     if (hasAlignedParts(op, GemmOperand::A, plan.instruction.getShape()) &&

@@ -5,8 +5,6 @@ from tile.language.collectives.copies import (
     clear,
     copy,
     fill,
-    ptx_commit_group,
-    ptx_wait_group,
 )
 from tile.language.collectives.elements import copy_elements, detach, points
 from tile.language.collectives.gemms import GemmWarpPolicy, gemm
@@ -36,8 +34,6 @@ __all__ = [
     "fill",
     "gemm",
     "points",
-    "ptx_commit_group",
-    "ptx_wait_group",
     "reduce",
     "reduce_absmax",
     "reduce_abssum",

@@ -14,7 +14,7 @@ from tile.tracing.windows import pair, unpadded, window
 _EVICTIONS = {"normal": ("evict_normal", 0), "first": ("evict_first", 1), "last": ("evict_last", 2)}
 
 
-def _hints(annotations: object, **keywords: object) -> list[str]:
+def copy_hints(annotations: object, **keywords: object) -> list[str]:
     """The clauses of `tile.copy` for TileLang's hints. One that it has none for is left out."""
     given = keywords | (dict(annotations) if isinstance(annotations, Mapping) else {})
     known = {name: value for name, value in given.items() if isinstance(value, int | str)}
@@ -50,7 +50,7 @@ def copy(
     if isinstance(src, Element) and isinstance(dst, Element):
         dst.store(src)
         return
-    hints = _hints(
+    hints = copy_hints(
         annotations,
         coalesced_width=coalesced_width,
         disable_tma=disable_tma,
@@ -76,14 +76,6 @@ def async_copy(
         prefer_instruction="cp_async",
         annotations=annotations,
     )
-
-
-def ptx_commit_group() -> None:
-    """Ends a group of `T.async_copy`s."""
-
-
-def ptx_wait_group(num: object) -> None:
-    """Waits until at most `num` groups of `T.async_copy`s are incomplete, which always holds."""
 
 
 def fill(buffer: object, value: object, annotations: object = None) -> None:

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/GPU/NVIDIA/IR/Instructions.h"
+#include "MBarrierOps.h"
 #include "Spelling.h"
 #include "Tile/GPU/NVIDIA/IR/Features.h"
 
@@ -234,6 +235,10 @@ static std::optional<Instruction> describe(BarrierOp op) {
                                 });
   if (!op.getThreads() && op.getId().value_or(0) == 0)
     return Instruction::builtIn("__syncthreads", plain<NVVM::Barrier0Op>());
+  if (op.getArrive()) {
+    Instruction arrival("arrive_at_barrier", "barrier.arrive $id, $threads;");
+    return addBarrier(arrival, op.getId(), op.getThreads());
+  }
   Instruction barrier =
       op.getThreads()
           ? Instruction("sync_some_threads", "barrier.sync $id, $threads;")
@@ -411,6 +416,6 @@ static void attachModels(MLIRContext &context) {
 }
 
 void NVIDIADialect::attachInstructions() {
-  attachModels<AtomicReadOp, BarrierOp, BarrierVoteOp, CompareSwapOp, ShuffleOp,
-               UpdateOp>(*getContext());
+  attachModels<AtomicReadOp, BarrierOp, BarrierVoteOp, CompareSwapOp,
+               PhaseArriveOp, PhaseWaitOp, ShuffleOp, UpdateOp>(*getContext());
 }

@@ -1,5 +1,7 @@
 //===- MBarrierOps.cpp - Memory barriers and warp roles -------------------===//
 
+#include "MBarrierOps.h"
+#include "Tile/GPU/NVIDIA/IR/Architectures.h"
 #include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -67,8 +69,7 @@ Synchronization MBarrierWaitOp::getSynchronization() { return handOver(); }
 template <typename Op>
 static Instruction onBarrier(Op op, StringRef name, StringRef text) {
   return Instruction(name, text)
-      .add("barrier", Address{op.getBarriers(), op.getIndex(), Space::Shared})
-      .since(hopper);
+      .add("barrier", Address{op.getBarriers(), op.getIndex(), Space::Shared});
 }
 
 std::optional<Instruction> MBarrierInitOp::getInstruction() {
@@ -90,25 +91,52 @@ std::optional<Instruction> MBarrierInitFenceOp::getInstruction() {
 std::optional<Instruction> MBarrierExpectOp::getInstruction() {
   return onBarrier(*this, "mbarrier_expect",
                    "mbarrier.expect_tx.shared::cta.b64 [$barrier], $bytes;")
-      .add("bytes", Input{getBytes()});
+      .add("bytes", Input{getBytes()})
+      .since(hopper);
+}
+
+template <typename Op>
+static Instruction arrive(Op op) {
+  return onBarrier(op, "mbarrier_arrive",
+                   "mbarrier.arrive.shared::cta.b64 _, [$barrier];");
+}
+
+/// Before sm_90, a thread can only test a phase.
+template <typename Op>
+static Instruction wait(Op op, bool canSleep) {
+  return onBarrier(op, "mbarrier_wait",
+                   (Twine("{ .reg .pred done; retry: mbarrier.") +
+                    (canSleep ? "try_wait" : "test_wait") +
+                    ".parity.shared::cta.b64 done, [$barrier], $parity; "
+                    "@!done bra retry; }")
+                       .str())
+      .add("parity", Input{op.getParity()});
+}
+
+std::optional<Instruction> ptx::describe(PhaseArriveOp op) {
+  if (!op.getAfterCopies())
+    return arrive(op);
+  return onBarrier(
+      op, "mbarrier_arrive_after_copies",
+      "cp.async.mbarrier.arrive.noinc.shared::cta.b64 [$barrier];");
+}
+
+std::optional<Instruction> ptx::describe(PhaseWaitOp op) {
+  return wait(op, getArchitecture(TargetAttr::lookup(op)).capability >= hopper);
 }
 
 std::optional<Instruction> MBarrierArriveOp::getInstruction() {
   if (!getBytes())
-    return onBarrier(*this, "mbarrier_arrive",
-                     "mbarrier.arrive.shared::cta.b64 _, [$barrier];");
+    return arrive(*this);
   return onBarrier(
              *this, "mbarrier_arrive_expect",
              "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$barrier], $bytes;")
-      .add("bytes", Input{getBytes()});
+      .add("bytes", Input{getBytes()})
+      .since(hopper);
 }
 
 std::optional<Instruction> MBarrierWaitOp::getInstruction() {
-  return onBarrier(*this, "mbarrier_wait",
-                   "{ .reg .pred done; retry: "
-                   "mbarrier.try_wait.parity.shared::cta.b64 done, [$barrier], "
-                   "$parity; @!done bra retry; }")
-      .add("parity", Input{getParity()});
+  return wait(*this, /*canSleep=*/true).since(hopper);
 }
 
 //===----------------------------------------------------------------------===//

@@ -1,0 +1,1 @@
+"""Explicit hardware, which means the same on every target. See docs/language.md."""
