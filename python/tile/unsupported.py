@@ -26,22 +26,15 @@ _LEAST_LIKENESS = 0.85
 # TileLang's names for explicit hardware and embedded source, by how they start, with the name that
 # does the same job here.
 HARDWARE_NAMES = {
-    "copy": ("tma_", "ptx_cp_async", "create_tma_descriptor", "copy_cluster"),
-    "gemm": ("wgmma_", "wait_wgmma", "warpgroup_", "tcgen05_"),
-    "sync_threads": (
-        *("alloc_barrier", "alloc_cluster_barrier", "barrier_", "mbarrier_", "named_barrier_"),
-        *("cp_async_barrier", "fence_proxy_async", "pdl_", "cluster_"),
-    ),
-    "Pipelined": (
-        *("WS", "annotate_ws_", "annotate_producer_", "annotate_consumer_"),
-        *("set_max_nreg", "inc_max_nreg", "dec_max_nreg", "no_set_max_nreg"),
-    ),
-    "alloc_fragment": ("alloc_tmem",),
+    "tma_copy": ("tma_", "create_tma_descriptor", "copy_cluster"),
+    "gemm": ("wgmma_", "tcgen05_"),
+    "alloc_barrier": ("alloc_cluster_barrier",),
+    "sync_threads": ("cluster_",),
+    "Pipelined": ("WS", "annotate_ws_"),
     "Kernel": ("ClusterKernel",),
     "get_block_binding": ("block_rank_in_cluster",),
     "Persistent": ("PersistentTileScheduler", "clc_"),
     "macro": ("call_extern", "call_pure_extern", "import_source"),
-    "view": ("access_ptr", "address_of"),
 }
 
 

@@ -39,7 +39,7 @@ TRACING = [
     "arithmetic",
     "__init__ layouts subscripts",
     "buffers",
-    "carriers edges pointers signature",
+    "carriers edges signature",
     "bindings encodings",
     "contents",
     "doubts loans",

@@ -10,8 +10,6 @@ from tile.language.collectives.copies import async_copy as async_copy
 from tile.language.collectives.copies import clear as clear
 from tile.language.collectives.copies import copy as copy
 from tile.language.collectives.copies import fill as fill
-from tile.language.collectives.copies import ptx_commit_group as ptx_commit_group
-from tile.language.collectives.copies import ptx_wait_group as ptx_wait_group
 from tile.language.collectives.gemms import GemmWarpPolicy as GemmWarpPolicy
 from tile.language.collectives.gemms import gemm as gemm
 from tile.language.collectives.reductions import cummax as cummax
@@ -26,6 +24,47 @@ from tile.language.composites import transpose as transpose
 from tile.language.debugging import assume as assume
 from tile.language.debugging import device_assert as device_assert
 from tile.language.debugging import print as print
+from tile.language.hardware.barriers import alloc_barrier as alloc_barrier
+from tile.language.hardware.barriers import cp_async_barrier_noinc as cp_async_barrier_noinc
+from tile.language.hardware.barriers import mbarrier_arrive as mbarrier_arrive
+from tile.language.hardware.barriers import mbarrier_arrive_expect_tx as mbarrier_arrive_expect_tx
+from tile.language.hardware.barriers import mbarrier_expect_tx as mbarrier_expect_tx
+from tile.language.hardware.barriers import mbarrier_wait_parity as mbarrier_wait_parity
+from tile.language.hardware.barriers import named_barrier_arrive as named_barrier_arrive
+from tile.language.hardware.barriers import shuffle_elect as shuffle_elect
+from tile.language.hardware.copies import access_ptr as access_ptr
+from tile.language.hardware.copies import address_of as address_of
+from tile.language.hardware.copies import ptx_commit_group as ptx_commit_group
+from tile.language.hardware.copies import ptx_cp_async as ptx_cp_async
+from tile.language.hardware.copies import ptx_wait_group as ptx_wait_group
+from tile.language.hardware.copies import tma_copy as tma_copy
+from tile.language.hardware.copies import tma_store_arrive as tma_store_arrive
+from tile.language.hardware.copies import tma_store_wait as tma_store_wait
+from tile.language.hardware.copies import tvm_access_ptr as tvm_access_ptr
+from tile.language.hardware.copies import type_annotation as type_annotation
+from tile.language.hardware.gemms import alloc_tmem as alloc_tmem
+from tile.language.hardware.gemms import deallocate_tmem as deallocate_tmem
+from tile.language.hardware.gemms import tcgen05_after_thread_sync as tcgen05_after_thread_sync
+from tile.language.hardware.gemms import tcgen05_before_thread_sync as tcgen05_before_thread_sync
+from tile.language.hardware.gemms import tcgen05_gemm as tcgen05_gemm
+from tile.language.hardware.gemms import tcgen05_mma_arrive as tcgen05_mma_arrive
+from tile.language.hardware.gemms import wait_wgmma as wait_wgmma
+from tile.language.hardware.gemms import warpgroup_arrive as warpgroup_arrive
+from tile.language.hardware.gemms import warpgroup_commit_batch as warpgroup_commit_batch
+from tile.language.hardware.gemms import warpgroup_fence_operand as warpgroup_fence_operand
+from tile.language.hardware.gemms import warpgroup_wait as warpgroup_wait
+from tile.language.hardware.gemms import wgmma_gemm as wgmma_gemm
+from tile.language.hardware.hints import annotate_consumer_reg_alloc as annotate_consumer_reg_alloc
+from tile.language.hardware.hints import (
+    annotate_producer_reg_dealloc as annotate_producer_reg_dealloc,
+)
+from tile.language.hardware.hints import dec_max_nreg as dec_max_nreg
+from tile.language.hardware.hints import fence_proxy_async as fence_proxy_async
+from tile.language.hardware.hints import inc_max_nreg as inc_max_nreg
+from tile.language.hardware.hints import no_set_max_nreg as no_set_max_nreg
+from tile.language.hardware.hints import pdl_sync as pdl_sync
+from tile.language.hardware.hints import pdl_trigger as pdl_trigger
+from tile.language.hardware.hints import set_max_nreg as set_max_nreg
 from tile.language.hints import annotate_l2_hit_ratio as annotate_l2_hit_ratio
 from tile.language.hints import annotate_layout as annotate_layout
 from tile.language.hints import annotate_min_blocks_per_sm as annotate_min_blocks_per_sm
@@ -237,6 +276,8 @@ def attr(node: Any, attr_key: Any, value: Any = None) -> Any:
     """`with T.attr(T.comm_reducer(...), "reduce_scope", ...)`, around `T.tvm_thread_allreduce`."""
 
 ballot_sync = ballot
+barrier_arrive = mbarrier_arrive
+barrier_wait = mbarrier_wait_parity
 bfloat16: DType
 
 def bitwise_and(a: Any, b: Any) -> Any:

@@ -30,6 +30,7 @@ __all__ = [
     "Buffer",
     "Element",
     "Encoding",
+    "Pointer",
     "Region",
     "Space",
     "Variable",
@@ -141,9 +142,16 @@ class Buffer:
         """TileLang's name for where the buffer lives."""
         return _TILELANG_SCOPES.get(self.space, self.space)
 
-    def access_ptr(self, *arguments: object, **keywords: object) -> NoReturn:
-        """TileLang's raw pointer, for embedded CUDA."""
-        raise refusal("access_ptr is not supported; the nearest supported name is T.view")
+    def access_ptr(
+        self,
+        access_mask: object = "r",
+        ptr_type: object = "handle",
+        content_lanes: object = 1,
+        offset: object = 0,
+        extent: object = None,
+    ) -> Pointer:
+        """The address of the element `offset`, counted in row-major order."""
+        return Pointer(self, as_region(self, "a buffer").origin, offset)
 
     def define(self, operation: str, source_type: str = "", home: Scope | None = None) -> Buffer:
         """Writes the operation that makes this buffer, in `home` or the innermost region."""
@@ -382,6 +390,40 @@ class Region:
             raise refusal(f"cannot assign {value!r} to {self!r}, which has another shape")
         for target, source in zip(targets, current().evaluate_all(sources), strict=True):
             target.store(source)
+
+
+class Pointer:
+    """A place in a buffer: an element, and then `offset` more in row-major order."""
+
+    def __init__(self, buffer: Buffer, origin: list[Expr], offset: object = 0) -> None:
+        self.buffer = buffer
+        self.origin = origin
+        self.offset = as_index(offset)
+
+    def __repr__(self) -> str:
+        return f"a pointer into {self.buffer!r}"
+
+    def run(self, count: int) -> Region:
+        """The `count` elements from here on, which start at a multiple of `count`."""
+        buffer, origin = self.buffer, list(self.origin)
+        if not buffer.shape:
+            raise refusal(f"{buffer!r} has no consecutive elements")
+        if len(origin) == 1 or self.offset.bounds == (0, 0):
+            origin[-1] += self.offset
+            return Region(buffer, origin, [*[1] * (len(origin) - 1), count])
+        if not buffer.is_contiguous:
+            raise refusal(f"cannot offset {self!r}, which has strides of its own; index it")
+        place = self.offset
+        for index, stride in zip(origin, buffer.strides, strict=True):
+            place += index * stride
+        if not isinstance(buffer.shape[-1], int) or buffer.shape[-1] % count:
+            # The run may cross the end of a row.
+            flat = Buffer((math.prod(buffer.shape),), buffer.dtype, buffer.space)
+            flat.storage = buffer.storage
+            return Region(flat.define(f"tile.view {buffer.use()}", buffer.type), [place], [count])
+        for dim in range(len(origin) - 1, 0, -1):
+            origin[dim], place = place % buffer.shape[dim], place // buffer.shape[dim]
+        return Region(buffer, [place, *origin[1:]], [*[1] * (len(origin) - 1), count])
 
 
 def as_region(operand: object, what: str) -> Region:

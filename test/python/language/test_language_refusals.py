@@ -42,8 +42,7 @@ MISTAKES = {
     "only in an eager": lambda A, n: T.const("N"),
     "inside a loop": lambda A, n: T.loop_break(),
     "not supported; the nearest supported name is T.reduce_sum": lambda A, n: T.reduce_summ,
-    "T.tma_copy is not supported": lambda A, n: T.tma_copy(A, A),
-    "access_ptr is not supported.*T.view": lambda A, n: A.access_ptr("r"),
+    "T.copy_cluster is not supported": lambda A, n: T.copy_cluster(A, A),
     "variable of the scope 'shared'": lambda A, n: T.alloc_var(T.int32, "shared"),
     "tensor of the scope 'shared'": lambda A, n: T.alloc_global(4, T.int32, "shared"),
     "view with strides": lambda A, n: T.view(A, (8,), strides=(2,)),
@@ -72,7 +71,7 @@ def test_mistakes_in_expressions(message):
 
 
 def test_hasattr_still_answers():
-    assert not hasattr(T, "tma_copy")
+    assert not hasattr(T, "copy_cluster")
 
 
 def test_a_python_exception_is_chained(refused):

@@ -112,8 +112,8 @@ static bool canOutline(Operation *op) {
     return getScope(alloc.getType()) == Scope::Local || alloc.getOffset();
   if (isa<PartitionOp>(op))
     return isRole(op) || isInProducer(op);
-  return isa<ThreadIdOp, BarrierOp, ShuffleOp, LocateTileOp, ResidentBlockOp>(
-      op);
+  return isa<ThreadIdOp, BarrierOp, PhaseArriveOp, PhaseWaitOp, ShuffleOp,
+             LocateTileOp, ResidentBlockOp>(op);
 }
 
 /// Reports a tile that is larger than a thread's memory.

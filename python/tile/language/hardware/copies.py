@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from tile.language.collectives.copies import copy_hints
 from tile.language.hardware.barriers import as_barrier, refuse_cluster
-from tile.tracing.buffers import Buffer, as_region
+from tile.tracing.buffers import Buffer, Pointer, as_region
 from tile.tracing.builder import current
 from tile.tracing.conversion import as_static, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import BOOL, DType
-from tile.tracing.pointers import Pointer
 from tile.tracing.windows import common_windows, pair, window
 
 
