@@ -416,8 +416,8 @@ class Pointer:
         place = self.offset
         for index, stride in zip(origin, buffer.strides, strict=True):
             place += index * stride
-        if not isinstance(buffer.shape[-1], int) or buffer.shape[-1] % count:
-            # The run may cross the end of a row.
+        # A view keeps a tile from being swizzled, so that gets one only if the run may cross rows.
+        if buffer.space == "global" or not isinstance(row := buffer.shape[-1], int) or row % count:
             flat = Buffer((math.prod(buffer.shape),), buffer.dtype, buffer.space)
             flat.storage = buffer.storage
             return Region(flat.define(f"tile.view {buffer.use()}", buffer.type), [place], [count])

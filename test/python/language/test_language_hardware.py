@@ -32,8 +32,8 @@ def machine(request, monkeypatch):
 
         def expect(*instructions, absent=()):
             if request.param == HOPPER:
-                assert all(re.search(each, modules[-1]) for each in instructions)
-                assert not any(re.search(each, modules[-1]) for each in absent)
+                assert not [each for each in instructions if not re.search(each, modules[-1])]
+                assert not [each for each in absent if re.search(each, modules[-1])]
                 check_with_ptxas(modules[-1])
 
         yield expect
@@ -94,7 +94,7 @@ def test_a_specialised_matmul(machine):
     kernel = specialised_matmul()
     check_matmul(kernel, 168)
     machine(
-        *("setmaxnreg.dec", "setmaxnreg.inc", "mbarrier.expect_tx", r"wgmma.wait_group\S* 1"),
+        *("setmaxnreg.dec", "setmaxnreg.inc", "mbarrier.expect_tx", r"wgmma.wait_group\S*\s+1"),
         *(r"cp.async.bulk.tensor.2d.shared", r"cp.async.bulk.tensor.2d.global"),
     )
     # No tensor map describes rows of 70 bytes.
