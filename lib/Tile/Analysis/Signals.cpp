@@ -260,16 +260,35 @@ static bool areInStep(Operation *lhs, Operation *rhs, bool haveSameThreads) {
                                : anyBetween(rhs, lhs, isBlockBarrier));
 }
 
+/// Whether the threads that come to `op` choose by their numbers which phase
+/// they wait for.
+static bool waitsForOwnPhase(Operation *op) {
+  return isa<PhaseWaitOp>(op) &&
+         !walkInputs(op->getOperands(), [](Value input) {
+           if (input.getDefiningOp<ThreadIdOp>())
+             return WalkResult::interrupt();
+           return input.getDefiningOp() && isArithOp(input.getDefiningOp())
+                      ? WalkResult::advance()
+                      : WalkResult::skip();
+         });
+}
+
 void Signals::addLinks(Operation *barrier) {
   bool isCountable = isa<BarrierOp>(barrier) && !isUncertain(barrier);
   // Two warps may come to even one such barrier on different trips.
   maySkew |= !isCountable;
   for (Operation *other : barriers) {
-    if (getChannel(other) != getChannel(barrier) ||
-        other->getBlock() == barrier->getBlock())
+    if (getChannel(other) != getChannel(barrier))
       continue;
     const ThreadSet &own = sets.getThreads(barrier);
     const ThreadSet &theirs = sets.getThreads(other);
+    // Such threads may let each other through one by one.
+    if (isa<PhaseArriveOp>(other) && own.anyCommon(theirs) &&
+        comesFirst(barrier, other) && waitsForOwnPhase(barrier) &&
+        !anyBetween(barrier, other, isBlockBarrier))
+      links.push_back({barrier, other, /*isContended=*/true});
+    if (other->getBlock() == barrier->getBlock())
+      continue;
     if (MBarrier::of(barrier) &&
         areInStep(barrier, other,
                   own == theirs && !isUncertain(barrier) &&

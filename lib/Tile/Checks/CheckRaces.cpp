@@ -500,31 +500,18 @@ static LogicalResult checkRoles(ArrayRef<Access> accesses,
   return success();
 }
 
-/// Whether threads that wait together may each wait for another phase.
-static bool waitsForOwnPhases(KernelOp kernel) {
-  SmallVector<PhaseWaitOp> waits = collect<PhaseWaitOp>(kernel);
-  if (waits.empty())
-    return false;
-  Uniformity uniformity(kernel);
-  return llvm::any_of(waits, [&](PhaseWaitOp wait) {
-    return uniformity.isVarying(wait.getIndex()) ||
-           uniformity.isVarying(wait.getParity());
-  });
-}
-
 /// Barriers order the statements of a block, so each store is taken alone.
 static LogicalResult checkThreads(IndexAnalysis &analysis, KernelOp kernel) {
   if (kernel.getThreadCount() == 1)
     return success();
   SmallVector<Access> accesses = getAccesses(kernel);
   Signals signals(kernel);
-  bool waitsInTurn = waitsForOwnPhases(kernel);
   SmallVector<Access> stores =
       llvm::filter_to_vector(accesses, [&](const Access &access) {
         // Threads that take turns do not store at the same time.
         const Handoff *handoff = signals.findHandoff(access.op);
         return isa<StoreOp>(access.op) && !(handoff && handoff->isContended) &&
-               !waitsInTurn && !access.op->getParentOfType<ParallelOp>() &&
+               !access.op->getParentOfType<ParallelOp>() &&
                getScope(access.storage) != Scope::Local;
       });
   for (const Access &store : ArrayRef(stores).take_front(maxKernelWrites))

@@ -99,7 +99,7 @@ def test_a_specialised_matmul(machine):
     )
     # No tensor map describes rows of 70 bytes.
     check_matmul(kernel, 35)
-    machine("wgmma", "mbarrier.try_wait", absent=["cp.async.bulk.tensor"])
+    machine("_no_tma")
 
 
 @pytest.mark.parametrize("target", ["c", "cuda", "cuda -arch=sm_90a"])

@@ -166,6 +166,13 @@ static void chooseSwizzles(KernelOp kernel) {
       requests[access.storage].push_back(describeMatrixStore(access));
       continue;
     }
+    // The author's `cp.async` is one instruction for all the trips of its loop.
+    if (auto copy = dyn_cast<CopyElementOp>(access.op); copy && copy.getAsync())
+      if (auto run = dyn_cast<scf::ForOp>(copy->getParentOp())) {
+        requests[access.storage].push_back(
+            {{0}, getTripCount(run).value_or(1), 1, /*isRigid=*/true});
+        continue;
+      }
     auto loop = access.op->getParentOfType<ParallelOp>();
     if (!loop || !getLayout(loop))
       continue;
