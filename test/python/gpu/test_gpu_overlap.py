@@ -99,6 +99,48 @@ def test_warpgroups_that_share_rows_take_no_turns():
     check_attend(kernel, 64, [1, 4])
 
 
+@pytest.mark.parametrize("is_nested", [True, False])
+def test_turns_in_one_loop_after_another(is_nested):
+    """The last warpgroup must not pass on a second turn before the first is taken."""
+
+    @T.macro
+    def chain(K, q, total, limit):
+        keys, values = (T.alloc_shared((KEYS, WIDTH), "float16") for _ in range(2))
+        s, p = (T.alloc_fragment((128, KEYS), dtype) for dtype in ("float32", "float16"))
+        for k in T.Pipelined(limit, num_stages=2):
+            T.copy(K[k * KEYS, 0], keys)
+            T.gemm(q, keys, s, transpose_B=True, clear_accum=True)
+            T.copy(s, p)
+            T.copy(K[k * KEYS, 0], values)
+            T.gemm(p, values, total)
+
+    @T.prim_func
+    def main(
+        Q: T.Tensor((128, WIDTH), "float16"),
+        K: T.Tensor((MOST * KEYS, WIDTH), "float16"),
+        limit: T.int32,
+        Out: T.Tensor((128, WIDTH), "float32"),
+    ):
+        with T.Kernel(1, threads=256):
+            q, total = T.alloc_shared(Q.shape, "float16"), T.alloc_fragment(Q.shape, "float32")
+            T.copy(Q, q)
+            T.clear(total)
+            if is_nested:
+                for _ in T.serial(2):
+                    chain(K, q, total, limit)
+            else:
+                chain(K, q, total, limit)
+                chain(K, q, total, limit)
+            T.copy(total, Out)
+
+    kernel = build(main)
+    assert "bar.arrive" in kernel.get_ptx()
+    q, k = whole_numbers(0, 128, WIDTH), whole_numbers(1, MOST * KEYS, WIDTH)
+    for limit in (1, 3):
+        keys = k[: limit * KEYS].astype(float)
+        np.testing.assert_array_equal(kernel(q, k, limit), 2 * q @ keys.T @ keys)
+
+
 def gate(stages):
     """Two GEMMs in a trip on one A, in a loop that runs twice."""
 

@@ -111,6 +111,14 @@ CASES = {
         if (t / 32 == <<0|1>>) out[t] = s[63 - t];""",
         r"race on shared memory",
     ),
+    "a warp that has only arrived may not know that the barrier ended": (
+        """for (int i = 0; i < 2; ++i) {
+            if (t < 32) asm volatile("bar.arrive 1, 64;" ::: "memory");
+            else asm volatile("bar.sync 1, 64;" ::: "memory");
+            <<__syncwarp()|__syncthreads()>>;
+        }""",
+        r"repeated arrival in threads 0",
+    ),
     "stores of different values": (
         "out[0] = <<t|7>>;",
         r"race on global memory in thread 1 .*\n.* write by thread 0 ",

@@ -74,6 +74,11 @@ void tile::takeTurns(scf::ForOp loop, GemmOp first, GemmOp last) {
       b.select(isLast, b.i32(firstId), b.add(own, b.number(1))), "next_turn");
   auto take = [&] { TurnOp::create(b, own, firstId, groups, /*pass=*/false); };
   auto pass = [&] { TurnOp::create(b, next, firstId, groups, /*pass=*/true); };
+  // The first warpgroup must have taken the turn that an earlier loop left. If
+  // not, the last one's two arrivals would complete that barrier without it.
+  if (loop->getParentOfType<LoopLikeOpInterface>() ||
+      contains(kernel, llvm::IsaPred<TurnOp>))
+    b.barrier();
   b.when(isLast, pass);
   b.setInsertionPoint(first);
   take();

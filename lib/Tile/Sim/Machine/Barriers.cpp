@@ -2,6 +2,7 @@
 
 #include "Machine/Barriers.h"
 
+#include "Machine/Cluster.h"
 #include "Machine/Launch.h"
 
 #include <algorithm>
@@ -21,6 +22,7 @@ void Barriers::clear() {
 void Barriers::arrive(unsigned id, const Arrival &arrival) {
   Barrier &barrier = barriers[id];
   checkAgreement(barrier, arrival);
+  checkLastUseEnded(barrier, arrival);
   arrival.warp->park(arrival.lanes);
   barrier.partial.push_back(arrival);
   admit(barrier, *arrival.warp);
@@ -53,6 +55,29 @@ void Barriers::checkAgreement(const Barrier &barrier,
                       " at " + warp.kernel.locate(other.pc));
     }
   }
+}
+
+/// A barrier counts warps without telling them apart. So one that arrives again
+/// before the barrier has completed takes the place of another.
+void Barriers::checkLastUseEnded(Barrier &barrier,
+                                 const Arrival &arrival) const {
+  Warp &warp = *arrival.warp;
+  bool mayBeEarly =
+      std::any_of(barrier.whole.begin(), barrier.whole.end(),
+                  [&](const Arrival &other) { return other.warp == &warp; });
+  if (auto ends = barrier.unseenEnds.extract(warp.index))
+    mayBeEarly |= std::all_of(
+        ends.mapped().begin(), ends.mapped().end(), [&](Moment end) {
+          for (unsigned lane : EachLane{warp.live})
+            if (warp.ordering.clock(lane).unknownLanes(end) != end.lanes)
+              return false;
+          return true;
+        });
+  if (mayBeEarly)
+    warp.block.cluster.reportUnordered(
+        arrival.pc, warp.accuse(arrival.lanes, "repeated arrival") +
+                        "its warp has arrived at this barrier before, and "
+                        "nothing orders this after that barrier's end");
 }
 
 /// Returning early is fine. Going round a barrier to the code after it is not.
@@ -140,6 +165,12 @@ void Barriers::completeIfFull(Barrier &barrier) {
       for (unsigned lane : EachLane{arrival.lanes})
         warp[arrival.outcome][lane] = arrival.reduce(yes, all);
   }
+  for (const Arrival &left : barrier.whole)
+    if (!left.waits)
+      for (const Arrival &waiter : barrier.whole)
+        if (waiter.waits)
+          barrier.unseenEnds[left.warp->index].push_back(
+              waiter.warp->ordering.now(waiter.lanes));
   barrier.whole.clear();
   barrier.arrivedWarps = 0;
   barrier.released = {};

@@ -11,6 +11,8 @@
 #include "Limits.h"
 #include "Machine/Warp.h"
 
+#include <map>
+
 namespace tile::sim {
 
 class Barriers {
@@ -45,9 +47,13 @@ private:
     std::vector<Arrival> partial, whole;
     unsigned arrivedWarps = 0;
     Clock released;
+    /// By warp: if it last arrived without waiting, the moments at which the
+    /// threads that did wait went on.
+    std::map<unsigned, std::vector<Moment>> unseenEnds;
   };
 
   void checkAgreement(const Barrier &barrier, const Arrival &arrival) const;
+  void checkLastUseEnded(Barrier &barrier, const Arrival &arrival) const;
   void checkNobodySkipped(const Arrival &arrival);
   void admit(Barrier &barrier, Warp &warp);
   void completeIfFull(Barrier &barrier);
