@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from tile import _core, cache, runtime
@@ -19,6 +19,9 @@ from tile.target import Target
 __all__ = ["CompiledArtifact", "KernelParam"]
 
 _T = TypeVar("_T")
+
+# Each is told of every program that is compiled, or found in a cache, and may yet be refused.
+observers: list[Callable[[Request, Target], None]] = []
 
 
 class CompiledArtifact:
@@ -36,6 +39,8 @@ class CompiledArtifact:
         self._verbose = verbose
         self._compilation: _core.Compilation | None = None
         self._warnings: list[str] = []
+        for observer in observers:
+            observer(request, target)
         if binary is None:
             self.lower()
         else:

@@ -136,6 +136,18 @@ _stand_ins: list[Target] = []
 _pretended_archs = [""]
 
 
+def check_arch(arch: str) -> str:
+    """Refuses an architecture that cannot be pretended. An empty one means the default."""
+    known = [
+        f"sm_{capability}{suffix}"
+        for capability, each in _core.architectures().items()
+        for suffix in ("", "a")[: 1 + each.has_specific_target]
+    ]
+    if arch and arch not in known:
+        raise TileValueError(f"unknown arch {arch!r}; use one of {', '.join(known)}")
+    return arch
+
+
 def pretend_arch(arch: str) -> None:
     """From now on, a process without a GPU takes itself to have one of this architecture."""
     _pretended_archs.append(arch)

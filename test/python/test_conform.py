@@ -81,3 +81,11 @@ def test_a_folder_without_programs_is_an_error(tmp_path):
     result = conform(tmp_path, "--target=llvm")
     assert (result.returncode, result.stdout) == (2, "")
     assert "launches a T.Kernel" in result.stderr
+
+
+def test_files_are_told_of_the_chosen_arch(tmp_path):
+    check = "import tilelang.contrib.nvcc as n; assert n.get_target_compute_version() == '9.0'\n"
+    (tmp_path / "hopper.py").write_text(check + PROGRAM)
+    result = conform(tmp_path, "--target=llvm", "--target=nvvm", "--until=lowers", "--arch=sm_90a")
+    assert result.returncode == 0 and "nvvm -arch=sm_90a: lowers" in result.stdout, result.stdout
+    assert conform(tmp_path, "--target=llvm").returncode == 1

@@ -7,7 +7,7 @@ PACKAGE = Path(__file__).parents[2] / "python/tile"
 
 # A module or a folder imports only from the rows above its own.
 LAYERS = [
-    "_core errors purity tensors",
+    "_core errors hooks purity tensors",
     "env files formulas tracing transform",
     "askers",
     "unsupported",

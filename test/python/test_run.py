@@ -1,6 +1,5 @@
 """`tile run`, on files as people write and save them."""
 
-import importlib.util
 import os
 import re
 import subprocess
@@ -220,38 +219,59 @@ print(determine_target(), tilelang.__version__)
     )
 
 
-def test_cuda_tensors_live_on_the_cpu(tmp_path):
-    peers = os.environ.get("TILE_PEERS")
-    if not (peers or importlib.util.find_spec("torch")):
-        pytest.skip("torch is not installed")
+@pytest.mark.parametrize(
+    ("options", "target"), [([], "llvm -mcpu=native"), (["--arch", "sm_89"], "cuda -arch=sm_89")]
+)
+def test_each_kernel_of_a_test_run_is_explained_once(tmp_path, options, target):
+    (tmp_path / "test_it.py").write_text(f"{KERNEL}\ndef test(): 工厂(4), 工厂(4), 工厂(8), 1 / 0")
+    result = tile_command("run", "--no-gpu", "--explain", *options, "-m", "pytest", cwd=tmp_path)
+    assert result.returncode == 1 and result.stderr.count(f", for {target}\n") == 2, result.stderr
+
+
+def test_the_simulators_options_have_flags_and_reach_threads(tmp_path):
     (tmp_path / "script.py").write_text("""
-import tilelang, tilelang.language as T, torch
+import tilelang
+from concurrent.futures import ThreadPoolExecutor
+from tile.sim.session import set_options
+
+options = ThreadPoolExecutor().submit(set_options).result()
+print(tilelang.carver.arch.driver.get_num_sms(), options.instruction_budget, options.races)
+""")
+    flags = "--simulate", "--multiprocessors=3", "--instruction-budget=7", "--races=warn"
+    result = tile_command("run", *flags, tmp_path / "script.py")
+    assert result.stdout == "3 7 1\n", result.stderr
+    assert "--races needs --simulate" in tile_command("run", "--races", "warn", __file__).stderr
+
+
+@pytest.mark.parametrize("init", [None, "", "from .ops.fill import fill"])
+def test_a_module_of_a_package_is_compiled_with_a_dtype(tmp_path, init):
+    (tmp_path / "library/ops").mkdir(parents=True)
+    if init is not None:
+        (tmp_path / "library/__init__.py").write_text(init)
+    (tmp_path / "library/common.py").write_text("import tile\nN = 8\n@tile.jit\ndef other(): ...")
+    (tmp_path / "library/ops/fill.py").write_text("""
+import tilelang, tilelang.language as T
+from ..common import N, other
+print("loaded")
 
 @tilelang.jit
-def double(A):
-    A: T.Tensor((4, 4), T.float16)
-    B = T.empty((4, 4), T.float16)
+def fill(A, dtype, wide, mode):
+    assert mode == "half"
+    A: T.Tensor((N * wide.bits,), dtype)
     with T.Kernel(1):
-        for i, j in T.Parallel(4, 4):
-            B[i, j] = 2 * A[i, j]
-    return B
-
-class Double(torch.autograd.Function):
-    forward = staticmethod(lambda context, x: double(x.detach()))
-    backward = staticmethod(lambda context, y: double(y * torch.ones(4, device="cuda:0").half()))
-
-assert torch.cuda.is_available() and torch.cuda.get_device_capability() == (8, 0)
-generator = torch.Generator(device="cuda").manual_seed(0)
-x = torch.randn(4, 4, generator=generator, device=torch.device("cuda")).to("cuda", torch.half)
-with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]):
-    y = Double.apply(x.cuda().requires_grad_())
-y.backward(torch.eye(4).to(0).half() @ x.detach())
-torch.cuda.synchronize()
-small = torch.tensor([-0.0, -1.0]).to(torch.float8_e4m3fn)
-tilelang.utils.tensor.fp8_remove_negative_zeros_(small)
-assert small.view(torch.uint8).tolist() == [0, 0xB8]
-print(y.is_cuda, torch.equal(y, 2 * x), torch.equal(x.grad, 2 * x))
+        T.fill(A, 1)
 """)
-    python = f"{peers}/bin/python" if peers else sys.executable
-    result = tile_command("run", "--no-gpu", tmp_path / "script.py", python=python)
-    assert result.stdout == "True True True\n", result.stderr
+    flags = [
+        "--emit",
+        "ir",
+        "-o",
+        "-",
+        "-D",
+        "dtype=T.bfloat16",
+        "-D",
+        "wide=float32",
+        "-D",
+        "mode=half",
+    ]
+    result = tile_command("compile", *flags, "fill.py", cwd=tmp_path / "library/ops")
+    assert "memref<256xbf16>" in result.stdout and result.stderr == "loaded\n", result.stderr

@@ -17,7 +17,7 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
-from tile.artifact import CompiledArtifact
+from tile.artifact import observers
 from tile.autotuner.search import Problem, Search
 from tile.compat.utils.device import device_synchronize
 from tile.conformance.outcome import Outcome, Stage
@@ -75,16 +75,6 @@ class _AbsentFinder:
         pass
 
 
-def _before(owner: Any, name: str, watch: Callable[..., None]) -> None:
-    original = getattr(owner, name)
-
-    def watched(*args: Any, **kwargs: Any) -> Any:
-        watch(*args, **kwargs)
-        return original(*args, **kwargs)
-
-    setattr(owner, name, watched)
-
-
 def _with_keywords(
     function: Callable[..., Any], fixed: dict[str, Any], /, *args: Any, **kwargs: Any
 ) -> Any:
@@ -118,7 +108,7 @@ class _Watch:
         self._folder = folder
         self.programs: set[str] = set()
         self.has_run = self.has_check = False
-        _before(CompiledArtifact, "__init__", self._keep)
+        observers.append(self._keep)
         call = JITKernel.__call__
 
         def call_and_note(kernel: JITKernel, *inputs: Any) -> Any:
@@ -133,7 +123,7 @@ class _Watch:
 
         setattr(JITKernel, "__call__", call_and_note)  # noqa: B010 (mypy refuses the assignment)
 
-    def _keep(self, artifact: object, request: Request, *args: object, **kwargs: object) -> None:
+    def _keep(self, request: Request, target: Target) -> None:
         if request.ir not in self.programs:
             self.programs.add(request.ir)
             if self._folder:

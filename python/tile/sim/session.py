@@ -56,20 +56,13 @@ def reporting() -> Iterator[None]:
         warnings.warn(message.decode(errors="replace"), TileWarning, stacklevel=4)
 
 
-@contextmanager
-def options(
-    *,
+def set_options(
     races: Severity | None = None,
     uninitialized: Severity | None = None,
     instruction_budget: int | None = None,
     multiprocessors: int | None = None,
-) -> Iterator[None]:
-    """Changes the checks for this thread within a `with` block.
-
-    Races and reads of `uninitialized` shared memory are errors by default. The warps of one block
-    may execute `instruction_budget` instructions in all. A device with few `multiprocessors` makes
-    each block of a persistent kernel take several tiles.
-    """
+) -> Options:
+    """Changes this thread's `options` for good, and gives the earlier ones."""
     before = Options()
     library().TileSimGetOptions(before)
     wanted = Options.from_buffer_copy(before)
@@ -91,6 +84,24 @@ def options(
         wanted.multiprocessors = multiprocessors
 
     library().TileSimSetOptions(wanted)
+    return before
+
+
+@contextmanager
+def options(
+    *,
+    races: Severity | None = None,
+    uninitialized: Severity | None = None,
+    instruction_budget: int | None = None,
+    multiprocessors: int | None = None,
+) -> Iterator[None]:
+    """Changes the checks for this thread within a `with` block.
+
+    Races and reads of `uninitialized` shared memory are errors by default. The warps of one block
+    may execute `instruction_budget` instructions in all. A device with few `multiprocessors` makes
+    each block of a persistent kernel take several tiles.
+    """
+    before = set_options(races, uninitialized, instruction_budget, multiprocessors)
     try:
         yield
     finally:

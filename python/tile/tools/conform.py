@@ -13,7 +13,7 @@ from pathlib import Path
 from tile.conformance import build, report, script, survey
 from tile.conformance.outcome import Outcome, Stage, isolated
 from tile.errors import TileError
-from tile.target import Target, parse_target
+from tile.target import Target, check_arch, parse_target, pretend_arch
 
 # Imported once, rather than in each forked process.
 _SLOW_IMPORTS = "torch", "torch._dynamo", "torch.distributed.tensor", "triton.language", "einops"
@@ -30,6 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     where = parser.add_mutually_exclusive_group().add_argument
     where("--simulate", action="store_true", help="also run GPU targets, on the simulator")
     where("--gpu", action="store_true", help="also run GPU targets, on this machine's GPU")
+    add("--arch", metavar="A", help="the GPU that files are told of, and that of GPU targets")
     add("--until", choices=("lowers", "compiles"), default="compiles", help="for other GPU targets")
     add("--plan", type=Path, metavar="FILE", help="smaller sizes and other settings for each file")
     add("--only", action="append", metavar="GLOB", help="repeatable; the files to try")
@@ -94,6 +95,11 @@ class _Trial:
 def _conform(options: argparse.Namespace, root: Path) -> int:
     parsed = (parse_target(text) for text in options.target or ("llvm", "cuda"))
     targets = [target or Target("llvm") for target in parsed]
+    if options.gpu and options.arch:
+        raise TileError("--arch is for a pretended GPU, and cannot go with --gpu")
+    arch = check_arch(options.arch or "")
+    targets = [each._replace(arch=each.arch or arch) if each.is_gpu else each for each in targets]
+    pretend_arch(arch)
     if not options.folder.is_dir():
         raise TileError(f"{options.folder} is not a folder")
     for target in targets:

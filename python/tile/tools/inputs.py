@@ -1,5 +1,8 @@
 """Finds the kernel that a command is asked about."""
 
+import ast
+import importlib
+import os
 import sys
 import traceback
 import warnings
@@ -28,9 +31,27 @@ def _read(path: Path) -> bytes:
         raise TileError(f"cannot read {path}: {error.strerror}") from None
 
 
+def _find_package(file: Path, levels: int) -> str:
+    """The package that a file is in, which this makes importable.
+
+    Its relative imports go up `levels`, and so show folders to be packages without `__init__.py`.
+    """
+    parts: list[str] = []
+    for folder in file.parents:
+        if len(parts) >= levels and not (folder / "__init__.py").exists():
+            break
+        parts.insert(0, folder.name)
+    if parts and str(folder) not in sys.path:
+        sys.path.append(str(folder))
+    return ".".join(parts)
+
+
 def load_example(path: str | Path) -> ModuleType:
-    """Imports a file, which may import `tilelang` and its own neighbours. It is not `__main__`."""
-    source, file = _read(Path(path)), Path(path).absolute()
+    """Imports a file, which may import `tilelang`, its neighbours and its package.
+
+    It is not `__main__`.
+    """
+    source, file = _read(Path(path)), Path(os.path.abspath(path))
     tile.compat.install()
     if str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))
@@ -38,8 +59,17 @@ def load_example(path: str | Path) -> ModuleType:
     module.__file__ = str(file)
     # The file is run from its text, because cached bytecode can be a second out of date.
     code = compile(source, file, "exec", dont_inherit=True)
+    imports = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.ImportFrom))
+    levels = max((node.level for node in imports), default=0)
+    module.__package__ = package = _find_package(file, levels)
     arguments, sys.argv = sys.argv, [str(path)]
     try:
+        if levels:
+            # The package may import the file, which must not then run a second time.
+            importlib.import_module(package)
+            own_name = package if file.stem == "__init__" else f"{package}.{file.stem}"
+            if own_name in sys.modules:
+                return sys.modules[own_name]
         exec(code, vars(module))
     finally:
         sys.argv = arguments
@@ -76,7 +106,10 @@ def _find_kernel(module: ModuleType, name: str | None) -> Any:
                 f"no @tilelang.jit kernel or PrimFunc found in {module.__file__}; "
                 "--kernel can name a function that returns one"
             )
-        return next(iter(kernels.values()))
+        # The file's own come before any that it imports.
+        own = (each for each in kernels.values() if each.__module__ == module.__name__)
+        first = next(iter(kernels.values()))
+        return next(own, first) if isinstance(first, JITImpl) else first
     if name in kernels or callable(vars(module).get(name)):
         return vars(module)[name]
     known = ", ".join(kernels) or "none"

@@ -5,20 +5,34 @@ import os
 import runpy
 import sys
 import traceback
+import warnings
+from collections.abc import Iterable
+from typing import Any
 
-from tile import _core
-from tile.errors import TileError
+from tile.artifact import observers
+from tile.errors import TileError, TileWarning
+from tile.hooks import in_each_thread
+from tile.request import Request
 from tile.scripts import prepare, run_script
-from tile.target import Target, parse_target, pretend_arch
+from tile.target import DEFAULT_ARCH, Target, check_arch, parse_target, pretend_arch
 
 _OUR_FRAMES = __name__, run_script.__module__, "runpy"
+
+_SEVERITY = {"choices": ("ignore", "warn", "error")}
+_NUMBER = {"type": int, "metavar": "N"}
+# The keywords of `tile.sim.options`, as flags.
+_SIMULATOR: dict[str, dict[str, Any]] = {
+    "races": {**_SEVERITY, "help": "what a data race is; an error by default"},
+    "uninitialized": {**_SEVERITY, "help": "the same for reading uninitialised shared memory"},
+    "instruction_budget": {**_NUMBER, "help": "the instructions that one block may run"},
+    "multiprocessors": {**_NUMBER, "help": "how many the GPU has"},
+}
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tile run",
-        usage="%(prog)s [--no-gpu | --simulate] [--arch A] [--target T] (SCRIPT | -m MODULE) "
-        "[ARGUMENT ...]",
+        usage="%(prog)s [--no-gpu | --simulate] [OPTION ...] (SCRIPT | -m MODULE) [ARGUMENT ...]",
         description="Runs a script or a module, in which `import tilelang` gives Tile.",
         allow_abbrev=False,
     )
@@ -33,6 +47,14 @@ def _parser() -> argparse.ArgumentParser:
         help="the GPU to pretend to have, such as sm_90a; by default the target's, or else sm_80",
     )
     parser.add_argument("--target", metavar="T", help="the target of kernels that name none")
+    parser.add_argument(
+        "--explain",
+        action="store_true",
+        help="at the end, report on each kernel that was compiled, as `tile explain` does",
+    )
+    simulator = parser.add_argument_group("with --simulate")
+    for name, settings in _SIMULATOR.items():
+        simulator.add_argument(f"--{name.replace('_', '-')}", **settings)
     parser.add_argument(
         "-m", dest="module", nargs=argparse.REMAINDER, help="a module, and its arguments"
     )
@@ -60,15 +82,42 @@ def _choose_arch(
         if options.arch is not None:
             parser.error("--arch needs --no-gpu or --simulate")
         return ""
-    known = [
-        f"sm_{capability}{suffix}"
-        for capability, each in _core.architectures().items()
-        for suffix in ("", "a")[: 1 + each.has_specific_target]
-    ]
-    arch: str = options.arch or target.arch
-    if arch and arch not in known:
-        parser.error(f"unknown arch {arch!r}; use one of {', '.join(known)}")
-    return arch
+    try:
+        # The number of multiprocessors is read from the simulator's card for an architecture.
+        default = DEFAULT_ARCH if options.multiprocessors else ""
+        return check_arch(options.arch or target.arch or default)
+    except TileError as error:
+        parser.error(str(error))
+
+
+def _set_simulator(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    given = {name: value for name in _SIMULATOR if (value := vars(options)[name]) is not None}
+    if not given:
+        return
+    if not options.simulate:
+        parser.error(f"--{next(iter(given)).replace('_', '-')} needs --simulate")
+    from tile.sim.session import set_options
+
+    try:
+        in_each_thread(lambda: set_options(**given))
+    except TileError as error:
+        parser.error(str(error))
+
+
+def _explain(compiled: Iterable[tuple[Request, Target]], arch: str | None) -> None:
+    """With an `arch`, a kernel that the CPU ran in that GPU's place is explained for the GPU."""
+    from tile.explain import make_report, summarise
+
+    for request, target in compiled:
+        shown = Target("cuda", arch) if arch and not target.is_gpu else target
+        try:
+            with warnings.catch_warnings():
+                # The program has been given them.
+                warnings.simplefilter("ignore", TileWarning)
+                text = summarise(make_report(request, shown))
+        except TileError as error:
+            text = f"A kernel is refused for {shown}:\n{error}\n"
+        print(f"\n{text}", end="", file=sys.stderr)
 
 
 def _print_error(error: Exception) -> None:
@@ -97,7 +146,16 @@ def cli_main(argv: list[str]) -> int:
         parser.error(f"cannot open {command[0]}: no such file")
     target = _choose_target(parser, options)
     pretend_arch(_choose_arch(parser, options, target))
+    _set_simulator(parser, options)
     prepare(target, options.no_gpu or options.simulate)
+    compiled: dict[tuple[Request, Target], None] = {}
+    if options.explain:
+        # The entry for misaligned tensors is not a kernel of its own.
+        observers.append(
+            lambda request, target: compiled.setdefault(
+                (request._replace(assume_aligned=True), target)
+            )
+        )
     try:
         if options.module is None:
             run_script(command[0], command[1:])
@@ -109,4 +167,8 @@ def cli_main(argv: list[str]) -> int:
     except Exception as error:
         _print_error(error)
         return 1
+    finally:
+        # Only here is it neither captured by a test runner nor timed by a benchmark.
+        if options.explain:
+            _explain(list(compiled), options.arch)
     return 0

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import Any
 
-from tile import env
+from tile import env, no_gpu
 from tile.runtime import cuda_devices
 from tile.runtime.cuda_driver import GPU as GPU
 from tile.unsupported import placeholders
@@ -19,7 +19,7 @@ def _cuda() -> Any:
 def describe_gpu(device: object = None) -> GPU:
     """A GPU, by default the current one. Without any, kernels are sized for the simulator's."""
     if not _cuda():
-        gpus = [] if env.simulate() else cuda_devices.list_gpus()
+        gpus = [] if env.simulate() or no_gpu.is_active else cuda_devices.list_gpus()
         if not gpus:
             return cuda_devices.describe_pretended_gpu()
         return gpus[device if isinstance(device, int) else cuda_devices.current_device()]

@@ -1,13 +1,13 @@
 """Choosing a target, under TileLang's names."""
 
-from tile import env
+from tile import env, no_gpu
 from tile.compat.utils.device import get_current_device
 from tile.target import Target, TargetLike, TargetObject, choose_target
 
 
 def check_cuda_availability() -> bool:
-    """Whether a GPU, or the simulator, would run a CUDA kernel."""
-    return env.simulate() or get_current_device() is not None
+    """Whether a GPU, real or pretended, would run a CUDA kernel."""
+    return env.simulate() or no_gpu.is_active or get_current_device() is not None
 
 
 def determine_target(
