@@ -43,7 +43,7 @@ _DEFERRED = {
     "Layout": "tile.layout",
 }
 
-_compat.add_shims()
+_compat.add_shims(__path__)
 
 
 def set_log_level(level: int | str) -> None:

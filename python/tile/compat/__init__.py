@@ -41,10 +41,18 @@ _MOVED = {
 }
 
 
-def add_shims() -> None:
+class _ShimFinder:
     """Makes a TileLang file work with the package's name replaced, as in `import tile.carver`."""
-    for shim in _SHIMS:
-        _Alias.add(f"tile.{shim}", shim)
+
+    def find_spec(self, name: str, target: ModuleType | None = None) -> ModuleSpec | None:
+        shim = name.removeprefix("tile.")
+        return _Alias.add(name, shim).find_spec(name, None) if shim in _SHIMS else None
+
+
+def add_shims(path: list[str]) -> None:
+    """Adds an entry to the package's `path`, so that no other import is affected."""
+    path.append(entry := f"{__path__[0]}/<shims>")
+    sys.path_importer_cache[entry] = _ShimFinder()
 
 
 def install() -> None:
@@ -115,13 +123,14 @@ class _Alias:
         self._inner_names: dict[str, str] = {}
 
     @classmethod
-    def add(cls, package: str, inner: str) -> None:
+    def add(cls, package: str, inner: str) -> "_Alias":
         """Makes `package`, and each module under it, what stands for `tilelang.<inner>`."""
         finder = next((finder for finder in sys.meta_path if isinstance(finder, cls)), None)
         if finder is None:
             # Ahead of Python's own, which would load a submodule again under its other name.
             sys.meta_path.insert(0, finder := cls())
         finder._inner_names[package] = inner
+        return finder
 
     def _find_inner(self, name: str) -> str | None:
         """None if `name` is no alias."""
