@@ -532,6 +532,35 @@ def RotateGemms : GPU_Pass<"tile-gpu-rotate-gemms"> {
   }];
 }
 
+def FormClusters : GPU_Pass<"tile-gpu-form-clusters"> {
+  let summary = "Pair the blocks that load the same operand, so that it is loaded once";
+  let description = [{
+    Runs after `--tile-gpu-specialize-warps`, if the target has the feature
+    `multicast`.
+
+    ```mlir
+    tile.kernel (%bx, %by) in (16, 32) threads(256) {
+      // In the producer, for each %k:
+      tile_machine.bulk_copy %A[%by, %k] to %a
+      tile_machine.bulk_copy %B[%k, %bx] to %b
+    }
+    ```
+    becomes
+    ```mlir
+    tile.kernel (%bx, %pair) in (16, 16) threads(256) {
+      %by = 2 * %pair + tile_nvidia.cluster_rank of(2)
+      // In the producer, for each %k:
+      tile_machine.bulk_copy %A[%by, %k] to %a
+      tile_machine.bulk_copy %B[%k, %bx] to %b multicast
+    } {tile.cluster_size = 2}
+    ```
+
+    The extent must be even, and no ring's steps may depend on the coordinate. A
+    kernel for which that is not proven, or which is too small to gain, stays as it
+    is, with a remark.
+  }];
+}
+
 def OverlapGemms : GPU_Pass<"tile-gpu-overlap-gemms"> {
   let summary = "Wait for each asynchronous GEMM as late as possible";
   let description = [{

@@ -73,6 +73,7 @@ def Tile_Dialect : Dialect {
     | `tile.wrapper` | function | The name of the function that [calls it from MLIR](../embedding.md) |
     | `tile.helper` | function | A small function that is always inlined |
     | `tile.extra_warps` | `tile.kernel` | How many warps are launched after its `threads`, for [a producer](../hopper.md#producers-and-consumers) |
+    | `tile.cluster_size` | `tile.kernel`, function | How many blocks run each point of a kernel's grid, as a cluster |
     | `tile.min_blocks` | `tile.kernel`, function | How many of a kernel's blocks must fit a multiprocessor, if more than one |
     | `tile.workspace` | argument | A tensor that the caller allocates and discards |
     | `tile.size` | argument | A dynamic size or stride, which the packed entry solves |

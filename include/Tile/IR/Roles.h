@@ -23,6 +23,7 @@
 namespace mlir::tile {
 
 namespace attr {
+inline constexpr StringLiteral clusterSize = "tile.cluster_size";
 inline constexpr StringLiteral extraWarps = "tile.extra_warps";
 inline constexpr StringLiteral minBlocks = "tile.min_blocks";
 } // namespace attr
@@ -32,6 +33,12 @@ int64_t getExtraWarps(KernelOp kernel);
 
 /// How many blocks of a kernel, outlined or not, must fit a multiprocessor.
 int32_t getMinBlocks(Operation *kernel);
+
+/// The blocks that a multicast copy goes to.
+inline constexpr int32_t clusterSize = 2;
+
+/// How many blocks each point of the grid of a kernel, outlined or not, has.
+int32_t getClusterSize(Operation *kernel);
 
 /// Whether `op` is one of the two partitions.
 bool isRole(Operation *op);

@@ -44,6 +44,9 @@ def Tile_BulkCopyOp : Machine_Op<"bulk_copy", [Tile_Collective, Tile_InKernel]> 
     Elements outside the tensor read as zero, and writes to them are dropped. Once
     it has stored an element, only another bulk store of the kernel may touch that.
 
+    A load by which a producer fills a stage can be `multicast`. Both blocks of its
+    cluster then run it with the same operands, and may share the work.
+
     ```mlir
     tile_machine.bulk_copy %rows to %a evict(first)
         : !tile.slice<128x64xf16> to memref<128x64xf16, #shared>
@@ -51,10 +54,10 @@ def Tile_BulkCopyOp : Machine_Op<"bulk_copy", [Tile_Collective, Tile_InKernel]> 
   }];
   let arguments = (ins Arg<Tile_Region, "", [MemRead]>:$source,
                        Arg<Tile_Region, "", [MemWrite]>:$dest,
-                       OptionalAttr<Tile_Eviction>:$evict);
+                       OptionalAttr<Tile_Eviction>:$evict, UnitAttr:$multicast);
   let assemblyFormat = [{
-    $source `to` $dest (`evict` `(` $evict^ `)`)? attr-dict
-    `:` type($source) `to` type($dest)
+    $source `to` $dest (`evict` `(` $evict^ `)`)? (`multicast` $multicast^)?
+    attr-dict `:` type($source) `to` type($dest)
   }];
   let extraClassDeclaration = [{
     bool isLoad();

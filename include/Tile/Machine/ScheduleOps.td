@@ -5,7 +5,8 @@ def Tile_ResidentBlockOp : Machine_Op<"resident_block", [Pure, Tile_InKernel]> {
   let description = [{
     A kernel that holds this op is *persistent*. It is launched with only as many
     blocks as the GPU can run at once, or as its grid has if that is fewer, and it
-    does not use its own coordinates. Its grid may have at most 2^30 points.
+    does not use its own coordinates. Its grid may have at most 2^30 points. If the
+    kernel has clusters, both results count those.
 
     ```mlir
     %block, %blocks = tile_machine.resident_block

@@ -93,7 +93,8 @@ TILE_EXPORT int32_t TileCudaLaunchWithMaps(void *context, const char *kernel,
 
 /// The same for a kernel whose blocks share out the points of the grid, of
 /// which there may be up to 2^30. It gets as many blocks along x as the device
-/// can run at once, or one for each point if that is fewer.
+/// can run at once, or one for each point if that is fewer. A kernel that
+/// requires clusters along x gets whole ones.
 TILE_EXPORT int32_t TileCudaLaunchPersistent(
     void *context, const char *kernel, int64_t gridX, int64_t gridY,
     int64_t gridZ, int32_t blockX, int32_t blockY, int32_t blockZ,

@@ -70,6 +70,7 @@ TILE_CUDA_ENUM(DeviceAttribute) {
 TILE_CUDA_ENUM(FunctionAttribute) {
   StaticSharedBytes = 1,
   MaxDynamicSharedBytes = 8,
+  RequiredClusterWidth = 11,
   AllowsNonPortableClusters = 14,
 };
 
@@ -159,6 +160,8 @@ typedef struct {
 
 /// Likewise for those that only some kernels need, and a driver may lack.
 #define TILE_CUDA_OPTIONAL_FUNCTIONS(X)                                        \
+  X(cuOccupancyMaxActiveClusters,                                              \
+    (int *clusters, Function function, const LaunchConfig *config))            \
   X(cuTensorMapEncodeTiled,                                                    \
     (TensorMap *map, MapElement element, uint32_t rank, void *address,         \
      const uint64_t *sizes, const uint64_t *strides, const uint32_t *box,      \
@@ -183,8 +186,6 @@ typedef struct {
   X(cuLaunchKernelEx,                                                          \
     (const LaunchConfig *config, Function function, void **parameters,         \
      void **extra))                                                            \
-  X(cuOccupancyMaxActiveClusters,                                              \
-    (int *clusters, Function function, const LaunchConfig *config))            \
   X(cuStreamCreate, (Stream *stream, unsigned flags))                          \
   X(cuStreamDestroy_v2, (Stream stream))                                       \
   X(cuStreamSynchronize, (Stream stream))                                      \

@@ -72,7 +72,8 @@ static LogicalResult checkOp(Operation *op) {
   if (auto tile = dyn_cast<AllocOp>(op);
       tile && (tile.getOffset() || getSwizzle(tile.getType())))
     return op->emitOpError("must leave its offset and its swizzle to lowering");
-  if (op->hasAttr(attr::extraWarps) || op->hasAttr(attr::minBlocks))
+  if (op->hasAttr(attr::extraWarps) || op->hasAttr(attr::minBlocks) ||
+      op->hasAttr(attr::clusterSize))
     return op->emitOpError(
         "must leave extra warps and launch bounds to lowering");
   // Every access must show which buffer it touches.

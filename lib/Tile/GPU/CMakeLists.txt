@@ -48,6 +48,7 @@ add_tile_library(TileGPU
   NVIDIA/BulkLoads.cpp
   NVIDIA/ExpandBoxes.cpp
   NVIDIA/ExtraWarps.cpp
+  NVIDIA/FormClusters.cpp
   NVIDIA/GemmRegisters.cpp
   NVIDIA/InsertProxyFences.cpp
   NVIDIA/LowerBulkLoads.cpp

@@ -86,6 +86,7 @@ constexpr Rule rules[] = {
     {attr::unroll, onLoop, flagOrInteger},
     {attr::align, onArgument, count},
     {attr::anyThreads, onKernel, flag},
+    {attr::clusterSize, onLaunched, count},
     {attr::exported, onFunction, flag},
     {attr::extraWarps, onKernel, count},
     {"tile.fallback", onFunction, text},

@@ -10,9 +10,17 @@ int64_t tile::getExtraWarps(KernelOp kernel) {
   return warps ? warps.getValue().trySExtValue().value_or(0) : 0;
 }
 
-int32_t tile::getMinBlocks(Operation *kernel) {
-  auto blocks = kernel->getAttrOfType<IntegerAttr>(attr::minBlocks);
+static int32_t getBlocks(Operation *kernel, StringRef name) {
+  auto blocks = kernel->getAttrOfType<IntegerAttr>(name);
   return blocks ? std::max(static_cast<int32_t>(blocks.getInt()), 1) : 1;
+}
+
+int32_t tile::getMinBlocks(Operation *kernel) {
+  return getBlocks(kernel, attr::minBlocks);
+}
+
+int32_t tile::getClusterSize(Operation *kernel) {
+  return getBlocks(kernel, attr::clusterSize);
 }
 
 bool tile::isRole(Operation *op) {

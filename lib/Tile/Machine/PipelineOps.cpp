@@ -1,6 +1,7 @@
 //===- PipelineOps.cpp - Selected copies and rings ------------------------===//
 
 #include "Tile/IR/Buffers.h"
+#include "Tile/IR/Roles.h"
 #include "Tile/Machine/Ops.h"
 #include "mlir/IR/Matchers.h"
 
@@ -40,6 +41,11 @@ Synchronization CopyElementOp::getSynchronization() {
 bool BulkCopyOp::isLoad() { return getScope(getSource()) == Scope::Global; }
 
 LogicalResult BulkCopyOp::verify() {
+  if (getMulticast() &&
+      (!isLoad() || !isInProducer(*this) ||
+       getClusterSize((*this)->getParentOfType<KernelOp>()) != clusterSize))
+    return emitOpError("can multicast only a producer's load, in a cluster of ")
+           << clusterSize << " blocks";
   if (getScope(getBox()) != Scope::Global ||
       getScope(getTile()) != Scope::Shared)
     return emitOpError("expects to copy between a tensor and a shared tile");

@@ -143,6 +143,7 @@ static void addGPUMapping(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createMakePersistent());
   pm.addPass(createSpecializeWarps());
   pm.addPass(createRotateGemms());
+  pm.addPass(createFormClusters());
   pm.addPass(createOverlapGemms());
   pm.addPass(createLowerSplitRings());
   pm.addPass(createLowerBulkRings());

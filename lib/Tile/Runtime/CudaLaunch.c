@@ -438,6 +438,35 @@ static Kernel *getKernel(const TileCudaProgram *program, Instance *instance,
   return isReady ? kernel : NULL;
 }
 
+/// How many blocks of `function` the device runs at once. If not even one fits,
+/// the count is still positive, so that the launch says why.
+static Result countResident(const Instance *instance, Function function,
+                            int threads, int sharedBytes, int *blocks) {
+  const TileCudaDriver *driver = instance->driver;
+  int width = 0, count = 0;
+  Result result = Success;
+  if (driver->cuOccupancyMaxActiveClusters)
+    result = driver->cuFuncGetAttribute(&width, RequiredClusterWidth, function);
+  if (result != Success)
+    return result;
+  if (width > 1) {
+    // A cluster's multiprocessors lie in one group, so some may stay unused.
+    LaunchAttribute size = {ClusterSize, {width, 1, 1}};
+    LaunchConfig config = {.grid = {width, 1, 1},
+                           .block = {threads, 1, 1},
+                           .sharedBytes = sharedBytes,
+                           .attributes = &size,
+                           .attributeCount = 1};
+    result = driver->cuOccupancyMaxActiveClusters(&count, function, &config);
+  } else {
+    width = instance->device.multiprocessors;
+    result = driver->cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        &count, function, threads, sharedBytes);
+  }
+  *blocks = width * (count > 0 ? count : 1);
+  return result;
+}
+
 /// Replaces `grid` with as many of its blocks as run at once, along x.
 static bool keepResident(const Instance *instance, Kernel *kernel, int threads,
                          int sharedBytes, int64_t grid[3]) {
@@ -449,15 +478,11 @@ static bool keepResident(const Instance *instance, Kernel *kernel, int threads,
   }
   int resident = ACQUIRE(kernel->residentBlocks);
   if (resident == 0) {
-    const TileCudaDriver *driver = instance->driver;
-    int each = 0;
-    if (!succeeded(driver,
-                   driver->cuOccupancyMaxActiveBlocksPerMultiprocessor(
-                       &each, kernel->function, threads, sharedBytes),
+    if (!succeeded(instance->driver,
+                   countResident(instance, kernel->function, threads,
+                                 sharedBytes, &resident),
                    "find the occupancy of", kernel->name))
       return false;
-    // If not even one block fits, the launch says why.
-    resident = instance->device.multiprocessors * (each > 0 ? each : 1);
     PUBLISH(kernel->residentBlocks, resident);
   }
   int64_t tiles = grid[0] * grid[1] * grid[2];

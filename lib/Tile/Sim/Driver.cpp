@@ -526,6 +526,10 @@ Result cuFuncGetAttribute(int *value, FunctionAttribute attribute,
       *value = int(unwrap(function).kernel.staticSharedBytes);
     else if (attribute == FunctionAttribute::MaxDynamicSharedBytes)
       *value = int(unwrap(function).dynamicSharedLimit);
+    else if (attribute == FunctionAttribute::RequiredClusterWidth)
+      *value = int(unwrap(function)
+                       .kernel.entry->requiredCluster.value_or(Dim3{0, 0, 0})
+                       .x);
     else
       throw Error{Result::InvalidValue,
                   format("unknown function attribute %d", int(attribute))};

@@ -134,6 +134,8 @@ TEST(DriverHeader, ConstantsHaveTheSameValues) {
        CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
   SAME(FunctionAttribute::MaxDynamicSharedBytes,
        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  SAME(FunctionAttribute::RequiredClusterWidth,
+       CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH);
   SAME(FunctionAttribute::AllowsNonPortableClusters,
        CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED);
   SAME(DeviceAttribute::ClusterLaunch, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH);

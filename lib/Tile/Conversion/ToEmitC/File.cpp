@@ -87,6 +87,9 @@ SmallVector<std::string> File::getSpecifiers(FunctionOpInterface function) {
       specifiers.push_back("__launch_bounds__(" +
                            std::to_string(llvm::product_of(*threads)) + ", " +
                            std::to_string(getMinBlocks(function)) + ")");
+    if (int32_t blocks = getClusterSize(function); blocks != 1)
+      specifiers.push_back("__cluster_dims__(" + std::to_string(blocks) +
+                           ", 1, 1)");
     return specifiers;
   }
   if (function->hasAttr(attr::helper))

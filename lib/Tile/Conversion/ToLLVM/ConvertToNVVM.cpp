@@ -183,6 +183,11 @@ struct ConvertToNVVMPass : tile::impl::ConvertToNVVMBase<ConvertToNVVMPass> {
         function->setAttr(
             NVVM::NVVMDialect::getMinctasmAttrName(),
             Builder(function).getI32IntegerAttr(getMinBlocks(function)));
+    for (auto function : module.getOps<gpu::GPUFuncOp>())
+      if (int32_t blocks = getClusterSize(function); blocks != 1)
+        function->setAttr(
+            NVVM::NVVMDialect::getClusterDimAttrName(),
+            Builder(function).getDenseI32ArrayAttr({blocks, 1, 1}));
 
     // Upstream's patterns send all maths to libdevice, so they come last.
     RewritePatternSet patterns(context);

@@ -8,6 +8,7 @@
 //     tile_machine.launch_gpu @kernels::@add_kernel(%X) on %context ...
 //
 // A kernel's tensor maps become its last parameters, which the host describes.
+// The blocks of a cluster are neighbours along x.
 //
 // Runs after --tile-gpu-allocate-shared, --tile-gpu-distribute and
 // --tile-flatten-accesses.
@@ -40,9 +41,16 @@ using namespace mlir;
 using namespace mlir::tile;
 
 template <typename IdOp>
-static Value buildId(KernelBuilder &b, unsigned dim, Value replaced) {
+static Value buildId(KernelBuilder &b, unsigned dim, Value replaced,
+                     int32_t cluster = 1) {
   Location loc = withName(b.getLoc(), getName(replaced));
   Value id = IdOp::create(b, static_cast<gpu::Dimension>(dim));
+  if (dim == 0 && cluster != 1)
+    return b.named(
+        b.binary<arith::DivUIOp>(
+            arith::IndexCastOp::create(b, replaced.getType(), id).getResult(),
+            b.number(cluster)),
+        getName(replaced));
   return arith::IndexCastOp::create(
       b, getName(replaced).empty() ? b.getLoc() : loc, replaced.getType(), id);
 }
@@ -57,8 +65,10 @@ static gpu::GPUFuncOp outline(KernelOp kernel, const Twine &name,
       b, name.str(), b.getFunctionType(ValueRange(parameters).getTypes(), {}));
   function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
   function.setKnownBlockSize(threads);
-  if (Attribute blocks = kernel->getAttr(attr::minBlocks))
-    function->setAttr(attr::minBlocks, blocks);
+  for (StringRef bound : {attr::minBlocks, attr::clusterSize})
+    if (Attribute blocks = kernel->getAttr(bound))
+      function->setAttr(bound, blocks);
+  int32_t cluster = getClusterSize(kernel);
   symbols.insert(function);
 
   IRMapping mapping = adoptParameters(function, kernel, parameters);
@@ -70,11 +80,11 @@ static gpu::GPUFuncOp outline(KernelOp kernel, const Twine &name,
   }
   b.setInsertionPointToStart(&function.getBody().front());
   for (auto [dim, index] : llvm::enumerate(kernel.getCoordinates()))
-    index.replaceAllUsesWith(buildId<gpu::BlockIdOp>(b, dim, index));
+    index.replaceAllUsesWith(buildId<gpu::BlockIdOp>(b, dim, index, cluster));
   moveKernelBody(b, kernel, mapping);
   gpu::ReturnOp::create(b);
 
-  function.walk([](Operation *op) {
+  function.walk([&](Operation *op) {
     KernelBuilder inner(op);
     if (auto alloc = dyn_cast<AllocOp>(op);
         alloc && getScope(alloc.getType()) == Scope::Local)
@@ -84,9 +94,9 @@ static gpu::GPUFuncOp outline(KernelOp kernel, const Twine &name,
     else if (auto stage = dyn_cast<StageOp>(op))
       stage.replaceAllUsesWith(inner.named(stage.getIndex(), getName(stage)));
     else if (auto block = dyn_cast<ResidentBlockOp>(op))
-      block->replaceAllUsesWith(
-          ValueRange{buildId<gpu::BlockIdOp>(inner, 0, block.getNumber()),
-                     buildId<gpu::GridDimOp>(inner, 0, block.getCount())});
+      block->replaceAllUsesWith(ValueRange{
+          buildId<gpu::BlockIdOp>(inner, 0, block.getNumber(), cluster),
+          buildId<gpu::GridDimOp>(inner, 0, block.getCount(), cluster)});
     else if (isa<BarrierOp>(op) && op->getAttrDictionary().empty())
       gpu::BarrierOp::create(inner);
     else
@@ -177,6 +187,8 @@ static LogicalResult launch(KernelOp kernel, unsigned number,
   for (OpFoldResult extent : kernel.getExtents())
     grid.push_back(b.resize(b.max(extent, b.number(0)), b.getI64Type()));
   grid.resize(3, b.i64(1));
+  if (int32_t cluster = getClusterSize(kernel); cluster != 1)
+    grid[0] = b.mul(grid[0], b.number(cluster));
   for (MapParameter map : *maps)
     parameters.push_back(describeOnHost(b, map, grid));
   auto symbol = SymbolRefAttr::get(

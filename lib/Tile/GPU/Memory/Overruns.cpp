@@ -70,8 +70,8 @@ static bool staysInside(Operation *user, AllocOp tile,
       })
       // The lowering's own indices are inside, and an author's that expects
       // bytes is also that of an arrival.
-      .Case<MBarrierInitOp, MBarrierExpectOp, MBarrierArriveOp, MBarrierWaitOp>(
-          [](Operation *) { return true; })
+      .Case<MBarrierInitOp, MBarrierExpectOp, MBarrierArriveOp, MBarrierWaitOp,
+            ClusterArriveOp>([](Operation *) { return true; })
       // A GEMM's operands lie inside their tiles.
       .Case([](MatrixStartOp) { return true; })
       .Default(false);

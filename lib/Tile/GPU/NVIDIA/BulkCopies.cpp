@@ -115,6 +115,28 @@ std::optional<SmallVector<int64_t>> tile::findBox(Value region,
   return box;
 }
 
+std::optional<Half> tile::findHalf(Value region) {
+  Window tile(region);
+  SwizzleAttr swizzle = getSwizzle(tile.type);
+  std::optional<SmallVector<int64_t>> box = findBox(region, swizzle);
+  if (!box)
+    return std::nullopt;
+  for (auto [dim, extent] : llvm::enumerate(tile.shape))
+    if (extent / (*box)[dim] % 2 == 0)
+      return Half{dim, *box};
+
+  // Half a box is consecutive bytes only if its outermost dimension is cut.
+  size_t dim = 0;
+  while (dim + 1 < box->size() && (*box)[dim] == 1)
+    ++dim;
+  int64_t &extent = (*box)[dim];
+  int64_t bytes = llvm::product_of(*box) * getElementBytes(tile.type);
+  if (extent % 2 != 0 || bytes / 2 % getBoxAlignment(swizzle) != 0)
+    return std::nullopt;
+  extent /= 2;
+  return Half{dim, *box};
+}
+
 Value tile::buildBoxOffset(KernelBuilder &b, Value region, ValueRange at) {
   auto [tile, indices] = locate(b, region, at);
   auto type = cast<MemRefType>(tile.getType());

@@ -18,6 +18,16 @@ namespace mlir::tile {
 /// a shared tile with this swizzle. Nothing if there are none, or too many.
 std::optional<SmallVector<int64_t>> findBox(Value region, SwizzleAttr swizzle);
 
+/// The part of a multicast copy that each block loads.
+struct Half {
+  /// The dimension of the region that is halved.
+  size_t dim;
+  SmallVector<int64_t> box;
+};
+
+/// Nothing unless `region`, with its tile's swizzle, halves into equal boxes.
+std::optional<Half> findHalf(Value region);
+
 /// The offset in its tile of the box that starts at the element `at` of
 /// `region`.
 Value buildBoxOffset(KernelBuilder &b, Value region, ValueRange at);

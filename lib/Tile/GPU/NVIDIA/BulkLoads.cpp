@@ -41,7 +41,7 @@ void tile::startBulkLoads(ArrayRef<Operation *> ops, Value barriers,
       MBarrierExpectOp::create(at, barriers, index,
                                at.i32(getTileBytes(copy.getDest())));
     BulkLoadOp::create(at, copy.getSource(), copy.getDest(), barriers, index,
-                       copy.getEvictAttr());
+                       copy.getEvictAttr(), copy.getMulticast());
     copy.erase();
   }
 }

@@ -7,6 +7,8 @@
 //   for panel in [0, 2)
 //     load_box %map[%top, %left + panel * 64] to %b[panel * 4096] on %full[%i]
 //
+// Of a multicast load, each block of the cluster issues half.
+//
 // Runs after every pass that looks at which tiles and tensors an op touches,
 // since a slice says that better than a map and an offset do.
 //
@@ -22,6 +24,7 @@
 #include "Tile/GPU/Passes.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
+#include "Tile/IR/Roles.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/Addressing.h"
 
@@ -61,17 +64,18 @@ static Value buildAreNonNegative(KernelBuilder &b, ValueRange coordinates) {
   return all;
 }
 
-/// Calls `body` with the first element of each box in a region of `shape`.
+/// Calls `body` with the first element of each box in the part of a region that
+/// has this `shape` and `start`.
 static void forEachBox(KernelBuilder &b, ArrayRef<int64_t> shape,
-                       ArrayRef<int64_t> box, SmallVector<Value> &at,
-                       function_ref<void()> body) {
+                       ArrayRef<int64_t> box, ArrayRef<Value> start,
+                       SmallVector<Value> &at, function_ref<void()> body) {
   size_t dim = at.size();
   if (dim == shape.size())
     return body();
   unrolled(b, shape[dim] / box[dim], dim + 1 == shape.size() ? "panel" : "box",
            [&](Value number) {
-             at.push_back(b.mul(number, b.number(box[dim])));
-             forEachBox(b, shape, box, at, body);
+             at.push_back(b.add(start[dim], b.mul(number, b.number(box[dim]))));
+             forEachBox(b, shape, box, start, at, body);
              at.pop_back();
            });
 }
@@ -85,6 +89,19 @@ static LogicalResult expand(Operation *op, Value slice, Value region) {
                            "--tile-gpu-choose-swizzles leaves it");
 
   KernelBuilder b(op);
+  SmallVector<int64_t> shape(cast<ShapedType>(region.getType()).getShape());
+  // Where this block's part of the region starts.
+  SmallVector<Value> start(shape.size(), b.i32(0));
+  if (auto load = dyn_cast<BulkLoadOp>(op); load && load.getMulticast()) {
+    std::optional<Half> half = findHalf(region);
+    if (!half)
+      return op->emitOpError("expects a tile that halves into equal boxes");
+    box = half->box;
+    shape[half->dim] /= clusterSize;
+    start[half->dim] =
+        b.mul(b.named(ClusterRankOp::create(b, clusterSize), "rank"),
+              b.number(shape[half->dim]));
+  }
   auto [tensor, origin] =
       locate(b, slice, SmallVector<Value>(box->size(), b.i32(0)));
   if (origin.size() > tensor_map::maxRank || !hasContiguousRows(slice))
@@ -106,22 +123,21 @@ static LogicalResult expand(Operation *op, Value slice, Value region) {
       describe(getStorage(tensor), "tensor") + "_map");
 
   SmallVector<Value> at;
-  forEachBox(b, cast<ShapedType>(region.getType()).getShape(), *box, at,
-             [&, &origin = origin] {
-               SmallVector<Value> coordinates(origin);
-               for (auto [dim, step] : llvm::zip_equal(dims, at))
-                 coordinates[dim] = b.add(coordinates[dim], step);
-               Value offset = buildBoxOffset(b, region, at);
-               if (auto load = dyn_cast<BulkLoadOp>(op))
-                 LoadBoxOp::create(b, map, coordinates, tile, offset,
-                                   load.getBarriers(), load.getIndex(),
-                                   load.getEvictAttr());
-               else
-                 b.when(buildAreNonNegative(b, coordinates), [&] {
-                   StoreBoxOp::create(b, tile, offset, map, coordinates,
-                                      cast<BulkStoreOp>(op).getEvictAttr());
-                 });
-             });
+  forEachBox(b, shape, *box, start, at, [&, &origin = origin] {
+    SmallVector<Value> coordinates(origin);
+    for (auto [dim, step] : llvm::zip_equal(dims, at))
+      coordinates[dim] = b.add(coordinates[dim], step);
+    Value offset = buildBoxOffset(b, region, at);
+    if (auto load = dyn_cast<BulkLoadOp>(op))
+      LoadBoxOp::create(b, map, coordinates, tile, offset, load.getBarriers(),
+                        load.getIndex(), load.getEvictAttr(),
+                        load.getMulticast());
+    else
+      b.when(buildAreNonNegative(b, coordinates), [&] {
+        StoreBoxOp::create(b, tile, offset, map, coordinates,
+                           cast<BulkStoreOp>(op).getEvictAttr());
+      });
+  });
   op->erase();
   return success();
 }

@@ -14,6 +14,12 @@
 // anywhere in it. The producer starts with parity 1, for which a new barrier
 // does not wait. The stage advances, and the phase flips as the stage wraps.
 //
+// With a multicast copy, each producer writes the stage in both blocks of the
+// cluster, and still expects all of its own block's bytes. Each consumer then
+// arrives at both `empty` barriers. The cluster meets once its barriers are
+// initialised. A producer ends by waiting for every stage to be free, which
+// keeps its block alive for as long as the other may signal it.
+//
 // Runs after --tile-gpu-specialize-warps, and after GEMMs are overlapped, since
 // that moves releases.
 //
@@ -55,6 +61,7 @@ private:
   void release(KernelBuilder &b, Value stage);
   void lowerProducer();
   void lowerConsumer();
+  void outlastPeer(const RingCursor &cursor);
 
   RingOp ring;
   std::string name;
@@ -68,6 +75,7 @@ private:
   Value empty;
   /// How many of the consumer's threads one arrival at `empty` stands for.
   int64_t threadsPerArrival = warpSize;
+  bool isMulticast = false;
 };
 
 } // namespace
@@ -98,8 +106,11 @@ LogicalResult SplitRing::findSteps() {
     if (auto acquire = dyn_cast<RingAcquireOp>(step)) {
       std::optional<BulkFill> fill = BulkFill::find(acquire);
       isValid &= fill.has_value();
-      if (fill)
-        fills.push_back(*fill);
+      if (!fill)
+        return;
+      fills.push_back(*fill);
+      isMulticast |= llvm::any_of(
+          fill->copies, [](BulkCopyOp copy) { return copy.getMulticast(); });
     } else if (auto wait = dyn_cast<RingWaitOp>(step)) {
       waits.push_back(wait);
     } else if (auto release = dyn_cast<RingReleaseOp>(step)) {
@@ -144,13 +155,34 @@ void SplitRing::release(KernelBuilder &b, Value stage) {
     BarrierOp::create(b, /*warp=*/true, IntegerAttr(), IntegerAttr(),
                       /*arrive=*/false);
   Value thread = buildLinearThreadId(b, ring->getParentOfType<KernelOp>());
-  b.when(b.equal(b.rem(thread, b.number(threadsPerArrival)), b.number(0)),
-         [&] { MBarrierArriveOp::create(b, empty, stage, Value()); });
+  Value place = b.rem(thread, b.number(threadsPerArrival));
+  if (isMulticast)
+    b.when(b.less(place, b.number(clusterSize)),
+           [&] { ClusterArriveOp::create(b, empty, stage, place); });
+  else
+    b.when(b.equal(place, b.number(0)),
+           [&] { MBarrierArriveOp::create(b, empty, stage, Value()); });
+}
+
+/// Has the producer's thread, as its last act, take each stage once more.
+void SplitRing::outlastPeer(const RingCursor &cursor) {
+  Block *thread = producer.getBody();
+  for (Operation *op = fills.front().acquire; op != producer;
+       op = op->getParentOp())
+    if (auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
+        branch && branch.getCondition().getDefiningOp<ElectOp>())
+      thread = op->getBlock();
+  KernelBuilder b(fills.front().acquire);
+  b.setInsertionPoint(thread->getTerminator());
+  b.loop(b.number(0), b.number(ring.getStages()), "left",
+         [&](Value) { cursor.advance(b, cursor.wait(b, empty)); });
 }
 
 void SplitRing::lowerProducer() {
   RingCursor cursor =
       startCursor(producer, ring.getStages(), name, /*firstPhase=*/1);
+  if (isMulticast)
+    outlastPeer(cursor);
   for (BulkFill &fill : fills) {
     KernelBuilder b(fill.acquire);
     Value stage = cursor.wait(b, empty);
@@ -211,9 +243,14 @@ void SplitRing::lower() {
   threadsPerArrival = chooseThreadsPerArrival();
   full = allocateMBarriers(kernel, ring.getStages(), /*arrivals=*/1,
                            name + "_full");
+  int64_t arrivals = kernel.getThreadCount() / threadsPerArrival;
   empty = allocateMBarriers(kernel, ring.getStages(),
-                            kernel.getThreadCount() / threadsPerArrival,
+                            isMulticast ? clusterSize * arrivals : arrivals,
                             name + "_empty");
+  if (isMulticast && kernel.getBody()->getOps<ClusterSyncOp>().empty()) {
+    KernelBuilder b(*kernel.getBody()->getOps<PartitionOp>().begin());
+    ClusterSyncOp::create(b);
+  }
   lowerProducer();
   lowerConsumer();
   ring.erase();

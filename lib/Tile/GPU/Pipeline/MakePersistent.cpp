@@ -86,11 +86,14 @@ static Interval countBlocks(KernelOp kernel) {
   return blocks;
 }
 
+bool tile::mayFillGPU(KernelOp kernel) {
+  return countBlocks(kernel).max > multiprocessors;
+}
+
 static bool hasManyTiles(KernelOp kernel) {
   TargetAttr target = TargetAttr::lookup(kernel);
   return target.hasFeature(feature::persistent) &&
-         target.hasFeature(feature::specialize) &&
-         countBlocks(kernel).max > multiprocessors &&
+         target.hasFeature(feature::specialize) && mayFillGPU(kernel) &&
          contains(kernel, llvm::IsaPred<GemmOp>);
 }
 

@@ -7,6 +7,9 @@
 
 namespace mlir::tile {
 
+/// Whether the grid may have more blocks than the GPU has multiprocessors.
+bool mayFillGPU(KernelOp kernel);
+
 /// Whether the target, the grid and the work of each block let `kernel` become
 /// persistent. Its pipelines need not have been planned, and may yet prevent
 /// it.

@@ -9,6 +9,9 @@ def Tile_BulkLoadOp : Op<NVIDIA_Dialect, "bulk_load", [Tile_InKernel,
     every thread of its partition must wait for that phase before it touches the
     tile. Elements outside the tensor read as zero, and count as bytes too.
 
+    With `multicast`, both blocks of a cluster run it with the same operands, and each
+    moves half of the bytes to both. The tile must be free in both blocks.
+
     ```mlir
     tile_nvidia.bulk_load %rows to %stage on %full[%i] evict(first)
         : !tile.slice<128x64xf16> to !tile.slice<128x64xf16>, memref<3xi64, #shared>
@@ -17,10 +20,11 @@ def Tile_BulkLoadOp : Op<NVIDIA_Dialect, "bulk_load", [Tile_InKernel,
   let arguments = (ins Arg<Tile_Region, "", [MemRead]>:$source,
                        Arg<Tile_Region, "", [MemWrite]>:$dest,
                        Tile_Buffer:$barriers, I32:$index,
-                       OptionalAttr<Tile_Eviction>:$evict);
+                       OptionalAttr<Tile_Eviction>:$evict, UnitAttr:$multicast);
   let assemblyFormat = [{
     $source `to` $dest `on` $barriers `[` $index `]` (`evict` `(` $evict^ `)`)?
-    attr-dict `:` type($source) `to` type($dest) `,` type($barriers)
+    (`multicast` $multicast^)? attr-dict
+    `:` type($source) `to` type($dest) `,` type($barriers)
   }];
   let hasVerifier = 1;
 }
@@ -54,7 +58,8 @@ def Tile_LoadBoxOp : NVIDIA_Op<"load_box", [Tile_Synchronizes]> {
   let description = [{
     `cp.async.bulk.tensor`, from the element of the map's tensor at `coordinates`
     on. The last of them is a multiple of 16 bytes. The box takes consecutive bytes
-    of the tile, from an offset at which a line and the swizzle both start.
+    of the tile, from an offset at which a line and the swizzle both start. With
+    `multicast` it goes to the tiles and barriers of both blocks of a cluster.
 
     ```mlir
     tile_nvidia.load_box %map[%row, %column] to %a[%offset] on %full[%i] evict(first)
@@ -65,11 +70,11 @@ def Tile_LoadBoxOp : NVIDIA_Op<"load_box", [Tile_Synchronizes]> {
                        Variadic<I32>:$coordinates,
                        Arg<Tile_Buffer, "", [MemWrite]>:$tile, I32:$offset,
                        Tile_Buffer:$barriers, I32:$index,
-                       OptionalAttr<Tile_Eviction>:$evict);
+                       OptionalAttr<Tile_Eviction>:$evict, UnitAttr:$multicast);
   let assemblyFormat = [{
     $map `[` $coordinates `]` `to` $tile `[` $offset `]`
-    `on` $barriers `[` $index `]` (`evict` `(` $evict^ `)`)? attr-dict
-    `:` type($tile) `,` type($barriers)
+    `on` $barriers `[` $index `]` (`evict` `(` $evict^ `)`)?
+    (`multicast` $multicast^)? attr-dict `:` type($tile) `,` type($barriers)
   }];
   let hasVerifier = 1;
 }

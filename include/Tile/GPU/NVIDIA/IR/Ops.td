@@ -55,6 +55,7 @@ class NVIDIA_Op<string mnemonic, list<Trait> traits = []>
          traits # [DeclareOpInterfaceMethods<NVIDIA_PTXOpInterface>]>;
 
 include "Tile/GPU/NVIDIA/IR/MBarrierOps.td"
+include "Tile/GPU/NVIDIA/IR/ClusterOps.td"
 include "Tile/GPU/NVIDIA/IR/ScheduleOps.td"
 include "Tile/GPU/NVIDIA/IR/TensorMapOps.td"
 

@@ -126,9 +126,13 @@ static void addPlace(Instruction &instruction, Op op) {
 /// A block's own shared memory has the same addresses in its cluster's window.
 /// Upstream's op would convert the pointer at run time, or else need PTX 8.6.
 std::optional<Instruction> LoadBoxOp::getInstruction() {
-  Instruction load = describeBox(
-      *this, "load", "shared::cluster.global.mbarrier::complete_tx::bytes",
-      "[$to], {0}, [$barrier]");
+  std::string form = "shared::cluster.global.mbarrier::complete_tx::bytes";
+  // The last operand of a multicast has a bit for each of the two blocks.
+  Instruction load =
+      getMulticast()
+          ? describeBox(*this, "multicast", form + ".multicast::cluster",
+                        "[$to], {0}, [$barrier], 3")
+          : describeBox(*this, "load", form, "[$to], {0}, [$barrier]");
   load.add("to", Address{getTile(), getOffset(), Space::Shared});
   addPlace(load, *this);
   return load.add("barrier", Address{getBarriers(), getIndex(), Space::Shared});

@@ -140,6 +140,53 @@ std::optional<Instruction> MBarrierWaitOp::getInstruction() {
 }
 
 //===----------------------------------------------------------------------===//
+// Clusters
+//===----------------------------------------------------------------------===//
+
+void ClusterRankOp::inferResultRanges(ArrayRef<ConstantIntRanges>,
+                                      SetIntRangeFn setRange) {
+  setRange(getResult(), ConstantIntRanges::fromUnsigned(
+                            APInt(32, 0), APInt(32, getSize() - 1)));
+}
+
+std::optional<Instruction> ClusterRankOp::getInstruction() {
+  return Instruction("cluster_rank", "mov.u32 $rank, %cluster_ctarank;")
+      .add("rank", Result())
+      .withNVVM([](ImplicitLocOpBuilder &b, ValueRange) -> Value {
+        return NVVM::ClusterId::create(b, b.getI32Type());
+      })
+      .onRegistersOnly()
+      .since(hopper);
+}
+
+Synchronization ClusterSyncOp::getSynchronization() { return handOver(); }
+
+std::optional<Instruction> ClusterSyncOp::getInstruction() {
+  return Instruction("cluster_sync",
+                     "barrier.cluster.arrive.relaxed; barrier.cluster.wait;")
+      .withNVVM([](ImplicitLocOpBuilder &b, ValueRange) {
+        NVVM::ClusterArriveRelaxedOp::create(b, /*aligned=*/UnitAttr());
+        NVVM::ClusterWaitOp::create(b, /*aligned=*/UnitAttr());
+        return Value();
+      })
+      .since(hopper);
+}
+
+LogicalResult ClusterArriveOp::verify() {
+  return verifyBarriers(*this, getBarriers().getType());
+}
+
+Synchronization ClusterArriveOp::getSynchronization() { return handOver(); }
+
+std::optional<Instruction> ClusterArriveOp::getInstruction() {
+  return onBarrier(*this, "mbarrier_arrive_in",
+                   "{ .reg .b32 remote; "
+                   "mapa.shared::cluster.u32 remote, $barrier, $block; "
+                   "mbarrier.arrive.shared::cluster.b64 _, [remote]; }")
+      .add("block", Input{getBlock()});
+}
+
+//===----------------------------------------------------------------------===//
 // Warp roles
 //===----------------------------------------------------------------------===//
 
