@@ -120,6 +120,6 @@ def test_only_features_can_be_disabled(target, message):
         tile.lower(clear, target)
 
 
-@pytest.mark.parametrize(("arch", "version"), [("sm_90", "8.1"), ("sm_90a", "8.6")])
+@pytest.mark.parametrize(("arch", "version"), [("sm_90", "8.1"), ("sm_90a", "8.4")])
 def test_the_ptx_version_of_hopper(arch, version):
     assert f".version {version}\n.target {arch}\n" in tile.lower(clear, f"nvvm -arch={arch}").ptx

@@ -12,8 +12,8 @@ from tile.sim.library import find_device, library_path
 from tile.target import CUDA_DEVICE, HOPPER, pretended_arch
 
 _MANAGED_DEVICE = 13
-# What sm_90a needs: an NVRTC with every form of WGMMA, or a driver that loads PTX 8.6.
-HOPPER_CUDA = {"cuda": (12, 4), "nvvm": (12, 8)}
+# What sm_90a needs: an NVRTC or a driver that reads PTX 8.4, which has every form of WGMMA.
+HOPPER_CUDA = (12, 4)
 
 
 @functools.cache
@@ -32,7 +32,7 @@ def _can_build_for_hopper(kind: str) -> bool:
     except TileError:
         # Such a kernel can still be read.
         return True
-    return version is None or version >= HOPPER_CUDA[kind]
+    return version is None or version >= HOPPER_CUDA
 
 
 @functools.cache

@@ -91,7 +91,7 @@ def _run_on_gpu(kind: str, device: int) -> str:
     if artifact.target.arch != PLAIN_HOPPER:
         return found
     tool = "NVRTC" if kind == "cuda" else "a driver"
-    major, minor = cuda_devices.HOPPER_CUDA[kind]
+    major, minor = cuda_devices.HOPPER_CUDA
     return f"{found}; {HOPPER} needs {tool} of CUDA {major}.{minor} or later"
 
 

@@ -35,11 +35,10 @@ static bool multipliesFloat8(Operation *op) {
 /// because a driver loads no PTX that is newer than itself.
 static std::string getPTXVersion(TargetAttr target, gpu::GPUModuleOp kernels) {
   constexpr unsigned firstWithFloat8MMA = 84;
-  // The first in which a bulk copy can name the block's own shared memory.
-  constexpr unsigned firstWithLocalBulkCopies = 86;
+  constexpr unsigned firstWithEveryWGMMA = 84;
   unsigned version = getArchitecture(target).ptxVersion;
   if (target.getArch() == feature::arch)
-    version = firstWithLocalBulkCopies;
+    version = firstWithEveryWGMMA;
   if (version < firstWithFloat8MMA && contains(kernels, multipliesFloat8))
     version = firstWithFloat8MMA;
   return "+ptx" + std::to_string(version);
