@@ -20,7 +20,7 @@
 namespace mlir::tile {
 
 /// Where the lanes of an access lie in memory.
-enum class AccessPattern { Uniform, Contiguous, Scattered };
+enum class LanePattern { Uniform, Contiguous, Scattered };
 
 class Lanes {
 public:
@@ -33,7 +33,7 @@ public:
   std::optional<int64_t> getStride(Value value) const;
   bool isUniform(Value value) const { return getStride(value) == 0; }
 
-  AccessPattern getPattern(AccessOpInterface access) const;
+  LanePattern getPattern(AccessOpInterface access) const;
 
   /// Whether `buffer` is allocated in the loop, so that each lane has its own.
   bool isPrivate(Value buffer) const;

@@ -131,19 +131,19 @@ std::optional<int64_t> Lanes::computeStride(Operation *op) {
   return std::nullopt;
 }
 
-AccessPattern Lanes::getPattern(AccessOpInterface access) const {
+LanePattern Lanes::getPattern(AccessOpInterface access) const {
   // Each lane's copy of a private tile is one more, innermost, dimension.
   bool isOwn = isPrivate(access.getBuffer());
   SmallVector<Value> moving(llvm::make_filter_range(
       access.getIndices(), [&](Value index) { return !isUniform(index); }));
   if (moving.empty())
-    return isOwn ? AccessPattern::Contiguous : AccessPattern::Uniform;
+    return isOwn ? LanePattern::Contiguous : LanePattern::Uniform;
   if (isOwn || moving.size() > 1 || getStride(moving[0]) != 1)
-    return AccessPattern::Scattered;
+    return LanePattern::Scattered;
 
   size_t dim =
       llvm::find(access.getIndices(), moving[0]) - access.getIndices().begin();
   auto type = cast<MemRefType>(access.getBuffer().getType());
-  return type.getStridesAndOffset().first[dim] == 1 ? AccessPattern::Contiguous
-                                                    : AccessPattern::Scattered;
+  return type.getStridesAndOffset().first[dim] == 1 ? LanePattern::Contiguous
+                                                    : LanePattern::Scattered;
 }

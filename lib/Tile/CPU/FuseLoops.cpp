@@ -48,7 +48,7 @@ static bool isStreamlined(ParallelOp loop) {
   Lanes lanes(loop.getCoordinates().back(), 4);
   return canVectorize(loop, lanes) &&
          llvm::none_of(collect<AccessOpInterface>(loop), [&](auto access) {
-           return lanes.getPattern(access) == AccessPattern::Scattered;
+           return lanes.getPattern(access) == LanePattern::Scattered;
          });
 }
 

@@ -114,7 +114,7 @@ struct PrefetchRowsPass : tile::impl::PrefetchRowsBase<PrefetchRowsPass> {
         int64_t bytes = length * getElementBytes(load.getType());
         if (isa<BlockArgument>(load.getBuffer()) && bytes >= minRowBytes &&
             bytes <= maxRowBytes && succeeded(requireSizes(load)) &&
-            lanes.getPattern(load) == AccessPattern::Contiguous)
+            lanes.getPattern(load) == LanePattern::Contiguous)
           prefetchNextRow(load, reader, pass);
       }
     }

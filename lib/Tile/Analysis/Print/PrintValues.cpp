@@ -89,10 +89,10 @@ static void printProgressions(KernelOp kernel, raw_ostream &os) {
          << ", and steps by a multiple of " << counter->step << "\n";
 }
 
-static StringRef spell(AccessPattern pattern) {
-  if (pattern == AccessPattern::Uniform)
+static StringRef spell(LanePattern pattern) {
+  if (pattern == LanePattern::Uniform)
     return "uniform";
-  return pattern == AccessPattern::Contiguous ? "contiguous" : "scattered";
+  return pattern == LanePattern::Contiguous ? "contiguous" : "scattered";
 }
 
 static void printLanes(ParallelOp loop, unsigned width, raw_ostream &os) {

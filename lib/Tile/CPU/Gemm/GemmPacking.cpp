@@ -74,7 +74,7 @@ static WordLoader getLoader(Value matrix, Operation *user) {
            llvm::all_of(load.getIndices(),
                         [&](Value i) { return canRecompute(i, copy); }) &&
            Lanes(cast<ParallelOp>(copy).getCoordinates()[1], Lanes::unaligned)
-                   .getPattern(load) == AccessPattern::Contiguous &&
+                   .getPattern(load) == LanePattern::Contiguous &&
            buildBoundsChecks(analysis, load).empty();
   };
   if (!load || !isSafe())

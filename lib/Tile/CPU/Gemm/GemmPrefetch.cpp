@@ -50,9 +50,9 @@ void TripPrefetcher::add(KernelBuilder &b, LoadOp load, ParallelOp copy,
       ShapedType::isDynamicShape(extents) || llvm::is_contained(extents, 0) ||
       !isDefinedOutside(tensor, loop) ||
       Lanes(copy.getCoordinates()[1], Lanes::unaligned).getPattern(load) !=
-          AccessPattern::Contiguous ||
+          LanePattern::Contiguous ||
       Lanes(copy.getCoordinates()[0], Lanes::unaligned).getPattern(load) ==
-          AccessPattern::Uniform ||
+          LanePattern::Uniform ||
       !arePredictable(load.getIndices(), loop, {copy, loop}))
     return;
 

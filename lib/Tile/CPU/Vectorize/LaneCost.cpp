@@ -16,9 +16,9 @@ static bool canWiden(Operation *op, const Lanes &lanes) {
   if (auto loop = dyn_cast<scf::ForOp>(op))
     return llvm::all_of(loop->getOperands().take_front(3), isUniform);
   if (auto update = dyn_cast<AccumulateOp>(op)) {
-    AccessPattern pattern = lanes.getPattern(update);
-    return pattern == AccessPattern::Uniform ||
-           (pattern == AccessPattern::Contiguous &&
+    LanePattern pattern = lanes.getPattern(update);
+    return pattern == LanePattern::Uniform ||
+           (pattern == LanePattern::Contiguous &&
             getScope(update.getBuffer()) != Scope::Global);
   }
   if (isa<AllocOp>(op))
@@ -115,7 +115,7 @@ int64_t tile::estimateVectorCost(ParallelOp loop, unsigned dim, int64_t width) {
   Lanes lanes(coordinate, width);
   return sumCosts(loop.getBody(), [&](Operation *op) {
     auto access = dyn_cast<AccessOpInterface>(op);
-    if (!access || lanes.getPattern(access) != AccessPattern::Scattered)
+    if (!access || lanes.getPattern(access) != LanePattern::Scattered)
       return getOpCost(op);
     std::optional<LaneWindows> windows =
         LaneWindows::find(access, lanes, coordinate, width);

@@ -22,7 +22,7 @@ static int64_t chooseWidth(ParallelOp loop, unsigned dim) {
   loop.walk([&](Operation *op) {
     if (auto access = dyn_cast<AccessOpInterface>(op);
         access && (isa<CombineOpInterface>(op) ||
-                   lanes.getPattern(access) != AccessPattern::Uniform))
+                   lanes.getPattern(access) != LanePattern::Uniform))
       widest = std::max(widest, getElementBytes(access.getBuffer().getType()));
     for (Value result : op->getResults())
       if (isa<FloatType>(result.getType()) && !lanes.isUniform(result))

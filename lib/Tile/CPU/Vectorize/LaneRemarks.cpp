@@ -18,7 +18,7 @@ static void reportScattered(ParallelOp loop, unsigned dim, int64_t width) {
     AccessOpInterface element = access.getElement();
     if (!isa<LoadOp, StoreOp>(access.op) ||
         getScope(access.storage) != Scope::Global ||
-        lanes.getPattern(element) != AccessPattern::Scattered ||
+        lanes.getPattern(element) != LanePattern::Scattered ||
         LaneWindows::find(element, lanes, coordinate, width))
       continue;
     bool isStrided = llvm::all_of(element.getIndices(), [&](Value index) {

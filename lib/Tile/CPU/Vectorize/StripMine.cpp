@@ -77,7 +77,7 @@ private:
 void StripMiner::findReductions() {
   Lanes lanes(loop.getCoordinates()[0], Lanes::unaligned);
   for (AccumulateOp op : collect<AccumulateOp>(loop))
-    if (lanes.getPattern(op) == AccessPattern::Uniform &&
+    if (lanes.getPattern(op) == LanePattern::Uniform &&
         llvm::all_of(op.getIndices(),
                      [&](Value index) { return canRecompute(index, loop); }) &&
         isReductionOver(op, loop))

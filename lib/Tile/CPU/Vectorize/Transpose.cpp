@@ -88,7 +88,7 @@ static void transposeLoop(ParallelOp loop) {
     side /= 2;
   auto isAlong = [&](AccessOpInterface op, unsigned dim) {
     return Lanes(loop.getCoordinates()[dim], side).getPattern(op) ==
-           AccessPattern::Contiguous;
+           LanePattern::Contiguous;
   };
   unsigned readDim = isAlong(load, 1) ? 1 : 0;
   if (side < 2 || !isAlong(load, readDim) || isAlong(store, readDim) ||

@@ -66,7 +66,7 @@ private:
   SmallVector<Value> widenMasked(Block *block, Value condition,
                                  ValueRange results);
 
-  Value getOffset(AccessOpInterface op, AccessPattern pattern);
+  Value getOffset(AccessOpInterface op, LanePattern pattern);
   void write(AccessOpInterface op, Value value, Value offset);
   Value reduceLanes(AccumulateOp op, Value vector);
 
@@ -192,8 +192,8 @@ void Vectorizer::widenPrefetch(PrefetchOp op) {
                        op.getLocality());
 }
 
-Value Vectorizer::getOffset(AccessOpInterface op, AccessPattern pattern) {
-  bool isScattered = pattern == AccessPattern::Scattered;
+Value Vectorizer::getOffset(AccessOpInterface op, LanePattern pattern) {
+  bool isScattered = pattern == LanePattern::Scattered;
   SmallVector<Value> indices;
   for (Value index : op.getIndices())
     indices.push_back(isScattered && !lanes.isUniform(index)
@@ -209,7 +209,7 @@ void Vectorizer::write(AccessOpInterface op, Value value, Value offset) {
   Value buffer = getScalar(op.getBuffer());
   // A blend, unlike a masked write, lets a private tile live in registers.
   if (mask && lanes.isPrivate(op.getBuffer()) &&
-      lanes.getPattern(op) == AccessPattern::Contiguous)
+      lanes.getPattern(op) == LanePattern::Contiguous)
     return buildWrite(
         b, b.select(mask, value, buildRead(b, buffer, offset, width)), buffer,
         offset);
@@ -242,7 +242,7 @@ void Vectorizer::widenNearby(AccessOpInterface op, const LaneWindows &windows) {
                               llvm::map_to_vector(
                                   op.getIndices(),
                                   [&](Value i) { return getFirstLane(i); }))
-                : getOffset(op, AccessPattern::Scattered);
+                : getOffset(op, LanePattern::Scattered);
     if (!store)
       return {isWhole ? windows.read(b, buffer, offset)
                       : buildRead(b, buffer, offset, width, mask)};
@@ -271,10 +271,10 @@ void Vectorizer::widenNearby(AccessOpInterface op, const LaneWindows &windows) {
 }
 
 void Vectorizer::widenAccess(AccessOpInterface op) {
-  AccessPattern pattern = lanes.getPattern(op);
+  LanePattern pattern = lanes.getPattern(op);
   auto store = dyn_cast<StoreOp>(*op);
   auto update = dyn_cast<AccumulateOp>(*op);
-  if (pattern == AccessPattern::Uniform &&
+  if (pattern == LanePattern::Uniform &&
       (!store || lanes.isUniform(store.getValue()))) {
     Value total =
         update ? reduceLanes(update, getVector(update.getValue())) : Value();
@@ -287,20 +287,20 @@ void Vectorizer::widenAccess(AccessOpInterface op) {
     return;
   }
 
-  if (pattern == AccessPattern::Scattered)
+  if (pattern == LanePattern::Scattered)
     if (std::optional<LaneWindows> windows =
             LaneWindows::find(op, lanes, loop.getCoordinates()[0], width))
       return widenNearby(op, *windows);
 
   Value buffer = getScalar(op.getBuffer());
   Value offset = getOffset(op, pattern);
-  if (pattern == AccessPattern::Uniform)
+  if (pattern == LanePattern::Uniform)
     offset = b.splat(offset, width);
   if (store)
     return write(op, getVector(store.getValue()), offset);
 
   bool isAlwaysSafe =
-      lanes.isPrivate(op.getBuffer()) && pattern == AccessPattern::Contiguous;
+      lanes.isPrivate(op.getBuffer()) && pattern == LanePattern::Contiguous;
   b.setLoc(op.getLoc());
   Value old =
       buildRead(b, buffer, offset, width, isAlwaysSafe ? Value() : mask);
@@ -354,7 +354,7 @@ SmallVector<Value> Vectorizer::widenMasked(Block *block, Value condition,
   bool needsALane = llvm::any_of(*block, [&](Operation &op) {
     auto access = dyn_cast<AccessOpInterface>(op);
     return isa<scf::ForOp, scf::IfOp>(op) ||
-           (access && (lanes.getPattern(access) != AccessPattern::Contiguous ||
+           (access && (lanes.getPattern(access) != LanePattern::Contiguous ||
                        lanes.isPrivate(access.getBuffer()) ||
                        getElementBytes(access.getBuffer().getType()) < 4));
   });

@@ -37,7 +37,7 @@ static StringRef findLimit(AccessOpInterface access) {
   if (!loop || !VectorLoop::isShort(loop))
     return "a thread takes no neighbouring elements";
   Lanes lanes(cast<BlockArgument>(loop.getInductionVar()), *getTripCount(loop));
-  if (lanes.getPattern(access) != AccessPattern::Contiguous)
+  if (lanes.getPattern(access) != LanePattern::Contiguous)
     return "a thread's elements are not neighbours in memory";
   return "its address is not known to be aligned, or a condition or another "
          "access separates its elements";

@@ -58,7 +58,7 @@ static std::optional<int> findContiguousDim(StoreOp store, ParallelOp loop) {
     return std::nullopt;
   for (BlockArgument coordinate : loop.getCoordinates()) {
     Lanes lanes(coordinate, storedMatrixSize);
-    if (lanes.getPattern(store) == AccessPattern::Contiguous &&
+    if (lanes.getPattern(store) == LanePattern::Contiguous &&
         lanes.getStride(store.getIndices().back()) == 1 &&
         getTrailingZeros(store.getIndices().back(), coordinate) >=
             llvm::Log2_64(storedMatrixSize))
