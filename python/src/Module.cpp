@@ -105,9 +105,10 @@ static void bindCompiler(nb::module_ &module) {
 
   using Text = const std::string &;
   nb::class_<Compilation>(module, "Compilation")
-      .def(nb::init<Text, Text, Text, Text, Text, bool, bool>(), "ir"_a,
+      .def(nb::init<Text, Text, Text, Text, Text, bool, bool, bool>(), "ir"_a,
            "target"_a, "arch"_a, "cpu"_a, "disable"_a = "",
-           "with_remarks"_a = false, "assume_aligned"_a = false, WithoutGIL())
+           "with_remarks"_a = false, "assume_aligned"_a = false,
+           "verify_each"_a = false, WithoutGIL())
       .def("signature", getSignature)
       .def("features", &Compilation::getFeatures)
       .def("mapped_ir", &Compilation::getMappedIR, WithoutGIL())

@@ -55,6 +55,7 @@ class Compilation:
         disable: str = "",
         with_remarks: bool = False,
         assume_aligned: bool = False,
+        verify_each: bool = False,
     ) -> None: ...
     def signature(self) -> tuple[Any, ...]:
         """What `Signature.read` takes."""

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from tile import _core, cache, runtime
+from tile import _core, cache, env, runtime
 from tile.binary import Binary
 from tile.cache.key import digest, key_fields
 from tile.cache.store import KERNEL
@@ -66,7 +66,11 @@ class CompiledArtifact:
         if compilation is None:
             request = self.request
             compilation = _core.Compilation(
-                request.ir, *request.restrict(self.target), self._verbose, request.assume_aligned
+                request.ir,
+                *request.restrict(self.target),
+                self._verbose,
+                request.assume_aligned,
+                env.verify_each(),
             )
             self._compilation = compilation
             self._report(compilation, None)

@@ -18,9 +18,18 @@ def default_target() -> str | None:
     return os.environ.get(DEFAULT_TARGET, "").strip() or None
 
 
+def _is_set(name: str) -> bool:
+    return os.environ.get(name, "").strip() not in ("", "0")
+
+
 def simulate() -> bool:
     """`TILE_SIMULATE`: whether CUDA targets take host arrays and run on the simulator."""
-    return os.environ.get("TILE_SIMULATE", "").strip() not in ("", "0")
+    return _is_set("TILE_SIMULATE")
+
+
+def verify_each() -> bool:
+    """`TILE_VERIFY_EACH`: whether to verify the IR after each pass, to find a bug in Tile."""
+    return _is_set("TILE_VERIFY_EACH")
 
 
 def cache_folder() -> Path:

@@ -15,6 +15,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    os.environ["TILE_VERIFY_EACH"] = "1"
     if config.getoption("--gpu"):
         real_gpu.install()
 

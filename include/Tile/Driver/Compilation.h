@@ -15,11 +15,13 @@ namespace mlir::tile::driver {
 class TILE_EXPORT Compilation {
 public:
   /// `target`, `arch`, `cpu`, `disable` and `assumeAligned` are the options of
-  /// `--tile-lower`. Remarks are made only on request.
+  /// `--tile-lower`. Remarks are made only on request. With `verifyEach`, the
+  /// IR is verified after each pass that changes it, which takes a third as
+  /// long as the passes.
   Compilation(const std::string &ir, const std::string &target,
               const std::string &arch, const std::string &cpu,
               const std::string &disable = "", bool withRemarks = false,
-              bool assumeAligned = false);
+              bool assumeAligned = false, bool verifyEach = false);
   ~Compilation();
 
   /// The signature of the module's first program.

@@ -29,14 +29,14 @@ struct Compilation::State {
   TargetAttr target;
   OwningOpRef<ModuleOp> mapped, throughEmitC, throughLLVM;
   std::optional<Signature> signature;
+  bool verifyEach = false;
 
   void runPasses(OwningOpRef<ModuleOp> &module, StringRef kind,
                  function_ref<void(PassManager &)> build) {
     PassManager pm(session.getContext());
     pm.enableVerifier(false);
-#ifndef NDEBUG
-    pm.addInstrumentation(createChangeVerifier());
-#endif
+    if (verifyEach)
+      pm.addInstrumentation(createChangeVerifier());
     build(pm);
     reporter->runPasses(pm, module, kind);
   }
@@ -82,8 +82,9 @@ struct Compilation::State {
 Compilation::Compilation(const std::string &ir, const std::string &target,
                          const std::string &arch, const std::string &cpu,
                          const std::string &disable, bool withRemarks,
-                         bool assumeAligned)
+                         bool assumeAligned, bool verifyEach)
     : state(std::make_unique<State>()) {
+  state->verifyEach = verifyEach;
   LowerOptions options;
   options.target = target;
   options.arch = arch;

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
-from tile import _core, formulas
+from tile import _core, env, formulas
 from tile.artifact import CompiledArtifact
 from tile.errors import TileValueError
 from tile.formulas import Formula
@@ -72,7 +72,9 @@ def _source_target(target: TargetLike) -> Target:
 
 def find_name(request: Request, target: TargetLike) -> str:
     """The author's name for the program."""
-    compilation = _core.Compilation(request.ir, *_source_target(target), assume_aligned=True)
+    compilation = _core.Compilation(
+        request.ir, *_source_target(target), assume_aligned=True, verify_each=env.verify_each()
+    )
     return Signature.read(compilation.signature()).name
 
 

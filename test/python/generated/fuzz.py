@@ -316,7 +316,7 @@ def main():
     if args.gpu:
         os.environ["TILE_SIMULATE"] = "1"
         tile.runtime.cuda.SimulatedCall = importlib.import_module("real_gpu").BothCall
-    os.environ["TILE_NUM_THREADS"] = "1"
+    os.environ.update(TILE_NUM_THREADS="1", TILE_VERIFY_EACH="1")
     tile.disable_cache()
     warnings.simplefilter("ignore", tile.TileWarning)
     worker, seeds = Worker(args.targets, args.ptxas), range(*args.seeds)

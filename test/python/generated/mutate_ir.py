@@ -130,7 +130,7 @@ class Campaign:
                 self.translate(lowered, must_succeed="tile.target" in lowered)
             elif lowered == "":
                 try:
-                    _core.Compilation(text, target, "", "").lowered_ir()
+                    _core.Compilation(text, target, "", "", verify_each=True).lowered_ir()
                 except tile.TileError as error:
                     if "a bug in Tile" in str(error):
                         Path(re.search(r"--run-reproducer (\S+)", str(error))[1]).unlink()

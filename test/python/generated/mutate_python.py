@@ -138,7 +138,7 @@ def main():
     warnings.simplefilter("ignore")
     tile.compat.install()
     tile.disable_cache()
-    os.environ["TILE_NUM_THREADS"] = "1"
+    os.environ.update(TILE_NUM_THREADS="1", TILE_VERIFY_EACH="1")
     for target in set(TARGETS):
         compile_mutant(CASES[0], target)  # So that no child imports anything.
     counts = collections.Counter()
