@@ -186,3 +186,26 @@ func.func @two_replicated_accumulators(%first: i32, %end: i32, %step: i32) {
   }
   return
 }
+
+// With N last, a warpgroup's 24 columns of B cross panels of 16. Alone, a GEMM
+// with K last takes all 24 at once.
+// CHECK-LABEL: @one_width_for_an_accumulator(
+// CHECK-COUNT-2: mma(#tile_nvidia.wgmma<n = 8,
+// CHECK: mma(#tile_nvidia.wgmma<n = 24,
+!rows = memref<64x16xf16, #shared>
+!k_last = memref<48x16xf16, #shared>
+!n_last = memref<16x48xf16, #shared>
+!halves = memref<64x48xf32, #fragment>
+func.func @one_width_for_an_accumulator() {
+  tile.kernel (%block) in (1) threads(256) {
+    %a = tile.alloc : !rows
+    %k_last = tile.alloc : !k_last
+    %n_last = tile.alloc : !n_last
+    %c = tile.alloc : !halves
+    %d = tile.alloc : !halves
+    tile.gemm %a, %k_last, %c transpose_b : !rows, !k_last, !halves
+    tile.gemm %a, %n_last, %c : !rows, !n_last, !halves
+    tile.gemm %a, %k_last, %d transpose_b : !rows, !k_last, !halves
+  }
+  return
+}

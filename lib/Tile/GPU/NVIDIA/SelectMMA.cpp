@@ -275,6 +275,31 @@ struct Choice {
 
 } // namespace
 
+/// Gives the GEMMs on one accumulator one N. ptxas keeps an instruction's part
+/// of C in consecutive registers. Where parts of two widths overlap, it copies
+/// them, and then waits for every instruction.
+static void
+agreeOnWidths(MutableArrayRef<Choice> choices,
+              const DenseMap<Operation *, int64_t> &otherRegisters) {
+  auto addsToC = [](const Choice &choice) {
+    return choice.plan && choice.plan->scratchColumns == 0;
+  };
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (Choice &choice : choices)
+      for (Choice &other : choices) {
+        if (!addsToC(choice) || !addsToC(other) ||
+            choice.op.getC() != other.op.getC() ||
+            choice.plan->instruction.getN() <= other.plan->instruction.getN())
+          continue;
+        choice.plan =
+            planWGMMA(choice.op, otherRegisters.lookup(choice.op),
+                      choice.whyNoWGMMA, other.plan->instruction.getN());
+        changed = true;
+      }
+  }
+}
+
 /// `mma.sync` can hold an accumulator as `wgmma` does only if each warp has 16
 /// of its rows. Otherwise it would go through shared memory between the two.
 static void keepAccumulatorsInPlace(MutableArrayRef<Choice> choices) {
@@ -307,6 +332,7 @@ static void selectInstructions(KernelOp kernel, ArrayRef<GemmOp> gemms) {
       choice.plan = planWGMMA(op, otherRegisters.lookup(op), choice.whyNoWGMMA);
     choices.push_back(std::move(choice));
   }
+  agreeOnWidths(choices, otherRegisters);
   keepAccumulatorsInPlace(choices);
   for (const Choice &choice : choices) {
     if (choice.plan)

@@ -156,7 +156,7 @@ static std::optional<std::string> findObstacle(GemmOp op, WGMMAAttr narrowest) {
 }
 
 std::optional<WGMMAPlan> tile::planWGMMA(GemmOp op, int64_t otherRegisters,
-                                         std::string &reason) {
+                                         std::string &reason, int64_t maxN) {
   Type a = getMultipliedType(op, GemmOperand::A);
   Type b = getMultipliedType(op, GemmOperand::B);
   if (!WGMMAAttr::exists(WGMMAAttr::minN, a, b))
@@ -206,10 +206,10 @@ std::optional<WGMMAPlan> tile::planWGMMA(GemmOp op, int64_t otherRegisters,
   // `setmaxnreg` makes of them.
   int64_t atLaunch = getLaunchRegisters(llvm::divideCeilSigned(
       op->getParentOfType<KernelOp>().getThreadCount(), warpSize));
-  WGMMAAttr given = getWGMMA(op);
+  if (WGMMAAttr given = getWGMMA(op))
+    maxN = std::min<int64_t>(maxN, given.getN());
   for (int64_t n = width; n > 0; n -= WGMMAAttr::minN) {
-    if (width % n != 0 || !WGMMAAttr::exists(n, a, b) ||
-        (given && n > given.getN()) ||
+    if (width % n != 0 || !WGMMAAttr::exists(n, a, b) || n > maxN ||
         (WGMMAAttr::m * n / WGMMAAttr::threads) + spareRegisters > atLaunch)
       continue;
     plan.instruction = getForm(n);

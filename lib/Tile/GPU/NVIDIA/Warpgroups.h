@@ -40,9 +40,11 @@ struct WGMMAPlan {
 
 /// The widest `wgmma` for `op`, or the one that it names already. If there is
 /// none, `reason` says why, unless it is that no tensor core takes its types.
-/// `otherRegisters` is what `countOtherRegisters` gives for it.
+/// `otherRegisters` is what `countOtherRegisters` gives for it. N is at most
+/// `maxN`.
 std::optional<WGMMAPlan> planWGMMA(GemmOp op, int64_t otherRegisters,
-                                   std::string &reason);
+                                   std::string &reason,
+                                   int64_t maxN = INT64_MAX);
 
 } // namespace mlir::tile
 
