@@ -209,6 +209,29 @@ def test_ptxas_sees_no_write_in_flight_where_the_loop_is_skipped(target):
         np.testing.assert_array_equal(kernel(a, c, limit), c + part @ part.T)
 
 
+def test_nvcc_clears_both_accumulators_before_a_gemm_is_in_flight():
+    """It unrolls the loop, and one register holds the zero for both."""
+
+    @T.prim_func
+    def main(A: T.Tensor((64, 128), "float16"), Out: T.Tensor((64, 24), "float32")):
+        with T.Kernel(1, threads=128):
+            a = T.alloc_shared((64, 32), "float16")
+            up, down = T.alloc_shared((24, 32), "float16"), T.alloc_shared((24, 32), "float16")
+            x, y = T.alloc_fragment((64, 24), "float32"), T.alloc_fragment((64, 24), "float32")
+            T.clear(x)
+            T.clear(y)
+            for k in T.Pipelined(4, num_stages=0):
+                T.copy(A[0, k * 32], a)
+                T.copy(A[8, k * 32], up)
+                T.copy(A[16, k * 32], down)
+                T.gemm(a, up, x, transpose_B=True)
+                T.gemm(a, down, y, transpose_B=True)
+            for i, j in T.Parallel(64, 24):
+                Out[i, j] = x[i, j] * y[i, j]
+
+    hopper_code.check_with_ptxas(tile.lower(main, target="cuda -arch=sm_90a").ptx)
+
+
 def test_ptxas_keeps_the_work_between_the_waits(target):
     sass = cuda_sass.disassemble(build(attend(128, 256), target).get_ptx(), "sm_90a")
     between = re.search(r"DEPBAR.LE gsb0, 0x1(.*?)DEPBAR.LE gsb0, 0x0", sass, re.DOTALL)[1]

@@ -224,6 +224,30 @@ void WGMMAEmitter::pin(KernelBuilder &b, ValueRange tiles) const {
       PinRegistersOp::create(b, local);
 }
 
+/// Pins `accumulator` where it is set, if a loop, a branch or another GEMM
+/// begins between there and `op`. nvcc would set it as late as it can: on the
+/// path around the loop, or with the other GEMM in flight. ptxas then adds
+/// waits.
+static void pinFirstValue(Operation *op, Value accumulator) {
+  bool isApart = false;
+  for (; !isa<KernelOp>(op); op = op->getParentOp(), isApart = true)
+    for (Operation *last = op->getPrevNode(); last;
+         last = last->getPrevNode()) {
+      isApart |= isa<WgmmaCommitOp>(last);
+      if (llvm::none_of(accumulator.getUsers(), [&](Operation *user) {
+            return last->isAncestor(user);
+          }))
+        continue;
+      if (isApart && !isa<PinRegistersOp>(last) &&
+          !contains(last, llvm::IsaPred<WgmmaOp>)) {
+        KernelBuilder b(last);
+        b.setInsertionPointAfter(last);
+        PinRegistersOp::create(b, accumulator);
+      }
+      return;
+    }
+}
+
 void WGMMAEmitter::emit(GemmOp op) {
   KernelBuilder b(op);
   WGMMAAttr mma = getWGMMA(op);
@@ -249,8 +273,10 @@ void WGMMAEmitter::emit(GemmOp op) {
   Value keepsC = op.mayClear() ? b.negate(op.getClearAccum()) : b.boolean(true);
 
   pin(b, op.getA());
-  if (!op.alwaysClears())
+  if (!op.alwaysClears()) {
+    pinFirstValue(op, locals.lookup(op.getC()));
     pin(b, op.getC());
+  }
   WgmmaFenceOp::create(b);
   // A lane holds a quarter of each of its rows, and two rows of every 64.
   int64_t aPitch = op.getK() / 4;
