@@ -2,12 +2,13 @@
 
 import json
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from tile.errors import TileError, TileValueError
 from tile.target import Target, TargetLike, parse_target, read_features
-from tile.tracing.program import PrimFunc
+from tile.tracing.program import IMPORTED_SOURCES, PrimFunc
 
 # The file of ops whose IR gives them no location.
 IR_FILE = "<ir>"
@@ -90,6 +91,26 @@ def with_outputs(func: PrimFunc, out_idx: OutIdx) -> PrimFunc:
     return func.with_attr(_OUT_IDX, list(out_idx) if isinstance(out_idx, Sequence) else [out_idx])
 
 
+def _sources_in(flags: Sequence[str]) -> list[str]:
+    """What `-D` and `-include` put before CUDA source. A header's text goes into the IR."""
+
+    def values(option: str) -> Iterator[str]:
+        for word, following in zip(flags, [*flags[1:], ""], strict=True):
+            if word.startswith(option):
+                yield word.removeprefix(option) or following
+
+    sources = []
+    for definition in values("-D"):
+        name, has_value, value = definition.partition("=")
+        sources.append(f"#define {name} {value if has_value else 1}")
+    for header in values("-include"):
+        paths = [Path(folder, header) for folder in (".", *values("-I"))]
+        found = next((path for path in paths if path.is_file()), None)
+        # One that is not found may be CUDA's own.
+        sources.append(found.read_text(errors="replace") if found else f"#include <{header}>")
+    return sources
+
+
 def make_request(
     func: Program,
     out_idx: OutIdx = None,
@@ -121,6 +142,9 @@ def make_request(
         outputs = _positions(func.attrs.get(_OUT_IDX), len(func.params))
         # A `T.empty` tensor is a result already.
         selected = [index for index in outputs if index < len(func.input_names)]
+        if flags and func.calls_foreign_code:
+            sources = (*_sources_in(flags), *func.attrs.get(IMPORTED_SOURCES, ()))
+            func = func.with_attr(IMPORTED_SOURCES, sources)
         named = None if target is None else parse_target(target)
         ir = func.mlir(selected or None, fast_math, for_cpu=bool(named and not named.is_gpu))
     # An object's text may hold its address, which differs between processes.

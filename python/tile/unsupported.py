@@ -23,7 +23,7 @@ from tile.tracing.diagnostics import Location, is_authors, is_rewritten, refusal
 # How alike two names must be for one to be suggested: a slip of a letter or two.
 _LEAST_LIKENESS = 0.85
 
-# TileLang's names for explicit hardware and embedded source, by how they start, with the name that
+# TileLang's names for explicit hardware, by how they start, with the name that
 # does the same job here.
 HARDWARE_NAMES = {
     "tma_copy": ("tma_", "create_tma_descriptor", "copy_cluster"),
@@ -34,7 +34,6 @@ HARDWARE_NAMES = {
     "Kernel": ("ClusterKernel",),
     "get_block_binding": ("block_rank_in_cluster",),
     "Persistent": ("PersistentTileScheduler", "clc_"),
-    "macro": ("call_extern", "call_pure_extern", "import_source"),
 }
 
 

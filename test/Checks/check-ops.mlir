@@ -134,3 +134,13 @@ func.func @swizzled_tile() {
   }
   return
 }
+
+// -----
+
+func.func @foreign_cuda() {
+  tile.kernel (%bx) in (1) threads(64) {
+    // expected-error @below {{'f' is foreign CUDA code, which the target c cannot compile}}
+    tile.call_extern "f"() as [] : () -> ()
+  }
+  return
+}

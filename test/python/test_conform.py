@@ -40,7 +40,7 @@ FILES = {
     "crashes": ((CHECK, "os.abort()"), "none! none!"),
     "needs_gpu": ((CHECK, "import fast; x, y = fast.f(a); double(a)"), "runs! compiles"),
     "planned": (("n=8", "n=None"), "right compiles"),
-    "hardware": (("2 * A[i]", "T.call_extern('f')"), None),
+    "hardware": (("2 * A[i]", "T.create_tma_descriptor(A)"), None),
 }
 
 PLAN = """
@@ -71,7 +71,7 @@ def test_each_file_gets_its_stage_and_failures_are_grouped(tmp_path):
     expected = {name: stages for name, (_, stages) in FILES.items() if stages}
     assert {name: f"{cpu} {gpu}" for cpu, gpu, name in rows} == expected, result.stderr
     assert "2  fails its own check\n         complains.py\n         wrong.py\n" in result.stdout
-    assert "1  needs names for explicit hardware or embedded source\n" in result.stdout
+    assert "1  needs names for explicit hardware\n" in result.stdout
     assert "1  crashed (SIGABRT)\n" in result.stdout
     assert "llvm, of 9 files: traces 7, lowers 6, compiles 6, runs 6, right 2\n" in result.stdout
     assert result.returncode == 1

@@ -34,6 +34,7 @@ TRACING = [
     "facts source syntax",
     "scopes",
     "expr",
+    "vectors",
     "conversion launch provenance",
     "builder shapes",
     "arithmetic",

@@ -62,6 +62,16 @@ def Tile_ShuffleKind : Tile_Enum<"ShuffleKind", "which lane a shuffle reads", [
 def Tile_VoteKind : Tile_Enum<"VoteKind", "what a vote asks", [
     ["Any", "any"], ["All", "all"], ["Ballot", "ballot"], ["Count", "count"]]>;
 
+def Tile_IEEEKind : Tile_Enum<"IEEEKind", "an operation of IEEE 754", [
+    ["Add", "add"], ["Mul", "mul"], ["Div", "div"], ["Sqrt", "sqrt"],
+    ["Fma", "fma"]]>;
+
+def Tile_RoundingDirection : Tile_Enum<"RoundingDirection", "how to round", [
+    ["Nearest", "rn"], ["Zero", "rz"], ["Up", "ru"], ["Down", "rd"]]>;
+
+def Tile_FenceScope : Tile_Enum<"FenceScope", "who sees a fence's order", [
+    ["Block", "block"], ["Device", "device"], ["System", "system"]]>;
+
 def Tile_DotKind : Tile_Enum<"DotKind", "what each 32-bit lane holds", [
     ["Int16Pairs", "i16_pairs"], ["BFloat16Pairs", "bf16_pairs"],
     ["ByteQuads", "u8_i8_quads"]]>;

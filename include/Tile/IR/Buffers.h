@@ -13,6 +13,10 @@ Value getStorage(Value region);
 /// The scope of the storage behind a buffer or slice.
 Scope getScope(Value region);
 
+/// Whether a view or foreign code sees where the elements of `tile` lie, so
+/// that it must stay row-major.
+bool mustStayRowMajor(Value tile);
+
 /// The extents of a buffer or slice. A dynamic one is null if the buffer is an
 /// argument that no `tile.bind` describes.
 SmallVector<OpFoldResult> getSizes(Value region);

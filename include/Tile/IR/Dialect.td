@@ -51,6 +51,7 @@ def Tile_Dialect : Dialect {
     |---|---|---|
     | `tile.program` | function | A program, even if it launches nothing |
     | `tile.fast_math` | function | Approximate maths is allowed |
+    | `tile.source` | module | CUDA source that defines the functions of `tile.call_extern` |
     | `tile.exported` | function | A program that gets entries to check a call and to give its outputs' shapes, without running |
     | `tile.name` | argument | The author's name, where the location has none |
     | `tile.unsigned` | argument | An unsigned scalar |

@@ -55,7 +55,7 @@ def Tile_CompareSwapOp : Machine_Op<"compare_swap",
 }
 
 def Tile_AtomicFenceOp : Machine_Op<"atomic_fence"> {
-  let summary = "Order this thread's accesses around relaxed atomics, on a GPU";
+  let summary = "Order this thread's accesses around relaxed atomics";
   let description = [{
     As `atomic_thread_fence` in C, for all the threads of the device.
 

@@ -35,6 +35,29 @@ def ExpandAtomics : NumericsPass<"tile-expand-atomics"> {
   }];
 }
 
+def ExpandIEEE : NumericsPass<"tile-expand-ieee"> {
+  let summary = "Round in a given direction, where no instruction does";
+  let description = [{
+    A GPU keeps `tile.ieee`. A CPU rounds to nearest, and a helper then steps to
+    the neighbour if the exact result lies on the wrong side.
+
+    ```mlir
+    %p = tile.ieee mul rn %a, %b : f32
+    %y = tile.ieee add ru %p, %c : f32
+    ```
+
+    becomes
+
+    ```mlir
+    %p = arith.mulf %a, %b : f32
+    %y = call @add_ru_float32(%p, %c) : (f32, f32) -> f32
+    ```
+
+    It runs after `--tile-form-fma`, which would fuse the ops that it leaves, and
+    before `--tile-widen-floats`.
+  }];
+}
+
 def ExpandShuffles : NumericsPass<"tile-expand-shuffles"> {
   let summary = "Shuffle 32 bits at a time";
   let description = [{

@@ -443,9 +443,11 @@ void Signals::findHandoffs(Block *block) {
 
 Signals::Signals(KernelOp kernel) : kernel(kernel) {
   kernel.walk([&](Operation *op) {
-    // An atomic signals only if a loop waits for it.
+    // An atomic signals only if a loop waits for it, and a fence only orders
+    // one. The compiler keeps its own barriers around foreign code.
     if (getSynchronization(op).peers == Peers::Chosen &&
-        !isa<AccessOpInterface>(op) && isa<SynchronizationOpInterface>(op))
+        !isa<AccessOpInterface, MemoryFenceOp, ExternOp>(op) &&
+        isa<SynchronizationOpInterface>(op))
       barriers.push_back(op);
   });
   SmallVector<WaitLoop, 0> waits = findWaitLoops(kernel);

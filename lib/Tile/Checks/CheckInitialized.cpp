@@ -113,6 +113,10 @@ static LogicalResult checkProgram(func::FuncOp program) {
     bool isTile = storage.getDefiningOp<AllocOp>();
     if (!isTile && !isFreshTensor(storage, program))
       continue;
+    // Foreign code may set any element, and need read none.
+    if (llvm::any_of(uses,
+                     [](const Access &use) { return isa<ExternOp>(use.op); }))
+      continue;
     const Access *read = findUnsetRead(uses);
     if (!read || isHandedOver(*read, uses))
       continue;

@@ -100,7 +100,7 @@ constexpr Rule rules[] = {
   {"tile_machine", "read write", Scalars | Vectors | Buffer,
    Scalars | Vectors | Buffer},
   {"tile", "print assert", Integer | F64, Integer | F64},
-  {"tile_machine", "update address element atomic_read compare_swap",
+  {"tile_machine", "update address element atomic_read compare_swap atomic_fence",
    Integer | Buffer, Integer | Floats | Buffer},
   {"tile_machine", "update", none, F16 | BF16 | F32 | Integer | Vectors | Buffer},
 
@@ -113,7 +113,8 @@ constexpr Rule rules[] = {
   {"gpu", "module func return barrier", none, GPUValues | Map},
   {"gpu", "thread_id block_id grid_dim", none, Index},
   {"tile", "alloc barrier shuffle", none, Scalars | Buffer},
-  {"tile_machine", "barrier_vote lock_word atomic_fence", none, Scalars | Buffer},
+  {"tile_machine", "barrier_vote lock_word", none, Scalars | Buffer},
+  {"tile", "call_extern", none, Scalars | Buffer},
 
   {"tile_machine", "argument require launch", CPUValues, none},
   {"tile_machine", "describe_tensor launch_gpu", CPUValues | Map, none},

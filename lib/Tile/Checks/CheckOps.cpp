@@ -14,6 +14,7 @@
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Roles.h"
 #include "Tile/Utils/Programs.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_CHECKOPS
@@ -55,7 +56,7 @@ static LogicalResult checkOp(Operation *op) {
   if (computesInFloat4(op))
     return op->emitOpError("cannot give f4E2M1FN; compute in f32, and round "
                            "with 'tile.saturate'");
-  if (isa<scf::ForOp, scf::WhileOp, PrintOp>(op) &&
+  if (isa<scf::ForOp, scf::WhileOp, PrintOp, ExternOp, MemoryFenceOp>(op) &&
       !op->getParentOfType<KernelOp>())
     return op->emitOpError("must be inside a 'tile.kernel'");
   if (isa<AssertOp>(op) && !op->getParentOfType<KernelOp>() &&
@@ -85,6 +86,23 @@ static LogicalResult checkOp(Operation *op) {
   if (isa<scf::WhileOp>(op) && !llvm::all_of(op->getOperandTypes(), isScalar))
     return op->emitOpError("can only carry scalars in a tile program");
   return success();
+}
+
+static LogicalResult checkForeignCalls(func::FuncOp program) {
+  TargetKind kind = TargetAttr::lookup(program).getKind();
+  if (kind == TargetKind::CUDA)
+    return success();
+  llvm::StringSet<> reported;
+  program.walk([&](ExternOp call) {
+    if (reported.insert(call.getCallee()).second)
+      emitError(call.getLoc())
+          << "'" << call.getCallee()
+          << "' is foreign CUDA code, which the target "
+          << stringifyTargetKind(kind)
+          << " cannot compile; use the target cuda, on a GPU or on the "
+             "simulator";
+  });
+  return success(reported.empty());
 }
 
 static LogicalResult checkSignature(func::FuncOp program) {
@@ -123,7 +141,8 @@ namespace {
 struct CheckOpsPass : tile::impl::CheckOpsBase<CheckOpsPass> {
   void runOnOperation() override {
     for (func::FuncOp program : getPrograms(getOperation()))
-      if (failed(checkOps(program)) || failed(checkLimits(program)))
+      if (failed(checkOps(program)) || failed(checkLimits(program)) ||
+          failed(checkForeignCalls(program)))
         return signalPassFailure();
     markAllAnalysesPreserved();
   }

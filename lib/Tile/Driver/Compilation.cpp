@@ -11,6 +11,7 @@
 #include "VerifyChanges.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <array>
 #include <mutex>
 
 using namespace mlir;
@@ -18,7 +19,8 @@ using namespace mlir::tile;
 using namespace mlir::tile::driver;
 
 namespace {
-enum class BackEnd { EmitC, LLVM };
+/// `HostLLVM` leaves the kernels alone, since they may call foreign CUDA.
+enum class BackEnd { EmitC, LLVM, HostLLVM };
 } // namespace
 
 struct Compilation::State {
@@ -27,7 +29,8 @@ struct Compilation::State {
   Session session;
   std::optional<BugReporter> reporter;
   TargetAttr target;
-  OwningOpRef<ModuleOp> mapped, throughEmitC, throughLLVM;
+  OwningOpRef<ModuleOp> mapped;
+  std::array<OwningOpRef<ModuleOp>, 3> throughBackEnd;
   std::optional<Signature> signature;
   bool verifyEach = false;
 
@@ -44,7 +47,8 @@ struct Compilation::State {
   /// The mapped module after a back end, which need not be the target's own.
   ModuleOp convert(BackEnd backEnd) {
     bool isSource = backEnd == BackEnd::EmitC;
-    OwningOpRef<ModuleOp> &converted = isSource ? throughEmitC : throughLLVM;
+    OwningOpRef<ModuleOp> &converted =
+        throughBackEnd[static_cast<size_t>(backEnd)];
     if (converted)
       return *converted;
 
@@ -55,8 +59,10 @@ struct Compilation::State {
     (*copy)->setAttr(attr::target,
                      TargetAttr::get(session.getContext(), kind,
                                      target.getArch(), target.getFeatures()));
-    runPasses(copy, stringifyTargetKind(kind),
-              [&](PassManager &pm) { buildBackEndPipeline(pm, kind); });
+    runPasses(copy, stringifyTargetKind(kind), [&](PassManager &pm) {
+      buildBackEndPipeline(pm, backEnd == BackEnd::HostLLVM ? TargetKind::LLVM
+                                                            : kind);
+    });
     converted = std::move(copy);
     return *converted;
   }
@@ -154,7 +160,8 @@ std::string Compilation::getPTX(const std::string &libdevicePath) {
 }
 
 std::string Compilation::getObject() {
-  return state->print(BackEnd::LLVM, writeObject);
+  bool isCUDA = state->target.getKind() == TargetKind::CUDA;
+  return state->print(isCUDA ? BackEnd::HostLLVM : BackEnd::LLVM, writeObject);
 }
 
 std::vector<std::string> Compilation::takeWarnings() {

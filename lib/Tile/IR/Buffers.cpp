@@ -13,6 +13,10 @@ Value tile::getStorage(Value region) {
   return region;
 }
 
+bool tile::mustStayRowMajor(Value tile) {
+  return llvm::any_of(tile.getUsers(), llvm::IsaPred<ViewOp, ExternOp>);
+}
+
 Scope tile::getScope(Value region) {
   auto type = dyn_cast<MemRefType>(getStorage(region).getType());
   return type ? getScope(type) : Scope::Global;

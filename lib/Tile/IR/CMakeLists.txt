@@ -7,6 +7,7 @@ add_tile_library(TileIR
   Dialect.cpp
   DiscardableAttributes.cpp
   HardwareOps.cpp
+  IntrinsicOps.cpp
   Layout.cpp
   Limits.cpp
   MMA.cpp

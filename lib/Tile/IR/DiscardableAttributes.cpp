@@ -107,6 +107,7 @@ constexpr Rule rules[] = {
     {attr::result, onArgument, count},
     {attr::shapesEntry, onFunction, text},
     {attr::size, onArgument, flag},
+    {ExternOp::sourceAttrName, onModule, text},
     {attr::target, onModule, target},
     {attr::workspace, onArgument, flag},
     {"tile.wrapper", onFunction, text},

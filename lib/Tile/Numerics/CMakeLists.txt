@@ -5,6 +5,7 @@ add_tile_library(TileNumerics
   Expand.cpp
   ExpandAtomics.cpp
   ExpandConversions.cpp
+  ExpandIEEE.cpp
   ExpandIntegers.cpp
   ExpandMath.cpp
   ExpandShuffles.cpp

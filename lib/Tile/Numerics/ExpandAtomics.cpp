@@ -153,6 +153,16 @@ static void moveOrderToFences(UpdateOp op) {
     AtomicFenceOp::create(b, MemoryOrder::Acquire);
 }
 
+/// One CPU core runs a whole block, so a fence for the block needs no code.
+static void expandFence(MemoryFenceOp op) {
+  if (TargetAttr::lookup(op).isGPU())
+    return;
+  KernelBuilder b(op);
+  if (op.getScope() != FenceScope::Block)
+    AtomicFenceOp::create(b, MemoryOrder::SeqCst);
+  op.erase();
+}
+
 static void exchangeBits(UpdateOp op) {
   Type type = op.getType();
   KernelBuilder b(op);
@@ -187,6 +197,7 @@ namespace {
 
 struct ExpandAtomicsPass : tile::impl::ExpandAtomicsBase<ExpandAtomicsPass> {
   void runOnOperation() override {
+    getOperation().walk(expandFence);
     SmallVector<UpdateOp> updates;
     getOperation().walk([&](UpdateOp op) { updates.push_back(op); });
     for (UpdateOp op : updates)

@@ -32,8 +32,9 @@ static bool isMinOrMax(Operation *op) {
 
 /// Whether a GPU has `op` for 16-bit floats.
 static bool hasHalfInstruction(Operation *op) {
-  return isMinOrMax(op) || isa<arith::AddFOp, arith::SubFOp, arith::MulFOp,
-                               arith::NegFOp, arith::CmpFOp, math::AbsFOp>(op);
+  return isMinOrMax(op) ||
+         isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::NegFOp,
+             arith::CmpFOp, math::AbsFOp, tile::IEEEOp>(op);
 }
 
 /// Whether the result always fits the type of the operands.

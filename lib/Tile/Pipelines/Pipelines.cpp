@@ -18,6 +18,7 @@ void tile::buildNumericsPipeline(OpPassManager &pm) {
   pm.addPass(createExpandAtomics());
   // Before widening, so that no op on a narrow float is fused.
   pm.addPass(createFormFMA());
+  pm.addPass(createExpandIEEE());
   pm.addPass(createWidenFloats());
   // Equal conversions can be merged only until they are calls.
   pm.addPass(createCSEPass());

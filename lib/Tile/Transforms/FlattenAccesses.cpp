@@ -101,6 +101,11 @@ struct FlattenAccessesPass
     for (AccessOpInterface access : collect<AccessOpInterface>(getOperation()))
       if (failed(flatten(access)))
         return signalPassFailure();
+    // A pointer's offset is flat already, and has a type of its own.
+    getOperation()->walk([](ExternOp call) {
+      for (OpOperand &input : call.getInputsMutable())
+        input.set(getStorage(input.get()));
+    });
   }
 };
 

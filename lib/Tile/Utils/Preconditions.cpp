@@ -50,7 +50,7 @@ LogicalResult tile::requireIndexed(KernelOp kernel, bool allowSuspensions) {
     if (isa<AccessOpInterface, ElementCopyOpInterface, ViewOp, SliceOp, CopyOp,
             BulkCopyOp, FillOp, ReduceOp, ScanOp, GemmOp>(op) ||
         isa<DeclareMBarriersOp, PhaseArriveOp, PhaseCommitOp, PhaseWaitOp,
-            TmaCopyOp>(op) ||
+            TmaCopyOp, ExternOp>(op) ||
         (allowSuspensions && isa<SuspendOp>(op)) ||
         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))
       return false;

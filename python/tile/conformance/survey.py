@@ -73,7 +73,7 @@ def find_programs(folder: Path, plan: configparser.ConfigParser) -> Iterator[Pro
         if module not in _LANGUAGE_MODULES:
             excluded = "is written for another vendor's hardware"
         elif any(map(replacement_for_hardware, names)):
-            excluded = "needs names for explicit hardware or embedded source"
+            excluded = "needs names for explicit hardware"
         texts = {key: entry.get(key, "") for key in ("call", "keywords", "expect", "reject")}
         arguments, absent = shlex.split(entry.get("args", "")), entry.get("absent", "").split()
         yield Program(path, name, excluded, arguments, absent=absent, **texts)

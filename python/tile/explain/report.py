@@ -94,13 +94,17 @@ def _add_facts(
 
 
 def _add_idleness(
-    report: Report, binary: Binary, profile: Profile, ptx: list[PtxLine], given: Mapping[str, Any]
+    report: Report,
+    binary: Binary,
+    target: Target,
+    profile: Profile,
+    ptx: list[PtxLine],
+    given: Mapping[str, Any],
 ) -> None:
     found = idleness.by_line(profile.activity, ptx)
     if found:
         # A made-up size or length may be too small for a block. What it idles changes with it.
         sizes = sampling.choose_sizes(binary.signature, given, 2 * sampling.DEFAULT_SIZE)
-        target = report.target._replace(kind="nvvm")
         other, fault = sampling.simulate(binary, target, sizes, _OTHER_INTEGERS)
         again = {each.identity for each in idleness.by_line(other.activity, ptx)}
         found = [each for each in found if fault or each.identity in again]
@@ -116,20 +120,21 @@ def _add_gpu(report: Report, artifact: CompiledArtifact, given: Mapping[str, Any
     try:
         binary = artifact.generate()
         with ThreadPoolExecutor(1) as pool:
-            pending = pool.submit(resources.ask_ptxas, binary.device_code, report.target.arch)
+            code = artifact.ptx if artifact.target.kind == "cuda" else binary.device_code
+            pending = pool.submit(resources.ask_ptxas, code, report.target.arch)
             profile, fault = sampling.simulate(binary, artifact.target, sizes)
-            ptx = listing.read_ptx(binary.device_code, report.sources)
+            ptx = listing.read_ptx(code, report.sources)
             report.listings.append(listing.list_ptx("PTX", ptx))
             report.accesses = traffic.by_line(profile.traffic, ptx, report.kernels)
             report.remarks += traffic.find_slow_accesses(report.accesses)
             busy = idleness.find_busy_shares(profile.activity, ptx)
-            _add_idleness(report, binary, profile, ptx, given)
+            _add_idleness(report, binary, artifact.target, profile, ptx, given)
             values = "".join(f", {name}={value}" for name, value in sizes.items())
             report.notes.append(f"The simulator ran the first blocks, on tensors of ones{values}.")
             if fault:
                 report.notes.append(f"It stopped early, so its counts are partial: {fault}")
             usages = pending.result()
-        if report.target.kind == "cuda":
+        if report.target.kind != artifact.target.kind:
             report.notes.append("Registers are those of LLVM's PTX; NVRTC's may differ.")
     except TileError as error:
         report.notes.append(f"Some figures are missing: {error}")
@@ -146,7 +151,8 @@ def make_report(
     """Compiles `request`. `sizes` gives the simulator dynamic sizes and scalar arguments."""
     target = target.with_arch()
     # Both GPU targets have one mapping, and LLVM's PTX needs no toolkit and has exact lines.
-    artifact = CompiledArtifact(request, target._replace(kind="nvvm") if target.is_gpu else target)
+    prefers_llvm = target.is_gpu and "tile.call_extern " not in request.ir
+    artifact = CompiledArtifact(request, target._replace(kind="nvvm") if prefers_llvm else target)
     found = json.loads(_core.explain(request.ir, *request.restrict(target), with_passes))
     remarks = [
         Remark(Place.read(r["place"]), r["topic"], r["message"], r["missed"])

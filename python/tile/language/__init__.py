@@ -13,6 +13,7 @@ from tile.language.atomics import (
     atomic_or,
     atomic_store,
 )
+from tile.language.bits import __ffs, __fns
 from tile.language.collectives import (
     GemmWarpPolicy,
     async_copy,
@@ -65,6 +66,7 @@ from tile.language.dtypes import (
     uint32,
     uint64,
 )
+from tile.language.externs import call_extern, call_intrin, call_pure_extern, import_source
 from tile.language.hardware.barriers import (
     alloc_barrier,
     barrier_arrive,
@@ -155,6 +157,7 @@ from tile.language.legacy import (
     comm_reducer,
     evaluate,
     fabs,
+    fast_rcp,
     get_warp_idx_sync,
     handle,
     match_buffer,
@@ -235,6 +238,16 @@ from tile.language.program import (
 )
 from tile.language.random import rng_init, rng_rand, rng_rand_float
 from tile.language.reducers import alloc_reducer, finalize_reducer, reducer_init, reducer_update
+from tile.language.rounding import (
+    ieee_add,
+    ieee_fdiv,
+    ieee_fmaf,
+    ieee_frcp,
+    ieee_frsqrt,
+    ieee_fsqrt,
+    ieee_mul,
+    ieee_sub,
+)
 from tile.language.scalars import (
     And,
     Cast,
@@ -295,10 +308,26 @@ from tile.language.threads import (
     sync_warp,
     thread_return,
 )
+from tile.language.vectors import (
+    Broadcast,
+    Ramp,
+    Shuffle,
+    abs2,
+    add2,
+    extract_lane,
+    fma2,
+    max2,
+    min2,
+    mul2,
+    sub2,
+)
 from tile.language.votes import (
+    activemask,
     all_sync,
     any_sync,
     ballot,
+    match_all_sync,
+    match_any_sync,
     syncthreads_and,
     syncthreads_count,
     syncthreads_or,
@@ -308,6 +337,24 @@ from tile.language.votes import (
     warp_reduce_min,
     warp_reduce_sum,
 )
+from tile.language.wide import (
+    __ldg,
+    ldg32,
+    ldg64,
+    ldg128,
+    ldg256,
+    lds32,
+    lds64,
+    lds128,
+    stg32,
+    stg64,
+    stg128,
+    stg256,
+    sts32,
+    sts64,
+    sts128,
+)
+from tile.tracing.dtypes import vector_type as _vector_type
 from tile.tracing.expr import Expr
 from tile.tracing.layouts import Fragment, Layout
 from tile.tracing.macro import Ref
@@ -315,4 +362,4 @@ from tile.tracing.program import PrimFunc
 from tile.unsupported import placeholders as _placeholders
 
 __all__ = [name for name, value in globals().items() if name[0] != "_" and callable(value)]
-__getattr__ = _placeholders(__name__)
+__getattr__ = _placeholders(__name__, own=_vector_type)

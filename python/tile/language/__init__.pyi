@@ -24,6 +24,10 @@ from tile.language.composites import transpose as transpose
 from tile.language.debugging import assume as assume
 from tile.language.debugging import device_assert as device_assert
 from tile.language.debugging import print as print
+from tile.language.externs import call_extern as call_extern
+from tile.language.externs import call_intrin as call_intrin
+from tile.language.externs import call_pure_extern as call_pure_extern
+from tile.language.externs import import_source as import_source
 from tile.language.hardware.barriers import alloc_barrier as alloc_barrier
 from tile.language.hardware.barriers import cp_async_barrier_noinc as cp_async_barrier_noinc
 from tile.language.hardware.barriers import mbarrier_arrive as mbarrier_arrive
@@ -76,6 +80,7 @@ from tile.language.hints import use_swizzle as use_swizzle
 from tile.language.legacy import alloc_buffer as alloc_buffer
 from tile.language.legacy import comm_reducer as comm_reducer
 from tile.language.legacy import evaluate as evaluate
+from tile.language.legacy import fast_rcp as fast_rcp
 from tile.language.legacy import thread_binding as thread_binding
 from tile.language.legacy import tvm_thread_allreduce as tvm_thread_allreduce
 from tile.language.loops import Else as Else
@@ -119,6 +124,14 @@ from tile.language.reducers import alloc_reducer as alloc_reducer
 from tile.language.reducers import finalize_reducer as finalize_reducer
 from tile.language.reducers import reducer_init as reducer_init
 from tile.language.reducers import reducer_update as reducer_update
+from tile.language.rounding import ieee_add as ieee_add
+from tile.language.rounding import ieee_fdiv as ieee_fdiv
+from tile.language.rounding import ieee_fmaf as ieee_fmaf
+from tile.language.rounding import ieee_frcp as ieee_frcp
+from tile.language.rounding import ieee_frsqrt as ieee_frsqrt
+from tile.language.rounding import ieee_fsqrt as ieee_fsqrt
+from tile.language.rounding import ieee_mul as ieee_mul
+from tile.language.rounding import ieee_sub as ieee_sub
 from tile.language.scalars import And as And
 from tile.language.scalars import Cast as Cast
 from tile.language.scalars import Not as Not
@@ -159,9 +172,18 @@ from tile.language.threads import sync_grid as sync_grid
 from tile.language.threads import sync_threads as sync_threads
 from tile.language.threads import sync_warp as sync_warp
 from tile.language.threads import thread_return as thread_return
+from tile.language.vectors import Broadcast as Broadcast
+from tile.language.vectors import Ramp as Ramp
+from tile.language.vectors import Shuffle as Shuffle
+from tile.language.vectors import abs2 as abs2
+from tile.language.vectors import extract_lane as extract_lane
+from tile.language.vectors import fma2 as fma2
+from tile.language.votes import activemask as activemask
 from tile.language.votes import all_sync as all_sync
 from tile.language.votes import any_sync as any_sync
 from tile.language.votes import ballot as ballot
+from tile.language.votes import match_all_sync as match_all_sync
+from tile.language.votes import match_any_sync as match_any_sync
 from tile.language.votes import syncthreads_and as syncthreads_and
 from tile.language.votes import syncthreads_count as syncthreads_count
 from tile.language.votes import syncthreads_or as syncthreads_or
@@ -206,6 +228,9 @@ def acos(x: Any) -> Expr:
 
 def acosh(x: Any) -> Expr:
     """The inverse hyperbolic cosine."""
+
+def add2(x: Any, y: Any) -> Expr:
+    """x + y, for each lane of two pairs of floats."""
 
 def asin(x: Any) -> Expr:
     """The inverse sine."""
@@ -366,6 +391,27 @@ int4: DType
 int64: DType
 int8: DType
 
+def ldg128(src: Any, pred: Any = None) -> Expr:
+    """The 128 bits of a tensor from `src` on, as a uint32x4. Zero unless `pred`."""
+
+def ldg256(src: Any, pred: Any = None) -> Expr:
+    """The 256 bits of a tensor from `src` on, as a uint32x8. Zero unless `pred`."""
+
+def ldg32(src: Any, pred: Any = None) -> Expr:
+    """The 32 bits of a tensor from `src` on, as a uint32. Zero unless `pred`."""
+
+def ldg64(src: Any, pred: Any = None) -> Expr:
+    """The 64 bits of a tensor from `src` on, as a uint32x2. Zero unless `pred`."""
+
+def lds128(src: Any, pred: Any = None) -> Expr:
+    """The 128 bits of a shared tile from `src` on, as a uint32x4. Zero unless `pred`."""
+
+def lds32(src: Any, pred: Any = None) -> Expr:
+    """The 32 bits of a shared tile from `src` on, as a uint32. Zero unless `pred`."""
+
+def lds64(src: Any, pred: Any = None) -> Expr:
+    """The 64 bits of a shared tile from `src` on, as a uint32x2. Zero unless `pred`."""
+
 def log(x: Any) -> Expr:
     """The natural logarithm."""
 
@@ -384,8 +430,17 @@ match_buffer = make_tensor
 def max(a: Any, b: Any) -> Any:
     """The greater of two values. A NaN is ignored."""
 
+def max2(x: Any, y: Any) -> Expr:
+    """The greater, for each lane of two pairs of floats."""
+
 def min(a: Any, b: Any) -> Any:
     """The lesser of two values. A NaN is ignored."""
+
+def min2(x: Any, y: Any) -> Expr:
+    """The lesser, for each lane of two pairs of floats."""
+
+def mul2(x: Any, y: Any) -> Expr:
+    """x * y, for each lane of two pairs of floats."""
 
 def nearbyint(x: Any) -> Any:
     """Rounds to nearest, and a tie to even. An integer stays as it is."""
@@ -467,6 +522,30 @@ def sinh(x: Any) -> Expr:
 
 def sqrt(x: Any) -> Expr:
     """The square root."""
+
+def stg128(dst: Any, value: Any, pred: Any = None) -> Any:
+    """Writes the 128 bits of `value` to a tensor from `dst` on, if `pred` holds."""
+
+def stg256(dst: Any, value: Any, pred: Any = None) -> Any:
+    """Writes the 256 bits of `value` to a tensor from `dst` on, if `pred` holds."""
+
+def stg32(dst: Any, value: Any, pred: Any = None) -> Any:
+    """Writes the 32 bits of `value` to a tensor from `dst` on, if `pred` holds."""
+
+def stg64(dst: Any, value: Any, pred: Any = None) -> Any:
+    """Writes the 64 bits of `value` to a tensor from `dst` on, if `pred` holds."""
+
+def sts128(dst: Any, value: Any, pred: Any = None) -> Any:
+    """Writes the 128 bits of `value` to a shared tile from `dst` on, if `pred` holds."""
+
+def sts32(dst: Any, value: Any, pred: Any = None) -> Any:
+    """Writes the 32 bits of `value` to a shared tile from `dst` on, if `pred` holds."""
+
+def sts64(dst: Any, value: Any, pred: Any = None) -> Any:
+    """Writes the 64 bits of `value` to a shared tile from `dst` on, if `pred` holds."""
+
+def sub2(x: Any, y: Any) -> Expr:
+    """x - y, for each lane of two pairs of floats."""
 
 symbolic = dynamic
 

@@ -1,6 +1,6 @@
 """The dtypes. Each is its own name as a string, and casts when called."""
 
-from tile.tracing.dtypes import DType
+from tile.tracing.dtypes import DType, vector_type
 from tile.unsupported import placeholders
 
 dtype = DType
@@ -37,4 +37,4 @@ float = DType("float")
 double = DType("double")
 
 __all__ = ["dtype", *(name for name, value in globals().items() if isinstance(value, DType))]
-__getattr__ = placeholders(__name__)
+__getattr__ = placeholders(__name__, own=vector_type)

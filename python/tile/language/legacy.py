@@ -34,6 +34,13 @@ __exp, __exp10 = maths.exp, maths.exp10
 __log, __log2, __log10 = maths.log, maths.log2, maths.log10
 __sin, __cos, __tan = maths.sin, maths.cos, maths.tan
 
+
+def fast_rcp(x: object) -> Expr:
+    """1 / x, which only fast maths makes approximate."""
+    value = as_expr(x)
+    return cast(1, value.dtype) / value if value.dtype.is_float else 1.0 / value
+
+
 c2d_im2col = im2col
 ballot_sync = votes.ballot
 get_warp_idx_sync = threads.get_warp_idx

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tile.errors import TileError
+from tile.language.externs import import_source
 from tile.language.storage import view
 from tile.tracing import control
 from tile.tracing.buffers import Buffer
@@ -172,8 +173,7 @@ def Kernel(
 
     `threads` may have up to three dimensions. With `is_cpu`, a block has one thread.
     """
-    if prelude:
-        raise refusal("a prelude of embedded source is not supported")
+    import_source(prelude or None)
     if cluster_dims is not None:
         raise refusal("clusters of blocks are not supported; leave out cluster_dims")
     names_threads = threads is not None or is_cpu

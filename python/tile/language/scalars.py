@@ -11,7 +11,7 @@ from tile.language.naming import also_takes, named
 from tile.language.storage import view
 from tile.tracing import arithmetic, control, conversion
 from tile.tracing.arithmetic import binary
-from tile.tracing.buffers import Buffer
+from tile.tracing.buffers import Buffer, Region
 from tile.tracing.conversion import as_expr, as_python
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import BOOL, INT32, DType
@@ -24,7 +24,7 @@ def cast(
     """Converts to `dtype`. Floats round to nearest even, or truncate and saturate in integers."""
     if round not in ("", "rn") or rbits is not None:
         raise refusal(f"the rounding mode {round!r} is not supported")
-    return conversion.cast(value, DType(dtype))
+    return conversion.cast(value.load() if isinstance(value, Region) else value, DType(dtype))
 
 
 def Cast(dtype: object, value: object) -> Expr:
@@ -40,7 +40,7 @@ def reinterpret(value: Any, dtype: Any) -> Any:
         return None  # TVM's way to write a null pointer, which only `T.attr` takes.
     if isinstance(value, Buffer):
         return view(value, dtype=dtype)
-    return conversion.bitcast(value, DType(dtype))
+    return conversion.bitcast(value.load() if isinstance(value, Region) else value, DType(dtype))
 
 
 def infinity(dtype: object) -> Expr:

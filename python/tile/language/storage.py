@@ -9,6 +9,7 @@ from tile.tracing.builder import current
 from tile.tracing.conversion import as_static
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import DType
+from tile.tracing.encodings import Packed, define_buffer
 from tile.tracing.loans import Loans
 from tile.tracing.shapes import as_shape, format_shape
 
@@ -27,7 +28,7 @@ def _allocate(shape: object, dtype: object, scope: str) -> Buffer:
     sizes = tuple(as_static(size, "the shape of a tile") for size in as_shape(shape))
     if 0 in sizes:
         raise refusal(f"a tile cannot be empty, but its shape is {format_shape(sizes)}")
-    return Buffer(sizes, DType(dtype), _SPACES[scope]).define("tile.alloc")
+    return define_buffer(sizes, DType(dtype), _SPACES[scope], lambda new: new.define("tile.alloc"))
 
 
 def alloc_shared(shape: object, dtype: object, scope: str = "shared.dyn") -> Buffer:
@@ -68,11 +69,15 @@ def view(src: Buffer, shape: object = None, dtype: object = None, strides: objec
         raise refusal(f"cannot view {src!r}, which has strides of its own")
     src.home.check_open(src.name)
     sizes = src.shape if shape is None else as_shape(shape)
-    result = Buffer(sizes, DType(dtype or src.dtype), src.space)
-    if src.encoding:
-        raise refusal(f"cannot view {src!r}, which {src.encoding.description}")
-    result.storage = src.storage
-    return result.define(f"tile.view {src.ssa}", src.type)
+    stored = src.encoding.stored if isinstance(src.encoding, Packed) else src
+    if stored.encoding:
+        raise refusal(f"cannot view {src!r}, which {stored.encoding.description}")
+
+    def define(result: Buffer) -> Buffer:
+        result.storage = src.storage
+        return result.define(f"tile.view {stored.ssa}", stored.type)
+
+    return define_buffer(sizes, DType(dtype or src.dtype), src.space, define)
 
 
 def reshape(src: Buffer, shape: object) -> Buffer:

@@ -7,10 +7,11 @@ from typing import Any
 
 from tile.tracing import control
 from tile.tracing.builder import current
-from tile.tracing.conversion import as_expr, as_python, as_static, cast
+from tile.tracing.conversion import as_expr, as_python, as_static, bitcast, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import INT32, DType
 from tile.tracing.expr import Const, Expr
+from tile.tracing.vectors import from_lanes, lanes_of
 
 _WARP = 32
 ALL_LANES = 0xFFFFFFFF
@@ -119,8 +120,14 @@ def among_lanes(what: str, dtype: DType, parts: Sequence[Expr], template: str) -
     return control.if_chosen(lambda: current().perform(dtype, parts, template))
 
 
-def _shuffle(kind: str, value: object, lane: object, width: object, mask: object) -> Expr:
+def shuffle(kind: str, value: object, lane: object, width: object, mask: object) -> Expr:
+    """The shuffle of any `kind`: "index", "xor", "up" or "down"."""
     sent = as_expr(value)
+    if sent.dtype.lanes > 1:
+        bits = sent.dtype.bits * sent.dtype.lanes
+        words = bitcast(sent, DType(f"uint{min(bits, 32)}").with_lanes(bits // 32))
+        moved = [shuffle(kind, word, lane, width, mask) for word in lanes_of(words)]
+        return bitcast(from_lanes(moved), sent.dtype)
     template = (
         f"tile.shuffle {kind} {{0}}, {{1}} width({as_static(width, 'width')}) mask({{2}}) "
         f": {sent.dtype.mlir}"
@@ -138,19 +145,19 @@ def shfl_sync(value: object, srcLane: object, width: object = None, mask: object
     if width is not None and isinstance(as_expr(value), Const):
         mask, value, srcLane, width = value, srcLane, width, mask
     lanes = ALL_LANES if mask is None else mask
-    return _shuffle("index", value, srcLane, _WARP if width is None else width, lanes)
+    return shuffle("index", value, srcLane, _WARP if width is None else width, lanes)
 
 
 def shfl_xor(value: object, delta: object, width: int = _WARP, mask: object = ALL_LANES) -> Expr:
     """`value` in the lane whose number is this one's, exclusive-or `delta`."""
-    return _shuffle("xor", value, delta, width, mask)
+    return shuffle("xor", value, delta, width, mask)
 
 
 def shfl_up(value: object, delta: object, width: int = _WARP, mask: object = ALL_LANES) -> Expr:
     """`value` in the lane `delta` below this one, or in this one if there is none."""
-    return _shuffle("up", value, delta, width, mask)
+    return shuffle("up", value, delta, width, mask)
 
 
 def shfl_down(value: object, delta: object, width: int = _WARP, mask: object = ALL_LANES) -> Expr:
     """`value` in the lane `delta` above this one, or in this one if there is none."""
-    return _shuffle("down", value, delta, width, mask)
+    return shuffle("down", value, delta, width, mask)

@@ -8,17 +8,20 @@ from tile.language.collectives.reductions import COMBINERS
 from tile.language.naming import named
 from tile.language.threads import ALL_LANES, among_lanes
 from tile.tracing import control
+from tile.tracing.arithmetic import select
 from tile.tracing.builder import current
-from tile.tracing.conversion import as_expr, as_static, cast
-from tile.tracing.diagnostics import refusal
+from tile.tracing.conversion import as_expr, bitcast, cast
 from tile.tracing.dtypes import BOOL, FLOAT32, INT32, UINT32, UINT64, DType
-from tile.tracing.expr import Expr
+from tile.tracing.expr import Const, Expr
 
 
 def _warp_vote(kind: str, dtype: DType, predicate: object, mask: object) -> Expr:
-    if as_static(cast(mask, UINT32), "mask") != ALL_LANES:
-        raise refusal("a vote takes no mask; the lanes that reach it take part")
-    return among_lanes("a vote", dtype, [cast(predicate, BOOL)], f"tile.warp_vote {kind} {{0}}")
+    holds, members = cast(predicate, BOOL), cast(mask, UINT32)
+    if isinstance(members, Const) and members.value == ALL_LANES:
+        return among_lanes("a vote", dtype, [holds], f"tile.warp_vote {kind} {{0}}")
+    found = _warp_vote("ballot", UINT32, ~holds if kind == "all" else holds, ALL_LANES) & members
+    answer: Expr = {"ballot": found, "any": found != 0, "all": found == 0}[kind]
+    return answer
 
 
 def ballot(predicate: object, mask: object = ALL_LANES) -> Expr:
@@ -34,6 +37,26 @@ def any_sync(predicate: object, mask: object = ALL_LANES) -> Expr:
 def all_sync(predicate: object, mask: object = ALL_LANES) -> Expr:
     """1 if `predicate` holds in every lane of the warp that gets here, and 0 otherwise."""
     return cast(_warp_vote("all", BOOL, predicate, mask), INT32)
+
+
+def activemask() -> Expr:
+    """A bit for each lane of the warp that gets here."""
+    return ballot(True)
+
+
+def match_any_sync(value: object, mask: object = ALL_LANES) -> Expr:
+    """A bit for each lane of `mask` that gets here, and has the same bits in `value`."""
+    key = as_expr(value)
+    bits = key.dtype.bits * key.dtype.lanes
+    key = cast(bitcast(key, DType(f"uint{bits}")), UINT64 if bits == 64 else UINT32)
+    peers = among_lanes("a vote", UINT32, [key], f"tile.warp_match {{0}} : {key.dtype.mlir}")
+    return peers & cast(mask, UINT32)
+
+
+def match_all_sync(value: object, mask: object = ALL_LANES) -> Expr:
+    """`mask` if all of its lanes that get here have one `value`, and 0 otherwise."""
+    agree = match_any_sync(value, mask) == _warp_vote("ballot", UINT32, True, mask)
+    return select(agree, cast(mask, UINT32), 0)
 
 
 def _block_vote(kind: str, dtype: DType, predicate: object) -> Expr:

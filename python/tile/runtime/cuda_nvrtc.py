@@ -13,6 +13,8 @@ from tile.runtime.cuda_toolkit import find_nvrtc
 
 # The source states every rounding, so NVRTC must fuse nothing of its own accord.
 _FLAGS = ("-std=c++17", "--fmad=false", "-lineinfo")
+# NVRTC has no standard library. What imported source wants of these is defined already.
+_EMPTY_HEADERS = (b"cstdint", b"stdint.h", b"cmath", b"math.h", b"cstdio", b"stdio.h")
 _ADDRESS_WRITE = re.compile(rb"^\s*[\w.]+\s+(%rd\d+),", re.MULTILINE)
 
 
@@ -68,7 +70,9 @@ def _run(source: str, options: Sequence[str], products: Sequence[str]) -> list[b
 
     flags = [*_FLAGS, f"-I{found.headers}", *options]
     encoded = (c_char_p * len(flags))(*(flag.encode() for flag in flags))
-    check(nvrtc.nvrtcCreateProgram(byref(program), source.encode(), b"kernel.cu", 0, None, None))
+    count = len(_EMPTY_HEADERS)
+    headers = count, (c_char_p * count)(*[b""] * count), (c_char_p * count)(*_EMPTY_HEADERS)
+    check(nvrtc.nvrtcCreateProgram(byref(program), source.encode(), b"kernel.cu", *headers))
     try:
         check(nvrtc.nvrtcCompileProgram(program, len(flags), encoded), fetch("ProgramLog"))
         return [fetch(product) for product in products]

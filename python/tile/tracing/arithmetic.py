@@ -13,6 +13,7 @@ from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import BOOL, FLOAT32, INT32, INT64, UINT8
 from tile.tracing.expr import Choice, Const, Expr, Minus, Op, Operators
 from tile.tracing.provenance import is_position, is_size, subexpressions
+from tile.tracing.vectors import lanewise
 
 
 class _Operator(NamedTuple):
@@ -60,6 +61,7 @@ _DIGITS = ("floordiv", "mod", "truncdiv", "truncmod", "shr")
 _WIDENING_DEPTH = 12
 
 
+@lanewise
 def binary(kind: str, left: object, right: object) -> Expr:
     """Applies one of the operators above, or "div" for Python's `/`."""
     if kind == "div":
@@ -118,6 +120,7 @@ def _fold(kind: str, a: Expr, b: Expr) -> Expr | None:
     return None
 
 
+@lanewise
 def compare(kind: str, left: object, right: object) -> Expr:
     """Compares by "lt", "le", "gt", "ge", "eq" or "ne". Only "ne" holds for a NaN."""
     a, b = unify(left, right)
@@ -164,6 +167,7 @@ def widen_digit(index: Expr) -> Expr:
     return widen(index, _WIDENED + _DIGITS) if may_wrap and is_position(index) else index
 
 
+@lanewise
 def float_function(name: str, *values: object) -> Expr:
     """An operation on floats of one type, such as "math.exp". Integers become float32."""
     parts = unify(*values)
@@ -175,6 +179,7 @@ def float_function(name: str, *values: object) -> Expr:
     return Op(dtype, name, parts, f"{name} {operands} : {dtype.mlir}")
 
 
+@lanewise
 def negate(value: Expr) -> Expr:
     """`-value`."""
     if not value.dtype.is_float:
@@ -186,6 +191,7 @@ def negate(value: Expr) -> Expr:
     return float_function("arith.negf", value)
 
 
+@lanewise
 def absolute(value: Expr) -> Expr:
     """The magnitude. That of the least signed integer is itself."""
     if isinstance(value, Const):
@@ -197,6 +203,7 @@ def absolute(value: Expr) -> Expr:
     return binary("max", value, -value) if value.dtype.is_signed else value
 
 
+@lanewise
 def select(condition: object, then: object, otherwise: object) -> Expr:
     """One of two values. An arm that reads memory is evaluated only when it is chosen."""
     test = cast(condition, BOOL)

@@ -25,6 +25,7 @@ from tile.tracing.shapes import (
     row_major_strides,
 )
 from tile.tracing.subscripts import resolve, resolve_range
+from tile.tracing.vectors import Vector, from_lanes, is_vector, lanes_of, split
 
 __all__ = [
     "Buffer",
@@ -184,6 +185,8 @@ class Buffer:
                 f"and got {len(keys)}"
             )
         if not any(isinstance(key, slice) for key in keys):
+            if any(map(is_vector, keys)):
+                return Elements([Element(self, lane) for lane in split(keys)])
             return Element(self, keys)
         ranges = [resolve_range(key, size) for key, size in zip(keys, self.shape, strict=True)]
         return Region(self, [start for start, _ in ranges], [extent for _, extent in ranges])
@@ -263,6 +266,19 @@ class Element(Load):
 
     def __repr__(self) -> str:
         return f"an element of {self.buffer!r}"
+
+
+class Elements(Vector):
+    """`A[T.Ramp(i, 1, 4)]`: a vector whose lanes are elements, and name their places."""
+
+    parts: tuple[Element, ...]
+
+    def store(self, value: object) -> None:
+        """Writes a vector of as many lanes, or a scalar to each."""
+        given = value.load() if isinstance(value, Region) else value
+        lanes = current().evaluate_all(lanes_of(cast(given, self.dtype)))
+        for element, lane in zip(self.parts, lanes, strict=True):
+            element.store(lane)
 
 
 class Variable(Element):
@@ -378,17 +394,25 @@ class Region:
             raise refusal(f"{self!r} is too long to assign; use T.copy or T.fill")
         return map(self.element, itertools.product(*map(range, extents)))
 
+    def load(self) -> Expr:
+        """The vector of its elements."""
+        return from_lanes([lane for element in self._elements() for lane in lanes_of(element)])
+
     def store(self, value: object) -> None:
-        """Each thread writes a scalar throughout, or the elements of a region of this size."""
+        """Each thread writes a scalar throughout, or a vector or a region of this size."""
         targets = list(self._elements())
         sources: list[Expr]
         if isinstance(value, Region):
             sources = list(value._elements())
+        elif is_vector(value) and self.dtype.lanes == 1:
+            sources = list(lanes_of(value))
         else:
             sources = [cast(value, self.dtype)] * len(targets)
         if len(sources) != len(targets):
             raise refusal(f"cannot assign {value!r} to {self!r}, which has another shape")
-        for target, source in zip(targets, current().evaluate_all(sources), strict=True):
+        if self.dtype.lanes == 1:
+            sources = list(current().evaluate_all(sources))
+        for target, source in zip(targets, sources, strict=True):
             target.store(source)
 
 

@@ -264,6 +264,8 @@ class Builder(abc.ABC):
             return self._hoist(expr)
         if isinstance(expr, Choice):
             return self._write_choice(expr, known, home)
+        if expr.dtype.lanes > 1:
+            raise refusal(f"expects a scalar, but got a {expr.dtype}; use T.extract_lane")
         assert isinstance(expr, Op)
         operands = [known[part.digest] for part in expr.parts]
         if isinstance(expr, Load):

@@ -16,7 +16,8 @@ from tile.tracing.scopes import Scope
 def can_carry(value: object) -> bool:
     """Whether it is a scalar that has a dtype, and can still be used."""
     is_gone = isinstance(value, Value) and not value.scope.is_open
-    return isinstance(value, Expr) and not (is_gone or isinstance(value, Variable))
+    is_scalar = isinstance(value, Expr) and value.dtype.lanes == 1
+    return is_scalar and not (is_gone or isinstance(value, Variable))
 
 
 class Carrier:

@@ -2,13 +2,28 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import numbers
+import operator
+from collections.abc import Sequence
 from typing import Any
 
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT4, UINT64, DType, promote
+from tile.tracing.dtypes import (
+    BOOL,
+    FLOAT32,
+    FLOAT64,
+    INT32,
+    INT64,
+    UINT4,
+    UINT64,
+    DType,
+    VectorType,
+    promote,
+)
 from tile.tracing.expr import Const, Expr, Op
+from tile.tracing.vectors import Vector, from_lanes, is_vector, lanes_of
 
 
 def as_number(value: Any) -> float | None:
@@ -63,6 +78,8 @@ def cast(value: object, dtype: DType) -> Expr:
     """Converts as C does, except that floats saturate in integers and in floats of 8 and 4 bits."""
     if isinstance(value, Expr) and value.dtype == dtype:
         return value.now()
+    if dtype.lanes > 1 or is_vector(value):
+        return _build_vector(lanes_of(value) if is_vector(value) else [value] * dtype.lanes, dtype)
     number = value.value if isinstance(value, Const) else as_number(value)
     if number is not None:
         # A Python float goes straight to `dtype`, so that float64 keeps all its digits.
@@ -95,6 +112,13 @@ def cast(value: object, dtype: DType) -> Expr:
     return _conversion("arith.trunci" if narrows else extend, source, dtype, kind)
 
 
+def _build_vector(lanes: Sequence[object], dtype: DType) -> Expr:
+    if len(lanes) != dtype.lanes:
+        raise refusal(f"cannot convert {len(lanes)} lanes to {dtype}")
+    scalar = dtype.with_lanes(1)
+    return Vector([cast(lane, scalar) for lane in lanes])
+
+
 def _within_reach(number: float, dtype: DType) -> float:
     """What a cast of `number` gives to `DType.convert`, which neither saturates nor narrows."""
     if not dtype.is_only_stored:
@@ -110,6 +134,8 @@ def _within_reach(number: float, dtype: DType) -> float:
 def bitcast(value: object, dtype: DType) -> Expr:
     """The same bits as another type."""
     source = as_expr(value)
+    if dtype.lanes > 1 or source.dtype.lanes > 1:
+        return _reinterpret_lanes(source, dtype)
     if dtype.is_sub_byte or source.dtype.is_sub_byte:
         return _reinterpret_sub_byte(source, dtype)
     if source.dtype == INT32 and source.kind != "resize" and _is_built_from(source, dtype.bits):
@@ -124,6 +150,28 @@ def bitcast(value: object, dtype: DType) -> Expr:
     if old == dtype or not (old.is_float or dtype.is_float):
         return cast(source, dtype)
     return _conversion("arith.bitcast", source, dtype)
+
+
+def _reinterpret_lanes(source: Expr, dtype: DType) -> Expr:
+    """The first lane holds the lowest bits."""
+    old, new = source.dtype.bits, dtype.bits
+    have, want = old * source.dtype.lanes, new * dtype.lanes
+    if have != want:
+        raise refusal(f"cannot reinterpret {source.dtype} ({have} bits) as {dtype} ({want} bits)")
+    word, narrow = DType(f"uint{max(old, new)}"), DType(f"uint{min(old, new)}")
+    lanes = lanes_of(source)
+    if old > new:
+        words = [bitcast(lane, word) for lane in lanes]
+        lanes = [cast(each >> at, narrow) for each in words for at in range(0, old, new)]
+    elif old < new:
+        fields = iter([cast(bitcast(lane, narrow), word) for lane in lanes])
+        lanes = [
+            functools.reduce(
+                operator.or_, (next(fields) << Const(at, word) for at in range(0, new, old))
+            )
+            for _ in range(dtype.lanes)
+        ]
+    return from_lanes([bitcast(lane, dtype.with_lanes(1)) for lane in lanes])
 
 
 def _reinterpret_sub_byte(source: Expr, dtype: DType) -> Expr:
@@ -146,7 +194,7 @@ def _is_built_from(value: Expr, bits: int, depth: int = 8) -> bool:
 def as_index(value: object, what: str = "an index") -> Expr:
     """An integer as int32, or as int64 if it may need that."""
     index = as_expr(value)
-    if index.dtype.is_float:
+    if index.dtype.is_float or index.dtype.lanes > 1:
         raise refusal(f"{what} must be an integer, but is {index.dtype}")
     if isinstance(index, Const) and not INT64.holds(index.value):
         raise refusal(f"{what} must fit int64, but is {index}")
@@ -175,3 +223,4 @@ def _conversion(name: str, source: Expr, dtype: DType, kind: str = "") -> Op:
 
 
 DType.cast = cast
+VectorType.build = _build_vector

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from tile.tracing.diagnostics import refusal
 
@@ -74,6 +76,9 @@ class DType(str):
     def __new__(cls, value: object) -> DType:
         name = _spelling(value)
         name = _ALIASES.get(name, name)
+        if name not in _FORMATS:
+            with contextlib.suppress(KeyError):
+                return vector_type(name)
         if name == "ptr":
             raise refusal("a tensor of pointers is not supported; pass one tensor, and offsets")
         if name not in _FORMATS:
@@ -99,6 +104,11 @@ class DType(str):
 
     def __call__(self, value: object = None) -> Any:
         return self if value is None else DType.cast(value, self)
+
+    def with_lanes(self, lanes: int) -> DType:
+        """A vector of this type's scalars, or with one lane the scalar."""
+        scalar = self.rpartition("x")[0] if self.lanes > 1 else self
+        return DType(f"{scalar}x{lanes}" if lanes > 1 else scalar)
 
     def as_torch(self) -> Any:
         """The same type in torch, which the caller must have imported."""
@@ -140,6 +150,42 @@ class DType(str):
         units = Fraction(value) / Fraction(unit) if abs(value) > 2**53 else value / unit
         rounded = abs(round(units) * unit)
         return math.copysign(rounded if self.holds(rounded) else math.inf, value)
+
+
+class VectorType(DType):
+    """A short vector, such as `bfloat16x2`. All but its `lanes` and `bytes` describe one lane."""
+
+    # Set by `conversion`.
+    build: ClassVar[Callable[[Sequence[object], DType], Any]]
+
+    def __init__(self, value: object) -> None:
+        scalar, _, lanes = self.rpartition("x")
+        described = vars(DType(scalar)).items()
+        vars(self).update((name, fact) for name, fact in described if "mlir" not in name)
+        self.lanes = int(lanes)
+        self.bytes = self.itemsize = self.bits * self.lanes // 8
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("mlir"):
+            raise refusal(
+                f"this takes no vector such as {self}; use T.extract_lane on a value, or T.view "
+                "on a buffer of its lanes"
+            )
+        raise AttributeError(name)
+
+    def __call__(self, *values: object) -> Any:
+        """Takes one value for each lane, or one to cast."""
+        return VectorType.build(values, self) if len(values) > 1 else super().__call__(*values)
+
+
+def vector_type(name: str) -> DType:
+    """The vector that `name` spells. Raises `KeyError` if it spells none."""
+    found = re.fullmatch(r"(\w+)x(2|4|8|16|32|64)", name)
+    if not found or not is_dtype_name(found[1]):
+        raise KeyError(name)
+    vector = str.__new__(VectorType, f"{DType(found[1])}x{found[2]}")
+    VectorType.__init__(vector, name)
+    return vector
 
 
 BOOL = DType("bool")

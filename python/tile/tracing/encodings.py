@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tile.tracing.arithmetic import select
-from tile.tracing.buffers import Buffer, Element, Encoding
+from tile.tracing.buffers import Buffer, Element, Encoding, Space
 from tile.tracing.builder import current
-from tile.tracing.conversion import as_index, cast
+from tile.tracing.conversion import as_index, bitcast, cast
 from tile.tracing.diagnostics import refusal
+from tile.tracing.dtypes import DType
 from tile.tracing.edges import is_inside
 from tile.tracing.expr import Expr
 from tile.tracing.layouts import Layout
-from tile.tracing.shapes import as_shape, format_shape
+from tile.tracing.shapes import Size, as_shape, format_shape
+from tile.tracing.vectors import from_lanes, lanes_of
 
 
 class _Annotated(Encoding):
@@ -72,3 +74,46 @@ class Permuted(_Annotated):
         return Element(
             self._stored, [select(is_inside(indices, self._buffer.shape), first, outside), *others]
         )
+
+
+class Packed(Encoding):
+    """Each element is a vector, which takes one more dimension of the buffer that is `stored`."""
+
+    description = "holds vectors"
+
+    def __init__(self, stored: Buffer, dtype: DType) -> None:
+        self.stored, self._dtype = stored, dtype
+
+    def _parts(self, indices: Sequence[Expr]) -> list[Element]:
+        count = self.stored.shape[-1]
+        return [Element(self.stored, [*indices, part], wraps=False) for part in range(count)]
+
+    def locate(self, indices: Sequence[Expr]) -> Element:
+        raise refusal(f"an atomic cannot update a {self._dtype}; view the buffer as its lanes")
+
+    def load(self, indices: Sequence[Expr]) -> Expr:
+        return bitcast(from_lanes(self._parts(indices)), self._dtype)
+
+    def store(self, indices: Sequence[Expr], value: Expr) -> None:
+        parts = self._parts(indices)
+        words = lanes_of(bitcast(value, self.stored.dtype.with_lanes(len(parts))))
+        for part, word in zip(parts, current().evaluate_all(words), strict=True):
+            part.store(word)
+
+
+def define_buffer(
+    shape: tuple[Size, ...], dtype: DType, space: Space, define: Callable[[Buffer], Buffer]
+) -> Buffer:
+    """A buffer of scalars or of vectors. `define` writes the operation that makes its storage."""
+    buffer = Buffer(shape, dtype, space)
+    if dtype.lanes == 1:
+        return define(buffer)
+    # In memory a vector moves as few words as it can. In registers its lanes stay apart.
+    bits = dtype.bits * dtype.lanes
+    is_in_memory = space in ("global", "shared") or dtype.is_sub_byte
+    part = DType(f"uint{min(bits, 64)}") if is_in_memory else dtype.with_lanes(1)
+    stored = define(Buffer((*shape, bits // part.bits), part, space))
+    buffer.ssa, buffer.home, buffer.definition = stored.ssa, stored.home, stored.definition
+    buffer.storage = stored.storage
+    buffer.encodings.append(Packed(stored, dtype))
+    return buffer

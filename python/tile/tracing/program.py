@@ -23,6 +23,9 @@ from tile.tracing.signature import Constants, ConstantsFound, Parameter, Signatu
 from tile.tracing.source import Source
 from tile.tracing.statements import Frame
 
+# The key in `attrs` of the CUDA sources that the author asked to include.
+IMPORTED_SOURCES = "pragma_import_c"
+
 
 class PrimFunc:
     """A traced program.
@@ -101,7 +104,17 @@ class PrimFunc:
             f"func.func @{syntax.string(self.name)}({arguments}) -> ({types}) "
             f"attributes {{{attributes}}} {{\n{body}{end}\n}}"
         )
-        return f"{Operation(function, self.location)}\n"
+        text = f"{Operation(function, self.location)}\n"
+        sources = self.attrs.get(IMPORTED_SOURCES)
+        if not (sources and self.calls_foreign_code):
+            return text
+        source = syntax.string("\n".join(sources))
+        return f"module attributes {{tile.source = {source}}} {{\n{text}}}\n"
+
+    @property
+    def calls_foreign_code(self) -> bool:
+        """Whether it calls a function that only CUDA source can define."""
+        return "tile.call_extern " in self.body
 
     def script(self) -> str:
         """The program as readable IR, which `tile-opt` reads."""

@@ -20,6 +20,7 @@ from tile.tracing.loans import Loans
 from tile.tracing.plain import refuse_wrapped_loop
 from tile.tracing.signature import Parameter, Signature, TensorType
 from tile.tracing.source import Source
+from tile.tracing.vectors import Vector, lanes_of
 
 
 class Trips:
@@ -232,6 +233,8 @@ class Frame(Conditions):
         # Outside kernels, expressions stay trees: shapes and grids are built from them.
         if isinstance(value, Const | Symbol) or not (self._builder.kernel or value.is_data):
             return value
+        if value.dtype.lanes > 1:
+            return Vector(self._builder.evaluate_all(lanes_of(value)))
         return self._builder.evaluate(value)
 
     def unpack(self, values: Any) -> Any:

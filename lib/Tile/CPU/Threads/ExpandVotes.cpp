@@ -75,6 +75,36 @@ static Value expand(WarpVoteOp op, KernelOp kernel, Value self) {
                    op.getType());
 }
 
+/// Each lane compares its value with those of all 32, present or not.
+static Value expand(WarpMatchOp op, KernelOp kernel, Value self) {
+  KernelBuilder b(op);
+  Value present =
+      WarpVoteOp::create(b, VoteKind::Ballot, b.boolean(true)).getResult();
+  int64_t count = llvm::alignTo(kernel.getThreadCount(), warpSize);
+  Type type = op.getValue().getType();
+  Value keys = b.alloc(count, type, Scope::Shared, "keys");
+  Value peers = b.alloc(count, b.getI32Type(), Scope::Shared, "peers");
+  b.parallel(b.number(count), [&](ValueRange at) {
+    b.store(b.constant(type, 0), keys, at);
+    b.store(b.i32(0), peers, at);
+  });
+  b.store(op.getValue(), keys, self);
+  b.parallel(b.number(count / warpSize), [&](ValueRange warp) {
+    Value first = b.mul(warp[0], b.number(warpSize));
+    b.loop(b.number(0), b.number(warpSize), "other", [&](Value other) {
+      Value key = b.load(keys, b.add(first, other));
+      Value bit = b.binary<arith::ShLIOp>(b.i32(1), other);
+      b.loop(b.number(0), b.number(warpSize), "lane", [&](Value lane) {
+        Value at = b.add(first, lane);
+        Value isSame = b.equal(b.load(keys, at), key);
+        Value found = b.select(isSame, bit, b.i32(0));
+        b.store(b.either(b.load(peers, at), found), peers, at);
+      });
+    });
+  });
+  return b.binary<arith::AndIOp>(b.load(peers, self), present);
+}
+
 template <typename Op>
 static void expandEach(KernelOp kernel, Value self) {
   for (Op op : collect<Op>(kernel)) {
@@ -85,6 +115,8 @@ static void expandEach(KernelOp kernel, Value self) {
 }
 
 void tile::expandWarpVotes(KernelOp kernel, Value self) {
+  // First, since it leaves a vote.
+  expandEach<WarpMatchOp>(kernel, self);
   expandEach<WarpVoteOp>(kernel, self);
   expandEach<WarpReduceOp>(kernel, self);
 }

@@ -7,6 +7,7 @@ add_tile_library(TileToEmitC
   ConvertToEmitC.cpp
   DeadCode.cpp
   Device.cpp
+  ExternCalls.cpp
   File.cpp
   ForeignOps.cpp
   Hardware.cpp

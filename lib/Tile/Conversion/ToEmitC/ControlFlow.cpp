@@ -84,8 +84,12 @@ LogicalResult Emitter::emit(Operation *op) {
       .Case([&](AtomicReadOp read) { return produce(emitAtomicRead(read)); })
       .Case([&](CompareSwapOp swap) { return produce(emitCompareSwap(swap)); })
       .Case([&](AtomicFenceOp) {
-        return p.isDevice() ? perform("__threadfence", {}) : produce({});
+        if (p.isDevice())
+          return perform("__threadfence", {});
+        return perform("__atomic_thread_fence",
+                       literal("__ATOMIC_SEQ_CST", b.getI32Type()));
       })
+      .Case([&](ExternOp foreign) { return emitExtern(foreign); })
       .Case([&](AddressOp address) {
         return produce(
             cast(getPointer(address.getBuffer()), CType::integer(64)));

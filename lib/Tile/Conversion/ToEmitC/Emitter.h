@@ -127,6 +127,9 @@ private:
   /// Returns nothing for an op that does not translate itself.
   std::optional<LogicalResult> emitForeign(Operation *op);
 
+  // ExternCalls.cpp
+  LogicalResult emitExtern(ExternOp op);
+
   // Packed.cpp
   Value emitPacked(Operation *op);
 

@@ -13,7 +13,7 @@ using namespace mlir::tile;
 using namespace mlir::tile::source;
 
 static llvm::StringSet<> getSymbolNames(Operation *module) {
-  llvm::StringSet<> names;
+  llvm::StringSet<> names = getWords(getImportedSource(module));
   for (auto function : module->getRegion(0).getOps<FunctionOpInterface>())
     names.insert(function.getName());
   return names;
@@ -274,6 +274,7 @@ LogicalResult File::convert(Block &output) {
       if (function.isExternal())
         function.erase();
   output.getOperations().splice(output.end(), functions.getOperations());
+  importSource(output, getImportedSource(module), module->getLoc());
   prelude.enclose(output, module->getLoc());
   return success();
 }

@@ -15,6 +15,13 @@ struct Task {
   std::string function;
 };
 
+/// The author's own CUDA, if a function of the `gpu.module` may call it.
+StringRef getImportedSource(Operation *module);
+/// The identifiers in `text`, which no generated definition may take.
+llvm::StringSet<> getWords(StringRef text);
+/// Puts `text` before the functions in `file`.
+void importSource(Block &file, StringRef text, Location loc);
+
 class File {
 public:
   /// `module` is a `builtin.module` or a `gpu.module`.

@@ -134,6 +134,8 @@ static Value lower(KernelBuilder &b, Operation *op, Value members) {
                : VoteSyncOp::create(b, vote.getKind(), vote.getCondition(),
                                     members)
                      .getResult();
+  if (auto match = dyn_cast<WarpMatchOp>(op))
+    return MatchSyncOp::create(b, b.getI32Type(), match.getValue(), members);
   auto reduce = cast<WarpReduceOp>(op);
   Type own = reduce.getElementType();
   Type wide = getAccumulatorType(reduce.getCombiner(), own, own);
@@ -145,7 +147,8 @@ static Value lower(KernelBuilder &b, Operation *op, Value members) {
 
 static LogicalResult lowerWarpVotes(KernelOp kernel) {
   SmallVector<Operation *> votes = llvm::filter_to_vector(
-      collect<Operation *>(kernel), llvm::IsaPred<WarpVoteOp, WarpReduceOp>);
+      collect<Operation *>(kernel),
+      llvm::IsaPred<WarpVoteOp, WarpReduceOp, WarpMatchOp>);
   if (votes.empty())
     return success();
   if (contains(kernel, llvm::IsaPred<BlockOp, ParallelOp, PipelinedOp>))

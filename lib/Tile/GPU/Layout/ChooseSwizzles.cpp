@@ -149,7 +149,7 @@ static void chooseSwizzles(KernelOp kernel) {
   IndexAnalysis analysis;
   for (const Access &access : getAccesses(kernel)) {
     if (getScope(access.storage) != Scope::Shared ||
-        llvm::any_of(access.storage.getUsers(), llvm::IsaPred<ViewOp>))
+        mustStayRowMajor(access.storage))
       continue;
     if (needsPanels(access.op)) {
       panelled.insert(access.storage);

@@ -172,9 +172,8 @@ static bool staysInside(const Window &window, Operation *op) {
 static std::string findTileObstacle(Operation *op, Value region) {
   Window tile(region);
   std::string name = describe(getStorage(region), "the tile");
-  if (!tile.buffer.getDefiningOp<AllocOp>() ||
-      llvm::any_of(tile.buffer.getUsers(), llvm::IsaPred<ViewOp>))
-    return name + " has a view";
+  if (!tile.buffer.getDefiningOp<AllocOp>() || mustStayRowMajor(tile.buffer))
+    return name + " has a view or a pointer";
   // Each stage of a ring must start on a line too.
   if (getTileBytes(tile.buffer) % lineBytes != 0)
     return name + " is not a multiple of 128 bytes";

@@ -52,9 +52,8 @@ std::optional<std::string> tile::findUnreadable(GemmOp op, GemmOperand operand,
   Value region = getMatrix(op, operand);
   Value tile = getStorage(region);
   std::string name = describe(tile, getLetter(operand));
-  if (!tile.getDefiningOp<AllocOp>() ||
-      llvm::any_of(tile.getUsers(), llvm::IsaPred<ViewOp>))
-    return name + " has a view";
+  if (!tile.getDefiningOp<AllocOp>() || mustStayRowMajor(tile))
+    return name + " has a view or a pointer";
   auto type = cast<MemRefType>(tile.getType());
   if (auto slice = region.getDefiningOp<SliceOp>();
       slice && slice.getDims().front() != type.getRank() - 2)

@@ -12,15 +12,15 @@ from tile.tracing.arithmetic import logical, select
 from tile.tracing.buffers import Buffer, Element, Region, Space
 from tile.tracing.conversion import as_expr, cast
 from tile.tracing.diagnostics import refusal
-from tile.tracing.encodings import Permuted
+from tile.tracing.encodings import Packed, Permuted
 from tile.tracing.expr import Expr
 from tile.tracing.shapes import Size, dynamic_sizes
 from tile.tracing.windows import are_level, cut_dims, emit_copy, may_overlap, overhanging_dims
 
 
 def is_permuted(region: Region) -> bool:
-    """Whether its tensor has a `T.Layout`."""
-    return isinstance(region.buffer.encoding, Permuted)
+    """Whether its tensor has a `T.Layout`, or holds vectors: the IR has other elements then."""
+    return isinstance(region.buffer.encoding, Permuted | Packed)
 
 
 def copy_region(source: Region, dest: Region, hints: Sequence[str] = ()) -> None:

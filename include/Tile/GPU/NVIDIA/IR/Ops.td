@@ -169,6 +169,20 @@ def Tile_VoteSyncOp : NVIDIA_Op<"vote", [Tile_PerThread, Tile_Synchronizes,
   let hasVerifier = 1;
 }
 
+def Tile_MatchSyncOp : NVIDIA_Op<"match", [Tile_PerThread, Tile_Synchronizes]> {
+  let summary = "The lanes of a mask that hold the same value as this one";
+  let description = [{
+    `match.any.sync`. Exactly the lanes that have a bit in `mask` must run it.
+
+    ```mlir
+    %peers = tile_nvidia.match %key mask(%members) : i32
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[I32, I64]>:$value, I32:$mask);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$value `mask` `(` $mask `)` attr-dict `:` type($value)";
+}
+
 def Tile_ReduxOp : NVIDIA_Op<"redux", [Tile_PerThread, Tile_Synchronizes]> {
   let summary = "Combine an integer from each lane of a mask";
   let description = [{

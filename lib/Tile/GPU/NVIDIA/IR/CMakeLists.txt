@@ -2,6 +2,7 @@ add_tile_library(TileNVIDIA
   Architectures.cpp
   BulkOps.cpp
   Instructions.cpp
+  Intrinsics.cpp
   MBarrierOps.cpp
   MMASync.cpp
   Ops.cpp

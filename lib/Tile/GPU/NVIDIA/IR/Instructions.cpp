@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile/GPU/NVIDIA/IR/Instructions.h"
+#include "Intrinsics.h"
 #include "MBarrierOps.h"
 #include "Spelling.h"
 #include "Tile/GPU/NVIDIA/IR/Features.h"
@@ -416,6 +417,7 @@ static void attachModels(MLIRContext &context) {
 }
 
 void NVIDIADialect::attachInstructions() {
-  attachModels<AtomicReadOp, BarrierOp, BarrierVoteOp, CompareSwapOp,
-               PhaseArriveOp, PhaseWaitOp, ShuffleOp, UpdateOp>(*getContext());
+  attachModels<AtomicReadOp, BarrierOp, BarrierVoteOp, CompareSwapOp, IEEEOp,
+               MemoryFenceOp, PhaseArriveOp, PhaseWaitOp, ShuffleOp, UpdateOp>(
+      *getContext());
 }
