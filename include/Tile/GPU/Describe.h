@@ -21,11 +21,22 @@ llvm::json::Value toPlace(Location loc);
 ///              Along dimension `d`, thread `t` holds the indices
 ///              `by_thread[d][t] + by_register[d][r]`.
 ///   shared     [{name, place, shape, dtype, offset, bytes, swizzle, first,
-///              last, users, addresses}]. A tile lives from step `first` to
-///              step `last`, and is accessed at the places `users`. `addresses`
-///              gives the byte of each element in its top left corner.
+///              last, users, panel, addresses}]. A tile lives from step `first`
+///              to step `last`, and is accessed at the places `users`. `panel`
+///              is the width of its panels, if it has any. `addresses` gives
+///              the byte of each element in its top left corner, and is null
+///              for memory barriers.
 ///   steps      The place of each op, in program order.
 llvm::json::Array describeKernels(ModuleOp module);
+
+/// One object for each kernel, directly before its rings are lowered:
+///
+///   extra_threads, cluster, persistent
+///   partitions  [{place, role, first, end, registers}], in warps. `registers`
+///               is null unless the partition sets a number of its own.
+///   rings       [{place, tiles, multicast, stages, stage_bytes, is_bulk,
+///               has_producer}]. The first two lists are of tiles' names.
+llvm::json::Array describeSchedules(ModuleOp module);
 
 } // namespace mlir::tile
 

@@ -14,7 +14,8 @@ struct TileSimTraffic {
   uint32_t ptxLine;
   /// Otherwise it is global memory.
   bool isShared;
-  /// How many bytes each thread accesses.
+  /// How many bytes each thread accesses. A bulk copy has those of a row of its
+  /// box.
   uint32_t bytes;
   /// Wavefronts or sectors, summed over all executions.
   uint64_t count;
@@ -47,6 +48,10 @@ struct TileSimActivity {
 /// starts no block but those that a running one may wait for. It prints
 /// nothing.
 TILE_EXPORT void TileSimBeginProfile(uint64_t sampledInstructions);
+
+/// Leaves all but the first `warps` of each block of the entry `kernel` out of
+/// the activity of the profile that has begun.
+TILE_EXPORT void TileSimLimitActivity(const char *kernel, uint32_t warps);
 
 /// Ends the profile. Sets `traffic` to its entries, which are valid until the
 /// next one begins, and returns their number.

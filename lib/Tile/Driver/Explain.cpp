@@ -19,7 +19,7 @@ namespace json = llvm::json;
 namespace {
 
 struct Record {
-  json::Array remarks, kernels, passes;
+  json::Array remarks, kernels, schedules, passes;
 };
 
 class Recorder : public PassInstrumentation {
@@ -28,7 +28,11 @@ public:
       : record(record), module(module), withPasses(withPasses),
         text(withPasses ? printModule(module, /*locations=*/false) : "") {}
 
-  void runBeforePass(Pass *, Operation *) override { start = Clock::now(); }
+  void runBeforePass(Pass *pass, Operation *) override {
+    if (pass->getArgument() == "tile-gpu-lower-split-rings")
+      record.schedules = describeSchedules(module);
+    start = Clock::now();
+  }
 
   void runAfterPass(Pass *pass, Operation *) override {
     std::chrono::duration<double, std::milli> time = Clock::now() - start;
@@ -100,6 +104,9 @@ std::string driver::explain(const std::string &ir, const std::string &target,
   buildMappingPipeline(pm, options);
   BugReporter(session, ir, arch, cpu, disable).runPasses(pm, module, target);
 
+  for (auto [kernel, schedule] : llvm::zip(record.kernels, record.schedules))
+    for (auto &[key, value] : *schedule.getAsObject())
+      (*kernel.getAsObject())[key] = std::move(value);
   size_t next = 0;
   module->walk([&](gpu::GPUFuncOp function) {
     if (function.isKernel() && next < record.kernels.size())

@@ -4,10 +4,13 @@
 #include "Memory/Lifetimes.h"
 #include "NVIDIA/Machine.h"
 #include "Tile/Analysis/Accesses.h"
+#include "Tile/GPU/NVIDIA/IR/Ops.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/OpLayouts.h"
+#include "Tile/IR/Roles.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Machine/Ops.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -85,6 +88,11 @@ static json::Object describeShared(AllocOp tile, const Lifetimes &lifetimes,
   object["first"] = lifetimes.getLife(tile).first;
   object["last"] = lifetimes.getLife(tile).last;
   object["users"] = std::move(users);
+  object["panel"] =
+      swizzle.hasPanels ? json::Value(swizzle.getPeriod()) : nullptr;
+  object["addresses"] = nullptr;
+  if (llvm::any_of(tile->getUsers(), llvm::IsaPred<MBarrierInitOp>))
+    return object;
   object["addresses"] = tabulate(std::min(rows, shownRows), [&](int64_t row) {
     return tabulate(std::min(columns, shownColumns), [&](int64_t column) {
       return offset + swizzle.getOffset(row, column, rows, columns) *
@@ -120,4 +128,63 @@ static json::Value describeKernel(KernelOp kernel) {
 json::Array tile::describeKernels(ModuleOp module) {
   return json::Array(
       llvm::map_range(collect<KernelOp>(module), describeKernel));
+}
+
+static json::Value describePartition(PartitionOp partition) {
+  json::Object object{{"place", toPlace(partition.getLoc())},
+                      {"role", toText(partition.getRole().value_or(""))},
+                      {"first", partition.getFirst()},
+                      {"end", partition.getEnd()},
+                      {"registers", nullptr}};
+  for (auto change : partition.getBody()->getOps<SetRegistersOp>())
+    object["registers"] = change.getCount();
+  return object;
+}
+
+static json::Value describeRing(RingOp ring) {
+  SmallVector<BulkCopyOp> copies =
+      collect<BulkCopyOp>(ring->getParentOfType<KernelOp>());
+  json::Array tiles;
+  json::Array multicast;
+  int64_t bytes = 0;
+  bool isBulk = false;
+  for (Value tile : ring.getTiles()) {
+    tiles.push_back(toText(describe(tile, "unnamed")));
+    bytes += getTileBytes(tile);
+    for (BulkCopyOp copy : copies) {
+      if (getStorage(copy.getDest()) != tile)
+        continue;
+      isBulk = true;
+      if (copy.getMulticast())
+        multicast.push_back(tiles.back());
+    }
+  }
+  return json::Object{
+      {"place", toPlace(ring.getLoc())},
+      {"tiles", std::move(tiles)},
+      {"multicast", std::move(multicast)},
+      {"stages", ring.getStages()},
+      {"stage_bytes", bytes / ring.getStages()},
+      {"is_bulk", isBulk},
+      {"has_producer", llvm::any_of(ring->getUsers(), isInProducer)}};
+}
+
+static json::Value describeSchedule(KernelOp kernel) {
+  json::Array partitions;
+  kernel.walk<WalkOrder::PreOrder>([&](PartitionOp partition) {
+    if (!isInProducer(partition))
+      partitions.push_back(describePartition(partition));
+  });
+  return json::Object{
+      {"extra_threads", getExtraWarps(kernel) * warpSize},
+      {"cluster", getClusterSize(kernel)},
+      {"persistent", contains(kernel, llvm::IsaPred<ResidentBlockOp>)},
+      {"partitions", std::move(partitions)},
+      {"rings",
+       json::Array(llvm::map_range(collect<RingOp>(kernel), describeRing))}};
+}
+
+json::Array tile::describeSchedules(ModuleOp module) {
+  return json::Array(
+      llvm::map_range(collect<KernelOp>(module), describeSchedule));
 }

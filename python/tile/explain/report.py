@@ -12,7 +12,7 @@ from tile import _core
 from tile.artifact import CompiledArtifact
 from tile.binary import Binary
 from tile.errors import TileError
-from tile.explain import idleness, listing, resources, sampling, traffic
+from tile.explain import idleness, listing, resources, sampling, schedule, traffic
 from tile.explain.listing import Listing, Place, PtxLine, Remark
 from tile.request import IR_FILE, Request
 from tile.sim.profile import Profile
@@ -28,7 +28,8 @@ class Report:
     target: Target
     remarks: list[Remark]
     listings: list[Listing]
-    # As Tile/Driver/Explain.h describes them. Kernels gain `facts`, a list of phrases.
+    # As Tile/Driver/Explain.h describes them. Kernels gain `facts`, a list of phrases, and
+    # `schedule`, a list of `schedule.Entry`.
     kernels: list[dict[str, Any]]
     passes: list[dict[str, Any]]
     # The lines of each of the author's files, and the name to show for it.
@@ -74,20 +75,21 @@ def _add_facts(
 ) -> None:
     for kernel in report.kernels:
         shared = max((tile["offset"] + tile["bytes"] for tile in kernel["shared"]), default=0)
-        facts = [f"{kernel['threads']} threads", f"{shared:,} bytes of shared memory"]
+        threads = kernel["threads"] + kernel["extra_threads"]
+        facts = [f"{threads} threads", f"{shared:,} bytes of shared memory"]
         kernel["facts"] = facts
         if kernel["symbol"] in busy:
-            facts.append(f"{busy[kernel['symbol']]:.0%} of lanes busy")
+            whose = "the consumer's " if kernel["extra_threads"] else ""
+            facts.append(f"{busy[kernel['symbol']]:.0%} of {whose}lanes busy")
         if (usage := usages.get(kernel["symbol"])) is None:
             continue
         facts += [f"{usage.registers} registers", f"{usage.spilled_bytes or 'no'} bytes spilled"]
-        occupancy = resources.find_occupancy(
-            report.target.arch, kernel["threads"], usage.registers, shared
-        )
+        occupancy = resources.find_occupancy(report.target.arch, threads, usage.registers, shared)
         facts.append(f"{occupancy.percent}% occupancy, limited by {occupancy.limit}")
         if usage.spilled_bytes:
+            most = max([usage.registers, *(p["registers"] or 0 for p in kernel["partitions"])])
             message = (
-                f"each thread spills {usage.spilled_bytes} bytes beyond its {usage.registers} "
+                f"each thread spills {usage.spilled_bytes} bytes beyond its {most} "
                 "registers; smaller fragments or more threads need fewer"
             )
             report.remarks.append(Remark(Place.read(kernel["place"]), "registers", message, True))
@@ -105,7 +107,7 @@ def _add_idleness(
     if found:
         # A made-up size or length may be too small for a block. What it idles changes with it.
         sizes = sampling.choose_sizes(binary.signature, given, 2 * sampling.DEFAULT_SIZE)
-        other, fault = sampling.simulate(binary, target, sizes, _OTHER_INTEGERS)
+        other, fault = sampling.simulate(binary, target, report.kernels, sizes, _OTHER_INTEGERS)
         again = {each.identity for each in idleness.by_line(other.activity, ptx)}
         found = [each for each in found if fault or each.identity in again]
     kernels = {kernel["symbol"]: kernel for kernel in report.kernels}
@@ -117,12 +119,13 @@ def _add_gpu(report: Report, artifact: CompiledArtifact, given: Mapping[str, Any
     sizes = sampling.choose_sizes(artifact.signature, given)
     usages: dict[str, resources.Usage] = {}
     busy: dict[str, float] = {}
+    ptx: list[PtxLine] = []
     try:
         binary = artifact.generate()
         with ThreadPoolExecutor(1) as pool:
             code = artifact.ptx if artifact.target.kind == "cuda" else binary.device_code
             pending = pool.submit(resources.ask_ptxas, code, report.target.arch)
-            profile, fault = sampling.simulate(binary, artifact.target, sizes)
+            profile, fault = sampling.simulate(binary, artifact.target, report.kernels, sizes)
             ptx = listing.read_ptx(code, report.sources)
             report.listings.append(listing.list_ptx("PTX", ptx))
             report.accesses = traffic.by_line(profile.traffic, ptx, report.kernels)
@@ -139,6 +142,8 @@ def _add_gpu(report: Report, artifact: CompiledArtifact, given: Mapping[str, Any
     except TileError as error:
         report.notes.append(f"Some figures are missing: {error}")
     _add_facts(report, usages, busy)
+    for kernel in report.kernels:
+        kernel["schedule"] = schedule.describe(kernel, ptx)
 
 
 def make_report(

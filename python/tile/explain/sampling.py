@@ -1,6 +1,6 @@
 """Runs a few blocks of a program on the simulator, with made-up inputs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ DEFAULT_SIZE = 512
 
 _SAMPLED_INSTRUCTIONS = 50_000
 _BLOCK_BUDGET = 5_000_000
+# A sample is whole blocks. With this many, each persistent block does few tiles.
+_MOST_MULTIPROCESSORS = 2**16 - 1
 
 
 def choose_sizes(
@@ -35,16 +37,28 @@ def choose_sizes(
 
 
 def simulate(
-    binary: Binary, target: Target, sizes: Mapping[str, Any], integers: int = 1
+    binary: Binary,
+    target: Target,
+    kernels: Sequence[Mapping[str, Any]],
+    sizes: Mapping[str, Any],
+    integers: int = 1,
 ) -> tuple[Profile, str | None]:
     """What was counted, and why the simulation stopped early, if it did.
 
-    Tensors of integers hold `integers`, and the others ones.
+    Tensors of integers hold `integers`, and the others ones. Only the author's threads count as
+    busy or idle, and not a producer's.
     """
     fault = None
+    threads = {kernel["symbol"]: kernel["threads"] for kernel in kernels}
+    is_persistent = any(kernel["persistent"] for kernel in kernels)
     with (
-        sim.options(races="ignore", uninitialized="ignore", instruction_budget=_BLOCK_BUDGET),
-        profiling(_SAMPLED_INSTRUCTIONS) as counted,
+        sim.options(
+            races="ignore",
+            uninitialized="ignore",
+            instruction_budget=_BLOCK_BUDGET,
+            multiprocessors=_MOST_MULTIPROCESSORS if is_persistent else None,
+        ),
+        profiling(_SAMPLED_INSTRUCTIONS, threads) as counted,
     ):
         try:
             inputs = Supply(TensorSupplyType.One, None).inputs(binary.signature.inputs, sizes)

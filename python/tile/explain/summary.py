@@ -12,9 +12,14 @@ def _printable(text: str) -> str:
 
 
 def summarise(report: Report, with_choices: bool = False) -> str:
-    """Each kernel's resources, then the slow remarks, or else every remark, by line."""
+    """Each kernel's resources and schedule, then the slow remarks, or else all, by line."""
     lines = [f"{report.name}, for {report.target}"]
-    lines += [f"  {kernel['symbol']}: {', '.join(kernel['facts'])}" for kernel in report.kernels]
+    for kernel in report.kernels:
+        lines.append(f"  {kernel['symbol']}: {', '.join(kernel['facts'])}")
+        for place, topic, text in kernel["schedule"]:
+            if with_choices or topic != "instructions":
+                where = f" at {report.locate(place)}" if place else ""
+                lines.append(f"    {topic}{where}: {text}")
     lines.append("")
 
     shown = [remark for remark in report.remarks if remark.is_slow or with_choices]

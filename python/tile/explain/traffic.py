@@ -23,7 +23,8 @@ class Traffic(NamedTuple):
     verb: str
     actual: int
     ideal: int
-    # Of its most wasteful instruction, in bytes.
+    is_bulk: bool
+    # Of its most wasteful instruction, in bytes. A bulk copy's width is that of a row of its box.
     width: int
     step: int
 
@@ -39,6 +40,8 @@ def _name_verb(instruction: str, is_shared: bool) -> str:
     opcode = next(word for word in instruction.replace("{", " ").split() if word[0] != "@")
     if opcode.startswith(("atom", "red")):
         return "updated"
+    if "bulk_group" in opcode:
+        return "written"
     return "written" if opcode.startswith("st") or (is_shared and "cp.async" in opcode) else "read"
 
 
@@ -54,15 +57,14 @@ def by_line(
         name = entry.range
         if entry.is_shared:
             name = _name_tile(tiles.get(kernel, ()), entry.offset, place)
-        groups[kernel, place, entry.is_shared, name, _name_verb(text, entry.is_shared)].append(
-            entry
-        )
+        verb = _name_verb(text, entry.is_shared)
+        groups[kernel, place, entry.is_shared, name, verb, "cp.async.bulk" in text].append(entry)
 
     found = []
     for key, entries in groups.items():
         worst = max(entries, key=lambda entry: entry.actual - entry.ideal)
         actual, ideal = sum(e.actual for e in entries), sum(e.ideal for e in entries)
-        found.append(Traffic(*key, actual, ideal, worst.bytes, worst.step))
+        found.append(Traffic(*key[:-1], actual, ideal, key[-1], worst.bytes, worst.step))
     return sorted(found, key=lambda traffic: traffic.place or ("", 0))
 
 
@@ -74,6 +76,9 @@ def _describe(traffic: Traffic) -> str:
     if traffic.is_shared:
         cause = cause or "threads of a warp want different words of one bank"
         return f"{access} with bank conflicts, in {ratio} times the wavefronts it needs: {cause}"
+    if traffic.is_bulk:
+        cause = f"the rows of its box have only {traffic.width} bytes"
+        return f"{access} by TMA, moving {ratio} times the memory it needs: {cause}"
     cause = f"the access is strided, and {cause}" if cause else "a warp's addresses are scattered"
     return f"{access} uncoalesced, moving {ratio} times the memory it needs: {cause}"
 

@@ -88,6 +88,7 @@ _OTHER_FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
     "TileSimTakeReport": (None, [Counts]),
     "TileSimTakeWarning": (c_char_p, []),
     "TileSimBeginProfile": (None, [c_uint64]),
+    "TileSimLimitActivity": (None, [c_char_p, c_uint]),
     "TileSimEndProfile": (c_uint64, [POINTER(POINTER(Traffic))]),
     "TileSimGetActivity": (c_uint64, [POINTER(POINTER(Activity))]),
     "TileSimLastError": (c_char_p, []),

@@ -1,7 +1,7 @@
 """Counts the traffic and the lanes of each PTX instruction, on a sample of a launch's blocks."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -59,13 +59,18 @@ def _read_activity() -> Iterator[InstructionActivity]:
 
 
 @contextmanager
-def profiling(sampled_instructions: int) -> Iterator[Profile]:
+def profiling(
+    sampled_instructions: int, threads: Mapping[str, int] | None = None
+) -> Iterator[Profile]:
     """Gives a profile that is filled as the block ends, even if a launch failed.
 
-    Launches inside leave out blocks, so their outputs are incomplete.
+    Launches inside leave out blocks, so their outputs are incomplete. In the kernels that
+    `threads` names, only the warps of that many threads count as active or idle.
     """
     found = Profile([], [])
     library().TileSimBeginProfile(sampled_instructions)
+    for kernel, count in (threads or {}).items():
+        library().TileSimLimitActivity(kernel.encode(), -(-count // WARP_SIZE))
     try:
         yield found
     finally:

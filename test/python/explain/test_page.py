@@ -106,3 +106,16 @@ def test_a_cpu_page(open_page):
     assert page.locator("nav a").all_text_contents() == ["Code", "Remarks", "Passes"]
     expect(page.locator("#detail")).to_contain_text("strided")
     assert page.locator(".pane").last.locator(".lit").count()
+
+
+def test_the_schedule_and_the_panels(open_page):
+    sizes = (f"-D{size}" for size in ("heads=2", "length=128", "dim=128", "dtype=float16"))
+    page = open_page(SLOW.with_name("attention.py"), "--target", "cuda -arch=sm_90a", *sizes)
+    page.get_by_role("link", name="Schedule").click()
+    for text in ("the producer", "keys, in 2 stages", "wgmma m64n64k16"):
+        expect(page.locator("#schedule")).to_contain_text(text)
+    page.get_by_role("link", name="Remarks").click()
+    expect(page.locator("#remarks")).to_contain_text("K is read by TMA")
+    page.get_by_role("link", name="Shared memory").click()
+    keys = page.locator("#shared figure").filter(has=page.get_by_role("heading", name="keys"))
+    expect(point_at(keys, 1, 64, columns=128)).to_contain_text("bank 4, panel 1")

@@ -223,11 +223,18 @@ static StringRef findObstacle(KernelOp kernel, ArrayRef<BulkFill> fills) {
 }
 
 static void formClusters(KernelOp kernel) {
+  if (getClusterSize(kernel) != 1 || !contains(kernel, llvm::IsaPred<GemmOp>))
+    return;
+  bool isAvoidable = false;
+  auto decline = [&](const Twine &obstacle) {
+    (isAvoidable ? reportMissed : reportChoice)(
+        kernel.getLoc(), "multicast",
+        "each block loads all of its own operands: " + obstacle);
+  };
   auto roles = kernel.getBody()->getOps<PartitionOp>();
   auto producer = llvm::find_if(roles, isProducerRole);
-  if (producer == roles.end() || getClusterSize(kernel) != 1 ||
-      !contains(kernel, llvm::IsaPred<GemmOp>))
-    return;
+  if (producer == roles.end())
+    return decline("it has no producer warp");
   SmallVector<BulkFill> fills;
   for (RingAcquireOp acquire : collect<RingAcquireOp>(*producer)) {
     std::optional<BulkFill> fill = BulkFill::find(acquire);
@@ -235,12 +242,6 @@ static void formClusters(KernelOp kernel) {
       return;
     fills.push_back(*fill);
   }
-  bool isAvoidable = false;
-  auto decline = [&](const Twine &obstacle) {
-    (isAvoidable ? reportMissed : reportChoice)(
-        kernel.getLoc(), "multicast",
-        "each block loads all of its own operands: " + obstacle);
-  };
   if (StringRef obstacle = findObstacle(kernel, fills); !obstacle.empty())
     return decline(obstacle);
 

@@ -164,16 +164,21 @@ static void loopOverTiles(KernelOp kernel, int32_t panel) {
 
 static void makePersistent(KernelOp kernel) {
   if (!contains(kernel, llvm::IsaPred<RingOp>) ||
-      !contains(kernel, isBulkLoad) || !hasManyTiles(kernel) ||
+      !contains(kernel, isBulkLoad) ||
       contains(kernel, llvm::IsaPred<ResidentBlockOp>))
     return;
   Location loc = kernel.getLoc();
-  auto decline = [&](StringRef obstacle) {
-    reportMissed(loc, "persistent",
-                 "each block does only one tile: " + obstacle);
-  };
+  StringRef verdict = "each block does only one tile: ";
+  if (!mayFillGPU(kernel))
+    return reportChoice(loc, "persistent",
+                        verdict + "the grid does not fill the GPU");
+  if (!hasManyTiles(kernel))
+    return;
   if (StringRef obstacle = findObstacle(kernel); !obstacle.empty())
-    return decline(obstacle);
+    return reportChoice(loc, "persistent", verdict + obstacle);
+  auto decline = [&](StringRef obstacle) {
+    reportMissed(loc, "persistent", verdict + obstacle);
+  };
   if (sumSharedBytes(kernel) >
       getSharedBudget(kernel, countSharedBytes(kernel)))
     return decline("shared memory has too little room for its other tiles "

@@ -2,6 +2,7 @@
 
 #include "Checks/Activity.h"
 
+#include "Checks/Profile.h"
 #include "Machine/Warp.h"
 
 #include <algorithm>
@@ -22,10 +23,15 @@ void Activity::count(const Warp &warp, LaneMask lanes) {
 
 void Activity::finishBlock(const std::vector<Warp> &warps) {
   std::vector<uint64_t> turns(totals.size());
+  const auto &limits = Profile::ofThisThread().activeWarps;
+  size_t counted = warps.size();
+  if (auto limit = limits.find(kernel.entry->name); limit != limits.end())
+    counted = std::clamp<size_t>(limit->second, 1, counted);
   const Warp &longest = *std::max_element(
-      warps.begin(), warps.end(),
+      warps.data(), warps.data() + counted,
       [](const Warp &lhs, const Warp &rhs) { return lhs.length < rhs.length; });
-  for (const Warp &warp : warps) {
+  for (size_t index = 0; index < counted; ++index) {
+    const Warp &warp = warps[index];
     for (Pc pc = 0; pc < totals.size(); ++pc) {
       const Visits &here = visits.at(&warp)[pc];
       TileSimActivity &entry = totals[pc].entry;

@@ -39,44 +39,57 @@ static int64_t findCommonestStep(const Footprint &footprint) {
   return std::max_element(votes.begin(), votes.end(), hasFewer)->first;
 }
 
-void Profile::count(const Warp &warp, Space space, unsigned bytes,
-                    const Footprint &footprint) {
-  if (!footprint.lanes)
-    return;
-  bool isShared = space == Space::Shared;
-  TileSimReport report{};
-  if (isShared)
-    footprint.countWavefronts(bytes, report);
-  else
-    footprint.countSectors(bytes, report);
-  uint64_t count = report.sharedWavefronts + report.globalSectors;
-  uint64_t ideal = report.sharedWavefrontsIdeal + report.globalSectorsIdeal;
-
+TileSimTraffic *Profile::add(const Warp &warp, Space space, unsigned bytes,
+                             uint64_t address, uint64_t count, uint64_t ideal) {
   unsigned line = warp.kernel.code[warp.pc()].statement->line;
   Entry &entry = entries[{line, space}];
   TileSimTraffic &traffic = entry.traffic;
   traffic.count += count;
   traffic.ideal += ideal;
   if (int64_t(count - ideal) <= entry.mostWasted)
-    return;
+    return nullptr;
   entry.mostWasted = int64_t(count - ideal);
   traffic.ptxLine = line;
-  traffic.isShared = isShared;
+  traffic.isShared = space == Space::Shared;
   traffic.bytes = bytes;
-  traffic.step = findCommonestStep(footprint);
-  uint64_t first = footprint.addresses[firstLane(footprint.lanes)];
-  if (isShared) {
-    traffic.offset = int64_t(first - warp.kernel.dynamicSharedOffset);
-  } else if (const auto *range = warp.launch.memory.nearest(first)) {
-    traffic.offset = int64_t(first - range->address);
+  if (traffic.isShared) {
+    traffic.offset = int64_t(address - warp.kernel.dynamicSharedOffset);
+  } else if (const auto *range = warp.launch.memory.nearest(address)) {
+    traffic.offset = int64_t(address - range->address);
     entry.range = range->name;
   }
+  return &traffic;
+}
+
+void Profile::count(const Warp &warp, Space space, unsigned bytes,
+                    const Footprint &footprint) {
+  if (!footprint.lanes)
+    return;
+  TileSimReport report{};
+  if (space == Space::Shared)
+    footprint.countWavefronts(bytes, report);
+  else
+    footprint.countSectors(bytes, report);
+  if (TileSimTraffic *worst = add(
+          warp, space, bytes, footprint.addresses[firstLane(footprint.lanes)],
+          report.sharedWavefronts + report.globalSectors,
+          report.sharedWavefrontsIdeal + report.globalSectorsIdeal))
+    worst->step = findCommonestStep(footprint);
+}
+
+void Profile::countBulk(const Warp &warp, unsigned rowBytes, uint64_t address,
+                        uint64_t sectors, uint64_t ideal) {
+  add(warp, Space::Global, rowBytes, address, sectors, ideal);
 }
 
 } // namespace tile::sim
 
 void TileSimBeginProfile(uint64_t sampledInstructions) {
   tile::sim::Profile::begin(sampledInstructions);
+}
+
+void TileSimLimitActivity(const char *kernel, uint32_t warps) {
+  tile::sim::Profile::ofThisThread().activeWarps[kernel] = warps;
 }
 
 uint64_t TileSimEndProfile(const TileSimTraffic **traffic) {

@@ -20,11 +20,17 @@ public:
   void count(const Warp &warp, Space space, unsigned bytes,
              const Footprint &footprint);
 
+  /// For a bulk copy, whose first row in global memory lies at `address`.
+  void countBulk(const Warp &warp, unsigned rowBytes, uint64_t address,
+                 uint64_t sectors, uint64_t ideal);
+
   /// The profile that this thread began last.
   static Profile &ofThisThread();
 
   uint64_t sampledInstructions = 0;
   std::vector<TileSimActivity> activity;
+  /// By entry, where the activity of only its first warps counts.
+  std::map<std::string, uint32_t, std::less<>> activeWarps;
 
 private:
   struct Entry {
@@ -32,6 +38,10 @@ private:
     int64_t mostWasted = -1;
     std::string range;
   };
+
+  /// Returns the instruction's traffic if this execution wasted most so far.
+  TileSimTraffic *add(const Warp &warp, Space space, unsigned bytes,
+                      uint64_t address, uint64_t count, uint64_t ideal);
 
   static inline thread_local Profile *active = nullptr;
 

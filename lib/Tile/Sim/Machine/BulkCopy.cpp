@@ -2,6 +2,7 @@
 
 #include "Machine/BulkCopy.h"
 
+#include "Checks/Profile.h"
 #include "Machine/Cluster.h"
 
 #include <algorithm>
@@ -123,18 +124,21 @@ unsigned BulkCopy::sharedAlignment() const {
 }
 
 void BulkCopy::countSectors() const {
-  if (otherSpace != Space::Global)
+  if (otherSpace != Space::Global || rows.empty())
     return;
-  TileSimReport &report = warp.launch.report;
-  uint64_t bytes = 0, previous = 0;
+  uint64_t sectors = 0, bytes = 0, previous = 0;
   for (const Row &row : rows) {
     uint64_t first = row.address / sectorBytes,
              last = (row.address + row.bytes - 1) / sectorBytes;
-    report.globalSectors += last - first + (first != previous);
+    sectors += last - first + (first != previous);
     previous = last;
     bytes += row.bytes;
   }
-  report.globalSectorsIdeal += (bytes + sectorBytes - 1) / sectorBytes;
+  uint64_t ideal = (bytes + sectorBytes - 1) / sectorBytes;
+  warp.launch.report.globalSectors += sectors;
+  warp.launch.report.globalSectorsIdeal += ideal;
+  if (Profile *profile = Profile::current())
+    profile->countBulk(warp, rows[0].bytes, rows[0].address, sectors, ideal);
 }
 
 //===--- Loads ------------------------------------------------------------===//

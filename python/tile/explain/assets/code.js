@@ -2,7 +2,7 @@
 
 function describeAccess(access) {
   const unit = access.is_shared ? "wavefronts" : "sectors";
-  return `${access.buffer} is ${access.verb} in ${access.actual} ${unit}; the ideal is ${access.ideal}`;
+  return `${access.buffer} is ${access.verb}${access.is_bulk ? " by TMA" : ""} in ${access.actual} ${unit}; the ideal is ${access.ideal}`;
 }
 
 function makeLines(lines) {
@@ -60,6 +60,10 @@ function showCode(section) {
     detail.replaceChildren(
       element("b", {}, locate(place) + (isHeld ? " (held; click to let go)" : "")),
       ...report.remarks.filter(isHere).map((r) => element("div", { className: r.is_slow ? "slow" : "" }, r.message)),
+      ...report.kernels
+        .flatMap(({ schedule }) => schedule)
+        .filter(([at]) => isHere({ place: at }))
+        .map(([, topic, text]) => element("div", {}, `${topic}: ${text}`)),
       ...report.accesses.filter(isHere).map((access) => element("div", {}, describeAccess(access))),
     );
   }
@@ -113,8 +117,8 @@ function showRemarks(section) {
   for (const [isShared, title, unit] of [[false, "Global memory", "Sectors"], [true, "Shared memory", "Wavefronts"]]) {
     const rows = report.accesses
       .filter((access) => access.is_shared === isShared)
-      .map(({ place, buffer, verb, width, actual, ideal }) => [
-        locate(place), `${buffer} is ${verb}`, width, actual, ideal,
+      .map(({ place, buffer, verb, is_bulk, width, actual, ideal }) => [
+        locate(place), `${buffer} is ${verb}${is_bulk ? " by TMA" : ""}`, is_bulk ? `${width} a row` : width, actual, ideal,
         marked((actual / ideal).toFixed(2), actual > ideal),
       ]);
     if (rows.length)
@@ -129,4 +133,13 @@ function showRemarks(section) {
       table(["Kernel", "Uses"], report.kernels.map(({ symbol, facts }) => [symbol, facts.join(", ")])),
     );
   section.append(...report.notes.map(hint));
+}
+
+function showSchedule(section) {
+  for (const { symbol, schedule } of report.kernels.filter((kernel) => kernel.schedule.length))
+    section.append(
+      element("h2", {}, symbol),
+      table(["Where", "Topic", "What"], schedule.map(([place, topic, text]) => [locate(place), topic, text])),
+    );
+  section.append(hint("The remarks say why a feature was not used."));
 }

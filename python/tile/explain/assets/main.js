@@ -3,6 +3,7 @@
 const tabs = [
   ["code", "Code", showCode, true],
   ["remarks", "Remarks", showRemarks, true],
+  ["schedule", "Schedule", showSchedule, report.kernels.some(({ schedule }) => schedule.length)],
   ["passes", "Passes", showPasses, report.passes.length],
   ["fragments", "Fragments", showFragments, report.kernels.some(({ fragments }) => fragments.length)],
   ["shared", "Shared memory", showShared, report.kernels.some(({ shared }) => shared.length)],

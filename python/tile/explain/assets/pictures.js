@@ -7,7 +7,8 @@ const PICTURE_PIXELS = 576;
 const hue = (index) => (215 + index * 137.5) % 360;
 const spellTile = ({ shape, dtype, place }) => `${shape.join("×")} ${dtype}, ${locate(place)}`;
 
-// `cell(row, column)` gives a colour, a short label, a description and a group. Pointing at a
+// `cell(row, column)` gives a colour, a short label, a description, a group, and whether a
+// panel starts there. Pointing at a
 // cell describes it and singles out its group.
 function drawGrid(tile, caption, rows, columns, cell) {
   const side = Math.max(6, Math.min(24, Math.floor(PICTURE_PIXELS / Math.max(rows, columns))));
@@ -23,11 +24,12 @@ function drawGrid(tile, caption, rows, columns, cell) {
     pen.clearRect(0, 0, columns * side, rows * side);
     for (let row = 0; row < rows; row++)
       for (let column = 0; column < columns; column++) {
-        const { colour, label, group } = cell(row, column);
+        const { colour, label, group, startsPanel } = cell(row, column);
         pen.globalAlpha = chosen === undefined || chosen === group ? 1 : 0.15;
         pen.fillStyle = colour;
         pen.fillRect(column * side, row * side, side - 1, side - 1);
         pen.fillStyle = "#111";
+        if (startsPanel) pen.fillRect(column * side - 1, row * side, 2, side);
         if (side >= 18) pen.fillText(label, (column + 0.5) * side, (row + 0.5) * side);
       }
   }
@@ -78,12 +80,14 @@ function drawFragment(tile) {
 }
 
 function drawBanks(tile) {
-  const { addresses } = tile;
-  return drawGrid(tile, tile.swizzle ?? "no swizzle", addresses.length, addresses[0].length, (row, column) => {
+  const { addresses, panel } = tile;
+  const caption = (tile.swizzle ?? "no swizzle") + (panel ? `, in panels of ${panel} columns` : "");
+  return drawGrid(tile, caption, addresses.length, addresses[0].length, (row, column) => {
     const address = addresses[row][column];
     const bank = Math.floor(address / BANK_BYTES) % BANKS;
     const colour = `hsl(${(bank * 360) / BANKS} 65% 68%)`;
-    return { colour, label: bank, description: `byte ${address}, bank ${bank}`, group: bank };
+    const description = `byte ${address}, bank ${bank}` + (panel ? `, panel ${Math.floor(column / panel)}` : "");
+    return { colour, label: bank, description, group: bank, startsPanel: panel && column && column % panel === 0 };
   });
 }
 
@@ -123,6 +127,6 @@ function showShared(section) {
       drawTimeline(kernel),
       element("h2", {}, `${kernel.symbol}: banks`),
       hint("Each of the 32 banks has a colour. A column of one colour conflicts when a warp walks down it."),
-      figures(kernel.shared.map(drawBanks)),
+      figures(kernel.shared.filter(({ addresses }) => addresses).map(drawBanks)),
     );
 }
