@@ -68,6 +68,18 @@ def test_hopper_with_and_without_tensor_maps(user, tmp_path, pytestconfig):
     assert user.run(user.build(tmp_path) / "matmul_main") == expected
 
 
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs the CUDA toolkit")
+def test_hopper_with_persistent_clusters(user, tmp_path, pytestconfig):
+    if pytestconfig.getoption("--gpu") and find_arch(()) != "sm_90a":
+        pytest.skip("needs a GPU that runs sm_90a")
+    sizes = ["-DM=8704", "-DN=256", "-DK=256", "-Dtile_m=128", "-Dtile_n=128", "-Dtile_k=32"]
+    source = user.examples / "matmul.py"
+    user.export("--target", "cuda -arch=sm_90a", *sizes, "-o", tmp_path, source)
+    assert "__cluster_dims__(2, 1, 1)" in (tmp_path / "kernel/matmul.cu").read_text()
+    expected = "C: 0 384 768 1152 0 384 768 1152 ...\n"
+    assert user.run(user.build(tmp_path) / "matmul_main") == expected
+
+
 @pytest.mark.filterwarnings("ignore:.*starts as zero")
 def test_an_output_that_is_only_added_to_is_zeroed_at_each_call(user, tmp_path):
     @tile.jit
