@@ -1,6 +1,7 @@
 """What test suites ask of torch. test_no_gpu.py runs this file under `tile run --no-gpu`."""
 
 import copy
+import io
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -35,10 +36,17 @@ def ones():
     return torch.ones(4, device="cuda")
 
 
+def reload(tensor, **options):
+    torch.save(tensor, file := io.BytesIO())
+    return torch.load(io.BytesIO(file.getvalue()), **options)
+
+
 @pytest.mark.parametrize(
     "make",
     [
         ones,
+        lambda: reload(ones()),
+        lambda: reload(torch.ones(4), map_location="cuda"),
         lambda: torch.tensor([1], device=0),
         lambda: torch.ones(4).cuda(),
         lambda: torch.ones(4, pin_memory=True).to("cuda:0", torch.half, non_blocking=True),
@@ -68,6 +76,8 @@ def test_on_the_gpu(make):
     [
         lambda: torch.ones(4) + 1,
         lambda: ones().cpu(),
+        lambda: reload(torch.ones(4)),
+        lambda: reload(ones(), map_location="cpu"),
         lambda: ones().to("cpu")[1:],
         lambda: torch.zeros_like(ones(), device="cpu"),
         lambda: torch.ones(4).copy_(ones()),
@@ -179,6 +189,27 @@ def test_an_operator_is_chosen_by_device():
     library = torch.library.Library("pretended", "IMPL", "CUDA")
     library.impl("negate", lambda x: -x)
     assert torch.ops.pretended.negate(ones()).device == GPU
+
+
+def test_an_operator_gets_its_arguments_as_they_are():
+    @torch.library.custom_op("pretended::matmul", mutates_args=())
+    def matmul(x: torch.Tensor, *, factor: float) -> torch.Tensor:
+        assert x.dtype == torch.half
+        return x * factor
+
+    @torch.library.custom_op("pretended::zeros", mutates_args=(), device_types="cuda")
+    def zeros(device: torch.device) -> torch.Tensor:
+        return torch.zeros(4, device=device)
+
+    def keep_device(ctx, inputs, keyword_only_inputs, output):
+        ctx.device = inputs[0].device
+
+    matmul.register_autograd(
+        lambda ctx, gradient: gradient * (ctx.device == GPU), setup_context=keep_device
+    )
+    x = ones().half().requires_grad_()
+    torch.ops.pretended.matmul(x, factor=1.0).sum().backward()
+    assert x.grad.sum() == 4 and zeros(device=GPU).is_cuda
 
 
 @pytest.mark.parametrize("backend", ["eager", "aot_eager"])

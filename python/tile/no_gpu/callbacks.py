@@ -15,7 +15,7 @@ from tile.no_gpu.mode import Mode, resumed
 from tile.no_gpu.places import GPU, find_tensors, is_on_gpu, settle, torch
 
 _ANY_DEVICE = "CompositeExplicitAutograd"
-_ALL_KEYS = "CPU", "CUDA", _ANY_DEVICE, "CompositeImplicitAutograd"
+_ALL_KEYS = "CPU", "CUDA", _ANY_DEVICE, "Autograd", "CompositeImplicitAutograd"
 
 
 def _is_for_gpu(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
@@ -50,9 +50,9 @@ def _dispatch_by_place() -> None:
         if not has_chooser:
             known[name] = {k: v for k, v in known.get(name, {}).items() if k == _ANY_DEVICE}
         fn = known[name][key] = resumed()(fn)
-        if key not in ("CPU", "CUDA"):
-            return register(library, op_name, fn, dispatch_key, **options)
-        if not has_chooser:
+        if key != "CPU":
+            register(library, op_name, fn, dispatch_key, **options)
+        if key in ("CPU", "CUDA") and not has_chooser:
             # A library that is for one key registers for no other.
             if library.dispatch_key == "CUDA":
                 library = vars(library).setdefault("_tile_twin", type(library)(library.ns, "IMPL"))

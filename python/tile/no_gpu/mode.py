@@ -21,8 +21,10 @@ from tile.no_gpu.places import (
     is_script,
     module_of,
     names_gpu,
+    restore_storage,
     settle,
     shares_storage,
+    tag_storage,
     torch,
 )
 
@@ -68,11 +70,19 @@ class Mode(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         return _call(asker, func, args, kwargs or {})
 
 
+def _is_custom(func: Any) -> bool:
+    """A library's operator must get its arguments as they are, whatever it is called."""
+    if isinstance(func, torch._ops.OpOverload):
+        return bool(func.namespace != "aten")
+    is_packet = isinstance(func, torch._ops.OpOverloadPacket)
+    return is_packet and not func._qualified_op_name.startswith("aten::")
+
+
 def _redirect(
     func: Any, args: Arguments, kwargs: dict[str, Any]
 ) -> tuple[Any, Arguments, dict[str, Any], Any]:
     """The same call for the CPU, and the device that it asks for, if any."""
-    if func in _PARSERS:
+    if func in _PARSERS or _is_custom(func):
         return func, args, kwargs, None
     kwargs = {key: value for key, value in kwargs.items() if key != "pin_memory"}
     if func is _Tensor.cuda or func is _Tensor.cpu:
@@ -91,7 +101,7 @@ def _redirect(
 def _call(asker: FrameType, func: Any, args: Arguments, kwargs: dict[str, Any]) -> Any:
     if func in _ANSWERS and is_script(asker) and is_on_gpu(args[0]):
         return _ANSWERS[func]
-    name = getattr(func, "__name__", "")
+    name = "" if _is_custom(func) else getattr(func, "__name__", "")
     if name == "pin_memory":
         return args[0]
     if name == "type" and len(args) > 1 and isinstance(args[1], str | type):
@@ -175,4 +185,6 @@ def resumed() -> Iterator[None]:
 
 
 def install() -> None:
+    # Ahead of torch's own, which would save each storage as the CPU's and load none as a GPU's.
+    torch.serialization.register_package(5, tag_storage, restore_storage)
     in_each_thread(lambda: Mode().__enter__())

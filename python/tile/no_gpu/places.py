@@ -83,3 +83,17 @@ def settle(value: object, on_gpu: bool) -> None:
     with torch._C.DisableTorchFunction():
         for tensor in find_tensors(value):
             vars(_holder(tensor)).setdefault(_MARK, on_gpu)
+
+
+def tag_storage(storage: Any) -> str | None:
+    """Where `torch.save` says that a storage was, if that is the GPU."""
+    is_marked = getattr(storage, _MARK, False) and storage.device.type == "cpu"
+    return str(GPU) if is_marked else None
+
+
+def restore_storage(storage: Any, location: str) -> Any:
+    """Puts what `torch.load` has read at `location`. None leaves another device to torch."""
+    if location != "cpu" and not names_gpu(location):
+        return None
+    setattr(storage, _MARK, location != "cpu")
+    return storage
