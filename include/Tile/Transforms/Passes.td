@@ -374,6 +374,51 @@ def MarkNoWrap : Tile_Pass<"tile-mark-no-wrap"> {
   }];
 }
 
+def JoinBarriers : Tile_Pass<"tile-join-barriers"> {
+  let summary = "Make one barrier of those that the roles of a block each come to";
+  let description = [{
+    ```mlir
+    scf.if %is_producer {
+      tile.barrier
+    } else {
+      tile.barrier
+    }
+    ```
+    becomes, in a block of 256 threads,
+    ```mlir
+    scf.if %is_producer {
+      tile.barrier id(1) threads(256)
+    } else {
+      tile.barrier id(1) threads(256)
+    }
+    ```
+    Each role must be a range of whole warps, and together they must be the block.
+
+    Runs after `--tile-inline-calls`, and before `--tile-check-barriers`.
+  }];
+}
+
+def SinkVariables : Tile_Pass<"tile-sink-variables"> {
+  let summary = "Move a local tile into each of the roles that use it";
+  let description = [{
+    ```mlir
+    %trip = tile.alloc : memref<i32, #tile.scope<local>>
+    tile.store %zero, %trip[]
+    scf.if %is_producer {
+      // Use %trip.
+    ```
+    becomes, in a kernel whose threads signal each other,
+    ```mlir
+    scf.if %is_producer {
+      %trip = tile.alloc : memref<i32, #tile.scope<local>>
+      tile.store %zero, %trip[]
+    ```
+    Later passes then see that the role's threads agree on its value.
+
+    Runs after `--tile-inline-calls`.
+  }];
+}
+
 def LegalizeHardware : Tile_Pass<"tile-legalize-hardware",
                                  ["::mlir::tile::NVIDIADialect"]> {
   let summary = "Give explicit hardware that the target lacks its portable form";

@@ -50,6 +50,8 @@ static void addChecks(OpPassManager &pm) {
   addCleanup(pm);
   pm.addPass(createGuardSizes());
   pm.addPass(createWidenCounters());
+  pm.addPass(createJoinBarriers());
+  pm.addPass(createSinkVariables());
   // Only while `tile.leave` is there can an exit be told from a branch.
   pm.addPass(createCheckBarriers());
   pm.addPass(createLowerEarlyExits());

@@ -9,6 +9,7 @@ add_tile_library(TileTransforms
   HalfStores.cpp
   InlineCalls.cpp
   InsertBarriers.cpp
+  JoinBarriers.cpp
   LegalizeHardware.cpp
   LimitUnrolling.cpp
   LowerBlockAtomics.cpp
@@ -23,6 +24,7 @@ add_tile_library(TileTransforms
   SerializePipelines.cpp
   SetTarget.cpp
   SimplifyIndices.cpp
+  SinkVariables.cpp
   SplitKernels.cpp
   SubByteCodes.cpp
   SubByteCopies.cpp

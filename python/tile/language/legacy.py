@@ -83,7 +83,13 @@ class comm_reducer(NamedTuple):
 
 @contextlib.contextmanager
 def attr(node: object, attr_key: str, value: object = None) -> Iterator[None]:
-    """`with T.attr(T.comm_reducer(...), "reduce_scope", ...)`, around `T.tvm_thread_allreduce`."""
+    """`with T.attr(T.comm_reducer(...), "reduce_scope", ...)`, around `T.tvm_thread_allreduce`.
+
+    "async_scope" lets the copies inside it complete later. They complete at once.
+    """
+    if attr_key == "async_scope":
+        yield
+        return
     if attr_key != "reduce_scope" or not isinstance(node, comm_reducer):
         raise refusal(f"T.attr is not supported for {attr_key!r}")
     state = current().require_kernel("T.attr").state
