@@ -207,6 +207,36 @@ def test_warpgroups_take_turns_at_named_barriers(machine):
     machine("barrier.arrive")
 
 
+def test_roles_meet_at_a_plain_barrier_and_count_in_variables(machine):
+    @tile.jit
+    def kernel(A: T.Tensor((3, 64, 16), HALF), B: T.Tensor((16, 64), HALF)):
+        C = T.empty((64, 64), FLOAT)
+        with T.Kernel(1, threads=160):
+            a, b = T.alloc_shared((3, 64, 16), HALF), T.alloc_shared((16, 64), HALF)
+            c, full = T.alloc_fragment((64, 64), FLOAT), T.alloc_barrier([32] * 3)
+            trip = T.alloc_var(T.int32)
+            if T.get_thread_binding() < 128:
+                T.clear(c)
+                T.sync_threads()
+                for _ in T.serial(3):
+                    T.barrier_wait(full[trip % 3], 0)
+                    T.gemm(a[trip % 3, :, :], b, c)
+                    trip += 1
+                T.copy(c, C)
+            else:
+                T.copy(B, b)
+                T.sync_threads()
+                for s in T.serial(3):
+                    T.tma_copy(A[s, :, :], a[trip % 3, :, :], barrier=full[trip % 3])
+                    T.barrier_arrive(full[trip % 3])
+                    trip += 2
+        return C
+
+    a, b = integers(3, 64, 16), integers(16, 64, seed=1)
+    np.testing.assert_array_equal(kernel(a, b), product(a.sum(0), b))
+    machine("wgmma", "cp.async.bulk.tensor")
+
+
 def test_a_gather_by_cp_async_feeds_a_gemm(machine):
     @tile.jit
     def kernel(
@@ -289,6 +319,31 @@ def test_a_warp_multiplies_into_tensor_memory(machine):
     np.testing.assert_array_equal(kernel(a, b), product(a, b))
 
 
+@pytest.mark.parametrize("waits", [False, True])
+def test_explicit_names_beside_a_pipeline(machine, waits):
+    @tile.jit
+    def kernel(A: T.Tensor((128, 128), HALF), B: T.Tensor((128, 64), HALF)):
+        C = T.empty((128, 64), FLOAT)
+        with T.Kernel(2, threads=128) as bx:
+            a, b = T.alloc_shared((64, 32), HALF), T.alloc_shared((32, 64), HALF)
+            c, staged = T.alloc_fragment((64, 64), FLOAT), T.alloc_shared((64, 64), FLOAT)
+            T.clear(c)
+            for s in T.Pipelined(4, num_stages=2):
+                T.copy(A[bx * 64, s * 32], a)
+                T.copy(B[s * 32, 0], b)
+                T.wgmma_gemm(a, b, c)
+                T.wait_wgmma(0)
+            T.copy(c, staged)
+            T.tma_copy(staged, C[bx * 64, 0])
+            if waits:
+                T.tma_store_wait(read=False)
+        return C
+
+    a, b = integers(128, 128), integers(128, 64, seed=1)
+    np.testing.assert_array_equal(kernel(a, b), product(a, b))
+    machine("wgmma", "cp.async.bulk.tensor.2d.global")
+
+
 # Misuse
 
 
@@ -334,7 +389,7 @@ MISUSES = {
     "needs barrier=": lambda X, x, full: T.tma_copy(X, x),
     "between a tensor and a shared tile": lambda X, x, full: T.tma_copy(x, x, barrier=full),
     "would never arrive": lambda X, x, full: T.mbarrier_expect_tx(full, 16),
-    "cannot form clusters": lambda X, x, full: T.mbarrier_arrive(full, 1),
+    "cannot ask for clusters": lambda X, x, full: T.mbarrier_arrive(full, 1),
     "takes two pointers": lambda X, x, full: T.ptx_cp_async(x, X, 4),
     "at most 16 bytes": lambda X, x, full: T.ptx_cp_async(T.access_ptr(x), T.access_ptr(X), 8),
     "from a tensor to a": lambda X, x, full: T.ptx_cp_async(T.access_ptr(X), T.access_ptr(x), 4),

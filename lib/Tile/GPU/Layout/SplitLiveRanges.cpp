@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Pipeline/Producers.h"
 #include "Tile/Analysis/Accesses.h"
 #include "Tile/Analysis/Signals.h"
 #include "Tile/GPU/Passes.h"
@@ -198,6 +199,15 @@ static bool passesBetweenRoles(AllocOp tile, const Signals &signals,
   return llvm::is_contained(users, std::nullopt) || !llvm::all_equal(users);
 }
 
+/// Whether splitting `tile` would only take more shared memory, since no two
+/// tiles of a handoff share bytes. A pipeline still needs a tile of its own.
+static bool isReusedInHandoff(AllocOp tile, const Signals &signals) {
+  return getScope(tile.getType()) == Scope::Shared &&
+         llvm::all_of(tile->getUsers(), [&](Operation *user) {
+           return signals.findHandoff(user) && !isInPipeline(user);
+         });
+}
+
 namespace {
 
 struct SplitLiveRangesPass
@@ -216,7 +226,8 @@ struct SplitLiveRangesPass
       if (Signals signals(kernel); !signals.empty()) {
         Partitions partitions(kernel);
         llvm::erase_if(tiles, [&](AllocOp tile) {
-          return passesBetweenRoles(tile, signals, partitions);
+          return passesBetweenRoles(tile, signals, partitions) ||
+                 isReusedInHandoff(tile, signals);
         });
       }
       for (AllocOp tile : tiles)

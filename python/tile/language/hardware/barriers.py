@@ -54,7 +54,7 @@ def as_barrier(value: object) -> Barrier:
 
 def refuse_cluster(what: str) -> Exception:
     """The error for a feature by which one block of a cluster reaches another."""
-    return refusal(f"{what} is not supported, since blocks cannot form clusters")
+    return refusal(f"{what} is not supported, since a kernel cannot ask for clusters")
 
 
 def alloc_barrier(arrive_count: object) -> Any:
