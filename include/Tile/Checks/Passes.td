@@ -12,9 +12,12 @@ def CheckMBarriers : Tile_Pass<"tile-check-mbarriers"> {
     tile.mbarriers %full arrivals [128, 128]
     tile.mbarrier_wait %full[%two] parity(%zero)
     ```
-    is refused, since there is no barrier 2. So are a barrier that nothing
-    declares, any other use of a tile of barriers, and barriers in a kernel with a
-    `tile.grid_barrier`.
+    gives
+    ```text
+    error: there is no barrier 2 in full, which has 2
+    ```
+    It also refuses a barrier that nothing declares, any other use of a tile of
+    barriers, and barriers in a kernel with a `tile.grid_barrier`.
 
     Runs after `--tile-inline-calls`.
   }];

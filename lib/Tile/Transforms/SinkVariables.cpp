@@ -61,8 +61,7 @@ static void sink(AllocOp tile, ThreadSets &sets) {
   ThreadSet seen(sets.get(home).threads.size());
   for (Block *arm : arms) {
     const ThreadSet &threads = sets.get(arm).threads;
-    if (threads == sets.get(home).threads || threads.anyCommon(seen) ||
-        llvm::any_of(starts, [&](Operation *start) {
+    if (threads.anyCommon(seen) || llvm::any_of(starts, [&](Operation *start) {
           return !start->isBeforeInBlock(arm->getParentOp());
         }))
       return;

@@ -23,6 +23,7 @@
 #include "Tile/IR/Walk.h"
 #include "Tile/Utils/KernelBuilder.h"
 #include "Tile/Utils/Remarks.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_APPLYREGISTERHINTS
@@ -76,6 +77,13 @@ static bool mayWaitFor(RegisterHintOp giver, RegisterHintOp taker,
   });
 }
 
+/// Raising partitions leaves such a branch for an arm that has all its warps.
+static bool isAlwaysTaken(Operation *op) {
+  auto branch = dyn_cast<scf::IfOp>(op);
+  return branch && !branch.elseBlock() &&
+         matchPattern(branch.getCondition(), m_One());
+}
+
 /// Why the hints cannot be followed, or an empty string.
 static StringRef findObstacle(KernelOp kernel, ArrayRef<RegisterHintOp> hints) {
   int64_t threads = kernel.getThreadCount();
@@ -92,7 +100,7 @@ static StringRef findObstacle(KernelOp kernel, ArrayRef<RegisterHintOp> hints) {
   for (RegisterHintOp hint : hints) {
     Partition role = Partition::around(hint);
     Operation *owner = hint->getParentOp();
-    while (isa<PartitionOp>(owner))
+    while (isa<PartitionOp>(owner) || isAlwaysTaken(owner))
       owner = owner->getParentOp();
     if (owner != kernel || !isWholeWarpgroups(role) ||
         threads % WGMMAAttr::threads != 0 ||
