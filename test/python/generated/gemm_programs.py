@@ -40,7 +40,11 @@ class GemmProgram(EpilogueWriter):
                 break
 
     def write(self):
+        #: Clusters need large tiles, long loops, and a grid that may be large and is surely even.
+        self.suits_clusters = self.chance(0.25)
         self.threads = self.pick(*ODD_THREADS if self.rarely(0.1) else THREADS)
+        if self.suits_clusters:
+            self.threads, self.oddness = 256, self.oddness / 4
         self.thread_count = int(np.prod(self.threads))
         self.most_registers = min(200, 48_000 // self.thread_count)
         self.multiprocessors = self.pick(1, 1, 1, 2, 2, 3, None)
@@ -54,6 +58,9 @@ class GemmProgram(EpilogueWriter):
         rows = self.pick(64, 128, 64 * groups, 64 * groups, 64 * groups)
         rows = self.pick(16, 32, 48, 96, 192, 256) if self.rarely(0.06) else rows
         columns = self.pick(16, 32, 32, 64, 64, 64, 64, 128, 128, 256, 8, 24, 48, 80, 96, 192)
+        if self.suits_clusters:
+            rows = columns = 128
+            self.multiprocessors = self.pick(2, 2, 4, None)
         with ExitStack() as scopes:
             self.launch(rows, columns, scopes)
             if self.chance(0.5):
@@ -68,13 +75,17 @@ class GemmProgram(EpilogueWriter):
         shapes = itertools.product((1, 2, 2, 3, 4, 5, 9), (1, 2, 2, 3, 4), (1, 1, 1, 2))
         down, across, layers = self.pick(*(s for s in shapes if np.prod(s) <= most_tiles))
         is_dynamic = self.chance(0.65)
+        has_dynamic_columns = is_dynamic and self.chance(0.6)
+        if self.suits_clusters:
+            down, is_dynamic, has_dynamic_columns = self.pick(2, 2, 4), True, False
         self.size("rows", down, rows, is_dynamic)
-        self.size("columns", across, columns, is_dynamic and self.chance(0.6))
+        self.size("columns", across, columns, has_dynamic_columns)
         self.m = Axis("rows", f"tm * {rows}", rows)
         self.n = Axis("columns", f"tn * {columns}", columns)
         self.tiles = [Axis(down, "tm"), Axis(across, "tn")]
         self.batches = [Axis(layers, "layer")] * (layers > 1)
         down, across = f"T.ceildiv(rows, {rows})", f"T.ceildiv(columns, {columns})"
+        down = f"(2 * T.ceildiv(rows, {2 * rows}))" if self.suits_clusters else down
 
         grid = self.pick(*[{"tn": across, "tm": down}] * 2, {"tm": down, "tn": across})
         form = self.pick(*["plain"] * 8, "flat", "persistent")
@@ -116,6 +127,7 @@ class GemmProgram(EpilogueWriter):
         )
         extent = self.pick(8, 24, 40) if self.rarely(0.02) else extent
         k, trips = self.fresh("k"), self.pick(2, 3, 3, 4, 5, 5, 9 if extent <= 32 else 4)
+        trips = self.pick(8, 9) if self.suits_clusters else trips
         return k, Axis(self.size(f"{k}_size", trips, extent, False), f"{k} * {extent}", extent)
 
     def loop_bounds(self, axis):
@@ -263,7 +275,7 @@ class GemmProgram(EpilogueWriter):
             self.emit(f"T.gemm({left}, {right}, {c}, {options})")
 
     def begin_loop(self):
-        self.stages = self.pick(0, 1, 2, 2, 2, 3, 3, 4)
+        self.stages = self.pick(2, 3) if self.suits_clusters else self.pick(0, 1, 2, 2, 2, 3, 3, 4)
         self.policy = self.pick(None, None, "Square", "FullRow", "FullRow", "FullCol")
 
     def product(self):
