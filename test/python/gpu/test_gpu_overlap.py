@@ -141,6 +141,31 @@ def test_turns_in_one_loop_after_another(is_nested):
         np.testing.assert_array_equal(kernel(q, k, limit), 2 * q @ keys.T @ keys)
 
 
+def test_an_accumulator_is_scaled_while_another_is_in_flight(target):
+    @T.prim_func
+    def main(
+        K: T.Tensor((MOST * 64, 64), "float16"), limit: T.int32, Out: T.Tensor((64, 64), "float32")
+    ):
+        with T.Kernel(1, threads=128):
+            keys, p = T.alloc_shared((64, 64), "float16"), T.alloc_fragment((64, 64), "float16")
+            s, total = (T.alloc_fragment((64, 64), "float32") for _ in range(2))
+            T.clear(total)
+            for k in T.Pipelined(limit, num_stages=2):
+                T.copy(K[k * 64, 0], keys)
+                T.gemm(keys, keys, s, transpose_B=True, clear_accum=True)
+                T.copy(total, Out)
+                for i, j in T.Parallel(64, 64):
+                    total[i, j] *= 2
+                T.copy(s, p)
+                T.gemm(p, keys, total)
+
+    kernel = build(main, target, "tma-store")
+    hopper_code.check_with_ptxas(kernel.get_ptx())
+    k = whole_numbers(0, MOST * 64, 64)
+    first, second = (keys @ keys.T @ keys for keys in k[:128].astype(float).reshape(2, 64, 64))
+    np.testing.assert_array_equal(kernel(k, 3), 2 * first + second)
+
+
 def gate(stages):
     """Two GEMMs in a trip on one A, in a loop that runs twice."""
 

@@ -71,6 +71,7 @@ private:
   void buildWait(KernelBuilder &b, ArrayRef<Issued> done, ArrayRef<Issued> left,
                  bool isSameTrip);
   void retire(size_t count, Block::iterator before);
+  void handBackOthers(Operation *op);
   GemmOp findNextTripsGemm() const;
   void carry(GemmOp next);
 
@@ -79,6 +80,8 @@ private:
   bool hasOwnWaits;
   /// The oldest first.
   SmallVector<Issued, 2> inFlight;
+  /// The accumulators that a wait in this block hands back.
+  DenseSet<Value> awaited;
 };
 
 } // namespace
@@ -210,6 +213,29 @@ void WaitPlacer::retire(size_t count, Block::iterator before) {
   inFlight.erase(inFlight.begin(), inFlight.begin() + count);
 }
 
+/// While a GEMM is in flight, ptxas forgets that an accumulator was waited for
+/// in an earlier trip, and waits for every GEMM before `op` touches it. A wait
+/// that leaves them all in flight is enough to remind it.
+void WaitPlacer::handBackOthers(Operation *op) {
+  if (inFlight.empty() || isa<GemmOp>(op))
+    return;
+  SmallVector<Value> tiles;
+  for (const Access &access : getAccesses(op)) {
+    auto accumulates = [&](Operation *user) {
+      auto gemm = dyn_cast<GemmOp>(user);
+      return gemm && getWGMMA(gemm) && gemm.getC() == access.storage;
+    };
+    if (llvm::any_of(access.storage.getUsers(), accumulates) &&
+        Value(access.storage).getParentBlock() != block &&
+        awaited.insert(access.storage).second)
+      tiles.push_back(access.storage);
+  }
+  if (tiles.empty())
+    return;
+  KernelBuilder b(op);
+  GemmWaitOp::create(b, inFlight.size(), tiles);
+}
+
 /// The first GEMM of a trip, if those in flight at the end of the last can stay
 /// so until it is issued. One with A in registers cannot: the next trip needs
 /// those registers.
@@ -278,9 +304,11 @@ void WaitPlacer::run(bool overlaps) {
       continue;
     }
     retire(countAwaited(op), op->getIterator());
+    handBackOthers(op);
     if (!isUnplaced(op))
       continue;
     auto gemm = cast<GemmOp>(op);
+    awaited.insert(gemm.getC());
     gemm.setMmaAttr(getWGMMA(gemm).withAsync(true));
     inFlight.push_back({gemm, getAccesses(gemm)});
     if (!overlaps || (!hasRoom && getScope(gemm.getA()) != Scope::Shared))
