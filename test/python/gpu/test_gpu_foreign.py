@@ -125,6 +125,50 @@ def test_a_shared_tile_stays_row_major_and_gets_its_barriers(arch):
     np.testing.assert_array_equal(c, exact @ exact.T / 2)
 
 
+PLACES = """
+__device__ float place() {
+  __syncthreads();
+  return blockIdx.y * gridDim.x + blockIdx.x + blockDim.x;
+}
+__device__ float tally(int *count) { return atomicAdd(count, 1) >= 0; }
+"""
+
+
+def test_foreign_code_sees_the_launch_that_the_author_wrote():
+    @tile.jit(target="cuda -arch=sm_90a")
+    def kernel(A: T.Tensor((192, 256), T.float16)):
+        C = T.empty((3, 3, 64, 64), T.float32)
+        with T.Kernel(3, 3, threads=128, prelude=PLACES) as (bx, by):
+            T.use_swizzle(2)
+            a, c = T.alloc_shared((64, 64), T.float16), T.alloc_fragment((64, 64), T.float32)
+            T.fill(c, T.call_extern("float32", "place"))
+            for k in T.Pipelined(4, num_stages=2):
+                T.copy(A[bx * 64, k * 64], a)
+                T.gemm(a, a, c, transpose_B=True)
+            T.copy(c, C[by, bx, :, :])
+        return C
+
+    c = kernel(np.ones((192, 256), np.float16))
+    assert (c == np.arange(9).reshape(3, 3, 1, 1) + 128 + 256).all()
+
+
+def test_an_iteration_calls_once_even_if_it_writes_a_replicated_fragment():
+    @tile.jit
+    def kernel(Count: T.Tensor((1,), T.int32)):
+        Y = T.empty((4, 128), T.float32)
+        with T.Kernel(1, threads=128, prelude=PLACES):
+            row = T.alloc_fragment((4,), T.float32)
+            for i in T.Parallel(4):
+                row[i] = T.call_extern("float32", "tally", Count.data) + i
+            for i, j in T.Parallel(4, 128):
+                Y[i, j] = row[i]
+        return Y
+
+    count = np.zeros(1, np.int32)
+    assert (kernel(count) == np.arange(1, 5)[:, None]).all()
+    assert count[0] == 4
+
+
 def scaled(name="scale"):
     @T.prim_func
     def main(X: T.Tensor((32,), T.float32)):

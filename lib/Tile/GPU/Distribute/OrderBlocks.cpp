@@ -206,7 +206,8 @@ void tile::orderBlocks(KernelOp kernel) {
     llvm::for_each(tiles, expand);
     eraseDeadOps(kernel);
   }
-  if (contains(kernel, llvm::IsaPred<ResidentBlockOp>))
+  // Foreign code may read the index that the hardware gives its block.
+  if (contains(kernel, llvm::IsaPred<ResidentBlockOp, ExternOp>))
     return;
   if (int32_t panel = getPanelHint(kernel))
     return Renumbering(kernel, 2).orderInPanels(panel);

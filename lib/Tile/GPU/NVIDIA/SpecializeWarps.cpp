@@ -255,6 +255,8 @@ static void specialize(KernelOp kernel) {
     return decline(loop, "the block's threads are not whole warps");
   if (hasSignals(kernel))
     return decline(loop, "the kernel's threads signal or wait for others");
+  if (contains(kernel, llvm::IsaPred<ExternOp>))
+    return decline(loop, "foreign code may count on the block's threads");
 
   SmallVector<Access> writes = getWrites(kernel);
   ProducerSlice slice(kernel, writes);

@@ -103,6 +103,8 @@ static StringRef findObstacle(KernelOp kernel) {
     return "the grid has more than 2^30 blocks";
   if (mayWaitForBlocks(kernel))
     return "its threads may wait for others";
+  if (contains(kernel, llvm::IsaPred<ExternOp>))
+    return "foreign code may read the index of its block";
   if (!areEquallyLong(kernel))
     return "some blocks may do more GEMMs than others";
   return "";
