@@ -69,6 +69,9 @@ bool Hazards::haveSameThread(const Access &lhs, const Access &rhs,
     return false;
   if (getLoop(lhs) || getLoop(rhs))
     return haveSameThreadInLoops(lhs, rhs, isShared);
+  if (std::optional<int64_t> thread = getOnlyThread(lhs.op);
+      thread && thread == getOnlyThread(rhs.op))
+    return true;
   return !threadIds.empty() && llvm::all_of(threadIds, [&](Value id) {
     auto isFirstThread = [&](const Access &access) {
       return analysis.isNonNegative(LinearExpr(id) * BigInt(-1),

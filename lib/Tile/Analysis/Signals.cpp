@@ -297,9 +297,13 @@ void Signals::addLinks(Operation *barrier) {
     // Lanes of one warp that come by different paths arrive as one.
     bool splitsWarp = meetInWarp(subtract(own, theirs), subtract(theirs, own));
     waitsForLane |= splitsWarp;
-    if (!isCountable || splitsWarp)
-      links.push_back(comesFirst(barrier, other) ? Link{barrier, other, false}
-                                                 : Link{other, barrier, false});
+    if (isCountable && !splitsWarp)
+      continue;
+    Link link = comesFirst(barrier, other) ? Link{barrier, other, false}
+                                           : Link{other, barrier, false};
+    link.isCertain = isa<PhaseWaitOp>(link.from) &&
+                     !isInLoop(findCommonParent(barrier, other));
+    links.push_back(link);
   }
 }
 
@@ -579,6 +583,13 @@ bool Signals::isWaitedOver(Operation *op) {
   const Handoff *handoff = findHandoff(op);
   if (!handoff || op->getBlock() != handoff->first->getBlock())
     return false;
+  for (const Link &link : links) {
+    Operation *wait = op->getBlock()->findAncestorOpInBlock(*link.from);
+    Operation *arrival = op->getBlock()->findAncestorOpInBlock(*link.to);
+    if (link.isCertain && isa<PhaseWaitOp>(link.from) && wait && arrival &&
+        wait->isBeforeInBlock(op) && !arrival->isBeforeInBlock(op))
+      return true;
+  }
   auto before =
       llvm::make_range(handoff->first->getIterator(), op->getIterator());
   return !canComplete(llvm::to_vector(llvm::make_pointer_range(before)),

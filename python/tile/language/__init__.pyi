@@ -298,7 +298,9 @@ def atomic_or(
     `return_prev`, gives the element's previous value."""
 
 def attr(node: Any, attr_key: Any, value: Any = None) -> Any:
-    """`with T.attr(T.comm_reducer(...), "reduce_scope", ...)`, around `T.tvm_thread_allreduce`."""
+    """`with T.attr(T.comm_reducer(...), "reduce_scope", ...)`, around `T.tvm_thread_allreduce`.
+
+    "async_scope" lets the copies inside it complete later. They complete at once."""
 
 ballot_sync = ballot
 barrier_arrive = mbarrier_arrive

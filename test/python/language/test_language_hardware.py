@@ -185,6 +185,25 @@ def test_each_warp_has_a_barrier_and_a_count_of_its_own(machine):
     np.testing.assert_array_equal(kernel(x), x * 100 + 21)
 
 
+def test_a_lane_waits_for_another_of_its_warp(machine):
+    @tile.jit
+    def kernel(X: T.Tensor((4, 4), T.int32), Y: T.Tensor((4, 4), T.int32)):
+        with T.Kernel(1, threads=32):
+            passed, ready = T.alloc_shared((4, 4), T.int32), T.alloc_barrier(1)
+            if T.get_thread_binding() == 3:
+                T.barrier_wait(ready, 0)
+                for i, j in T.grid(4, 4):
+                    Y[i, j] = passed[j, i]
+            if T.get_thread_binding() == 7:
+                for i, j in T.grid(4, 4):
+                    passed[i, j] = X[i, j]
+                T.barrier_arrive(ready)
+
+    x, y = np.arange(16, dtype=np.int32).reshape(4, 4), np.zeros((4, 4), np.int32)
+    kernel(x, y)
+    np.testing.assert_array_equal(y, x.T)
+
+
 def test_warpgroups_take_turns_at_named_barriers(machine):
     @tile.jit
     def kernel(X: T.Tensor((128,), T.int32)):
@@ -374,6 +393,28 @@ def test_an_index_outside_the_barriers_fails_the_call(cpu):
     kernel(1)
     with pytest.raises(tile.TileError, match="this index is outside the 2 barriers of full"):
         kernel(2)
+
+
+def test_a_copy_needs_the_warps_that_are_waiting_for_it(refused):
+    @tile.jit
+    def kernel(X: T.Tensor((64,), FLOAT), Y: T.Tensor((64,), FLOAT)):
+        with T.Kernel(1, threads=128):
+            x, full = T.alloc_shared((64,), FLOAT), T.alloc_barrier(64)
+            if T.get_warp_idx() % 2 == 0:
+                T.barrier_wait(full, 0)
+                Y[T.get_warp_idx() * 16 + T.get_lane_idx()] = x[T.get_lane_idx()]
+            else:
+                T.copy(X, x)  # here
+                T.barrier_arrive(full)
+
+    x, y = np.zeros((2, 64), np.float32)
+    program = kernel.get_tir(x, y)
+    with pytest.warns(tile.TileWarning, match="waiting for a signal cannot reach"):
+        on_cpu = tile.compile(program, target="llvm")
+    with pytest.raises(tile.TileError, match="deadlock"):
+        on_cpu(x, y)
+    with refused("must be a range of whole warps"):
+        tile.compile(program, target="nvvm")
 
 
 def in_parallel_loop(X, x, full):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 from typing import Literal
 
+from tile.language.hardware.barriers import as_barrier
 from tile.tracing.buffers import Region, as_region
 from tile.tracing.builder import current
 from tile.tracing.conversion import cast
@@ -44,12 +45,11 @@ def gemm(
     """`C += A @ B`. With `transpose_B`, B is N by K. `clear_accum` zeroes C first.
 
     A GPU keeps 11 bits of each float32 operand, unless `precision` is "exact". `policy` and
-    `wg_wait` are hints.
+    `wg_wait` are hints. A memory barrier in `mbar` gets one arrival afterwards.
     """
     if precision not in ("tf32", "exact"):
         raise refusal(f"precision must be 'tf32' or 'exact', but is {precision!r}")
-    if mbar is not None:
-        raise refusal("T.gemm with an mbar is not supported")
+    barrier = None if mbar is None else as_barrier(mbar)
     regions = [as_region(A, "A"), as_region(B, "B"), as_region(C, "C")]
     clears = cast(clear_accum, BOOL)
     clearing = ""
@@ -62,6 +62,8 @@ def gemm(
     if isinstance(wg_wait, int) and wg_wait:
         options += f" wg_wait({max(-1, min(int(wg_wait), _MOST_IN_FLIGHT))})"
     current().emit(f"tile.gemm {a.ssa}, {b.ssa}, {c.ssa}{options} : {a.type}, {b.type}, {c.type}")
+    if barrier:
+        current().emit(f"tile.mbarrier_commit {barrier.operand()}")
 
 
 def _matrix_dims(region: Region) -> list[int] | None:

@@ -74,9 +74,7 @@ def tcgen05_gemm(
     """A `T.gemm`, and then one arrival at `mbar` unless that is None."""
     if use_2cta:
         raise refuse_cluster("use_2cta")
-    gemm(A, B, C, transpose_A, transpose_B, policy, clear_accum)
-    if mbar is not None:
-        tcgen05_mma_arrive(mbar)
+    gemm(A, B, C, transpose_A, transpose_B, policy, clear_accum, mbar=mbar)
 
 
 def tcgen05_mma_arrive(mbar: object, arrive_2cta: bool = False) -> None:
