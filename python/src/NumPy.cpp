@@ -30,6 +30,7 @@ constexpr std::pair<std::string_view, uint8_t> mlDtypes[] = {
     {"ml_dtypes.float8_e5m2fnuz", TileDtypeFloat8E5M2FNUZ},
     {"ml_dtypes.float8_e4m3fn", TileDtypeFloat8E4M3FN},
     {"ml_dtypes.float8_e5m2", TileDtypeFloat8E5M2},
+    {"ml_dtypes.float8_e8m0fnu", TileDtypeFloat8E8M0FNU},
 };
 
 static std::optional<uint8_t> getCode(const PyArray_Descr *dtype) {

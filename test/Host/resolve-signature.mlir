@@ -37,6 +37,18 @@ func.func @dimensions(%X: memref<7x?xf32>) {
 func.func @dynamic_view(%X: memref<?xf32>) {
   tile.kernel (%bx) in (1) threads(1) {
     %square = tile.view %X : memref<?xf32> to memref<4x4xf32>
+    %zero = arith.constant 0.0 : f32
+    tile.fill %square, %zero : memref<4x4xf32>
+  }
+  return
+}
+
+// CHECK-LABEL: func @unused_view(
+// CHECK-NOT: cf.assert
+// CHECK: tile.kernel
+func.func @unused_view(%X: memref<?xf32>) {
+  tile.kernel (%bx) in (1) threads(1) {
+    %square = tile.view %X : memref<?xf32> to memref<4x4xf32>
   }
   return
 }

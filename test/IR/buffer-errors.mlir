@@ -106,9 +106,9 @@ func.func @view_of_other_size(%X: memref<4xf32> {tile.name = "X"}) {
 
 func.func @dynamic_view_of_tile(%n: i32) {
   tile.kernel (%bx) in (1) threads(64) {
-    %a = tile.alloc : memref<4xf32, #tile.scope<shared>>
+    %a = tile.alloc : memref<4xf32, #tile.scope<local>>
     // expected-error @below {{expects a static shape for the view of a tile}}
-    %v = tile.view %a sizes(%n) : memref<4xf32, #tile.scope<shared>> to memref<?xf32, #tile.scope<shared>>
+    %v = tile.view %a sizes(%n) : memref<4xf32, #tile.scope<local>> to memref<?xf32, #tile.scope<local>>
   }
   return
 }

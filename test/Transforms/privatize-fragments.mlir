@@ -48,3 +48,21 @@ func.func @used_by_a_tile_operation(%Y: memref<1xi32>) {
   }
   return
 }
+
+// CHECK-LABEL: @scratch_of_each_iteration
+// CHECK: tile.parallel
+// CHECK-NEXT: %[[OWN:.*]] = tile.alloc : memref<1xi32, #local>
+// CHECK-NEXT: tile.store %{{.*}}, %[[OWN]]
+// CHECK-NEXT: tile.load %[[OWN]]
+func.func @scratch_of_each_iteration(%Y: memref<32xi32>) {
+  %zero = arith.constant 0 : i32
+  tile.kernel (%b) in (1) threads(32) {
+    %scratch = tile.alloc : !one
+    tile.parallel (%i) in (32) {
+      tile.store %i, %scratch[%zero] : !one
+      %x = tile.load %scratch[%zero] : !one
+      tile.store %x, %Y[%i] : memref<32xi32>
+    }
+  }
+  return
+}

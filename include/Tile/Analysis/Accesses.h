@@ -35,7 +35,8 @@ struct Access {
 SmallVector<Access> getAccesses(Operation *root);
 
 /// Whether two storages can be the same memory: they are one, tiles that were
-/// given the same bytes, or tensors that a caller may pass in place.
+/// given the same bytes, tensors that a caller may pass in place, or tensors of
+/// which one is known only by its address.
 bool mayAlias(Value lhs, Value rhs);
 
 /// Whether the order of two accesses can matter, judging by storage alone.

@@ -24,6 +24,9 @@ def Tile_SaturateOp : Tile_Op<"saturate", [Pure, Elementwise]> {
     infinity included, gives that value; NaN stays NaN, or in `f4E2M1FN`, which
     has none, counts as infinity. The way back is `arith.extf`.
 
+    `f8E8M0FNU` holds only powers of two. It gets the least one that is at least
+    the value's magnitude, as a scale must be.
+
     ```mlir
     %code = tile.saturate %x : f32 to f8E4M3FN
     ```
@@ -31,7 +34,8 @@ def Tile_SaturateOp : Tile_Op<"saturate", [Pure, Elementwise]> {
   let arguments = (ins TypeOrValueSemanticsContainer<
       AnyTypeOf<[F32, F64]>, "f32 or f64">:$value);
   let results = (outs TypeOrValueSemanticsContainer<
-      AnyTypeOf<[F4E2M1FN, F8E4M3FN, F8E5M2]>, "float of 8 or 4 bits">:$result);
+      AnyTypeOf<[F4E2M1FN, F8E4M3FN, F8E5M2, F8E8M0FNU]>,
+      "float of 8 or 4 bits">:$result);
   let assemblyFormat = "$value attr-dict `:` type($value) `to` type($result)";
   let hasFolder = 1;
 }

@@ -48,6 +48,7 @@ enum TileDtypeCode : uint8_t {
   TileDtypeFloat8E4M3FNUZ = 11,
   TileDtypeFloat8E5M2 = 12,
   TileDtypeFloat8E5M2FNUZ = 13,
+  TileDtypeFloat8E8M0FNU = 14,
 };
 
 struct TileTensor {

@@ -72,6 +72,10 @@ TILE_EXPORT uint64_t TileSimRegister(void *host, uint64_t bytes,
                                      const char *name);
 TILE_EXPORT void TileSimUnregister(uint64_t address);
 
+/// Sets whether kernels may also use the host's own addresses, such as they
+/// find in a table. Those are checked only against the process's mappings.
+TILE_EXPORT void TileSimLendHostMemory(bool isLent);
+
 TILE_EXPORT void TileSimGetOptions(TileSimOptions *options);
 TILE_EXPORT void TileSimSetOptions(const TileSimOptions *options);
 

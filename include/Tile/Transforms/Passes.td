@@ -66,7 +66,9 @@ def ApplyThreadMaps : Tile_Pass<"tile-apply-thread-maps"> {
     ```mlir
     scf.for %i = 0 to 16 { scf.if (thread == 15 - %i) { %own[] += %held[%i] } }
     ```
-    Any other map becomes a `#tile.layout` if one can say it, and is otherwise
+    So is a loop whose iterations update one element, if its map gives all of those
+    to one thread. Where they differ only in some dimensions, those become serial
+    loops instead. Any other map becomes a `#tile.layout` if one can say it, and is otherwise
     dropped. Runs after `--tile-lower-reducers`, and before any pass that folds or
     moves code.
   }];
@@ -113,8 +115,30 @@ def PrivatizeFragments : Tile_Pass<"tile-privatize-fragments"> {
     `tile.parallel` touch it, at indices that all threads agree on, and threads
     may write different things. One that single threads write stays the block's.
 
+    A parallel loop gets a local tile in place of a small fragment, if each
+    iteration reads only what it has set and nothing later reads what they leave.
+
     Runs after `--tile-lower-early-exits`, and before `--tile-check-races`, which
     would take such a fragment for a race.
+  }];
+}
+
+def LowerDynamicTiles : Tile_Pass<"tile-lower-dynamic-tiles"> {
+  let summary = "Hold each shared tile of run-time shape in a static one";
+  let description = [{
+    ```mlir
+    %table = tile.alloc_dynamic sizes(%n) : memref<?xf32, #shared>
+    ```
+    becomes, on a CPU,
+    ```mlir
+    tile_machine.assume %n <= 65536
+    %room = tile.alloc : memref<65536xf32, #shared>
+    %table = tile.view %room sizes(%n) : ... to memref<?xf32, #shared>
+    ```
+    On a GPU, `--tile-gpu-allocate-shared` gives the room its size, from what the
+    other tiles leave. A tile whose shape has a bound takes no more than that.
+
+    Runs after the checks, which must see the tile's own shape.
   }];
 }
 

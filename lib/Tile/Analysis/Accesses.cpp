@@ -111,6 +111,8 @@ bool tile::mayAlias(Value lhs, Value rhs) {
   if (lhs == rhs || (getPlace(lhs).first < getPlace(rhs).second &&
                      getPlace(rhs).first < getPlace(lhs).second))
     return true;
+  if (lhs.getDefiningOp<TensorAtOp>() || rhs.getDefiningOp<TensorAtOp>())
+    return getScope(lhs) == getScope(rhs);
   auto first = dyn_cast<BlockArgument>(lhs);
   auto second = dyn_cast<BlockArgument>(rhs);
   return first && second &&
@@ -229,6 +231,10 @@ static bool anyDimension(IndexAnalysis &analysis, const Access &lhs,
   if (!first || !second ||
       (first != second &&
        !(isa<BlockArgument>(first) && isa<BlockArgument>(second))))
+    return false;
+  // Indices say nothing if the two may count from different addresses.
+  if (auto tensor = lhs.storage.getDefiningOp<TensorAtOp>();
+      tensor && !isShared(tensor.getAddress()))
     return false;
   for (auto [i, j] : llvm::zip(lhsSpans, rhsSpans)) {
     Digits a = splitIndex(analysis, i, lhsOwner, isShared);

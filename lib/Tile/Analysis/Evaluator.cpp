@@ -182,6 +182,12 @@ std::optional<SymbolicInt> Evaluator::apply(Operation *op) {
 std::optional<uint64_t> Evaluator::locate(Operation *op, Value region) {
   auto [buffer, indices] = getOrigin(op, region);
   llvm::hash_code element = hash_value(buffer);
+  if (auto tensor = getStorage(buffer).getDefiningOp<TensorAtOp>()) {
+    std::optional<SymbolicInt> address = evaluate(tensor.getAddress());
+    if (!address)
+      return std::nullopt;
+    element = llvm::hash_combine(element, *address);
+  }
   for (auto [dim, size] :
        llvm::enumerate(cast<MemRefType>(buffer.getType()).getShape())) {
     std::optional<SymbolicInt> term =

@@ -33,7 +33,8 @@ DenseSet<Value> tile::findExclusiveTensors(KernelOp kernel,
   DenseSet<Value> written;
   DenseSet<Value> updated;
   for (const Access &access : getAccesses(kernel)) {
-    if (!isa<BlockArgument>(access.storage))
+    if (!isa<BlockArgument>(access.storage) &&
+        !access.storage.getDefiningOp<TensorAtOp>())
       continue;
     used.insert(access.storage);
     if (access.writes)

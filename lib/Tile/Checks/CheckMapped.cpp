@@ -99,6 +99,7 @@ constexpr Rule rules[] = {
   {"memref", "view", Buffer | Index, none},
   {"tile_machine", "read write", Scalars | Vectors | Buffer,
    Scalars | Vectors | Buffer},
+  {"tile", "tensor_at", Integer | Buffer, Integer | Buffer},
   {"tile", "print assert", Integer | F64, Integer | F64},
   {"tile_machine", "update address element atomic_read compare_swap atomic_fence",
    Integer | Buffer, Integer | Floats | Buffer},

@@ -14,6 +14,7 @@
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Roles.h"
 #include "Tile/Utils/Programs.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace mlir::tile {
@@ -50,12 +51,36 @@ static bool computesInFloat4(Operation *op) {
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<Float4E2M1FNType>);
 }
 
+/// Whether `op` computes with `f8E8M0FNU`, which has neither zero nor a sign.
+static bool computesWithScales(Operation *op) {
+  auto isScale = [](Type type) {
+    return isa<Float8E8M0FNUType>(getElementTypeOrSelf(type));
+  };
+  auto copy = dyn_cast<CopyOp>(op);
+  bool computes =
+      isa<arith::ArithDialect, math::MathDialect>(op->getDialect())
+          ? !isa<arith::ConstantOp, arith::SelectOp, arith::BitcastOp,
+                 arith::ExtFOp>(op)
+          : isa<GemmOp, ReduceOp, ReducerOp, ScanOp, WarpReduceOp>(op) ||
+                (copy && copy.getAtomic());
+  return computes && (llvm::any_of(op->getOperandTypes(), isScale) ||
+                      llvm::any_of(op->getResultTypes(), isScale));
+}
+
 static LogicalResult checkOp(Operation *op) {
   if (!isKnown(op))
     return op->emitOpError("cannot appear in a tile program");
   if (computesInFloat4(op))
     return op->emitOpError("cannot give f4E2M1FN; compute in f32, and round "
                            "with 'tile.saturate'");
+  if (computesWithScales(op))
+    return op->emitError("float8_e8m0fnu can only be moved and cast; convert "
+                         "it to float32 first");
+  if (auto view = dyn_cast<ViewOp>(op);
+      view && getScope(view) != Scope::Global &&
+      !(view.getType().hasStaticShape() &&
+        view.getSource().getType().hasStaticShape()))
+    return op->emitError("a tile and its view must both have static shapes");
   if (isa<scf::ForOp, scf::WhileOp, PrintOp, ExternOp, MemoryFenceOp>(op) &&
       !op->getParentOfType<KernelOp>())
     return op->emitOpError("must be inside a 'tile.kernel'");

@@ -22,6 +22,8 @@ SmallVector<int32_t> tile::getAcceptedDtypes(Type element) {
     return {getDtype(TileDtypeFloat8E4M3FN, bits)};
   if (isa<Float8E5M2Type>(element))
     return {getDtype(TileDtypeFloat8E5M2, bits)};
+  if (isa<Float8E8M0FNUType>(element))
+    return {getDtype(TileDtypeFloat8E8M0FNU, bits)};
   TileDtypeCode code = element.isUnsignedInteger() ? TileDtypeUInt
                        : element.isInteger()       ? TileDtypeInt
                        : element.isBF16()          ? TileDtypeBFloat

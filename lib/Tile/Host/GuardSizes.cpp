@@ -135,7 +135,8 @@ static Reading getReading(OpOperand &use) {
   return isa<arith::DivSIOp, arith::FloorDivSIOp, arith::CeilDivSIOp,
              arith::RemSIOp, ModOp, arith::ShRSIOp, arith::MinSIOp,
              arith::MaxSIOp, arith::ExtSIOp, arith::SIToFPOp, scf::ForOp,
-             PipelinedOp, ParallelOp, KernelOp, BindOp, ViewOp, SliceOp>(op)
+             PipelinedOp, ParallelOp, KernelOp, BindOp, ViewOp, SliceOp,
+             AllocDynamicOp>(op)
              ? Reading::Signed
              : Reading::Bits;
 }

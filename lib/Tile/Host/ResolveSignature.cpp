@@ -171,11 +171,25 @@ static LogicalResult replaceDims(func::FuncOp program) {
   return success();
 }
 
+/// Whether nothing but ops without effects depends on `op`.
+static bool isUnused(Operation *op) {
+  SetVector<Operation *> dependents(llvm::from_range, op->getUsers());
+  for (size_t next = 0; next < dependents.size(); ++next) {
+    if (!wouldOpBeTriviallyDead(dependents[next]))
+      return false;
+    dependents.insert_range(dependents[next]->getUsers());
+  }
+  return true;
+}
+
 /// States that a dynamic view is as large as its source, for the host entry.
 static LogicalResult assertViewSizes(func::FuncOp program) {
   for (ViewOp view : collect<ViewOp>(program)) {
     if (view.getType().hasStaticShape() &&
         view.getSource().getType().hasStaticShape())
+      continue;
+    // A tensor that nothing uses may be None, and then has no sizes.
+    if (isUnused(view))
       continue;
     KernelBuilder b(view);
     auto kernel = view->getParentOfType<KernelOp>();

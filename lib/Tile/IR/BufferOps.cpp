@@ -30,6 +30,16 @@ static LogicalResult verifyDynamicCount(Operation *op, StringRef what,
          << expected << " dynamic " << what << ", but got " << values.size();
 }
 
+template <typename Op>
+static LogicalResult verifySizesAndStrides(Op op, MemRefType type) {
+  auto layout = dyn_cast<StridedLayoutAttr>(type.getLayout());
+  if (failed(verifyDynamicCount(op, "sizes", type.getShape(), op.getSizes())))
+    return failure();
+  return verifyDynamicCount(op, "strides",
+                            layout ? layout.getStrides() : ArrayRef<int64_t>(),
+                            op.getStrides());
+}
+
 /// The bits in a static shape, or nothing if they overflow.
 static std::optional<int64_t> getBitCount(MemRefType type) {
   std::optional<int64_t> bits = getElementBits(type);
@@ -48,13 +58,23 @@ LogicalResult BindOp::verify() {
   if (llvm::count_if(getTensor().getUsers(), llvm::IsaPred<BindOp>) > 1)
     return emitOpError("binds ")
            << describe(getTensor(), "a tensor") << " twice";
-  MemRefType type = getTensor().getType();
-  auto layout = dyn_cast<StridedLayoutAttr>(type.getLayout());
-  if (failed(verifyDynamicCount(*this, "sizes", type.getShape(), getSizes())))
-    return failure();
-  return verifyDynamicCount(*this, "strides",
-                            layout ? layout.getStrides() : ArrayRef<int64_t>(),
-                            getStrides());
+  return verifySizesAndStrides(*this, getTensor().getType());
+}
+
+LogicalResult TensorAtOp::verify() {
+  if (getScope(getType()) != Scope::Global)
+    return emitOpError("expects a global tensor, but got ") << getType();
+  return verifySizesAndStrides(*this, getType());
+}
+
+LogicalResult AllocDynamicOp::verify() {
+  MemRefType type = getType();
+  if (getScope(type) != Scope::Shared || getSwizzle(type) ||
+      type.hasStaticShape() || !type.getLayout().isIdentity())
+    return emitOpError("expects a row-major shared tile of dynamic shape, but "
+                       "got ")
+           << type;
+  return verifyDynamicCount(*this, "sizes", type.getShape(), getSizes());
 }
 
 LogicalResult EmptyOp::verify() {
@@ -130,7 +150,9 @@ LogicalResult ViewOp::verify() {
            << getDtypeName(source.getElementType()) << " and the view is "
            << formatShape(result.getShape()) << " "
            << getDtypeName(result.getElementType());
-  if (getScope(result) != Scope::Global && !result.hasStaticShape())
+  // Lowering holds a shared tile of run-time shape as a view.
+  if (!llvm::is_contained({Scope::Global, Scope::Shared}, getScope(result)) &&
+      !result.hasStaticShape())
     return emitOpError("expects a static shape for the view of a tile");
   return verifyDynamicCount(*this, "sizes", result.getShape(), getSizes());
 }

@@ -51,7 +51,7 @@ SmallVector<OpFoldResult> tile::getSizes(Value region) {
   ValueRange sizes;
   if (source)
     llvm::TypeSwitch<Operation *>(source)
-        .Case<BindOp, EmptyOp, SliceOp, ViewOp>(
+        .Case<AllocDynamicOp, BindOp, EmptyOp, SliceOp, TensorAtOp, ViewOp>(
             [&](auto op) { sizes = op.getSizes(); });
   return mix(region.getContext(), type.getShape(), sizes);
 }
@@ -66,6 +66,8 @@ SmallVector<OpFoldResult> tile::getDeclaredStrides(Value buffer) {
       cast<MemRefType>(buffer.getType()).getLayout());
   if (!layout)
     return {};
+  if (auto tensor = buffer.getDefiningOp<TensorAtOp>())
+    return mix(buffer.getContext(), layout.getStrides(), tensor.getStrides());
   BindOp bind = getBinding(buffer);
   return mix(buffer.getContext(), layout.getStrides(),
              bind ? ValueRange(bind.getStrides()) : ValueRange());

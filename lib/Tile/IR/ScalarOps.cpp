@@ -23,7 +23,7 @@ OpFoldResult ModOp::fold(FoldAdaptor adaptor) {
 
 OpFoldResult SaturateOp::fold(FoldAdaptor adaptor) {
   auto constant = dyn_cast_if_present<FloatAttr>(adaptor.getValue());
-  if (!constant)
+  if (!constant || isa<Float8E8M0FNUType>(getType()))
     return {};
   const auto &semantics = cast<FloatType>(getType()).getFloatSemantics();
   APFloat value = constant.getValue();

@@ -28,8 +28,9 @@ bool tile::isScalarType(Type type) {
   if (auto integer = dyn_cast<IntegerType>(type))
     return integer.isSignless() &&
            llvm::is_contained({1U, 4U, 8U, 16U, 32U, 64U}, integer.getWidth());
-  return isa<Float4E2M1FNType, Float8E4M3FNType, Float8E5M2Type, Float16Type,
-             BFloat16Type, Float32Type, Float64Type>(type);
+  return isa<Float4E2M1FNType, Float8E4M3FNType, Float8E5M2Type,
+             Float8E8M0FNUType, Float16Type, BFloat16Type, Float32Type,
+             Float64Type>(type);
 }
 
 bool tile::isSubByte(Type type) {
@@ -102,6 +103,8 @@ std::string tile::getDtypeName(Type element) {
     return "float8_e4m3fn";
   if (isa<Float8E5M2Type>(element))
     return "float8_e5m2";
+  if (isa<Float8E8M0FNUType>(element))
+    return "float8_e8m0fnu";
   StringRef kind = isa<FloatType>(element)       ? "float"
                    : element.isUnsignedInteger() ? "uint"
                                                  : "int";

@@ -28,7 +28,7 @@ using namespace mlir;
 using namespace mlir::tile::numerics;
 
 static bool hasFloat8Conversion(Formula x, Type element) {
-  return element.isFloat(8) &&
+  return isa<Float8E4M3FNType, Float8E5M2Type>(element) &&
          getArchitecture(x.getTarget()).has(mlir::tile::Architecture::Float8);
 }
 

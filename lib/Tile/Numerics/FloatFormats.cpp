@@ -59,7 +59,19 @@ static Formula decodeThroughHalf(Formula x) {
   return castSigned(fromBits(bits, f16), f32) * 256;
 }
 
+/// The code of a scale is the exponent field of an f32, except at its two ends.
+static Formula decodeScale(Formula x) {
+  Formula code =
+      castUnsigned(toBits(x), x.getBuilder().getI32Type()).named("code");
+  Formula normal = (code << floatFractionBits).named("normal");
+  Formula isAtEnd = ((code + 1) & 0xfe) == 0;
+  return fromBits(select(isAtEnd, normal | floatQuietBit, normal),
+                  x.getBuilder().getF32Type());
+}
+
 Formula decodeFloat(Formula x) {
+  if (isa<Float8E8M0FNUType>(x.getElementType()))
+    return decodeScale(x);
   Type i32 = x.getBuilder().getI32Type(), f32 = x.getBuilder().getF32Type();
   if (x.getElementType().isBF16())
     return fromBits(castUnsigned(toBits(x), i32) << 16, f32);
@@ -103,8 +115,23 @@ Formula roundToBFloat(Formula x) {
   return fromBits(roundUpperHalf(x) & 0xffff0000, x.getElementType());
 }
 
+/// The code of the least scale that is at least the magnitude of `x`.
+static Formula encodeScale(Formula x) {
+  constexpr int leastScale = 1 << (floatFractionBits - 1);
+  constexpr int largestScale = 0xfe << floatFractionBits;
+  Formula size = toBits(magnitude(x)).named("size");
+  Formula finite =
+      select(size > largestScale, largestScale, size).named("finite");
+  Formula raised =
+      ((finite + ((1 << floatFractionBits) - 1)) >> floatFractionBits)
+          .named("raised");
+  return select(isNaN(x), 0xff, select(size <= leastScale, 0, raised));
+}
+
 Formula encodeFloat(Formula x, FloatType narrow) {
   Type storage = x.getBuilder().getIntegerType(narrow.getWidth());
+  if (isa<Float8E8M0FNUType>(narrow))
+    return fromBits(castUnsigned(encodeScale(x), storage), narrow);
   if (narrow.isBF16())
     return fromBits(
         castUnsigned(shiftRightUnsigned(roundUpperHalf(x), 16), storage),

@@ -15,6 +15,7 @@ std::string spell(Type type, bool isSigned) {
       TypeSwitch<Type, std::string>(getElementTypeOrSelf(type))
           .Case([](Float8E4M3FNType) { return "e4m3"; })
           .Case([](Float8E5M2Type) { return "e5m2"; })
+          .Case([](Float8E8M0FNUType) { return "e8m0"; })
           .Case([](Float16Type) { return "half"; })
           .Default([&](Type element) {
             bool isUnsigned = !isSigned && element.isInteger();

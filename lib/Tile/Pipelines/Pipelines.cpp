@@ -65,6 +65,7 @@ static void addChecks(OpPassManager &pm) {
   // Last, so that no check sees the copies that it adds.
   pm.addPass(createWidenAccumulators());
   pm.addPass(createLowerSubByteTypes());
+  pm.addPass(createLowerDynamicTiles());
 }
 
 static void addLegalization(OpPassManager &pm) {

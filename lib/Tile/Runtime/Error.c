@@ -34,10 +34,10 @@ static void append(Text *text, const char *format, ...) {
 static void appendDtype(Text *text, int64_t dtype) {
   // By DLPack's type code.
   static const char *const names[] = {
-      [0] = "int%u",        [1] = "uint%u",          [2] = "float%u",
-      [4] = "bfloat%u",     [5] = "complex%u",       [6] = "bool",
-      [8] = "float8_e4m3",  [10] = "float8_e4m3fn",  [11] = "float8_e4m3fnuz",
-      [12] = "float8_e5m2", [13] = "float8_e5m2fnuz"};
+      [0] = "int%u",        [1] = "uint%u",           [2] = "float%u",
+      [4] = "bfloat%u",     [5] = "complex%u",        [6] = "bool",
+      [8] = "float8_e4m3",  [10] = "float8_e4m3fn",   [11] = "float8_e4m3fnuz",
+      [12] = "float8_e5m2", [13] = "float8_e5m2fnuz", [14] = "float8_e8m0fnu"};
   unsigned code = dtype & 0xff, bits = (dtype >> 8) & 0xff,
            lanes = (dtype >> 16) & 0xffff;
   bool isKnown = code < sizeof names / sizeof *names && names[code];

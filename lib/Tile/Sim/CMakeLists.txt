@@ -39,6 +39,7 @@ add_library(TileSim SHARED
   Machine/BulkCopy.cpp
   Machine/Cluster.cpp
   Machine/GlobalMemory.cpp
+  Machine/HostMemory.cpp
   Machine/Launch.cpp
   Machine/MemoryAccess.cpp
   Machine/MemoryBarriers.cpp

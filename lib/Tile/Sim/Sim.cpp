@@ -1,6 +1,7 @@
 //===- Sim.cpp - The C interface beyond the driver API --------------------===//
 
 #include "Device.h"
+#include "Machine/HostMemory.h"
 
 using namespace tile::sim;
 
@@ -45,6 +46,8 @@ uint64_t TileSimRegister(void *host, uint64_t bytes, uint8_t misalignment,
 void TileSimUnregister(uint64_t address) {
   guarded(Needs::Nothing, [&] { gpu().memory.release(address); });
 }
+
+void TileSimLendHostMemory(bool isLent) { lendHostMemory(isLent); }
 
 void TileSimGetOptions(TileSimOptions *options) { *options = thread.options; }
 

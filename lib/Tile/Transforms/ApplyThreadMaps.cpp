@@ -6,6 +6,9 @@
 // After: each thread runs the iterations whose elements it holds.
 //   scf.for %i = 0 to 16 { scf.if (thread == 15 - %i) { %own[] += %held[%i] } }
 //
+// The same holds for iterations that update one element, if the map gives them
+// all to one thread.
+//
 // A map that nothing can observe is a hint. It becomes a #tile.layout if the
 // digits of a thread's number can say it, and is dropped otherwise.
 //
@@ -16,6 +19,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "OwnedLoops.h"
+#include "OwnedUpdates.h"
 #include "ThreadTable.h"
 #include "Tile/Analysis/Inputs.h"
 #include "Tile/Analysis/Signals.h"
@@ -23,6 +27,7 @@
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
 #include "Tile/Transforms/Passes.h"
+#include "Tile/Utils/Loops.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_APPLYTHREADMAPS
@@ -51,8 +56,10 @@ private:
   void shareMap(ParallelOp loop, ArrayRef<AccessOpInterface> uses);
   bool observesThreads(ParallelOp loop);
   Operation *findRunTimeChoice(ParallelOp loop, const ThreadSet &owners);
+  OwnedLoop findOwner(const LoopNest &nest, ArrayRef<AccessOpInterface> uses);
   LogicalResult addOwnedLoop(const LoopNest &nest, ThreadMapOp map,
                              ValueRange indices);
+  LogicalResult addOwnedUpdates(OwnedLoop loop);
   template <typename Op>
   LogicalResult hint(Op op, ThreadMapOp map);
   /// Null, with a diagnostic, if the map has no valid table.
@@ -222,6 +229,47 @@ LogicalResult MapPropagation::addOwnedLoop(const LoopNest &nest,
   return success();
 }
 
+/// The map that says which thread runs each iteration of `nest`, if any does.
+OwnedLoop MapPropagation::findOwner(const LoopNest &nest,
+                                    ArrayRef<AccessOpInterface> uses) {
+  if (ThreadMapOp map = loopMaps.lookup(nest.front()))
+    return {nest, map, getCoordinates(nest)};
+  for (AccessOpInterface use : uses)
+    if (ThreadMapOp map = fragmentMaps.lookup(use.getBuffer());
+        map && canChooseOwner(use.getIndices(), nest))
+      return {nest, map, use.getIndices()};
+  return {nest};
+}
+
+/// Adds `loop` if iterations update one element, and are all one thread's.
+LogicalResult MapPropagation::addOwnedUpdates(OwnedLoop loop) {
+  SmallVector<StoreOp> updates = findRepeatedUpdates(loop.nest);
+  if (updates.empty())
+    return success();
+  // With no other map, an iteration runs where the element that it updates is.
+  if (!loop.map && canComputeAtStart(updates[0].getIndices(), loop.nest)) {
+    loop.map = fragmentMaps.lookup(updates[0].getBuffer());
+    loop.indices = updates[0].getIndices();
+    if (loop.map && loop.map.getReplicas() != 1)
+      return success();
+  }
+  if (!loop.map)
+    return success();
+  const ThreadTable *table = getTable(loop.map);
+  if (!table)
+    return failure();
+  if (!hasOneOwnerForEachElement(loop, *table, updates))
+    return success();
+  loop.serialDims = findUpdatingDimensions(loop.nest, updates);
+  bool canJoin =
+      llvm::all_of(llvm::drop_begin(loop.nest),
+                   [](ParallelOp inner) { return !inner->getNextNode(); });
+  if (loop.serialDims.empty() || !canJoin || observesThreads(loop.nest.back()))
+    return addOwnedLoop(loop.nest, loop.map, loop.indices);
+  owned.push_back(loop);
+  return success();
+}
+
 LogicalResult MapPropagation::visitLoop(ParallelOp loop) {
   SmallVector<AccessOpInterface> uses = collect<AccessOpInterface>(loop);
   llvm::erase_if(uses, [&](AccessOpInterface use) {
@@ -232,13 +280,15 @@ LogicalResult MapPropagation::visitLoop(ParallelOp loop) {
   if (!owned.empty() && llvm::is_contained(owned.back().nest, loop))
     return success();
 
-  if (LoopNest nest = getNest(loop); !nest.empty() && observesThreads(loop)) {
-    if (ThreadMapOp map = loopMaps.lookup(nest.front()))
-      return addOwnedLoop(nest, map, getCoordinates(nest));
-    for (AccessOpInterface use : uses)
-      if (ThreadMapOp map = fragmentMaps.lookup(use.getBuffer());
-          map && canChooseOwner(use.getIndices(), nest))
-        return addOwnedLoop(nest, map, use.getIndices());
+  if (LoopNest nest = getNest(loop); !nest.empty()) {
+    OwnedLoop owner = findOwner(nest, uses);
+    if (owner.map && observesThreads(loop))
+      return addOwnedLoop(nest, owner.map, owner.indices);
+    size_t before = owned.size();
+    if (failed(addOwnedUpdates(owner)))
+      return failure();
+    if (owned.size() != before)
+      return success();
   }
   ThreadMapOp map = loopMaps.lookup(loop);
   return map && map.getShape().size() == loop.getCoordinates().size()
@@ -273,9 +323,15 @@ static LogicalResult applyThreadMaps(KernelOp kernel) {
   FailureOr<SmallVector<OwnedLoop>> owned = MapPropagation(kernel).run();
   if (failed(owned))
     return failure();
-  llvm::for_each(*owned, writeForEachThread);
+  for (const OwnedLoop &loop : *owned)
+    if (loop.serialDims.empty())
+      writeForEachThread(loop);
   for (ThreadMapOp map : maps)
     map.erase();
+  for (const OwnedLoop &loop : *owned)
+    if (!loop.serialDims.empty())
+      serialize(
+          sinkDimensions(flattenNest(loop.nest.front()), loop.serialDims));
   return success();
 }
 

@@ -14,13 +14,16 @@ add_tile_library(TileTransforms
   LimitUnrolling.cpp
   LowerBlockAtomics.cpp
   LowerBlockVotes.cpp
+  LowerDynamicTiles.cpp
   LowerEarlyExits.cpp
   LowerReducers.cpp
   LowerSubByteTypes.cpp
   MarkNoWrap.cpp
   OwnedLoops.cpp
+  OwnedUpdates.cpp
   PrivatizeFragments.cpp
   RaisePartitions.cpp
+  ScratchFragments.cpp
   SerializePipelines.cpp
   SetTarget.cpp
   SimplifyIndices.cpp

@@ -324,7 +324,7 @@ LogicalResult ScalarLowering::lower(Operation *op) {
     return access && storage.isPacked(access.getBuffer());
   };
   auto loop = dyn_cast<scf::ForOp>(op);
-  if (isa<AllocOp, BindOp, SliceOp, ViewOp>(op))
+  if (isa<AllocOp, AllocDynamicOp, BindOp, SliceOp, TensorAtOp, ViewOp>(op))
     return success();
   if (auto load = dyn_cast<LoadOp>(op); isPacked(load))
     lowerPackedLoad(load);

@@ -62,6 +62,11 @@ static bool isKnownAtStart(ValueRange values, ParallelOp loop,
   });
 }
 
+bool tile::canComputeAtStart(ValueRange indices, const LoopNest &nest) {
+  DenseSet<Value> inputs;
+  return isKnownAtStart(indices, nest.back(), inputs);
+}
+
 bool tile::canChooseOwner(ValueRange indices, const LoopNest &nest) {
   DenseSet<Value> inputs;
   return isKnownAtStart(indices, nest.back(), inputs) &&

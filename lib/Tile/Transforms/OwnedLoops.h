@@ -16,18 +16,23 @@ LoopNest getNest(ParallelOp loop);
 
 SmallVector<Value> getCoordinates(const LoopNest &nest);
 
-/// Whether `indices` depend on every coordinate of `nest`, and can be computed
-/// before an iteration starts, with the loops inside on their first trips.
+/// Whether `indices` can be computed before an iteration of `nest` starts, with
+/// the loops inside on their first trips.
+bool canComputeAtStart(ValueRange indices, const LoopNest &nest);
+
+/// Whether they also depend on every coordinate.
 bool canChooseOwner(ValueRange indices, const LoopNest &nest);
 
 /// Each iteration of `nest` belongs to the thread `firstThread + map(indices)`.
 struct OwnedLoop {
   LoopNest nest;
-  ThreadMapOp map;
-  SmallVector<Value> indices;
-  int64_t firstThread;
+  ThreadMapOp map = nullptr;
+  SmallVector<Value> indices = {};
+  int64_t firstThread = 0;
   /// How many threads `map` uses.
-  int64_t threadCount;
+  int64_t threadCount = 0;
+  /// If there are any, it is enough that these dimensions become serial.
+  SmallVector<unsigned> serialDims = {};
 };
 
 /// Makes the nest serial, with each iteration under a test of the thread.

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ScratchFragments.h"
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Walk.h"
@@ -48,6 +49,7 @@ static bool isUsedAsOwn(AllocOp alloc, const Uniformity &uniformity) {
 
 static void privatize(KernelOp kernel) {
   SmallVector<AllocOp> left = collect<AllocOp>(kernel);
+  llvm::for_each(left, privatizeScratch);
   llvm::erase_if(left, std::not_fn(isScalarFragment));
   // What is read from a thread's own tile varies, and may go into another.
   for (size_t before = 0; !left.empty() && left.size() != before;) {

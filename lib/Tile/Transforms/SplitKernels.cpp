@@ -37,12 +37,12 @@ public:
       : first(kernel), uniformity(kernel), before(barrier), after(barrier),
         barrier(barrier) {}
 
-  void run();
+  LogicalResult run();
 
 private:
   /// The value in the second kernel that stands for one of the first.
   Value carry(Value value);
-  Value carryTile(AllocOp alloc);
+  Value carryTile(Value alloc);
   Value carryScalar(Value value);
   /// Room for `shape` elements for each block, or for each of its threads.
   Value addWorkspace(Value value, ArrayRef<int64_t> shape, Type element,
@@ -57,6 +57,7 @@ private:
   KernelBuilder after;
   GridBarrierOp barrier;
   IRMapping carried;
+  bool hasFailed = false;
 };
 
 } // namespace
@@ -93,13 +94,21 @@ Value Splitter::carryScalar(Value value) {
   return after.load(kept, getOwner(after, second, perThread));
 }
 
-Value Splitter::carryTile(AllocOp alloc) {
-  Value tile = after.clone(*alloc)->getResult(0);
-  if (llvm::none_of(alloc->getUsers(),
+Value Splitter::carryTile(Value alloc) {
+  Value tile = after.clone(*alloc.getDefiningOp(), carried)->getResult(0);
+  if (llvm::none_of(alloc.getUsers(),
                     [&](Operation *user) { return first->isAncestor(user); }))
     return tile;
 
-  MemRefType type = alloc.getType();
+  auto type = cast<MemRefType>(alloc.getType());
+  if (!type.hasStaticShape()) {
+    emitError(barrier.getLoc())
+        << describe(alloc, "a shared tile")
+        << " has a dynamic shape, so it cannot be used on both sides of a "
+           "barrier for the whole grid";
+    hasFailed = true;
+    return tile;
+  }
   bool perThread =
       getScope(type) == Scope::Local && uniformity.isVarying(alloc);
   Value kept =
@@ -126,8 +135,10 @@ Value Splitter::carry(Value value) {
   if (Value known = carried.lookupOrNull(value))
     return known;
   Operation *op = value.getDefiningOp();
-  if (auto alloc = dyn_cast<AllocOp>(op)) {
-    carried.map(value, carryTile(alloc));
+  if (isa<AllocOp, AllocDynamicOp>(op)) {
+    for (Value size : op->getOperands())
+      carry(size);
+    carried.map(value, carryTile(value));
   } else if (op->getNumRegions() == 0 && isPure(op)) {
     for (Value operand : op->getOperands())
       carry(operand);
@@ -138,7 +149,7 @@ Value Splitter::carry(Value value) {
   return carried.lookup(value);
 }
 
-void Splitter::run() {
+LogicalResult Splitter::run() {
   after.setInsertionPointAfter(first);
   second = after.cloneWithoutRegions(first);
   Block *body = &second.getRegion().emplaceBlock();
@@ -157,6 +168,7 @@ void Splitter::run() {
   for (OpOperand *use : uses)
     use->set(carry(use->get()));
   barrier.erase();
+  return failure(hasFailed);
 }
 
 static void unroll(scf::ForOp loop, uint64_t trips) {
@@ -206,7 +218,8 @@ struct SplitKernelsPass : tile::impl::SplitKernelsBase<SplitKernelsPass> {
             << maxGridBarriers << " of them";
         return signalPassFailure();
       }
-      Splitter(kernel, barrier).run();
+      if (failed(Splitter(kernel, barrier).run()))
+        return signalPassFailure();
     }
   }
 };

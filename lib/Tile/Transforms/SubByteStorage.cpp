@@ -29,6 +29,8 @@ SubByteStorage::SubByteStorage(func::FuncOp program) : program(program) {
   for (BlockArgument tensor : program.getArguments())
     if (!program.getArgAttr(tensor.getArgNumber(), attr::workspace))
       packedStorages.insert(tensor);
+  for (TensorAtOp tensor : collect<TensorAtOp>(program))
+    packedStorages.insert(tensor);
   for (ViewOp view : collect<ViewOp>(program))
     if (getElementTypeOrSelf(view) != getElementTypeOrSelf(view.getSource()))
       packedStorages.insert(getStorage(view));
@@ -72,7 +74,11 @@ LogicalResult SubByteStorage::requireWholeBytes(Value buffer) {
         buffer.getDefiningOp() ? buffer.getDefiningOp() : getBinding(buffer);
     Operation *anchor = program.front().findAncestorOpInBlock(*owner);
     if (!isInvariant(cast<Value>(count), anchor))
-      return owner->emitOpError("needs --tile-resolve-signature first");
+      return isa<TensorAtOp>(owner)
+                 ? emitError(owner->getLoc())
+                       << subject << " at an address needs " << what
+                       << "; write it as a multiple of 2"
+                 : owner->emitOpError("needs --tile-resolve-signature first");
     // Sizes are computed ahead of all launches.
     KernelBuilder b(anchor);
     if (isa<KernelOp>(anchor))
@@ -115,14 +121,26 @@ static void halveOperand(OpOperand &count) {
 /// Makes a packed buffer one of bytes.
 void SubByteStorage::halve(Value buffer) {
   auto type = cast<MemRefType>(buffer.getType());
-  auto view = buffer.getDefiningOp<ViewOp>();
-  BindOp bind = getBinding(buffer);
+  SmallVector<OpOperand *> sizes, dynamicStrides;
+  auto take = [](auto &list, MutableOperandRange operands) {
+    for (OpOperand &operand : operands)
+      list.push_back(&operand);
+  };
+  auto takeBoth = [&](auto op) {
+    take(sizes, op.getSizesMutable());
+    take(dynamicStrides, op.getStridesMutable());
+  };
+  if (auto view = buffer.getDefiningOp<ViewOp>())
+    take(sizes, view.getSizesMutable());
+  else if (auto tensor = buffer.getDefiningOp<TensorAtOp>())
+    takeBoth(tensor);
+  else if (BindOp bind = getBinding(buffer))
+    takeBoth(bind);
   SmallVector<int64_t> shape(type.getShape());
   if (ShapedType::isStatic(shape.back()))
     shape.back() /= 2;
   else
-    halveOperand(*std::prev(
-        (view ? view.getSizesMutable() : bind.getSizesMutable()).end()));
+    halveOperand(*sizes.back());
 
   MemRefLayoutAttrInterface layout = type.getLayout();
   if (auto strided = dyn_cast<StridedLayoutAttr>(layout)) {
@@ -131,8 +149,7 @@ void SubByteStorage::halve(Value buffer) {
       stride /= ShapedType::isStatic(stride) ? 2 : 1;
     layout =
         StridedLayoutAttr::get(type.getContext(), strided.getOffset(), strides);
-    if (bind)
-      llvm::for_each(bind.getStridesMutable(), halveOperand);
+    llvm::for_each(llvm::make_pointee_range(dynamicStrides), halveOperand);
   }
   Builder b(program);
   buffer.setType(MemRefType::get(shape, b.getIntegerType(8, false), layout,

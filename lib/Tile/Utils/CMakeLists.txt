@@ -4,6 +4,7 @@ add_tile_library(TileUtils
   Atomics.cpp
   Bounds.cpp
   Convergence.cpp
+  DynamicTiles.cpp
   Gemms.cpp
   Guards.cpp
   Hardware.cpp

@@ -105,7 +105,8 @@ Value KernelBuilder::convert(Value value, Type from, Type to) {
   Type dest = withElement(source, getValueType(to));
   if (source == dest)
     return value;
-  if (to.isInteger(1)) {
+  // A scale has no zero to compare with.
+  if (to.isInteger(1) && !isa<Float8E8M0FNUType>(from)) {
     Value zero = constant(source, 0);
     return isa<FloatType>(from) ? createOrFold<arith::CmpFOp>(
                                       arith::CmpFPredicate::UNE, value, zero)

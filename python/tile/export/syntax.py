@@ -11,7 +11,7 @@ from tile.tracing.dtypes import DType
 _TAKEN = frozenset({"DIR", "FILE", "I", "RegisterCustomOps", "complex", "noreturn", "size_t"})
 _OUR_PREFIX = re.compile(r"(Tile|k?DL)[A-Z]")
 _DLPACK_CODES = {"int": 0, "uint": 1, "float": 2, "bfloat": 4, "bool": 6}
-_FLOAT8_CODES = {"float8_e4m3fn": 10, "float8_e5m2": 12}
+_FLOAT8_CODES = {"float8_e4m3fn": 10, "float8_e5m2": 12, "float8_e8m0fnu": 14}
 
 
 class Names:

@@ -14,6 +14,7 @@ from tile.language.atomics import (
     atomic_store,
 )
 from tile.language.bits import __ffs, __fns
+from tile.language.block_scales import mma_gemm_blockscaled
 from tile.language.collectives import (
     GemmWarpPolicy,
     async_copy,
@@ -46,6 +47,7 @@ from tile.language.dtypes import (
     float8_e4m3,
     float8_e4m3fn,
     float8_e5m2,
+    float8_e8m0fnu,
     float16,
     float32,
     float64,
@@ -139,7 +141,9 @@ from tile.language.legacy import (
     Serial,
     SharedBuffer,
     Unroll,
+    Var,
     Vectorized,
+    While,
     __cos,
     __exp,
     __exp10,
@@ -233,6 +237,7 @@ from tile.language.program import (
     func_attr,
     macro,
     make_tensor,
+    make_tensor_from_addr,
     prim_func,
     ptr,
 )

@@ -6,6 +6,7 @@ from typing import Any
 from tile.language import fp8 as fp8
 from tile.language.atomics import atomic_load as atomic_load
 from tile.language.atomics import atomic_store as atomic_store
+from tile.language.block_scales import mma_gemm_blockscaled as mma_gemm_blockscaled
 from tile.language.collectives.copies import async_copy as async_copy
 from tile.language.collectives.copies import clear as clear
 from tile.language.collectives.copies import copy as copy
@@ -77,6 +78,7 @@ from tile.language.hints import annotate_safe_value as annotate_safe_value
 from tile.language.hints import disable_warp_group_reg_alloc as disable_warp_group_reg_alloc
 from tile.language.hints import likely as likely
 from tile.language.hints import use_swizzle as use_swizzle
+from tile.language.legacy import While as While
 from tile.language.legacy import alloc_buffer as alloc_buffer
 from tile.language.legacy import comm_reducer as comm_reducer
 from tile.language.legacy import evaluate as evaluate
@@ -115,6 +117,7 @@ from tile.language.program import empty as empty
 from tile.language.program import func_attr as func_attr
 from tile.language.program import macro as macro
 from tile.language.program import make_tensor as make_tensor
+from tile.language.program import make_tensor_from_addr as make_tensor_from_addr
 from tile.language.program import prim_func as prim_func
 from tile.language.program import ptr as ptr
 from tile.language.random import rng_init as rng_init
@@ -189,6 +192,7 @@ from tile.language.votes import syncthreads_count as syncthreads_count
 from tile.language.votes import syncthreads_or as syncthreads_or
 from tile.tracing.dtypes import DType
 from tile.tracing.expr import Expr as Expr
+from tile.tracing.expr import Symbol
 from tile.tracing.layouts import Fragment as Fragment
 from tile.tracing.layouts import Layout as Layout
 from tile.tracing.macro import Ref as Ref
@@ -221,6 +225,7 @@ SharedBuffer: TensorAnnotation
 StridedTensor: StridedTensorAnnotation
 Tensor: TensorAnnotation
 Unroll = unroll
+Var = Symbol
 Vectorized = vectorized
 
 def acos(x: Any) -> Expr:
@@ -366,6 +371,7 @@ float64: DType
 float8_e4m3: DType
 float8_e4m3fn: DType
 float8_e5m2: DType
+float8_e8m0fnu: DType
 
 def floor(x: Any) -> Any:
     """Rounds down. An integer stays as it is."""

@@ -9,8 +9,9 @@ import operator
 from typing import Any
 
 from tile.language.collectives import detach, points
+from tile.tracing import facts
 from tile.tracing.buffers import Region, as_region, consecutive
-from tile.tracing.conversion import as_static, cast
+from tile.tracing.conversion import as_expr, as_static, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import BOOL, INT32
 from tile.tracing.expr import Expr
@@ -25,6 +26,14 @@ def _matrix(operand: object, what: str) -> tuple[Region, list[int]]:
     if rank < 2 or any(dim < rank - 2 for dim in region.long_dims):
         raise refusal(f"{what} must be a matrix, but is {region!r}")
     return region, [0] * (rank - 2)
+
+
+def _matrices_dims(region: Region, what: str) -> list[int]:
+    """The dimensions that number a region's matrices, and then its last two."""
+    rank = len(region.shape)
+    if rank < 2:
+        raise refusal(f"{what} must be a matrix, but is {region!r}")
+    return [*(dim for dim in region.long_dims if dim < rank - 2), rank - 2, rank - 1]
 
 
 def im2col(
@@ -59,13 +68,19 @@ def im2col(
 
 
 def transpose(src: object, dst: object, annotations: object = None) -> None:
-    """`dst[j, i] = src[i, j]`."""
-    (source, before), (dest, after) = _matrix(src, "src"), _matrix(dst, "dst")
-    if source.shape[-2:] != dest.shape[:-3:-1]:
+    """`dst[..., j, i] = src[..., i, j]`. Before the last two, dimensions of size 1 are dropped."""
+    source, dest = as_region(src, "src"), as_region(dst, "dst")
+    source_dims, dest_dims = _matrices_dims(source, "src"), _matrices_dims(dest, "dst")
+    dest_dims[-2:] = dest_dims[:-3:-1]
+    extents = [source.shape[dim] for dim in source_dims]
+    if len(source_dims) != len(dest_dims) or any(
+        facts.constant_difference(as_expr(extent), as_expr(dest.shape[dim])) != 0
+        for extent, dim in zip(extents, dest_dims, strict=True)
+    ):
         raise refusal(f"{dest!r} is not the shape of the transpose of {source!r}")
     source = detach(source, dest)
-    for i, j in points(source.shape[-2:], source, dest):
-        dest[(*after, j, i)] = source[(*before, i, j)]
+    for point in points(extents, source, dest):
+        dest.element(point, dest_dims).store(source.element(point, source_dims))
 
 
 def dp4a(A: object, B: object, C: object) -> None:

@@ -22,6 +22,7 @@ float32 = DType("float32")
 float64 = DType("float64")
 float8_e4m3fn = DType("float8_e4m3fn")
 float8_e5m2 = DType("float8_e5m2")
+float8_e8m0fnu = DType("float8_e8m0fnu")
 float4_e2m1fn = DType("float4_e2m1fn")
 
 # Other names for the same types.

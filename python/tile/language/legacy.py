@@ -17,11 +17,11 @@ from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, as_static, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import UINT32, sum_type
-from tile.tracing.expr import Expr
+from tile.tracing.expr import Expr, Symbol
 
 # On a macro's parameter, the kinds of buffer only document.
 Buffer = FragmentBuffer = LocalBuffer = SharedBuffer = program.Tensor
-PrimExpr = Expr
+PrimExpr, Var = Expr, Symbol
 handle, match_buffer, symbolic = program.ptr, program.make_tensor, program.dynamic
 
 Serial, Unroll, Vectorized = loops.serial, loops.unroll, loops.vectorized
@@ -96,6 +96,11 @@ def attr(node: object, attr_key: str, value: object = None) -> Iterator[None]:
     outer, state["reducer"] = state.get("reducer"), node
     yield
     state["reducer"] = outer
+
+
+def While(condition: object) -> object:
+    """`with T.While(condition):` is another spelling of `while condition:`."""
+    return condition
 
 
 def evaluate(value: object) -> None:

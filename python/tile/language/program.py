@@ -12,10 +12,10 @@ from tile.language.storage import view
 from tile.tracing import control
 from tile.tracing.buffers import Buffer
 from tile.tracing.builder import current
-from tile.tracing.conversion import as_index, as_static
+from tile.tracing.conversion import as_index, as_static, cast
 from tile.tracing.diagnostics import refusal
-from tile.tracing.dtypes import INT32, INT64, DType
-from tile.tracing.expr import Symbol
+from tile.tracing.dtypes import INT32, INT64, UINT64, DType
+from tile.tracing.expr import Expr, Symbol
 from tile.tracing.macro import Macro
 from tile.tracing.program import PrimFunc, trace
 from tile.tracing.shapes import as_shape
@@ -25,7 +25,7 @@ from tile.tracing.source import Source
 
 def _ends_with_dtype(arguments: Sequence[object]) -> bool:
     """Tells `(shape, dtype)` and `(M, N, dtype)` from a bare `(M, N)`."""
-    return isinstance(arguments[0], Sequence) or isinstance(arguments[-1], str)
+    return isinstance(arguments[0], Sequence) or isinstance(arguments[-1], str | type)
 
 
 class TensorAnnotation:
@@ -66,7 +66,10 @@ class StridedTensorAnnotation:
 
 
 class ptr:
-    """Marks a tensor parameter whose type the body gives, as by `T.make_tensor`."""
+    """Marks a tensor parameter whose type the body gives, as by `T.make_tensor`.
+
+    As the dtype of a tensor it is int64, and each element is an address.
+    """
 
 
 Tensor = TensorAnnotation()
@@ -138,10 +141,28 @@ def const(name: str, dtype: object = "int32") -> Any:
 def make_tensor(
     ptr: object, shape: object, dtype: object = "float32", strides: object = None
 ) -> Any:
-    """Gives a `T.ptr` parameter its type, and returns the tensor."""
+    """Gives a `T.ptr` parameter its type, or takes an address, and returns the tensor."""
     if not isinstance(ptr, Parameter):
-        raise refusal(f"expects a T.ptr parameter, but got {ptr!r}")
+        return make_tensor_from_addr(ptr, shape, dtype, strides)
     return current().state(Signature).declare(ptr, TensorType(shape, dtype, strides))
+
+
+def make_tensor_from_addr(
+    addr: object,
+    shape: object,
+    dtype: object = "float32",
+    strides: object = None,
+    storage_scope: str = "global",
+) -> Buffer:
+    """The tensor that starts at an address, such as an element of a tensor of `T.ptr`."""
+    if not isinstance(addr, Expr) or addr.dtype not in (INT64, UINT64):
+        raise refusal(f"expects a T.ptr parameter or a 64-bit address, but got {addr!r}")
+    if storage_scope != "global":
+        raise refusal(f"an address in the scope {storage_scope!r} is not supported; use T.view")
+    layout = TensorType(shape, dtype, strides)
+    start = current().evaluate(cast(addr, INT64))
+    tensor = Buffer(layout.shape, layout.dtype, "global", layout.strides)
+    return tensor.define(f"tile.tensor_at {start.ssa}")
 
 
 def empty(*shape: Any, dtype: object = None) -> Buffer:

@@ -37,7 +37,8 @@ def reinterpret(value: Any, dtype: Any) -> Any:
     if isinstance(value, str):
         value, dtype = dtype, value
     if isinstance(dtype, str) and dtype == "handle":
-        return None  # TVM's way to write a null pointer, which only `T.attr` takes.
+        # An address stays one. A constant is TVM's null pointer, which only `T.attr` takes.
+        return value if isinstance(value, Expr) and not isinstance(value, Const) else None
     if isinstance(value, Buffer):
         return view(value, dtype=dtype)
     return conversion.bitcast(value.load() if isinstance(value, Region) else value, DType(dtype))

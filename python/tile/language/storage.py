@@ -11,7 +11,7 @@ from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import DType
 from tile.tracing.encodings import Packed, define_buffer
 from tile.tracing.loans import Loans
-from tile.tracing.shapes import as_shape, format_shape
+from tile.tracing.shapes import as_shape, dynamic_sizes, format_shape
 
 _SPACES: dict[str, Space] = {
     "shared": "shared",
@@ -25,14 +25,17 @@ def _allocate(shape: object, dtype: object, scope: str) -> Buffer:
     current().require_kernel("an allocation")
     if scope not in _SPACES:
         raise refusal(f"the scope {scope!r} is not supported; there are {', '.join(_SPACES)}")
-    sizes = tuple(as_static(size, "the shape of a tile") for size in as_shape(shape))
+    sizes = as_shape(shape)
+    if _SPACES[scope] == "shared" and dynamic_sizes(sizes):
+        return Buffer(sizes, DType(dtype), "shared").define("tile.alloc_dynamic")
+    sizes = tuple(as_static(size, "the shape of a tile") for size in sizes)
     if 0 in sizes:
         raise refusal(f"a tile cannot be empty, but its shape is {format_shape(sizes)}")
     return define_buffer(sizes, DType(dtype), _SPACES[scope], lambda new: new.define("tile.alloc"))
 
 
 def alloc_shared(shape: object, dtype: object, scope: str = "shared.dyn") -> Buffer:
-    """An uninitialised tile that the threads of a block share."""
+    """An uninitialised tile that the threads of a block share. Its shape may be dynamic."""
     return _allocate(shape, dtype, scope)
 
 

@@ -16,7 +16,7 @@ from tile.runtime import Call, cuda_devices, cuda_nvrtc, cuda_toolkit
 from tile.runtime.cuda_driver import Driver, Program
 from tile.runtime.tensors import cupy_allocator, find_allocator
 from tile.sim.library import find_device, library_path
-from tile.sim.memory import Buffer, on_device
+from tile.sim.memory import Buffer, host_memory, on_device
 from tile.sim.session import reporting
 from tile.target import DEFAULT_ARCH, Target
 
@@ -82,7 +82,7 @@ class SimulatedCall:
         self._context = self._program.context(find_device(target.arch or DEFAULT_ARCH))
 
     def __call__(self, inputs: tuple[Any, ...]) -> Any:
-        with reporting(), ExitStack() as loans:
+        with reporting(), host_memory(), ExitStack() as loans:
 
             def lend(tensors: list[tuple[Any, ...]]) -> list[int]:
                 buffers = [Buffer.strided(*tensor) for tensor in tensors]

@@ -82,6 +82,7 @@ _OTHER_FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
     "TileSimFindDevice": (c_int, [ctypes.c_uint16]),
     "TileSimRegister": (c_uint64, [c_void_p, c_uint64, c_uint8, c_bool, c_char_p]),
     "TileSimUnregister": (None, [c_uint64]),
+    "TileSimLendHostMemory": (None, [c_bool]),
     "TileSimGetOptions": (None, [POINTER(Options)]),
     "TileSimSetOptions": (None, [POINTER(Options)]),
     "TileSimParameterBytes": (c_uint64, [c_void_p, c_uint64]),

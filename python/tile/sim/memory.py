@@ -95,3 +95,13 @@ def on_device(buffers: Sequence[Buffer]) -> Iterator[list[int]]:
             cleanup.callback(library().TileSimUnregister, base)
             addresses.update({buffer: base + buffer.first_element - begin for buffer in group})
         yield [addresses[buffer] for buffer in buffers]
+
+
+@contextmanager
+def host_memory() -> Iterator[None]:
+    """Lets this thread's kernels follow the host's addresses, which a table of them holds."""
+    library().TileSimLendHostMemory(True)
+    try:
+        yield
+    finally:
+        library().TileSimLendHostMemory(False)

@@ -182,6 +182,8 @@ def float_function(name: str, *values: object) -> Expr:
 @lanewise
 def negate(value: Expr) -> Expr:
     """`-value`."""
+    if value.dtype.is_scale:
+        return negate(cast(value, FLOAT32))
     if not value.dtype.is_float:
         return Minus(0, value.dtype) - value
     if isinstance(value, Const):
@@ -194,6 +196,8 @@ def negate(value: Expr) -> Expr:
 @lanewise
 def absolute(value: Expr) -> Expr:
     """The magnitude. That of the least signed integer is itself."""
+    if value.dtype.is_scale:
+        return value
     if isinstance(value, Const):
         return Const(abs(value.value), value.dtype)
     if value.dtype.is_fp8:

@@ -160,6 +160,8 @@ class Buffer:
         self.home = home or builder.scope
         with builder.within(self.home):
             sizes = syntax.clause("sizes", builder.evaluate_all(dynamic_sizes(self.shape)))
+            if not self.is_contiguous:
+                sizes += syntax.clause("strides", builder.evaluate_all(dynamic_sizes(self.strides)))
             types = f"{source_type} to {self.type}" if source_type else self.type
             self.ssa, self.definition = builder.define(f"{operation}{sizes} : {types}")
         return self

@@ -121,7 +121,7 @@ def _build_vector(lanes: Sequence[object], dtype: DType) -> Expr:
 
 def _within_reach(number: float, dtype: DType) -> float:
     """What a cast of `number` gives to `DType.convert`, which neither saturates nor narrows."""
-    if not dtype.is_only_stored:
+    if dtype.is_scale or not dtype.is_only_stored:
         return number
     if not dtype.is_float:
         return INT32.convert(number)

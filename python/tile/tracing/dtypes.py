@@ -29,6 +29,7 @@ _FORMATS = {
     "float4_e2m1fn": _Format("f4E2M1FN", 4, 1, 0, 6.0),
     "float8_e4m3fn": _Format("f8E4M3FN", 8, 3, -6, 448.0),
     "float8_e5m2": _Format("f8E5M2", 8, 2, -14, 57344.0),
+    "float8_e8m0fnu": _Format("f8E8M0FNU", 8, 0, -127, 2.0**127),
     "bfloat16": _Format("bf16", 16, 7, -126, float.fromhex("0x1.fep127")),
     "float16": _Format("f16", 16, 10, -14, 65504.0),
     "float32": _Format("f32", 32, 23, -126, float.fromhex("0x1.fffffep127")),
@@ -39,6 +40,7 @@ _ALIASES = {
     "short": "int16",
     "int": "int32",
     "long": "int64",
+    "ptr": "int64",
     "uint": "uint32",
     "ulong": "uint64",
     "half": "float16",
@@ -79,8 +81,6 @@ class DType(str):
         if name not in _FORMATS:
             with contextlib.suppress(KeyError):
                 return vector_type(name)
-        if name == "ptr":
-            raise refusal("a tensor of pointers is not supported; pass one tensor, and offsets")
         if name not in _FORMATS:
             raise refusal(f"dtype {value!r} is not supported; there are {', '.join(_FORMATS)}")
         return super().__new__(cls, name)
@@ -91,7 +91,9 @@ class DType(str):
         self.bytes = self.itemsize = max(self.bits // 8, 1)
         self.lanes = 1
         self.is_bool = self == "bool"
-        self.is_float = self._format.mantissa > 0
+        self.is_float = self._format.largest > 0
+        # Whether it holds only positive powers of two.
+        self.is_scale = self == "float8_e8m0fnu"
         self.is_fp8 = self.is_float and self.bits == 8
         self.is_sub_byte = self.bits < 8
         # Whether arithmetic is done in a wider type, and its result converted back.
@@ -120,6 +122,8 @@ class DType(str):
     @functools.cached_property
     def limits(self) -> tuple[float, float]:
         """The least and the greatest finite value."""
+        if self.is_scale:
+            return 2.0**self._format.least_exponent, self._format.largest
         if self.is_float:
             return -self._format.largest, self._format.largest
         if self.is_signed:
@@ -133,7 +137,7 @@ class DType(str):
 
     def convert(self, value: float) -> float:
         """A number as this type holds it. Floats round to nearest even, or truncate and saturate
-        to become integers, and integers wrap.
+        to become integers, and integers wrap. A scale rounds its magnitude up.
         """
         least, greatest = self.limits
         if self.is_bool:
@@ -142,6 +146,9 @@ class DType(str):
             if isinstance(value, float):
                 return 0 if math.isnan(value) else int(min(max(value, least), greatest))
             return (value - int(least)) % (1 << self.bits) + int(least)
+        if self.is_scale and not math.isnan(value):
+            fraction, exponent = math.frexp(min(max(abs(value), least), greatest))
+            return math.ldexp(1.0, exponent - (fraction == 0.5))
         if not math.isfinite(value):
             return value
         exponent = max(math.frexp(value)[1] - 1, self._format.least_exponent)
@@ -209,6 +216,8 @@ def promote(a: DType, b: DType) -> DType:
     """The type in which an operation on an `a` and a `b` is done."""
     if a.is_fp8 and b.is_fp8 and a != b:
         return FLOAT32
+    if a.is_scale != b.is_scale and BOOL not in (a, b):
+        return promote(FLOAT32, b if a.is_scale else a)
 
     def rank(dtype: DType) -> tuple[int, ...]:
         return not dtype.is_bool, dtype.is_float, dtype.bits, dtype.is_unsigned, dtype != "bfloat16"

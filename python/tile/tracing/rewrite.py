@@ -46,6 +46,15 @@ def rewrite(original: ast.FunctionDef) -> ast.FunctionDef:
     return ast.fix_missing_locations(function)
 
 
+def _as_while(node: ast.stmt) -> ast.stmt:
+    """`with T.While(c):` as `while T.While(c):`, since each trip evaluates `c` again."""
+    if isinstance(node, ast.With) and len(node.items) == 1 and not node.items[0].optional_vars:
+        call = node.items[0].context_expr
+        if isinstance(call, ast.Call) and getattr(call.func, "attr", None) == "While":
+            return copy_location(ast.While(call, node.body, []), node)
+    return node
+
+
 def _own_names(node: ast.AST) -> set[str]:
     """The variables of a nested function, a lambda or a comprehension."""
     roots = [clause.target for clause in getattr(node, "generators", ())] or [node]
@@ -220,6 +229,7 @@ class _Rewriter(_Expressions):
             return [part for statement in statements for part in self.statement(statement)]
 
     def statement(self, node: ast.stmt) -> list[ast.stmt]:
+        node = _as_while(node)
         mark, start = _mark(node), self.liveness.position
         # Python blames the last line of a call that spans several, so span only the first.
         first_line = copy_location(ast.Pass(), node)

@@ -31,9 +31,13 @@ def format_shape(shape: Sequence[Size]) -> str:
     return "x".join(map(str, shape)) or "a scalar"
 
 
+class PairedOne(int):
+    """An extent of 1 that a copy pairs with a run-time extent, and so does not drop."""
+
+
 def is_one(size: Size) -> bool:
-    """Whether a size is the constant 1."""
-    return isinstance(size, int) and size == 1
+    """Whether a size is the constant 1, whose dimension a copy drops."""
+    return isinstance(size, int) and size == 1 and not isinstance(size, PairedOne)
 
 
 def is_long(size: Size) -> bool:

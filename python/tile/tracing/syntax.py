@@ -12,6 +12,7 @@ from tile.tracing.dtypes import INT32, DType
 
 _INFINITY_BITS = {
     "f8E5M2": 0x7C,
+    "f8E8M0FNU": 0xFF,
     "f16": 0x7C00,
     "bf16": 0x7F80,
     "f32": 0x7F800000,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from tile.tracing.conversion import as_expr
 from tile.tracing.diagnostics import refusal
 from tile.tracing.encodings import Padded
 from tile.tracing.expr import Expr
-from tile.tracing.shapes import Size, dynamic_sizes, is_one
+from tile.tracing.shapes import PairedOne, Size, dynamic_sizes, is_one
 from tile.tracing.subscripts import resolve
 
 # Of the two sides of a copy, the one nearer to the threads decides how much is copied.
@@ -103,6 +104,7 @@ def pair(source: object, dest: object, what: str) -> tuple[Region, Region]:
     elif isinstance(dest, Element):
         b = _borrow(dest, a, mismatch)
 
+    a, b = _keep_ones(a, b), _keep_ones(b, a)
     both_whole = isinstance(source, Buffer) and isinstance(dest, Buffer)
     if len(a.long_dims) != len(b.long_dims) or (both_whole and len(a.shape) != len(b.shape)):
         raise refusal(mismatch)
@@ -119,6 +121,20 @@ def pair(source: object, dest: object, what: str) -> tuple[Region, Region]:
         else:
             a_shape[i] = _room_in(a, i, want)
     return Region(a.buffer, a.starts, a_shape), Region(b.buffer, b.starts, b_shape)
+
+
+def _keep_ones(region: Region, other: Region) -> Region:
+    """`region`, with enough of its extents of 1 kept to face the run-time extents of `other`."""
+    missing = len(other.long_dims) - len(region.long_dims)
+    if not 0 < missing <= len(dynamic_sizes(other.shape)):
+        return region
+    ones = [dim for dim, extent in enumerate(region.shape) if is_one(extent)]
+    for kept in itertools.combinations(reversed(ones), missing):
+        facing = dict(zip(sorted([*region.long_dims, *kept]), other.long_shape, strict=True))
+        if all(isinstance(facing[dim], Expr) for dim in kept):
+            shape = [PairedOne(1) if dim in kept else n for dim, n in enumerate(region.shape)]
+            return Region(region.buffer, region.starts, shape)
+    return region
 
 
 def _borrow(point: Element, other: Region, mismatch: str) -> Region:
@@ -192,6 +208,6 @@ def overhanging_dims(region: Region) -> list[int]:
     """The long dimensions in which a region may cross the edge of a tile, which is unchecked."""
     if region.buffer.space == "global":
         return []
-    origin, sizes = region.origin, region.buffer.shape
+    origin, sizes = region.origin, [as_expr(size).bounds[0] for size in region.buffer.shape]
     ends = [at.bounds[1] + as_expr(n).bounds[1] for at, n in zip(origin, region.shape, strict=True)]
     return [dim for dim in region.long_dims if origin[dim].bounds[0] < 0 or ends[dim] > sizes[dim]]

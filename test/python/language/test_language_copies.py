@@ -203,3 +203,34 @@ def test_atomics_on_the_bytes_of_a_pipelined_tile(target):
     x = numbers((80, COLUMNS), "int8")
     added = through_a_tile(x, copy_and_add)(x, 5).reshape(x.shape)
     np.testing.assert_array_equal(added, x + (np.arange(COLUMNS) == 5))
+
+
+def test_a_run_time_extent_pairs_with_an_extent_of_one(target):
+    n = T.dynamic("n")
+
+    @T.prim_func
+    def main(X: T.Tensor((n, 4), "int32"), count: T.int32, Y: T.Tensor((3, 4), "int32")):
+        with T.Kernel(1, threads=32):
+            row, one = T.alloc_shared((1, 4), "int32"), T.alloc_fragment((1,), "int32")
+            T.copy(X[1:count, :], row)
+            T.copy(row, Y[0 : count - 1, :])
+            T.copy(X[1:count, 2], one)
+            T.copy(one, Y[2, :count])
+
+    kernel, x = tile.compile(main), np.arange(12, dtype=np.int32).reshape(3, 4)
+    for count, first, last in ((3, [4, 5, 6, 7], 6), (1, [-1] * 4, 0)):
+        y = np.full((3, 4), -1, np.int32)
+        kernel(x, count, y)
+        assert y.tolist() == [first, [-1] * 4, [last, -1, -1, -1]]
+
+
+def test_a_transpose_keeps_the_dimensions_before_the_last_two(target):
+    @T.prim_func
+    def main(X: T.Tensor((2, 2, 3, 4, 5), "int32"), Y: T.Tensor((2, 3, 5, 4), "int32")):
+        with T.Kernel(1, threads=32):
+            held = T.alloc_fragment((2, 3, 5, 4), "int32")
+            T.transpose(X[:, 1, :, :, :], held)
+            T.copy(held, Y)
+
+    x = np.arange(240, dtype=np.int32).reshape(2, 2, 3, 4, 5)
+    np.testing.assert_array_equal(tile.compile(main, out_idx=[1])(x), x[:, 1].swapaxes(2, 3))

@@ -259,3 +259,78 @@ def test_an_owner_that_may_not_come_is_refused(refused, way):
 
     with refused("which may not reach this loop"):
         tile.lower(main, target="llvm")
+
+
+def test_a_fragment_that_each_iteration_sets_first_is_its_own(run):
+    def body(X, Y, bx, tx):
+        pair, total = T.alloc_fragment((2,), "int32"), T.alloc_fragment((1,), "int32")
+        T.clear(total)
+        for i in T.Parallel(10):
+            for k in T.serial(2):
+                pair[k] = X[i] * (k + 1)
+            if X[i] > 5:
+                total[0] = 100
+            else:
+                total[0] = 0
+            for k in T.serial(2):
+                total[0] += pair[k]
+            Y[bx * 10 + i] = total[0]
+
+    assert run(body, 20) == (X * 3 + (X > 5) * 100).tolist() * 2
+
+
+@pytest.mark.parametrize("leak", ["in", "out", "round"])
+def test_a_fragment_is_no_scratch_if_a_value_can_leak(run, leak):
+    def body(X, Y, bx, tx):
+        last = T.alloc_fragment((2,), "int32")
+        T.clear(last)
+        for trip in T.serial(2):
+            if leak == "round":
+                Y[20 + bx] = last[0]
+            for i in T.Parallel(10):
+                last[0] = X[i]
+                if leak == "in":
+                    last[1] += trip + 1
+                Y[bx * 10 + i] = last[0]
+        if leak == "out":
+            Y[20 + bx] = last[0]
+
+    with pytest.raises(tile.TileError, match="data race"):
+        run(body, 22)
+
+
+def column_sums(thread_of, group, nested=False):
+    """Adds up the rows of each `group` columns, in a loop that has the layout `thread_of`."""
+
+    @T.prim_func
+    def main(X: T.Tensor((4, 32), "int32"), Y: T.Tensor((32 // group,), "int32")):
+        with T.Kernel(1, threads=32):
+            held = T.alloc_fragment((4, 32), "int32")
+            sums = T.alloc_fragment((32 // group,), "int32")
+            T.annotate_layout({held: T.Fragment((4, 32), forward_thread_fn=thread_of)})
+            T.copy(X, held)
+            T.clear(sums)
+            if nested:
+                for r in T.Parallel(4):
+                    for c in T.Parallel(32):
+                        sums[c // group] += held[r, c]
+            else:
+                for r, c in T.Parallel(4, 32):
+                    sums[c // group] += held[r, c]
+            T.copy(sums, Y)
+
+    x = np.arange(128, dtype=np.int32).reshape(4, 32) ** 2
+    y = tile.compile(main, out_idx=[1])(x)
+    np.testing.assert_array_equal(y, x.reshape(4, -1, group).sum((0, 2)))
+
+
+def test_iterations_of_one_thread_may_update_one_element(target):
+    column_sums(lambda r, c: 31 - c, 1)
+    column_sums(lambda r, c: c, 1, nested=True)
+    column_sums(lambda r, c: c // 4, 4)
+
+
+@pytest.mark.parametrize("thread_of", [lambda r, c: c, lambda r, c: r * 8 + c // 4])
+def test_iterations_of_two_threads_may_not(cpu, thread_of):
+    with pytest.raises(tile.TileError, match="both update the same element of sums"):
+        column_sums(thread_of, 4)

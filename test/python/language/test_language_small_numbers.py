@@ -310,3 +310,114 @@ def test_patches_transposes_and_dot_products(target):
     np.testing.assert_array_equal(patches, expected.T)
     products = (expected[:, 16:20] * expected[:, 20:24]).sum(1)
     np.testing.assert_array_equal(dots, products + expected[:, :4].any(1))
+
+
+@pytest.mark.parametrize("wide", ["float32", "float64", "bfloat16"])
+def test_a_scale_is_the_least_power_of_two_that_is_large_enough(target, wide):
+    @T.prim_func
+    def main(X: T.Tensor((1024,), wide), S: T.Tensor((1024,), T.float8_e8m0fnu)):
+        with T.Kernel(2, threads=64) as bx:
+            T.copy(X[bx * 512 : bx * 512 + 512], S[bx * 512])
+
+    powers = 2.0 ** np.arange(-127, 128)
+    ends = [0, 2.0**-130, np.inf, np.nan]
+    x = np.concatenate([powers, -powers * 1.25, powers * 0.75, powers * 1.5, ends])
+    codes = np.arange(255)
+    raised = np.minimum(codes + 1, 254)
+    scales = tile.compile(main, out_idx=[1])(x.astype(getattr(ml_dtypes, wide, wide)))
+    assert scales.dtype == ml_dtypes.float8_e8m0fnu
+    assert scales.view(np.uint8).tolist() == [*codes, *raised, *codes, *raised, 0, 0, 254, 255]
+
+
+def test_scales_widen_exactly_and_have_constants(target):
+    @T.prim_func
+    def main(S: T.Tensor((256,), "float8_e8m0fnu"), Y: T.Tensor((2, 260), "float32")):
+        with T.Kernel(1, threads=64):
+            held = T.alloc_shared((260,), "float8_e8m0fnu")
+            T.copy(S[0], held)
+            held[257] = 3.0
+            held[258] = float("nan")
+            held[259] = 0
+            for i in T.Parallel(260):
+                Y[0, i] = held[i]
+                Y[1, i] = -held[i] + held[i] * T.float16(0.5)
+
+    scales = np.arange(256, dtype=np.uint8).view(ml_dtypes.float8_e8m0fnu)
+    expected = np.array([*scales.astype(np.float32), 2.0**-127, 4, np.nan, 2.0**-127], np.float32)
+    y = tile.compile(main, out_idx=[1])(scales)
+    np.testing.assert_array_equal(y, [expected, expected * -0.5])
+
+
+def test_scales_are_not_reduced(cpu, refused):
+    @T.prim_func
+    def main(S: T.Tensor((8,), "float8_e8m0fnu"), Y: T.Tensor((1,), "float8_e8m0fnu")):
+        with T.Kernel(1):
+            T.reduce_max(S, Y)  # here
+
+    with refused("can only be moved and cast"):
+        tile.compile(main).get_kernel_source()
+
+
+def test_4_bit_tensors_may_have_dynamic_widths_and_strides(target):
+    m, n, pitch = T.dynamic("m, n, pitch")
+
+    @T.prim_func
+    def main(X: T.StridedTensor((m, n), (pitch, 1), "int4"), Y: T.Tensor((m, n), "int4")):
+        with T.Kernel(m, T.ceildiv(n, 16), threads=32) as (row, bx):
+            held = T.alloc_shared((16,), "int4")
+            T.copy(X[row, bx * 16], held)
+            T.copy(held, Y[m - 1 - row, bx * 16])
+
+    x = np.arange(60, dtype=np.uint8).reshape(3, 20)[:, 1:12]
+    np.testing.assert_array_equal(tile.compile(main, out_idx=[1])(x), x[::-1])
+
+
+@pytest.mark.parametrize(("block", "interleaved"), [(16, False), (16, True), (32, False)])
+def test_a_gemm_scales_each_block_of_k(target, block, interleaved):
+    m, n, k = 64, 32, 256
+    step = k if interleaved else k // 2
+    words = k // block // 4
+
+    @T.prim_func
+    def main(
+        A: T.Tensor((m, k), "float4_e2m1fn"),
+        B: T.Tensor((k, n), "float4_e2m1fn"),
+        SA: T.Tensor((m, words), "uint32"),
+        SB: T.Tensor((n, words), "uint32"),
+        C: T.Tensor((m, n), "float32"),
+    ):
+        with T.Kernel(1, threads=64):
+            a = T.alloc_shared((m, step), "float4_e2m1fn")
+            b = T.alloc_shared((step, n), "float4_e2m1fn")
+            c = T.alloc_fragment((m, n), "float32")
+            for trip in T.Pipelined(k // step, num_stages=2):
+                T.copy(A[0, trip * step], a)
+                T.copy(B[trip * step, 0], b)
+                T.mma_gemm_blockscaled(
+                    *(a, b, c, SA, SB),
+                    clear_accum=trip == 0,
+                    k_start=trip * step,
+                    sf_a_granularity_k=block,
+                    sf_b_granularity_k=block,
+                    sf_layout="blockscaled_chunk_kmajor" if interleaved else None,
+                )
+            T.copy(c, C)
+
+    def make(rows):
+        values = rng.integers(0, 16, (rows, k), np.uint8).view(ml_dtypes.float4_e2m1fn)
+        if block == 16:
+            scales = rng.choice([0.5, 1, 1.5, 2], (rows, k // 16)).astype(ml_dtypes.float8_e4m3fn)
+        else:
+            scales = rng.choice([0.5, 1, 4], (rows, k // 32)).astype(ml_dtypes.float8_e8m0fnu)
+        packed = scales.view(np.uint32)
+        if interleaved:
+            packed = packed.reshape(-1, 32, words).transpose(2, 1, 0).reshape(rows, words).copy()
+        return (
+            values,
+            packed,
+            values.astype(np.float32) * scales.astype(np.float32).repeat(block, 1),
+        )
+
+    (a, sa, real_a), (b, sb, real_b) = make(m), make(n)
+    c = tile.compile(main, out_idx=[4])(pack(a), pack(b.T.copy()), sa, sb)
+    np.testing.assert_array_equal(c, real_a @ real_b.T)

@@ -23,6 +23,11 @@ StoreOp tile::findWholeStore(Value tile, Operation *user) {
   for (Operation *op = user->getPrevNode(); op && type;
        op = op->getPrevNode()) {
     SmallVector<Access> uses = getAccesses(op);
+    // A write through an address may change the tensor that the tile came from.
+    if (llvm::any_of(uses, [](const Access &use) {
+          return use.writes && use.storage.getDefiningOp<TensorAtOp>();
+        }))
+      break;
     llvm::erase_if(uses, [&](const Access &use) {
       return use.storage != getStorage(tile);
     });
@@ -54,7 +59,8 @@ static bool isWrittenIn(Value buffer, Operation *scope) {
 static bool mayBeWritten(Value tensor, KernelOp kernel) {
   return isWrittenIn(tensor, kernel) ||
          llvm::any_of(kernel->getBlock()->getArguments(), [&](Value other) {
-           return mayAlias(tensor, other) && isWrittenIn(other, kernel);
+           return isa<MemRefType>(other.getType()) && mayAlias(tensor, other) &&
+                  isWrittenIn(other, kernel);
          });
 }
 

@@ -94,6 +94,13 @@ LogicalResult Emitter::emit(Operation *op) {
         return produce(
             cast(getPointer(address.getBuffer()), CType::integer(64)));
       })
+      .Case([&](TensorAtOp tensor) {
+        // Another address may show the same bytes as another type.
+        Pointee pointee{getElementType(p, tensor.getType()), false,
+                        /*mayAlias=*/true};
+        return produce(cast(get(tensor.getAddress(), CType::integer(64)),
+                            emitc::PointerType::get(p.getType(pointee))));
+      })
       .Case([&](PrefetchOp prefetch) {
         return perform(helper::prefetch(p, prefetch.getLocality()),
                        {get(prefetch.getBuffer()), get(prefetch.getOffset())});

@@ -126,6 +126,19 @@ struct AddressLowering : ConvertOpToLLVMPattern<AddressOp> {
   }
 };
 
+struct TensorAtLowering : ConvertOpToLLVMPattern<TensorAtOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(TensorAtOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    rewriter.replaceOpWithNewOp<LLVM::IntToPtrOp>(
+        op, getTypeConverter()->convertType(op.getType()),
+        adaptor.getAddress());
+    return success();
+  }
+};
+
 struct ViewLowering : ConvertOpToLLVMPattern<memref::ViewOp> {
   using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
 
@@ -211,6 +224,6 @@ struct FenceLowering : ConvertOpToLLVMPattern<FenceOp> {
 void tile::populateMemoryPatterns(const LLVMTypeConverter &converter,
                                   RewritePatternSet &patterns) {
   patterns.add<AddressLowering, AllocaLowering, ElementLowering, FenceLowering,
-               PrefetchLowering, ReadLowering, ViewLowering, WriteLowering>(
-      converter);
+               PrefetchLowering, ReadLowering, TensorAtLowering, ViewLowering,
+               WriteLowering>(converter);
 }

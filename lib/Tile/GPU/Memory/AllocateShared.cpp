@@ -23,6 +23,7 @@
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
 #include "Tile/IR/Walk.h"
+#include "Tile/Utils/DynamicTiles.h"
 #include "Tile/Utils/Recompute.h"
 
 namespace mlir::tile {
@@ -120,7 +121,34 @@ int64_t tile::countSharedBytes(KernelOp kernel) {
   return getTotal(placeWithin(getLimit(kernel), Lifetimes(kernel)));
 }
 
+/// Tiles of run-time shape share what the others leave. One with a bound takes
+/// that much, and the rest get equal parts.
+static LogicalResult reserveRooms(KernelOp kernel) {
+  SmallVector<ViewOp> tiles = getDynamicTiles(kernel);
+  if (tiles.empty())
+    return success();
+  // Each may have to skip to the start of a line.
+  auto count = static_cast<int64_t>(tiles.size());
+  int64_t left =
+      getLimit(kernel) - countSharedBytes(kernel) - 2 * count * lineBytes;
+  SmallVector<ViewOp> unbounded;
+  for (ViewOp tile : tiles) {
+    if (!findLargestBytes(tile, left))
+      unbounded.push_back(tile);
+    else if (succeeded(reserveRoom(tile, left)))
+      left -= getTileBytes(tile.getSource());
+  }
+  for (ViewOp tile : unbounded) {
+    int64_t part = left / static_cast<int64_t>(unbounded.size());
+    if (failed(reserveRoom(tile, part / lineBytes * lineBytes)))
+      return failure();
+  }
+  return success();
+}
+
 static LogicalResult allocate(KernelOp kernel) {
+  if (failed(reserveRooms(kernel)))
+    return failure();
   Lifetimes lifetimes(kernel);
   SmallVector<Place> places = placeWithin(getLimit(kernel), lifetimes);
   if (getTotal(places) > getLimit(kernel))

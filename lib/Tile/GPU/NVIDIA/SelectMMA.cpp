@@ -163,6 +163,14 @@ static bool isPlainFragment(Value region) {
          llvm::none_of(region.getUsers(), llvm::IsaPred<ViewOp>);
 }
 
+/// Whether the rows of `region`'s buffer lie a constant apart. Only then is
+/// their alignment known.
+static bool hasStaticRows(Value region) {
+  auto slice = region.getDefiningOp<SliceOp>();
+  auto type = cast<ShapedType>((slice ? slice.getSource() : region).getType());
+  return ShapedType::isStaticShape(type.getShape().drop_front());
+}
+
 /// Copies A or B to a scope that the instruction accepts, unless it is in one.
 static void stageForInstruction(GemmOp op, OpOperand &operand) {
   Value region = operand.get();
@@ -174,8 +182,8 @@ static void stageForInstruction(GemmOp op, OpOperand &operand) {
   bool isWhole = mayBeShared && !getWGMMA(op)
                      ? region.getDefiningOp<AllocOp>() != nullptr
                      : isPlainFragment(region);
-  bool isReady =
-      scope == Scope::Shared ? mayBeShared : mayBeFragment && isWhole;
+  bool isReady = scope == Scope::Shared ? mayBeShared && hasStaticRows(region)
+                                        : mayBeFragment && isWhole;
   if (!isReady)
     stageOperand(operand, getElementTypeOrSelf(region),
                  mayBeFragment ? Scope::Fragment : Scope::Shared);

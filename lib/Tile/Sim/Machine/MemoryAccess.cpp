@@ -5,6 +5,7 @@
 #include "Checks/Faults.h"
 #include "Checks/Profile.h"
 #include "Machine/Cluster.h"
+#include "Machine/HostMemory.h"
 
 #include <cstring>
 
@@ -305,6 +306,8 @@ uint8_t *MemoryAccess::translate(const Place &place) {
   default:
     if (!lastRange || !lastRange->translate(place.address, place.count))
       lastRange = warp.launch.memory.nearest(place.address);
+    if (!lastRange)
+      lastRange = findHostRange(place.address);
     if (!lastRange)
       return nullptr;
     requireWritable(lastRange->writable);

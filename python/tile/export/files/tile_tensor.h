@@ -22,7 +22,8 @@ typedef enum {
   kDLBfloat = 4,
   kDLBool = 6,
   kDLFloat8_e4m3fn = 10,
-  kDLFloat8_e5m2 = 12
+  kDLFloat8_e5m2 = 12,
+  kDLFloat8_e8m0fnu = 14
 } DLDataTypeCode;
 
 typedef struct {
