@@ -55,13 +55,22 @@ func.func @in_short_loop(%A: memref<8xi32>) {
 
 // -----
 
+// CHECK-LABEL: @in_long_loop
+// CHECK: %[[COUNTER:.*]] = tile.empty : memref<1xi64>
+// CHECK: tile.store %{{.*}}, %[[COUNTER]]
+// CHECK: scf.for
+// CHECK-NEXT: tile.barrier
+// CHECK: tile.atomic add %{{.*}}, %[[COUNTER]]{{.*}} order(acq_rel)
+// CHECK: scf.while
+// CHECK: tile.atomic or %{{.*}}, %[[COUNTER]]{{.*}} order(acquire)
+// CHECK: tile.barrier
+// CHECK: {tile.cooperative}
 func.func @in_long_loop() {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
   %end = arith.constant 65 : i32
   tile.kernel (%bx) in (4) threads(32) {
     scf.for %i = %zero to %end step %one : i32 {
-      // expected-error @+1 {{in loops that pass over 64 of them}}
       tile.grid_barrier
     }
   }
@@ -70,10 +79,11 @@ func.func @in_long_loop() {
 
 // -----
 
-func.func @in_branch(%wait: i1) {
+func.func @for_some_blocks(%n: i32) {
   tile.kernel (%bx) in (4) threads(32) {
+    %wait = arith.cmpi slt, %bx, %n : i32
     scf.if %wait {
-      // expected-error @+1 {{not supported inside a run-time loop or branch}}
+      // expected-error @+1 {{every thread of every block must reach}}
       tile.grid_barrier
     }
   }

@@ -23,6 +23,7 @@ namespace mlir::tile {
 namespace attr {
 inline constexpr StringLiteral align = "tile.align";
 inline constexpr StringLiteral anyThreads = "tile.any_threads";
+inline constexpr StringLiteral cooperative = "tile.cooperative";
 inline constexpr StringLiteral exported = "tile.exported";
 inline constexpr StringLiteral fastMath = "tile.fast_math";
 inline constexpr StringLiteral helper = "tile.helper";

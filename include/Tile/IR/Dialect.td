@@ -59,6 +59,7 @@ def Tile_Dialect : Dialect {
     | `tile.result` | argument | An output that the caller allocates: its position among the results |
     | `tile.unroll` | `scf.for` | A hint to unroll the loop, by its value if it has one. No result depends on it. On a GPU, lowering adds it to the loops that index registers. |
     | `tile.any_threads` | `tile.kernel` | The author chose no number of threads, so a result that depends on it is refused |
+    | `tile.cooperative` | `tile.kernel` | Its blocks wait for each other, so a GPU must run them all at once or refuse the launch |
     | `tile.once` | `tile.atomic` | Version 1's spelling of `by(block)` |
     | `tile.if_uniform` | `tile.atomic` | Version 1's spelling of `by(thread_or_block)`, as `"once"`, and of `by(distinct_threads)`, as `"refused"` |
     | `tile.panel` | `tile.kernel` | A hint to run a GPU's blocks in panels of this many rows of the grid, or columns if negative |

@@ -107,9 +107,9 @@ def Tile_GridBarrierOp : Tile_Op<"grid_barrier", [Tile_InKernel,
                                                   Tile_Synchronizes]> {
   let summary = "Wait for every block of the grid";
   let description = [{
-    Afterwards each block sees what all of them wrote before. It must stand
-    directly in its kernel, which `--tile-split-kernels` cuts in two there, or
-    in loops of constant length, which that pass unrolls.
+    Afterwards each block sees what all of them wrote before. Every thread of
+    every block must reach it. `--tile-split-kernels` cuts the kernel in two
+    there, or else makes the blocks wait for each other.
   }];
   let assemblyFormat = "attr-dict";
 }

@@ -129,7 +129,8 @@ def Tile_LaunchGPUOp : Machine_Op<"launch_gpu", [
     Calls `TileCudaLaunch`. Each memref is passed as a bare pointer, and `i1`
     as a byte. Tensor maps come last, and `TileCudaLaunchWithMaps` encodes them.
     With `persistent`, `TileCudaLaunchPersistent` launches only as many blocks as
-    run at once, along x. Returns 0, or -1 with the error set.
+    run at once, along x. With `cooperative`, `TileCudaLaunchCooperative` refuses a
+    grid that cannot run at once. Returns 0, or -1 with the error set.
 
     ```mlir
     %status = tile_machine.launch_gpu @kernels::@add_kernel(%A) on %context
@@ -139,12 +140,13 @@ def Tile_LaunchGPUOp : Machine_Op<"launch_gpu", [
   let arguments = (ins SymbolRefAttr:$kernel, Tile_HandleType:$launchContext,
       I64:$gridX, I64:$gridY, I64:$gridZ, Variadic<AnyType>:$arguments,
       ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<3>]>:$threads,
-      I32Attr:$sharedBytes, UnitAttr:$persistent);
+      I32Attr:$sharedBytes, UnitAttr:$persistent, UnitAttr:$cooperative);
   let results = (outs I32:$status);
   let assemblyFormat = [{
     $kernel `(` $arguments `)` `on` $launchContext
     `grid` `(` $gridX `,` $gridY `,` $gridZ `)` `threads` $threads
     `shared` `(` $sharedBytes `)` (`persistent` $persistent^)?
+    (`cooperative` $cooperative^)?
     attr-dict (`:` type($arguments)^)?
   }];
   let extraClassDeclaration = [{

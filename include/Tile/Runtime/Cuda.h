@@ -100,6 +100,13 @@ TILE_EXPORT int32_t TileCudaLaunchPersistent(
     int64_t gridZ, int32_t blockX, int32_t blockY, int32_t blockZ,
     int32_t sharedBytes, void **params, int32_t firstMap, int32_t mapCount);
 
+/// The same for a kernel whose blocks wait for each other. It fails if the
+/// device cannot run them all at once.
+TILE_EXPORT int32_t TileCudaLaunchCooperative(
+    void *context, const char *kernel, int64_t gridX, int64_t gridY,
+    int64_t gridZ, int32_t blockX, int32_t blockY, int32_t blockZ,
+    int32_t sharedBytes, void **params, int32_t firstMap, int32_t mapCount);
+
 #ifdef __cplusplus
 }
 #endif

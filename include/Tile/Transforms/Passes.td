@@ -94,6 +94,9 @@ def SplitKernels : Tile_Pass<"tile-split-kernels"> {
     the blocks need not all be running at once, as they never are on a CPU.
     Loops of constant length around a barrier are unrolled first.
 
+    If a barrier is left inside a loop or a branch, the kernel stays whole. Its
+    blocks then wait on a counter in workspace, and it becomes `tile.cooperative`.
+
     Runs after `--tile-check-ops`, and before `--tile-resolve-signature` turns its
     workspace into parameters.
   }];

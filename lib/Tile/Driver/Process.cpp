@@ -16,6 +16,8 @@ using namespace mlir::tile::driver;
 /// What generated code may call.
 static const std::pair<StringRef, void *> runtimeSymbols[] = {
     {"TileCudaLaunch", reinterpret_cast<void *>(TileCudaLaunch)},
+    {"TileCudaLaunchCooperative",
+     reinterpret_cast<void *>(TileCudaLaunchCooperative)},
     {"TileCudaLaunchPersistent",
      reinterpret_cast<void *>(TileCudaLaunchPersistent)},
     {"TileCudaLaunchWithMaps",

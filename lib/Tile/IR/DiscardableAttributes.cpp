@@ -87,6 +87,7 @@ constexpr Rule rules[] = {
     {attr::align, onArgument, count},
     {attr::anyThreads, onKernel, flag},
     {attr::clusterSize, onLaunched, count},
+    {attr::cooperative, onKernel, flag},
     {attr::exported, onFunction, flag},
     {attr::extraWarps, onKernel, count},
     {"tile.fallback", onFunction, text},

@@ -179,6 +179,8 @@ unsigned LaunchGPUOp::getNumTensorMaps() {
 }
 
 LogicalResult LaunchGPUOp::verify() {
+  if (getPersistent() && getCooperative())
+    return emitOpError("cannot be both persistent and cooperative");
   if (!llvm::all_of(getArguments().take_back(getNumTensorMaps()), isTensorMap))
     return emitOpError("expects tensor maps after all other arguments");
   return success();

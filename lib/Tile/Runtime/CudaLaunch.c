@@ -33,6 +33,10 @@ struct TileCudaDriver {
   TILE_CUDA_RUNTIME_FUNCTIONS(FIELD)
   TILE_CUDA_OPTIONAL_FUNCTIONS(FIELD)
 #undef FIELD
+  /// The simulator lacks this one, and needs none: it runs a launch by itself.
+  Result (*launchCooperatively)(Function, unsigned, unsigned, unsigned,
+                                unsigned, unsigned, unsigned, unsigned, Stream,
+                                void **);
   /// Only the simulator has this function.
   const char *(*explainFailure)(void);
   /// 12080 for CUDA 12.8.
@@ -144,6 +148,8 @@ static bool startDriver(TileCudaDriver *driver) {
   TILE_CUDA_OPTIONAL_FUNCTIONS(FIND)
 #undef FIND
   driver->cuDriverGetVersion(&driver->version);
+  findSymbol(library, "cuLaunchCooperativeKernel",
+             &driver->launchCooperatively);
   findSymbol(library, "TileSimLastError", &driver->explainFailure);
   return succeeded(driver, driver->cuInit(0), "initialise", "the CUDA driver");
 }
@@ -491,6 +497,21 @@ static bool keepResident(const Instance *instance, Kernel *kernel, int threads,
   return true;
 }
 
+static bool fitsAtOnce(const Instance *instance, Kernel *kernel, int threads,
+                       int sharedBytes, const int64_t grid[3]) {
+  int64_t resident[] = {MostTiles, 1, 1};
+  if (!keepResident(instance, kernel, threads, sharedBytes, resident))
+    return false;
+  double blocks = (double)grid[0] * (double)grid[1] * (double)grid[2];
+  if (blocks <= (double)resident[0])
+    return true;
+  TileFail(
+      "the %.0f blocks of %s wait for each other, but the device runs only "
+      "%lld of them at once",
+      blocks, kernel->name, (long long)resident[0]);
+  return false;
+}
+
 //===--- Tensor maps, with the instance's context current -----------------===//
 
 static MapElement getMapElement(int32_t bytes) {
@@ -602,7 +623,9 @@ void TileCudaDestroyProgram(TileCudaProgram *program) {
   free(program);
 }
 
-static int32_t launch(bool isPersistent, void *context, const char *kernel,
+typedef enum { Plain, Persistent, Cooperative } LaunchKind;
+
+static int32_t launch(LaunchKind kind, void *context, const char *kernel,
                       int64_t gridX, int64_t gridY, int64_t gridZ,
                       int32_t blockX, int32_t blockY, int32_t blockZ,
                       int32_t sharedBytes, void **params, int32_t firstMap,
@@ -629,10 +652,12 @@ static int32_t launch(bool isPersistent, void *context, const char *kernel,
     return -1;
   const TileCudaDriver *driver = instance->driver;
   Kernel *loaded = getKernel(where->program, instance, kernel, sharedBytes);
-  bool isReady =
-      loaded &&
-      (!isPersistent || keepResident(instance, loaded, blockX * blockY * blockZ,
-                                     sharedBytes, grid));
+  int threads = blockX * blockY * blockZ;
+  bool isReady = loaded &&
+                 (kind != Persistent ||
+                  keepResident(instance, loaded, threads, sharedBytes, grid)) &&
+                 (kind != Cooperative ||
+                  fitsAtOnce(instance, loaded, threads, sharedBytes, grid));
   // C has no empty array.
   TensorMap maps[mapCount + 1];
   for (int i = 0; isReady && i < mapCount; ++i) {
@@ -642,9 +667,14 @@ static int32_t launch(bool isPersistent, void *context, const char *kernel,
   bool isQueued =
       isReady &&
       succeeded(driver,
-                driver->cuLaunchKernel(
-                    loaded->function, grid[0], grid[1], grid[2], blockX, blockY,
-                    blockZ, sharedBytes, where->stream, params, /*extra=*/NULL),
+                kind == Cooperative && driver->launchCooperatively
+                    ? driver->launchCooperatively(
+                          loaded->function, grid[0], grid[1], grid[2], blockX,
+                          blockY, blockZ, sharedBytes, where->stream, params)
+                    : driver->cuLaunchKernel(loaded->function, grid[0], grid[1],
+                                             grid[2], blockX, blockY, blockZ,
+                                             sharedBytes, where->stream, params,
+                                             /*extra=*/NULL),
                 "run", kernel);
   return leaveContext(instance, isQueued) ? 0 : -1;
 }
@@ -663,9 +693,8 @@ int32_t TileCudaLaunchWithMaps(void *context, const char *kernel, int64_t gridX,
                                int32_t blockY, int32_t blockZ,
                                int32_t sharedBytes, void **params,
                                int32_t firstMap, int32_t mapCount) {
-  return launch(/*isPersistent=*/false, context, kernel, gridX, gridY, gridZ,
-                blockX, blockY, blockZ, sharedBytes, params, firstMap,
-                mapCount);
+  return launch(Plain, context, kernel, gridX, gridY, gridZ, blockX, blockY,
+                blockZ, sharedBytes, params, firstMap, mapCount);
 }
 
 int32_t TileCudaLaunchPersistent(void *context, const char *kernel,
@@ -673,7 +702,16 @@ int32_t TileCudaLaunchPersistent(void *context, const char *kernel,
                                  int32_t blockX, int32_t blockY, int32_t blockZ,
                                  int32_t sharedBytes, void **params,
                                  int32_t firstMap, int32_t mapCount) {
-  return launch(/*isPersistent=*/true, context, kernel, gridX, gridY, gridZ,
-                blockX, blockY, blockZ, sharedBytes, params, firstMap,
-                mapCount);
+  return launch(Persistent, context, kernel, gridX, gridY, gridZ, blockX,
+                blockY, blockZ, sharedBytes, params, firstMap, mapCount);
+}
+
+int32_t TileCudaLaunchCooperative(void *context, const char *kernel,
+                                  int64_t gridX, int64_t gridY, int64_t gridZ,
+                                  int32_t blockX, int32_t blockY,
+                                  int32_t blockZ, int32_t sharedBytes,
+                                  void **params, int32_t firstMap,
+                                  int32_t mapCount) {
+  return launch(Cooperative, context, kernel, gridX, gridY, gridZ, blockX,
+                blockY, blockZ, sharedBytes, params, firstMap, mapCount);
 }

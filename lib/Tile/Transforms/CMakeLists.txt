@@ -5,6 +5,7 @@ add_tile_library(TileTransforms
   ExpandCopies.cpp
   ExpandReductions.cpp
   FlattenAccesses.cpp
+  GridCounter.cpp
   GuardAccesses.cpp
   HalfStores.cpp
   InlineCalls.cpp

@@ -6,10 +6,12 @@
 //   tile.kernel { tile.fill %a; tile.copy %a to %kept[%bx] }
 //   tile.kernel { tile.copy %kept[%bx] to %a; tile.copy %a to %B }
 //
-// A loop of constant length around a barrier is unrolled first.
+// A loop of constant length around a barrier is unrolled first. Inside any
+// other loop or branch, the blocks wait on a counter instead.
 //
 //===----------------------------------------------------------------------===//
 
+#include "GridCounter.h"
 #include "Tile/Analysis/Uniformity.h"
 #include "Tile/IR/Buffers.h"
 #include "Tile/IR/Names.h"
@@ -201,26 +203,27 @@ static bool unrollAroundBarrier(KernelOp kernel) {
   return false;
 }
 
+static LogicalResult lowerGridBarriers(KernelOp kernel) {
+  while (unrollAroundBarrier(kernel)) {
+  }
+  SmallVector<GridBarrierOp> barriers = collect<GridBarrierOp>(kernel);
+  if (llvm::any_of(barriers, [&](GridBarrierOp barrier) {
+        return barrier->getParentOp() != kernel;
+      }))
+    return waitOnGridCounter(kernel);
+  return success(llvm::all_of(barriers, [](GridBarrierOp barrier) {
+    return succeeded(
+        Splitter(cast<KernelOp>(barrier->getParentOp()), barrier).run());
+  }));
+}
+
 namespace {
 
 struct SplitKernelsPass : tile::impl::SplitKernelsBase<SplitKernelsPass> {
   void runOnOperation() override {
     for (KernelOp kernel : collect<KernelOp>(getOperation()))
-      while (unrollAroundBarrier(kernel)) {
-      }
-    for (GridBarrierOp barrier : collect<GridBarrierOp>(getOperation())) {
-      auto kernel = dyn_cast<KernelOp>(barrier->getParentOp());
-      if (!kernel) {
-        barrier.emitError(
-            "a barrier for the whole grid is not supported inside a run-time "
-            "loop or branch, where threads leave early, or in loops that pass "
-            "over ")
-            << maxGridBarriers << " of them";
+      if (failed(lowerGridBarriers(kernel)))
         return signalPassFailure();
-      }
-      if (failed(Splitter(kernel, barrier).run()))
-        return signalPassFailure();
-    }
   }
 };
 

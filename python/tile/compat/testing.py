@@ -74,6 +74,8 @@ def _find_requirement(name: str) -> Decorator:
     """Any other `requires_` decorator asks for a machine or a back end that Tile does not have."""
     if not name.startswith("requires_"):
         raise KeyError(name)
+    if "cuda" in name.removeprefix("requires_").split("_or_"):
+        return requires_cuda
     return _requires(name == "requires_llvm", name.removeprefix("requires_"))
 
 

@@ -244,14 +244,63 @@ def test_grid_barriers_in_loops_of_constant_length(target):
     np.testing.assert_array_equal(a, np.roll(np.arange(7), -8) + 1 + 2 + 5 + 8)
 
 
-def test_a_grid_barrier_in_a_loop_is_refused(refused):
+def test_grid_barriers_in_run_time_loops_and_branches(target):
+    @tile.jit
+    def rotate(A, steps: T.int32):
+        n = T.dynamic("n")
+        A: T.Tensor((n, 96), T.int32)
+        with T.Kernel(n, threads=64) as block:
+            row = T.alloc_fragment((96,), T.int32)
+            for step in range(steps):
+                T.copy(A[(block + 1) % n, :], row)
+                T.sync_grid()
+                for i in T.Parallel(96):
+                    A[block, 95 - i] = row[i] + step
+                if step + 1 < steps:
+                    T.sync_grid()
+
+    for blocks, steps in ((1, 2), (5, 0), (7, 3)):
+        a = rng.integers(0, 1000, (blocks, 96), np.int32)
+        expected = np.roll(a, -steps, 0)[:, :: (-1) ** steps] + sum(range(steps))
+        rotate(a, steps)
+        np.testing.assert_array_equal(a, expected)
+    if target in ("cuda", "nvvm"):
+        with pytest.raises(tile.TileError, match=r"the device runs only \d+ of them at once"):
+            rotate(np.zeros((10_000, 96), np.int32), 1)
+
+
+def test_blocks_may_repeat_until_they_agree(target):
+    @tile.jit
+    def halve(A, Left):
+        A: T.Tensor((4,), T.int32)
+        Left: T.Tensor((16,), T.int32)
+        with T.Kernel(2, 2, threads=32) as (bx, by):
+            step = T.alloc_var(T.int32)
+            while step < 15:
+                if T.get_thread_binding() == 0:
+                    A[by * 2 + bx] //= 2
+                    T.atomic_add(Left[step], A[by * 2 + bx])
+                T.sync_grid()
+                if Left[step] == 0:
+                    break
+                step += 1
+
+    a, left = np.array([1, 20, 5, 0], np.int32), np.zeros(16, np.int32)
+    halve(a, left)
+    assert left[:6].tolist() == [12, 6, 2, 1, 0, 0]
+
+
+@pytest.mark.parametrize("who", ["block", "thread", "exit"])
+def test_a_grid_barrier_that_some_skip_is_refused(refused, who):
     @T.prim_func
     def steps(n: T.int32):
-        with T.Kernel(2):
-            for _ in range(n):
+        with T.Kernel(2) as bx:
+            for step in range(n + {"block": bx, "thread": T.get_thread_binding(), "exit": 0}[who]):
+                if who == "exit" and step == bx:
+                    break
                 T.sync_grid()  # here
 
-    with refused("not supported inside a run-time loop"):
+    with refused("every thread of every block must reach"):
         tile.lower(steps)
 
 

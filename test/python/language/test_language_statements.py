@@ -228,3 +228,15 @@ def test_loops_and_conditions_around_launches():
         x = A.copy()
         kernel(x, doubles)
         np.testing.assert_array_equal(x, expected)
+
+
+def test_a_with_block_may_spell_a_while_loop(cpu):
+    @T.prim_func
+    def main(n: T.int32, Y: T.Tensor((1,), T.int32)):
+        with T.Kernel(1, threads=1):
+            power = T.alloc_var(T.int32, 1)
+            with T.While(power < n):
+                power *= 2
+            Y[0] = power
+
+    assert tile.compile(main, out_idx=[1])(100).tolist() == [128]

@@ -166,6 +166,8 @@ std::string launch(Prelude &p);
 std::string launchGPU(Prelude &p);
 /// As `TileCudaLaunchWithMaps`.
 std::string launchGPUWithMaps(Prelude &p);
+/// As `TileCudaLaunchCooperative`.
+std::string launchGPUCooperative(Prelude &p);
 /// As `TileCudaLaunchPersistent`.
 std::string launchGPUPersistent(Prelude &p);
 /// A type that is laid out as `TileTensorMap`.

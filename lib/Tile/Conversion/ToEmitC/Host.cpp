@@ -103,12 +103,13 @@ Value Emitter::emitLaunch(LaunchGPUOp op) {
                          ? literal("0", array)
                          : braces("(void *[])", array, addresses));
   int64_t maps = op.getNumTensorMaps();
-  if (maps == 0 && !op.getPersistent())
+  if (maps == 0 && !op.getPersistent() && !op.getCooperative())
     return call(helper::launchGPU(p), int32, operands, Effect::Writes);
   operands.push_back(
       emitInteger(static_cast<int64_t>(addresses.size()) - maps, int32));
   operands.push_back(emitInteger(maps, int32));
-  return call(op.getPersistent() ? helper::launchGPUPersistent(p)
-                                 : helper::launchGPUWithMaps(p),
+  return call(op.getPersistent()    ? helper::launchGPUPersistent(p)
+              : op.getCooperative() ? helper::launchGPUCooperative(p)
+                                    : helper::launchGPUWithMaps(p),
               int32, operands, Effect::Writes);
 }

@@ -178,6 +178,15 @@ std::string helper::launchGPUWithMaps(Prelude &p) {
   });
 }
 
+std::string helper::launchGPUCooperative(Prelude &p) {
+  return p.define("TileCudaLaunchCooperative", [] {
+    return R"(int32_t $N(void *context, const char *kernel, int64_t grid_x, int64_t grid_y,
+                                  int64_t grid_z, int32_t threads_x, int32_t threads_y,
+                                  int32_t threads_z, int32_t shared_bytes, void **arguments,
+                                  int32_t first_map, int32_t maps);)";
+  });
+}
+
 std::string helper::launchGPUPersistent(Prelude &p) {
   return p.define("TileCudaLaunchPersistent", [] {
     return R"(int32_t $N(void *context, const char *kernel, int64_t tiles_x, int64_t tiles_y,

@@ -301,11 +301,12 @@ static Value lower(HostBuilder &b, LaunchGPUOp op,
                                b.constant(threads[2], 32),
                                b.constant(op.getSharedBytes(), 32),
                                b.pack(parameters)};
-  if (maps == 0 && !op.getPersistent())
+  if (maps == 0 && !op.getPersistent() && !op.getCooperative())
     return b.callRuntime("TileCudaLaunch", arguments);
   arguments.append({b.constant(firstMap, 32), b.constant(maps, 32)});
-  return b.callRuntime(op.getPersistent() ? "TileCudaLaunchPersistent"
-                                          : "TileCudaLaunchWithMaps",
+  return b.callRuntime(op.getPersistent()    ? "TileCudaLaunchPersistent"
+                       : op.getCooperative() ? "TileCudaLaunchCooperative"
+                                             : "TileCudaLaunchWithMaps",
                        arguments);
 }
 

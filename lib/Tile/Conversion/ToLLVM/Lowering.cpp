@@ -25,6 +25,7 @@ using namespace mlir::tile;
 /// pattern cannot fail once it has begun, so these names are checked before any
 /// runs.
 constexpr StringLiteral externalFunctions[] = {"TileCudaLaunch",
+                                               "TileCudaLaunchCooperative",
                                                "TileCudaLaunchPersistent",
                                                "TileCudaLaunchWithMaps",
                                                "TileFail",

@@ -193,10 +193,10 @@ static LogicalResult launch(KernelOp kernel, unsigned number,
     parameters.push_back(describeOnHost(b, map, grid));
   auto symbol = SymbolRefAttr::get(
       device.getNameAttr(), FlatSymbolRefAttr::get(function.getNameAttr()));
-  requireSuccess(b,
-                 LaunchGPUOp::create(b, symbol, program.getArguments().back(),
-                                     grid[0], grid[1], grid[2], parameters,
-                                     threads, sharedBytes, isPersistent));
+  requireSuccess(
+      b, LaunchGPUOp::create(b, symbol, program.getArguments().back(), grid[0],
+                             grid[1], grid[2], parameters, threads, sharedBytes,
+                             isPersistent, kernel->hasAttr(attr::cooperative)));
   kernel.erase();
   return success();
 }
