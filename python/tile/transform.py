@@ -128,3 +128,8 @@ _contexts: ContextVar[tuple[PassContext, ...]] = ContextVar("pass_contexts", def
 def simplify_prim_func(func: _Function) -> _Function:
     """Asks that what `func` returns be simplified, as every program is."""
     return func
+
+
+def apply_simplify(stmt: _Function, inline_let: bool = False) -> _Function:
+    """Asks that a program be simplified, as every program is."""
+    return stmt

@@ -194,3 +194,12 @@ def test_print_source_code(tmp_path, capsys):
     kernel.print_source_code()
     kernel.print_source_code(file=tmp_path / "k.c")
     assert capsys.readouterr().out.strip() == (tmp_path / "k.c").read_text().strip() != ""
+
+
+def test_a_file_may_ask_for_other_vendors_and_simplify_its_program():
+    from tilelang.language.dtypes import _all_dtypes
+    from tilelang.rocm.target import check_hip_availability
+    from tilelang.transform.simplify import apply_simplify
+
+    assert check_hip_availability() is False and apply_simplify(call_kernels) is call_kernels
+    assert {getattr(T, name) for name in _all_dtypes} >= {"float8_e8m0fnu", "int4"}

@@ -115,16 +115,20 @@ def atomic_store(dst: object, src: object, memory_order: str = "seq_cst") -> Non
     _update("exchange", _point(dst, "dst"), src, _order(memory_order))
 
 
-def _vector_add(count: int) -> Callable[..., None]:
+def _vector_add(count: int) -> Callable[..., Region | None]:
     doc = f"Adds {count} consecutive elements from `value` on to those from `dst` on."
 
     @named(f"atomic_addx{count}", doc)
-    def add(dst: object, value: object, return_prev: bool = False) -> None:
-        if return_prev:
-            raise refusal("return_prev is not supported on a vector; use T.atomic_add on each")
+    def add(dst: object, value: object, return_prev: bool = False) -> Region | None:
         pairs = zip(consecutive(dst, count, "dst"), consecutive(value, count, "value"), strict=True)
-        for target, source in pairs:
-            _update("add", target, source, "")
+        if not return_prev:
+            for target, source in pairs:
+                _update("add", target, source, "")
+            return None
+        held = Buffer((count,), as_region(dst, "dst").dtype, "local").define("tile.alloc")
+        for lane, (target, source) in enumerate(pairs):
+            held[lane] = atomic_add(target, source, return_prev=True)
+        return as_region(held, "the previous values")
 
     return add
 

@@ -38,4 +38,6 @@ float = DType("float")
 double = DType("double")
 
 __all__ = ["dtype", *(name for name, value in globals().items() if isinstance(value, DType))]
+# TileLang's private list of the names, which its users import.
+_all_dtypes = __all__[1:]
 __getattr__ = placeholders(__name__, own=vector_type)

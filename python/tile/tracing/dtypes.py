@@ -117,6 +117,7 @@ class DType(str):
         if "torch" not in sys.modules:
             raise refusal("import torch before calling as_torch()")
         packed = {"int4": "int8", "uint4": "uint8", "float4_e2m1fn": "float4_e2m1fn_x2"}
+        packed["float4_e2m1fnx2"] = packed["float4_e2m1fn"]
         return getattr(sys.modules["torch"], packed.get(self, self))
 
     @functools.cached_property

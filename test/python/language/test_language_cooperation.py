@@ -368,3 +368,14 @@ def test_votes_and_reductions_over_threads(target):
     rows, columns = a.sum(1, keepdims=True), a.sum(0) * (np.arange(16) > 0)
     expected = [rows, columns, ballots, (a > 50).sum(), [[1], [1], [2], [2]]]
     np.testing.assert_array_equal(combine(a), np.broadcast_arrays(*expected))
+
+
+def test_a_vector_add_gives_the_previous_values(target):
+    @T.prim_func
+    def main(Sum: T.Tensor((4,), T.float32), X: T.Tensor((2,), T.float32), Old: T.Tensor((2,))):
+        with T.Kernel(1, threads=1):
+            Old[0:2] = T.atomic_addx2(Sum[2:4], X[0:2], return_prev=True)
+
+    total = np.arange(4, dtype=np.float32)
+    old = tile.compile(main, out_idx=[2])(total, np.array([10, 20], np.float32))
+    assert (old.tolist(), total.tolist()) == ([2, 3], [0, 1, 12, 23])

@@ -10,6 +10,16 @@ def check_cuda_availability() -> bool:
     return env.simulate() or no_gpu.is_active or get_current_device() is not None
 
 
+def check_hip_availability() -> bool:
+    """Whether an AMD GPU would run a kernel. Tile has no target for one."""
+    return False
+
+
+def check_metal_availability() -> bool:
+    """Whether an Apple GPU would run a kernel. Tile has no target for one."""
+    return False
+
+
 def determine_target(
     target: TargetLike | None = "auto", return_object: bool = False
 ) -> Target | str:
