@@ -71,7 +71,7 @@ func.func @view_that_depends_on_the_block(%X: memref<?xf32>) {
   tile.kernel (%bx) in (1) threads(64) {
     // expected-error @below {{expects sizes that follow from the program's parameters}}
     %v = tile.view %X sizes(%bx) : memref<?xf32> to memref<?xi32>
-    %zero = arith.constant 0.0 : f32
+    %zero = arith.constant 0 : i32
     tile.fill %v, %zero : memref<?xi32>
   }
   return

@@ -6,6 +6,7 @@
 #include "Tile/IR/Names.h"
 #include "Tile/Utils/Outline.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -76,6 +77,14 @@ bool ArgumentChecker::solveFrom(BlockArgument tensor, bool isDirect) {
     for (size_t dim = 0; dim < entries.size(); ++dim)
       if (auto expr = dyn_cast<Value>(entries[dim])) {
         Value elements = isDirect ? Value() : getPackedElements(tensor, expr);
+        // If the tensor is None, a size that nothing needs may be anything.
+        bool isOptional =
+            absences.contains(tensor) &&
+            llvm::all_of(getParametersBehind(expr), [&](Value size) {
+              return known.contains(size) || !isNeeded(size);
+            });
+        llvm::SaveAndRestore waived(waiver,
+                                    isOptional ? absences.at(tensor) : waiver);
         progress |= solve(
             elements ? elements : expr,
             [&] {

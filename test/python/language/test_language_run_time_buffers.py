@@ -174,10 +174,10 @@ def test_the_view_of_an_unused_tensor_needs_no_sizes(cpu):
     rows = T.dynamic("rows")
 
     @T.prim_func
-    def main(W: T.Tensor((rows, 4), T.float32), Y: T.Tensor((1,), T.int32)):
-        words = T.view(W, (rows * 2,), T.int64)
+    def main(W: T.Tensor((rows + 1, 4), T.float32), Y: T.Tensor((1,), T.int32)):
+        words = T.view(W, (rows * 2 + 2,), T.int64)
         with T.Kernel(1, threads=1):
-            T.reshape(words, (rows, 2))
+            T.reshape(words, (rows + 1, 2))
             Y[0] = 7
 
     assert tile.compile(main, out_idx=[1])(None).tolist() == [7]
