@@ -111,6 +111,13 @@ CASES = {
         if (t / 32 == <<0|1>>) out[t] = s[63 - t];""",
         r"race on shared memory",
     ),
+    "a warp may prime the barrier at which it then waits": (
+        """if (t < 32) {
+            asm volatile("bar.arrive 1, 64;" ::: "memory");
+            asm volatile("<<bar.arrive|bar.sync>> 1, 64;" ::: "memory");
+        }""",
+        r"repeated arrival in threads 0",
+    ),
     "a warp that has only arrived may not know that the barrier ended": (
         """for (int i = 0; i < 2; ++i) {
             if (t < 32) asm volatile("bar.arrive 1, 64;" ::: "memory");

@@ -58,7 +58,8 @@ void Barriers::checkAgreement(const Barrier &barrier,
 }
 
 /// A barrier counts warps without telling them apart. So one that arrives again
-/// before the barrier has completed takes the place of another.
+/// before the barrier has completed takes the place of another. A warp may do
+/// that on purpose by waiting, as a warpgroup does that gave itself the first turn.
 void Barriers::checkLastUseEnded(Barrier &barrier,
                                  const Arrival &arrival) const {
   Warp &warp = *arrival.warp;
@@ -73,7 +74,7 @@ void Barriers::checkLastUseEnded(Barrier &barrier,
               return false;
           return true;
         });
-  if (mayBeEarly)
+  if (mayBeEarly && !arrival.waits)
     warp.block.cluster.reportUnordered(
         arrival.pc, warp.accuse(arrival.lanes, "repeated arrival") +
                         "its warp has arrived at this barrier before, and "
