@@ -158,6 +158,16 @@ static bool overwrites(const Access &write) {
   return update && update.getCombiner() == Combiner::Exchange;
 }
 
+/// Whether `write` may change the flag that `poll` reads. An address may lead
+/// to any flag, but only an atomic there is taken for a signal.
+static bool mayAnswer(const Access &write, const Access &poll) {
+  bool hasAddress = write.storage.getDefiningOp<TensorAtOp>() ||
+                    poll.storage.getDefiningOp<TensorAtOp>();
+  return write.storage == poll.storage ||
+         (hasAddress && write.isAtomic() &&
+          mayAlias(write.storage, poll.storage));
+}
+
 SmallVector<WaitLoop, 0> tile::findWaitLoops(KernelOp kernel) {
   SmallVector<WaitLoop, 0> found;
   SmallVector<scf::WhileOp> loops = collect<scf::WhileOp>(kernel);
@@ -186,7 +196,7 @@ SmallVector<WaitLoop, 0> tile::findWaitLoops(KernelOp kernel) {
       bool isProbe = !isAtomicLoad(op) && !findUndo(op) &&
                      movesOn(cast<AtomicOp>(op), loop);
       for (const Access &write : writes)
-        if (write.storage == poll.storage && (!isProbe || overwrites(write)) &&
+        if (mayAnswer(write, poll) && (!isProbe || overwrites(write)) &&
             !areDisjoint(analysis, poll, write, isLaunchConstant))
           wait.signals.emplace_back(poll, write);
     }

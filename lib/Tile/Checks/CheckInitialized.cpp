@@ -110,7 +110,8 @@ static LogicalResult checkProgram(func::FuncOp program) {
     for (const Access &access : getAccesses(kernel))
       usesOf[access.storage].push_back(access);
   for (auto &[storage, uses] : usesOf) {
-    bool isTile = storage.getDefiningOp<AllocOp>();
+    bool isTile =
+        isa_and_present<AllocOp, AllocDynamicOp>(storage.getDefiningOp());
     if (!isTile && !isFreshTensor(storage, program))
       continue;
     // Foreign code may set any element, and need read none.

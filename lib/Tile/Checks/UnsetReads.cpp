@@ -108,7 +108,7 @@ static bool readsUnsetTensor(KernelOp kernel, ArrayRef<Access> uses) {
 
 static bool isFirstUseUnset(ArrayRef<Access> uses) {
   Value storage = uses[0].storage;
-  if (storage.getDefiningOp<AllocOp>())
+  if (isa_and_present<AllocOp, AllocDynamicOp>(storage.getDefiningOp()))
     return needsOldContents(uses) &&
            !mayWaitForAWrite(uses[0].op, storage.getParentBlock(), uses);
   auto kernel = uses[0].op->getParentOfType<KernelOp>();

@@ -181,3 +181,54 @@ def test_the_view_of_an_unused_tensor_needs_no_sizes(cpu):
             Y[0] = 7
 
     assert tile.compile(main, out_idx=[1])(None).tolist() == [7]
+
+
+def test_a_dynamic_tile_that_is_read_first_starts_as_zero(target, cold_cache):
+    @T.prim_func
+    def main(Y: T.Tensor((2, 8), T.int32), n: T.int32):
+        with T.Kernel(2, threads=32) as bx:
+            held = T.alloc_shared((n,), T.int32)
+            for i in T.Parallel(n):
+                held[i] += i
+            T.copy(held, Y[bx, 0])
+
+    with pytest.warns(tile.TileWarning, match="held is read before it is written"):
+        y = tile.compile(main, out_idx=[0])(8)
+    assert y.tolist() == [list(range(8))] * 2
+
+
+@pytest.mark.parametrize("blocks", [1, 2])
+def test_a_flag_may_be_set_through_another_address(target, blocks):
+    @T.prim_func
+    def main(Table: T.Tensor((2,), T.ptr), Y: T.Tensor((1,), T.int32)):
+        with T.Kernel(blocks, threads=64) as bx:
+            tx = T.get_thread_binding()
+            polled, raised = (T.make_tensor(Table[k], (1,), T.int32) for k in (0, 1))
+            if tx == 0 and bx == 0:
+                while T.atomic_load(polled[0]) == 0:
+                    pass
+                Y[0] = 7
+            if tx == 32 and bx == blocks - 1:
+                T.atomic_store(raised[0], 1)
+
+    flag = np.zeros(1, np.int32)
+    assert tile.compile(main, out_idx=[1])(table_of(flag, flag)).tolist() == [7]
+
+
+@pytest.mark.parametrize("gpu", ["nvvm", "nvvm -arch=sm_90a"])
+@pytest.mark.parametrize("target", ["nvvm"], indirect=True)
+def test_copies_do_not_run_ahead_of_writes_through_an_address(target, gpu):
+    @T.prim_func
+    def main(Table: T.Tensor((1,), T.ptr), A: T.Tensor((256, 64), T.float16)):
+        with T.Kernel(1, threads=128):
+            same = T.make_tensor(Table[0], (256, 64), T.float16)
+            a, c = T.alloc_shared((64, 64), T.float16), T.alloc_fragment((64, 64), T.float32)
+            for k in T.Pipelined(3, num_stages=3):
+                T.copy(A[k * 64, 0], a)
+                T.gemm(a, a, c, clear_accum=True)
+                T.copy(c, same[k * 64 + 64, 0])
+
+    a = np.zeros((256, 64), np.float16)
+    a[:64] = np.eye(64) * 2
+    tile.compile(main, target=gpu)(table_of(a), a)
+    assert a[::64, 0].tolist() == [2, 4, 16, 256]

@@ -134,7 +134,8 @@ static std::string findLoadObstacle(CopyOp copy, ArrayRef<Access> accesses,
   // tensor that is passed in place is never read where it has been written.
   Value tensor = getStorage(copy.getSource());
   if (llvm::any_of(accesses, [&](const Access &access) {
-        return access.writes && access.storage == tensor;
+        return access.writes && (access.storage == tensor ||
+                                 access.storage.getDefiningOp<TensorAtOp>());
       }))
     return "the kernel also writes " + describe(tensor, "its tensor");
   return "";

@@ -91,7 +91,8 @@ static bool shareLoop(Operation *lhs, Operation *rhs) {
 std::optional<std::string> ProducerSlice::visitCopy(BulkCopyOp copy) const {
   Value source = getStorage(copy.getSource());
   for (const Access &write : writes)
-    if (write.storage == source &&
+    if ((write.storage == source ||
+         write.storage.getDefiningOp<TensorAtOp>()) &&
         (shareLoop(copy, write.op) || comesFirst(write.op, copy)))
       return "the kernel may write " + describe(source, "their source") +
              " before they read it";

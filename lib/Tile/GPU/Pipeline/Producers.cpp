@@ -104,10 +104,14 @@ static std::string findObstacle(Producer &producer, PipelinedOp loop,
   SmallVector<Access> reads = getAccesses(copy);
   llvm::erase_if(reads, [](const Access &access) { return access.writes; });
   // A tensor passed in place is read before it is written, so sooner is safe
-  // too.
+  // too. A tensor at an address makes no such promise.
   for (const Access &read : reads)
     if (llvm::any_of(accesses, [&](const Access &other) {
-          return other.writes && other.storage == read.storage;
+          bool hasAddress = read.storage.getDefiningOp<TensorAtOp>() ||
+                            other.storage.getDefiningOp<TensorAtOp>();
+          return other.writes &&
+                 (hasAddress ? mayAlias(other.storage, read.storage)
+                             : other.storage == read.storage);
         }))
       return "the loop also writes " + describe(read.storage, "its source");
   SmallVector<Value> known(loop.getBody()->getArguments());
