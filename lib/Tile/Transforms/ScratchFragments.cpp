@@ -141,16 +141,8 @@ void tile::privatizeScratch(AllocOp fragment) {
     if (!isa<LoadOp, StoreOp, FillOp>(user) &&
         (isInside || isa<ViewLikeOpInterface>(user)))
       return;
-    if (!isInside || isa<LoadOp>(user))
-      continue;
-    // An element that the coordinates choose is the block's.
-    if (auto store = dyn_cast<StoreOp>(user);
-        store && llvm::any_of(store.getIndices(), [](Value index) {
-          return !getConstantIntValue(index) &&
-                 !scf::getForInductionVarOwner(index);
-        }))
-      return;
-    writers.insert(loop);
+    if (isInside && !isa<LoadOp>(user))
+      writers.insert(loop);
   }
   auto isReadIn = [&](Operation *loop) {
     return llvm::any_of(fragment->getUsers(), [&](Operation *user) {

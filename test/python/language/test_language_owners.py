@@ -334,3 +334,15 @@ def test_iterations_of_one_thread_may_update_one_element(target):
 def test_iterations_of_two_threads_may_not(cpu, thread_of):
     with pytest.raises(tile.TileError, match="both update the same element of sums"):
         column_sums(thread_of, 4)
+
+
+def test_data_may_index_a_scratch_fragment_that_is_set_whole(run):
+    def body(X, Y, bx, tx):
+        counts = T.alloc_fragment((2,), "int32")
+        for i in T.Parallel(10):
+            T.clear(counts)
+            for k in T.serial(i + 1):
+                counts[X[k] % 2] += 1
+            Y[bx * 10 + i] = counts[1]
+
+    assert run(body, 20) == np.cumsum(X % 2).tolist() * 2
