@@ -18,6 +18,7 @@ from tile.tracing.builder import current
 from tile.tracing.conversion import as_expr, bitcast, cast
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import BOOL, UINT32, DType
+from tile.tracing.edges import is_inside
 from tile.tracing.expr import Expr
 from tile.tracing.vectors import from_lanes, lanes_of
 
@@ -41,8 +42,11 @@ def flat_offset(pointer: Pointer) -> Expr:
     return sum((cast(index, dtype) * stride for index, stride in terms), pointer.offset)
 
 
-def _consecutive(place: object, bits: int, space: Space) -> Region:
-    """The elements in the `bits` from `place` on, which may run into the next row."""
+def _consecutive(place: object, bits: int, space: Space, pred: object) -> tuple[Region, object]:
+    """The elements in the `bits` from `place` on, and the condition for touching them, if any.
+
+    They may run into the next row, but must start inside their own.
+    """
     pointer = as_pointer(place)
     buffer = pointer.buffer
     count = bits // (buffer.dtype.bits * buffer.dtype.lanes)
@@ -54,8 +58,11 @@ def _consecutive(place: object, bits: int, space: Space) -> Region:
     if buffer.is_contiguous and len(buffer.shape) > 1 and (type(row) is not int or row % count):
         if buffer.encoding:
             raise refusal(f"a wide access may leave its row of {buffer!r}; view it as one row")
-        pointer = Pointer(buffer, [as_expr(0)] * len(buffer.shape), flat_offset(pointer))
-    return pointer.run(count)
+        inside = is_inside(pointer.origin, buffer.shape)
+        flat = Pointer(buffer, [as_expr(0)] * len(buffer.shape), flat_offset(pointer))
+        test = inside if pred is None else logical("and", cast(pred, BOOL), inside)
+        return flat.run(count, crosses_rows=True), test
+    return pointer.run(count), pred
 
 
 @contextlib.contextmanager
@@ -74,7 +81,7 @@ def _pair_up(run: Region, held: Buffer) -> Iterator[tuple[Element, Element]]:
 
 
 def _load(src: object, bits: int, space: Space, pred: object = None) -> Expr:
-    run = _consecutive(src, bits, space)
+    run, pred = _consecutive(src, bits, space, pred)
     held = alloc_local(run.shape[-1], run.dtype)
     if pred is not None or current().guard is not None:
         held[:] = 0
@@ -86,7 +93,7 @@ def _load(src: object, bits: int, space: Space, pred: object = None) -> Expr:
 
 
 def _store(dst: object, value: object, bits: int, space: Space, pred: object = None) -> None:
-    run, given = _consecutive(dst, bits, space), as_value(value)
+    (run, pred), given = _consecutive(dst, bits, space, pred), as_value(value)
     count, each = int(run.shape[-1]), run.dtype.lanes
     if given.dtype.bits * given.dtype.lanes != bits:
         raise refusal(f"expects a value of {bits} bits, but got {given.dtype}")

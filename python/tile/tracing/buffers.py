@@ -429,12 +429,12 @@ class Pointer:
     def __repr__(self) -> str:
         return f"a pointer into {self.buffer!r}"
 
-    def run(self, count: int) -> Region:
+    def run(self, count: int, crosses_rows: bool = False) -> Region:
         """The `count` elements from here on, which start at a multiple of `count`."""
         buffer, origin = self.buffer, list(self.origin)
         if not buffer.shape:
             raise refusal(f"{buffer!r} has no consecutive elements")
-        if len(origin) == 1 or self.offset.bounds == (0, 0):
+        if len(origin) == 1 or (self.offset.bounds == (0, 0) and not crosses_rows):
             origin[-1] += self.offset
             return Region(buffer, origin, [*[1] * (len(origin) - 1), count])
         if not buffer.is_contiguous:
@@ -443,7 +443,10 @@ class Pointer:
         for index, stride in zip(origin, buffer.strides, strict=True):
             place += index * stride
         # A view keeps a tile from being swizzled, so that gets one only if the run may cross rows.
-        if buffer.space == "global" or not isinstance(row := buffer.shape[-1], int) or row % count:
+        may_cross = not isinstance(row := buffer.shape[-1], int) or row % count != 0
+        if may_cross and buffer.encoding:
+            raise refusal(f"cannot offset {self!r}, which {buffer.encoding.description}; index it")
+        if may_cross or (buffer.space == "global" and not buffer.encoding):
             flat = Buffer((math.prod(buffer.shape),), buffer.dtype, buffer.space)
             flat.storage = buffer.storage
             return Region(flat.define(f"tile.view {buffer.use()}", buffer.type), [place], [count])

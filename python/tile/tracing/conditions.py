@@ -18,6 +18,7 @@ from tile.tracing.conversion import as_expr, as_python, cast
 from tile.tracing.dtypes import BOOL
 from tile.tracing.expr import Const, Expr
 from tile.tracing.objects import Watcher
+from tile.tracing.vectors import is_vector
 
 
 def is_run_time(value: object) -> bool:
@@ -129,6 +130,9 @@ class Conditions:
         return function
 
     def guard(self, condition: Any) -> Any:
+        if is_vector(condition):
+            # Each lane chooses for itself, so both arms are evaluated.
+            self._guards[-1].clear()
         if self._guards[-1]:
             self._guards[-1].append(cast(condition, BOOL))
             self._narrow(*self._guards[-1])

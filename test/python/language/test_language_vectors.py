@@ -146,3 +146,42 @@ def test_misuses_are_refused(message):
         def main(X: T.Tensor((8,), T.float32)):
             with T.Kernel(1):
                 MISUSES[message](X)
+
+
+def test_a_wide_access_may_run_into_the_next_row_but_not_start_there(target):
+    n = T.dynamic("n")
+
+    @T.prim_func
+    def main(X: T.Tensor((8, 2), T.int32), Y: T.Tensor((2, n), T.int32)):
+        with T.Kernel(1, threads=4):
+            t = T.get_thread_binding()
+            T.stg128(Y[0, t * 4], T.ldg128(X[0, 0]))
+
+    y = np.zeros((2, 8), np.int32)
+    tile.compile(main)(np.arange(1, 17, dtype=np.int32).reshape(8, 2), y)
+    assert y.tolist() == [[1, 2, 3, 4] * 2, [0] * 8]
+
+
+def test_a_pointer_with_an_offset_keeps_vectors_and_safe_values(cpu):
+    @T.prim_func
+    def main(X: T.Tensor((2, 8), T.int32), Y: T.Tensor((8,), T.int32)):
+        pairs = T.view(X, (2, 4), T.int32x2)
+        with T.Kernel(1, threads=1):
+            T.annotate_safe_value({X: 7})
+            T.stg128(Y[0], T.ldg128(T.access_ptr(pairs, offset=6)))
+            T.stg128(Y[4], T.ldg128(T.access_ptr(X, offset=16)))
+
+    y = tile.compile(main, out_idx=[1])(np.arange(16, dtype=np.int32).reshape(2, 8))
+    assert y.tolist() == [12, 13, 14, 15, 7, 7, 7, 7]
+
+
+def test_each_lane_may_choose_for_itself(cpu):
+    @T.prim_func
+    def main(X: T.Tensor((4,), T.int32)):
+        with T.Kernel(1, threads=1):
+            v = X[T.Ramp(0, 1, 4)]
+            X[0:4] = T.if_then_else(v > 2, v * 2, -v)
+
+    x = np.int32([1, 5, 2, 3])
+    tile.compile(main)(x)
+    assert x.tolist() == [-1, 10, -2, 6]
