@@ -14,7 +14,7 @@ from tile.language import atomics, bits, maths, rounding, scalars, threads, vect
 from tile.tracing import control
 from tile.tracing.arithmetic import binary, float_function, select
 from tile.tracing.builder import current
-from tile.tracing.conversion import as_expr, bitcast, cast, unify
+from tile.tracing.conversion import bitcast, cast, unify
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import FLOAT32, FLOAT64, INT32, INT64, UINT32, DType
 from tile.tracing.expr import Const, Expr
@@ -24,7 +24,8 @@ from tile.tracing.vectors import Vector, lanewise
 class Intrinsic(NamedTuple):
     """A function, and the dtypes to which C would convert its arguments.
 
-    Among those, `any` keeps a value's own dtype. With none, the function takes what it is given.
+    Among those, `any` keeps a value's own dtype, and `promoted` too unless it is a short integer.
+    With none, the function takes what it is given.
     """
 
     function: Callable[..., Any]
@@ -47,6 +48,9 @@ def _convert(argument: object, dtype: str) -> Expr:
     value = vectors.as_value(argument)
     if dtype == "any":
         return value
+    if dtype == "promoted":
+        is_short = not value.dtype.is_float and value.dtype.bits < 32 and value.dtype.lanes == 1
+        return cast(value, INT32) if is_short else value
     wanted = DType(dtype)
     # A function of scalars applies to each lane of a vector.
     lanes = max(wanted.lanes, value.dtype.lanes)
@@ -83,8 +87,8 @@ def _integers() -> _Entries:
     for name, count, first in (("4a", 4, 0), ("2a_lo", 2, 0), ("2a_hi", 2, 2)):
         yield f"__dp{name}", Intrinsic(partial(bits.dot, count, first), "any any any")
     for name in ("min", "max"):
-        yield name, Intrinsic(partial(binary, name), "any any")
-    for name, dtype in (("abs", "any"), ("labs", "int64"), ("llabs", "int64")):
+        yield name, Intrinsic(partial(binary, name), "promoted promoted")
+    for name, dtype in (("abs", "promoted"), ("labs", "int64"), ("llabs", "int64")):
         yield name, Intrinsic(abs, dtype)
 
 
@@ -300,6 +304,10 @@ def _update(combiner: str, place: object, value: object) -> Expr:
     return control.if_chosen(lambda: wide.pointee(place).update(combiner, value))
 
 
+def _subtract(place: object, value: object) -> Expr:
+    return _update("add", place, -cast(value, wide.as_pointer(place).buffer.dtype))
+
+
 def _threads() -> _Entries:
     yield "__shfl_sync", _shuffle(partial(threads.shuffle, "index"))
     for kind in ("up", "down", "xor"):
@@ -333,7 +341,7 @@ def _memory() -> _Entries:
     for name in ("Add", "Max", "Min", "And", "Or", "Xor"):
         yield f"atomic{name}", Intrinsic(partial(_update, name.lower()))
     yield "atomicExch", Intrinsic(partial(_update, "exchange"))
-    yield "atomicSub", Intrinsic(lambda place, value: _update("add", place, -as_expr(value)))
+    yield "atomicSub", Intrinsic(_subtract)
 
 
 @functools.cache

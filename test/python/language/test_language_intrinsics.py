@@ -220,3 +220,16 @@ def test_a_wrong_number_of_arguments_is_refused(refused):
         def main(X: T.Tensor((1,), T.int32)):
             with T.Kernel(1):
                 X[0] = T.call_extern("int32", "__byte_perm", X[0], 1)  # here
+
+
+def test_short_and_unsigned_arguments_are_converted_first(cpu):
+    @T.prim_func
+    def main(S: T.Tensor((1,), T.int8), U: T.Tensor((1,), T.uint8), Y: T.Tensor((3,), T.int32)):
+        with T.Kernel(1, threads=1):
+            Y[0] = T.call_extern("int32", "abs", S[0])
+            Y[1] = T.call_extern("int32", "min", S[0], U[0])
+            T.call_extern("handle", "atomicSub", T.address_of(Y[2]), U[0])
+
+    y = np.zeros(3, np.int32)
+    tile.compile(main)(np.int8([-128]), np.uint8([3]), y)
+    assert y.tolist() == [128, -128, -3]
