@@ -13,7 +13,8 @@ from tile.tracing.arithmetic import absolute, binary, float_function
 from tile.tracing.conversion import as_expr, as_python, cast, unify
 from tile.tracing.diagnostics import refusal
 from tile.tracing.dtypes import FLOAT32
-from tile.tracing.expr import Const, Expr
+from tile.tracing.expr import Const, Expr, Op
+from tile.tracing.vectors import lanewise
 
 # Beyond this, a power by repeated squaring is less accurate than the library's.
 _LARGEST_MULTIPLIED_POWER = 16
@@ -104,7 +105,17 @@ def copysign(x: object, y: object) -> Expr:
 @also_takes(x="a", y="b", z="c")
 def fma(a: object, b: object, c: object) -> Expr:
     """a * b + c, rounded once."""
-    return float_function("math.fma", a, b, c)
+    return _fuse(a, b, c)
+
+
+@lanewise
+def _fuse(*values: object) -> Expr:
+    result = float_function("math.fma", *values)
+    if result.dtype != "bfloat16":
+        return result
+    # Narrow floats are computed in float64, whose sum can lose a tiny term that decides a tie.
+    name = "tile.ieee fma rn"
+    return Op(result.dtype, name, result.parts, f"{name} {{0}}, {{1}}, {{2}} : {result.dtype.mlir}")
 
 
 def _in_float32(compute: Callable[[Expr], Expr], x: object) -> Expr:

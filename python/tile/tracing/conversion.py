@@ -88,7 +88,9 @@ def cast(value: object, dtype: DType) -> Expr:
     source = as_expr(value)
     old = source.dtype
     if dtype.is_float and dtype.is_only_stored:
-        wide = source if old == FLOAT64 else cast(source, FLOAT32)
+        # float32 would round 2^24 + 1 down, to a scale that is too small.
+        is_long = old == FLOAT64 or (dtype.is_scale and not old.is_float and old.bits >= 32)
+        wide = cast(source, FLOAT64 if is_long else FLOAT32)
         return _conversion("tile.saturate", wide, dtype)
     if old.is_float and (old.is_only_stored or (dtype.is_float and old.bits == dtype.bits)):
         return cast(_conversion("arith.extf", source, FLOAT32), dtype)

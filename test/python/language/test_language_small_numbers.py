@@ -421,3 +421,14 @@ def test_a_gemm_scales_each_block_of_k(target, block, interleaved):
     (a, sa, real_a), (b, sb, real_b) = make(m), make(n)
     c = tile.compile(main, out_idx=[4])(pack(a), pack(b.T.copy()), sa, sb)
     np.testing.assert_array_equal(c, real_a @ real_b.T)
+
+
+def test_the_scale_of_a_large_integer_is_large_enough(target):
+    @T.prim_func
+    def main(X: T.Tensor((2,), T.int32), S: T.Tensor((2,), T.float8_e8m0fnu)):
+        with T.Kernel(1, threads=32):
+            for i in T.Parallel(2):
+                S[i] = X[i]
+
+    scales = tile.compile(main, out_idx=[1])(np.int32([2**24, 2**24 + 1]))
+    assert scales.astype(np.float32).tolist() == [2**24, 2**25]

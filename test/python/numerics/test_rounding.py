@@ -200,3 +200,15 @@ def test_conversions_round_in_the_direction_of_their_name(target, source):
 def test_what_has_no_such_rounding_is_refused(call, message):
     with pytest.raises(tile.TileError, match=message):
         call()
+
+
+def test_a_tiny_term_decides_a_tie_in_a_plain_fma(target):
+    @T.prim_func
+    def main(X: T.Tensor((3, 2), T.bfloat16), Y: T.Tensor((2,), T.bfloat16)):
+        with T.Kernel(1, threads=32):
+            for i in T.Parallel(2):
+                Y[i] = T.fma(X[0, i], X[1, i], X[2, i])
+
+    # 7 * 37 lies halfway between two values.
+    x = np.array([[7, 7], [37, 37], [-(2.0**-100), 2.0**-100]], ml_dtypes.bfloat16)
+    assert tile.compile(main, out_idx=[1], target=target)(x).tolist() == [258, 260]
