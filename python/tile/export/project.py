@@ -26,7 +26,7 @@ from tile.target import TargetLike
 
 _EXAMPLE_SIZE = 64
 _EXPONENT_BITS = {"float8_e4m3fn": 4, "float8_e5m2": 5, "float16": 5}
-_EXPONENT_BITS |= {"bfloat16": 8, "float32": 8, "float64": 11}
+_EXPONENT_BITS |= {"bfloat16": 8, "float32": 8, "float64": 11, "float8_e8m0fnu": 8}
 
 
 class _Call:
@@ -149,7 +149,7 @@ def _make_buffer(parameter: Parameter, name: str, names: Mapping[tuple[str, str]
 def _print_buffer(parameter: Parameter, name: str) -> str:
     dtype = parameter.dtype
     exponent = _EXPONENT_BITS.get(dtype, 0)
-    is_signed = "true" if dtype.is_float or dtype.is_signed else "false"
+    is_signed = "true" if (dtype.is_float and not dtype.is_scale) or dtype.is_signed else "false"
     return f"  print_buffer({quote(parameter.name)}, {name}, {is_signed}, {exponent});"
 
 

@@ -193,3 +193,15 @@ def test_blocks_that_wait_for_each_other_need_no_threads(user, tmp_path):
     assert count.tolist() == [40, 80]
     count[0] = -1
     assert call(ctypes.c_void_p(count.ctypes.data)) != 0
+
+
+def test_the_program_prints_scales(user, tmp_path):
+    @tile.jit(target="c")
+    def scales():
+        S = T.empty((3,), T.float8_e8m0fnu)
+        with T.Kernel(1, threads=1):
+            S[0], S[1], S[2] = 0, 0.5, 8
+        return S
+
+    write_project(scales.get_tir(), tmp_path)
+    assert user.run(user.build(tmp_path) / "scales_main") == "S: 5.87747e-39 0.5 8\n"
