@@ -5,6 +5,7 @@ import re
 import subprocess
 from dataclasses import dataclass
 
+import hopper_code
 import ml_dtypes
 import numpy as np
 import pytest
@@ -251,6 +252,11 @@ def test_ptxas_serialises_nothing(target, prints, tmp_path):
     command = [ptxas, "-arch=sm_90a", "kernel.ptx"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert not re.search(r"C75\d\d", result.stdout + result.stderr)
+
+
+def test_ptxas_serialises_no_short_loop_of_promoted_sums(target):
+    gemm = Gemm(256, 32, 128, dtypes=("float8_e4m3fn",) * 2, threads=512, trips=4, clears=True)
+    hopper_code.check_with_ptxas(gemm.run(target).get_ptx())
 
 
 @pytest.mark.parametrize(("m", "uses_wgmma"), [(64, True), (128, False)])

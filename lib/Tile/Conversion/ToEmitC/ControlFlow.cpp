@@ -202,11 +202,14 @@ void Emitter::assignAll(ValueRange targets, ValueRange sources) {
 
 /// nvcc would unroll a loop of run-time length and add a second for the trips
 /// left over. That makes a path around both to the final wait, and ptxas then
-/// lets no `wgmma` stay in flight.
+/// lets no `wgmma` stay in flight. It also serialises the unrolled trips of a
+/// loop that promotes sums, and one that leaves nothing in flight gains little.
 static bool mustStayRolled(scf::ForOp op) {
-  return llvm::any_of(op.getOps<WgmmaWaitOp>(),
-                      [](WgmmaWaitOp wait) { return wait.getPending() > 0; }) &&
-         !op.getStaticTripCount();
+  auto waits = op.getOps<WgmmaWaitOp>();
+  if (llvm::any_of(waits,
+                   [](WgmmaWaitOp wait) { return wait.getPending() > 0; }))
+    return !op.getStaticTripCount();
+  return !waits.empty() && !op->hasAttr(attr::unroll);
 }
 
 static std::string getUnrollPragma(scf::ForOp op, bool isDevice) {
