@@ -48,7 +48,7 @@ std::string run(Planted::Body body, bool afterChecks = true) {
                                          [](ModuleOp) { return success(); }));
   pm.addPass(std::make_unique<Planted>("planted", body));
   try {
-    BugReporter(session, ir, "sm_90", "").runPasses(pm, module, "cuda");
+    BugReporter(session, ir, "sm_90", "", "").runPasses(pm, module, "cuda");
     return "";
   } catch (const Error &error) {
     std::string text = error.what();
