@@ -50,7 +50,7 @@ def find(work: Workload, size: str) -> Launch:
         return int(given.get(whole, whole)) // int(divisor or 1)
 
     lengths = {name: list(map(length, box.split())) for name, box in boxes.items()}
-    return Launch(kernel, grid(**given), constants, options, lengths)
+    return Launch(kernel, grid(**work.constants(size)), constants, options, lengths)
 
 
 by_blocks = launched(lambda N, BLOCK, **_: (triton.cdiv(N, BLOCK),))
