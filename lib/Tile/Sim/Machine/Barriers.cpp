@@ -59,7 +59,8 @@ void Barriers::checkAgreement(const Barrier &barrier,
 
 /// A barrier counts warps without telling them apart. So one that arrives again
 /// before the barrier has completed takes the place of another. A warp may do
-/// that on purpose by waiting, as a warpgroup does that gave itself the first turn.
+/// that on purpose by waiting, as a warpgroup does that gave itself the first
+/// turn.
 void Barriers::checkLastUseEnded(Barrier &barrier,
                                  const Arrival &arrival) const {
   Warp &warp = *arrival.warp;
