@@ -258,6 +258,10 @@ def test_nvcc_clears_both_accumulators_before_a_gemm_is_in_flight():
 
 
 def test_ptxas_keeps_the_work_between_the_waits(target):
+    try:
+        cuda_sass.find_tool("nvdisasm")
+    except tile.TileError as error:
+        pytest.skip(str(error))
     sass = cuda_sass.disassemble(build(attend(128, 256), target).get_ptx(), "sm_90a")
     between = re.search(r"DEPBAR.LE gsb0, 0x1(.*?)DEPBAR.LE gsb0, 0x0", sass, re.DOTALL)[1]
     assert between.count("FMNMX") >= KEYS // 2
