@@ -39,6 +39,11 @@ SmallVector<Access> getAccesses(Operation *root);
 /// which one is known only by its address.
 bool mayAlias(Value lhs, Value rhs);
 
+/// Whether two storages are one, or either is a tensor at an address, which may
+/// lie anywhere in the other. Unlike tensors passed in place, those promise no
+/// order.
+bool mayOverlapFreely(Value lhs, Value rhs);
+
 /// Whether the order of two accesses can matter, judging by storage alone.
 bool mayConflict(const Access &lhs, const Access &rhs);
 bool mayConflict(ArrayRef<Access> lhs, ArrayRef<Access> rhs);

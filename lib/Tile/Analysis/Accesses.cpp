@@ -107,12 +107,17 @@ static std::pair<int64_t, int64_t> getPlace(Value tile) {
   return {offset.getInt(), offset.getInt() + getTileBytes(alloc)};
 }
 
+bool tile::mayOverlapFreely(Value lhs, Value rhs) {
+  return lhs == rhs || ((lhs.getDefiningOp<TensorAtOp>() ||
+                         rhs.getDefiningOp<TensorAtOp>()) &&
+                        getScope(lhs) == getScope(rhs));
+}
+
 bool tile::mayAlias(Value lhs, Value rhs) {
-  if (lhs == rhs || (getPlace(lhs).first < getPlace(rhs).second &&
-                     getPlace(rhs).first < getPlace(lhs).second))
+  if (mayOverlapFreely(lhs, rhs) ||
+      (getPlace(lhs).first < getPlace(rhs).second &&
+       getPlace(rhs).first < getPlace(lhs).second))
     return true;
-  if (lhs.getDefiningOp<TensorAtOp>() || rhs.getDefiningOp<TensorAtOp>())
-    return getScope(lhs) == getScope(rhs);
   auto first = dyn_cast<BlockArgument>(lhs);
   auto second = dyn_cast<BlockArgument>(rhs);
   return first && second &&

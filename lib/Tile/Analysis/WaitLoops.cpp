@@ -161,11 +161,8 @@ static bool overwrites(const Access &write) {
 /// Whether `write` may change the flag that `poll` reads. An address may lead
 /// to any flag, but only an atomic there is taken for a signal.
 static bool mayAnswer(const Access &write, const Access &poll) {
-  bool hasAddress = write.storage.getDefiningOp<TensorAtOp>() ||
-                    poll.storage.getDefiningOp<TensorAtOp>();
   return write.storage == poll.storage ||
-         (hasAddress && write.isAtomic() &&
-          mayAlias(write.storage, poll.storage));
+         (write.isAtomic() && mayOverlapFreely(write.storage, poll.storage));
 }
 
 SmallVector<WaitLoop, 0> tile::findWaitLoops(KernelOp kernel) {

@@ -134,8 +134,7 @@ static std::string findLoadObstacle(CopyOp copy, ArrayRef<Access> accesses,
   // tensor that is passed in place is never read where it has been written.
   Value tensor = getStorage(copy.getSource());
   if (llvm::any_of(accesses, [&](const Access &access) {
-        return access.writes && (access.storage == tensor ||
-                                 access.storage.getDefiningOp<TensorAtOp>());
+        return access.writes && mayOverlapFreely(access.storage, tensor);
       }))
     return "the kernel also writes " + describe(tensor, "its tensor");
   return "";

@@ -30,11 +30,6 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Whether `access` is to `tensor`, or to an address that may lie in it.
-static bool mayReach(const Access &access, Value tensor) {
-  return access.storage == tensor || access.storage.getDefiningOp<TensorAtOp>();
-}
-
 /// Why the copy engine cannot serve `copy`, or an empty string.
 static std::string findObstacle(TmaCopyOp copy, ArrayRef<Access> accesses) {
   if (std::string obstacle =
@@ -46,7 +41,7 @@ static std::string findObstacle(TmaCopyOp copy, ArrayRef<Access> accesses) {
   bool loads = copy.getBarriers() != nullptr;
   Value tensor = getStorage(loads ? copy.getSource() : copy.getDest());
   if (llvm::any_of(accesses, [&](const Access &access) {
-        return mayReach(access, tensor) &&
+        return mayOverlapFreely(access.storage, tensor) &&
                (loads ? access.writes : access.reads);
       }))
     return (loads ? "the kernel also writes " : "the kernel also reads ") +
@@ -58,7 +53,7 @@ static std::string findObstacle(TmaCopyOp copy, ArrayRef<Access> accesses) {
 static bool isWrittenByThreads(Value tensor, ArrayRef<Access> accesses,
                                const DenseMap<Operation *, std::string> &left) {
   return llvm::any_of(accesses, [&](const Access &access) {
-    return access.writes && mayReach(access, tensor) &&
+    return access.writes && mayOverlapFreely(access.storage, tensor) &&
            (!isa<TmaCopyOp>(access.op) || !left.at(access.op).empty());
   });
 }

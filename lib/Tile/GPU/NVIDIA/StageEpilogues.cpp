@@ -199,8 +199,7 @@ static std::string findObstacle(BoxStore box) {
 static bool mayInterfere(const Access &write, const Access &other) {
   // A tensor that is passed in place is read before it is written.
   if (!mayAlias(write.storage, other.storage) ||
-      (other.storage != write.storage && !other.writes &&
-       !other.storage.getDefiningOp<TensorAtOp>()))
+      (!other.writes && !mayOverlapFreely(other.storage, write.storage)))
     return false;
   if (!insideMutuallyExclusiveRegions(write.op, other.op) &&
       (other.writes || !comesFirst(other.op, write.op)))

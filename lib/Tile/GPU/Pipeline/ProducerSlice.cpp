@@ -91,8 +91,7 @@ static bool shareLoop(Operation *lhs, Operation *rhs) {
 std::optional<std::string> ProducerSlice::visitCopy(BulkCopyOp copy) const {
   Value source = getStorage(copy.getSource());
   for (const Access &write : writes)
-    if ((write.storage == source ||
-         write.storage.getDefiningOp<TensorAtOp>()) &&
+    if (mayOverlapFreely(write.storage, source) &&
         (shareLoop(copy, write.op) || comesFirst(write.op, copy)))
       return "the kernel may write " + describe(source, "their source") +
              " before they read it";

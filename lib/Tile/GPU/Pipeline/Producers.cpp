@@ -107,11 +107,7 @@ static std::string findObstacle(Producer &producer, PipelinedOp loop,
   // too. A tensor at an address makes no such promise.
   for (const Access &read : reads)
     if (llvm::any_of(accesses, [&](const Access &other) {
-          bool hasAddress = read.storage.getDefiningOp<TensorAtOp>() ||
-                            other.storage.getDefiningOp<TensorAtOp>();
-          return other.writes &&
-                 (hasAddress ? mayAlias(other.storage, read.storage)
-                             : other.storage == read.storage);
+          return other.writes && mayOverlapFreely(other.storage, read.storage);
         }))
       return "the loop also writes " + describe(read.storage, "its source");
   SmallVector<Value> known(loop.getBody()->getArguments());
