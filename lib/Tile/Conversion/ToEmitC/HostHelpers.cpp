@@ -7,6 +7,7 @@
 
 #include "Helpers.h"
 #include "Tile/Runtime/ABI.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -169,31 +170,31 @@ std::string helper::launchGPU(Prelude &p) {
   });
 }
 
-std::string helper::launchGPUWithMaps(Prelude &p) {
-  return p.define("TileCudaLaunchWithMaps", [] {
-    return R"(int32_t $N(void *context, const char *kernel, int64_t grid_x, int64_t grid_y,
-                               int64_t grid_z, int32_t threads_x, int32_t threads_y,
-                               int32_t threads_z, int32_t shared_bytes, void **arguments,
-                               int32_t first_map, int32_t maps);)";
+/// Declares a launch that takes tensor maps. `counted` is what its grid counts.
+static std::string declareLaunch(Prelude &p, StringRef name,
+                                 StringRef counted) {
+  return p.define(name, [&] {
+    std::string indent(StringRef("int32_t (").size() + name.size(), ' ');
+    return llvm::formatv(
+               R"(int32_t $N(void *context, const char *kernel, int64_t {0}_x, int64_t {0}_y,
+{1}int64_t {0}_z, int32_t threads_x, int32_t threads_y,
+{1}int32_t threads_z, int32_t shared_bytes, void **arguments,
+{1}int32_t first_map, int32_t maps);)",
+               counted, indent)
+        .str();
   });
+}
+
+std::string helper::launchGPUWithMaps(Prelude &p) {
+  return declareLaunch(p, "TileCudaLaunchWithMaps", "grid");
 }
 
 std::string helper::launchGPUCooperative(Prelude &p) {
-  return p.define("TileCudaLaunchCooperative", [] {
-    return R"(int32_t $N(void *context, const char *kernel, int64_t grid_x, int64_t grid_y,
-                                  int64_t grid_z, int32_t threads_x, int32_t threads_y,
-                                  int32_t threads_z, int32_t shared_bytes, void **arguments,
-                                  int32_t first_map, int32_t maps);)";
-  });
+  return declareLaunch(p, "TileCudaLaunchCooperative", "grid");
 }
 
 std::string helper::launchGPUPersistent(Prelude &p) {
-  return p.define("TileCudaLaunchPersistent", [] {
-    return R"(int32_t $N(void *context, const char *kernel, int64_t tiles_x, int64_t tiles_y,
-                                 int64_t tiles_z, int32_t threads_x, int32_t threads_y,
-                                 int32_t threads_z, int32_t shared_bytes, void **arguments,
-                                 int32_t first_map, int32_t maps);)";
-  });
+  return declareLaunch(p, "TileCudaLaunchPersistent", "tiles");
 }
 
 std::string helper::tensorDescription(Prelude &p) {
